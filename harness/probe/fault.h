@@ -1,0 +1,26 @@
+/* Fault injection: fails the Nth call of one kind that a backend makes. Thread-safe. */
+#ifndef POOLPROOF_PROBE_FAULT_H
+#define POOLPROOF_PROBE_FAULT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum pp_fault_kind {
+    PP_FAULT_MALLOC,
+    PP_FAULT_THREAD_START,
+    PP_FAULT_DRIVER,
+    PP_FAULT_COUNT,
+} pp_fault_kind;
+
+/* Fails call number `point`, counted from 1 and from now, and if `persistent` every later one. */
+void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent);
+void pp_fault_disarm(void);
+
+/* Counts a call to the function named `call`, and says whether it must fail. Always false while the
+ * calling thread's owner is the harness. */
+bool pp_fault_fires(pp_fault_kind kind, const char *call);
+
+/* How many calls have been failed since the last pp_fault_arm. */
+uint64_t pp_fault_fired(void);
+
+#endif

@@ -1,0 +1,76 @@
+/* A finding is why one run of a body did not pass. It lives in memory shared with a parent process
+ * and holds no pointers, so it outlasts a crash. The first finding ends the run: nothing unwinds,
+ * so a failure on any thread is reported even while the others are blocked. */
+#ifndef POOLPROOF_PROBE_FINDING_H
+#define POOLPROOF_PROBE_FINDING_H
+
+#include "probe/stack.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+typedef enum pp_finding_kind {
+    PP_FINDING_NONE,
+    PP_FINDING_SKIP,         /* the message names what is missing */
+    PP_FINDING_INCONCLUSIVE, /* unseen synchronisation, a diverged replay, an empty sweep */
+    PP_FINDING_CHECK,        /* a scenario's check, or a backend's error that nothing expected */
+    PP_FINDING_LEAK,
+    PP_FINDING_DEADLOCK,
+    PP_FINDING_VIOLATION, /* misuse of a driver, a lock or freed memory */
+    PP_FINDING_CRASH,     /* a fatal signal, a sanitizer's report, or an exit before the end */
+    PP_FINDING_TIMEOUT,
+    PP_FINDING_ERROR, /* the scenario itself is broken */
+} pp_finding_kind;
+
+enum {
+    PP_FINDING_NOTES = 192,
+    PP_FINDING_MODULES = 32
+};
+
+typedef struct pp_frame {
+    uint64_t module : 8;  /* index into the finding's modules; PP_FINDING_MODULES if unknown */
+    uint64_t offset : 56; /* the address less the module's load bias */
+} pp_frame;
+
+/* One line of explanation, with the stack that it speaks of, if any. */
+typedef struct pp_note {
+    char text[320];
+    int32_t lane; /* the thread's number where the note is a step of a schedule; otherwise -1 */
+    uint32_t depth;
+    pp_frame frames[PP_STACK_DEPTH];
+} pp_note;
+
+typedef struct pp_finding {
+    _Atomic uint32_t kind; /* a pp_finding_kind; the rest is meaningful unless it is NONE */
+    uint32_t note_count;
+    uint32_t module_count;
+    char clause[64];    /* empty: the scenario's first */
+    char location[512]; /* file:line in the scenario; may be empty */
+    char message[2048];
+    char replay[4096]; /* the fault and the schedule, in URL-safe characters; empty if neither */
+    char modules[PP_FINDING_MODULES][512];
+    pp_note notes[PP_FINDING_NOTES];
+} pp_finding;
+
+/* Sent to a process that has outlived its time. It records PP_FINDING_TIMEOUT with every thread's
+ * stack and ends. Whoever sends it kills the process if it does not. */
+#define PP_SIGNAL_TIMEOUT (SIGRTMAX - 2)
+
+/* Makes `finding` the place where this process reports, and turns fatal signals, exit() and
+ * PP_SIGNAL_TIMEOUT into findings. */
+void pp_finding_attach(pp_finding *finding);
+
+/* Starts the process's finding. Only the first caller returns; later ones wait for the process to
+ * end. `clause` and `location` may be null. Text that does not fit is cut, and the cut marked. */
+void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *location,
+                      const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Adds a note to the finding that this thread began. `stack` may be null. */
+void pp_finding_note(const pp_stack *stack, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Adds the injected fault and the last thread switches, where there are any, and ends the process.
+ */
+_Noreturn void pp_finding_end(void);
+
+#endif

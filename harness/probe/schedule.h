@@ -1,0 +1,24 @@
+/* What the rest of the harness tells the scheduler. It controls every thread of the process through
+ * the pthread, sleep and clock calls that it interposes, so most code needs nothing from here.
+ * Outside a controlled run these do nothing. */
+#ifndef POOLPROOF_PROBE_SCHEDULE_H
+#define POOLPROOF_PROBE_SCHEDULE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whether this process is running under the scheduler. */
+bool pp_schedule_active(void);
+
+/* Lets other threads run before an access to `object`, for code that is not instrumented. `what` is
+ * a static string for the trace. */
+void pp_schedule_point(const void *object, bool writes, const char *what);
+
+/* Returns a number below `choices` that is part of the schedule, and so replays. 0 outside one. */
+uint32_t pp_schedule_choose(uint32_t choices);
+
+/* Registers a function that writes where the calling thread stands in its scenario (file:line), or
+ * an empty string, for deadlock reports and traces. It must not block or reach a schedule point. */
+void pp_schedule_set_locator(void (*locate)(char *text, unsigned size));
+
+#endif

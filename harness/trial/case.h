@@ -1,0 +1,42 @@
+/* Runs one case to its end: the plain run, then each fault point, then the controlled schedules.
+ * Each of those runs is a trial: the body, followed by the leak check, in a process of its own. */
+#ifndef POOLPROOF_TRIAL_CASE_H
+#define POOLPROOF_TRIAL_CASE_H
+
+#include "probe/owner.h"
+#include "trial/outcome.h"
+
+#include <stdbool.h>
+
+typedef enum pp_profile {
+    PP_PROFILE_QUICK,
+    PP_PROFILE_NIGHTLY,
+} pp_profile;
+
+typedef struct pp_case_plan {
+    /* Called once in each trial's process, before the ledger's baseline and any fault: opens the
+     * backend, or with `instrumented` its twin where there is one. Returns whether the backend
+     * declares process-wide workers, which must plateau rather than end. */
+    bool (*open)(void *context, bool instrumented);
+    /* Runs the scenario and closes all that it opened. Returns only if nothing failed. The leak
+     * check may call it again. */
+    void (*body)(void *context);
+    void *context;
+    const char *leak_clauses[PP_OWNER_COUNT]; /* null: the scenario's first */
+
+    uint64_t seed;
+    pp_profile profile;
+    double timeout;  /* seconds, for each trial */
+    unsigned sweeps; /* a bit for each pp_fault_kind */
+    bool explore;
+    uint64_t schedules; /* 0: as many as the profile says */
+    bool no_scheduler;  /* --no-explore: no schedules, and sweeps on free-running threads */
+    const char *replay; /* a finding's `replay`: run only that trial. Otherwise null */
+    bool trap;          /* with `replay`: stay in this process, and raise SIGTRAP at the finding */
+} pp_case_plan;
+
+/* Runs the case in this process, which must have one thread unless the backend started others as it
+ * loaded, and ends the process. A case with only a plain run does not fork. */
+_Noreturn void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome);
+
+#endif

@@ -1,0 +1,38 @@
+/* All that one case found, in memory that its process shares with the runner. It starts as zeros,
+ * holds no pointers, and a case that passes touches only its first page. */
+#ifndef POOLPROOF_TRIAL_OUTCOME_H
+#define POOLPROOF_TRIAL_OUTCOME_H
+
+#include "probe/finding.h"
+
+enum {
+    PP_OUTCOME_FINDINGS = 8,
+    PP_OUTCOME_SERIES = 4,
+    PP_SERIES_POINTS = 32
+};
+
+/* A resource measured against the number of operations, by a plateau check. */
+typedef struct pp_series {
+    char name[32];
+    uint32_t length;
+    struct {
+        uint64_t operations, live;
+    } points[PP_SERIES_POINTS];
+} pp_series;
+
+typedef struct pp_outcome {
+    /* When, on CLOCK_MONOTONIC in nanoseconds, the runner should send PP_SIGNAL_TIMEOUT. A case
+     * that runs its body many times moves this forward as it goes. */
+    _Atomic uint64_t deadline;
+    /* Set when the case has run to its end. A process that ends with neither this nor a finding has
+     * not passed. */
+    _Atomic uint32_t finished;
+    uint32_t threads; /* the most that one schedule saw */
+    uint64_t schedules, distinct_schedules, fault_points;
+    uint32_t series_count;
+    pp_series series[PP_OUTCOME_SERIES];
+    /* Those in use come first. Only a sweep fills more than one. */
+    pp_finding findings[PP_OUTCOME_FINDINGS];
+} pp_outcome;
+
+#endif
