@@ -1,0 +1,35 @@
+/* How a source file adds to the scenario API. */
+#ifndef POOLPROOF_LUA_EXTENSION_H
+#define POOLPROOF_LUA_EXTENSION_H
+
+#include <lauxlib.h>
+
+/* Every member is optional. */
+typedef struct pp_extension {
+    /* Become methods of `t`, which is their first argument and has been checked. */
+    const luaL_Reg *methods;
+    /* Capabilities of the machine rather than the backend, ending with null. `lacks` returns null
+     * if one holds, or why it does not; it is asked only by cases that need the capability. */
+    const char *const *capabilities;
+    const char *(*lacks)(const char *capability);
+    /* Called before each run of a body, and after it once every handle is closed. A run may be
+     * repeated in the same process, so `end` puts back what the scenario changed. Both are called
+     * for every case: they must cost nothing in one that does not use the extension. */
+    void (*begin)(void);
+    void (*end)(void);
+    struct pp_extension *next;
+} pp_extension;
+
+void pp_extension_register(pp_extension *extension);
+
+/* The first of all extensions. */
+const pp_extension *pp_extensions(void);
+
+/* At file scope, once a file: PP_LUA_EXTENSION(.methods = methods) */
+#define PP_LUA_EXTENSION(...)                                                                      \
+    __attribute__((constructor)) static void register_extension(void) {                            \
+        static pp_extension extension = {__VA_ARGS__};                                             \
+        pp_extension_register(&extension);                                                         \
+    }
+
+#endif

@@ -1,0 +1,32 @@
+/* Turns what goes wrong in Lua into the process's finding, with the scenario's file and line. */
+#ifndef POOLPROOF_LUA_FAILURE_H
+#define POOLPROOF_LUA_FAILURE_H
+
+#include "probe/finding.h"
+
+#include <lua.h>
+
+/* Ends the case as failed. `clause` may be null, for the scenario's first. Any thread may call it,
+ * inside a backend's frames too. */
+_Noreturn void pp_fail(const char *clause, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Ends the case as skipped. */
+_Noreturn void pp_skip(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Begins a finding at the line that `L` is running; the caller may add notes and must end it with
+ * pp_failure_end. A null `L` stands for the state that this thread is running, if any. */
+void pp_failure_begin(lua_State *L, pp_finding_kind kind, const char *clause, const char *message);
+_Noreturn void pp_failure_end(lua_State *L);
+
+/* Calls `function` with `context` as light userdata, as this thread's running state. An error ends
+ * the case. */
+void pp_failure_protect(lua_State *L, lua_CFunction function, void *context);
+
+/* The message handler that pp_failure_protect uses. It does not return. */
+int pp_failure_handle(lua_State *L);
+
+/* Writes the file:line that this thread is running, or an empty string. */
+void pp_failure_locate(char *text, unsigned size);
+
+#endif
