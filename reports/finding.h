@@ -1,0 +1,28 @@
+/* A finding as reports hold and show it. For one thread at a time. */
+#ifndef POOLPROOF_REPORTS_FINDING_H
+#define POOLPROOF_REPORTS_FINDING_H
+
+#include "probe/finding.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* "check", "leak", "deadlock" and so on. */
+const char *pp_finding_kind_name(pp_finding_kind kind);
+
+/* Returns PP_FINDING_NONE for an unknown name. */
+pp_finding_kind pp_finding_kind_parse(const char *name);
+
+/* Returns a new journal record of `finding`, with its stacks symbolised and without the harness's
+ * own frames. It is safe on a finding that a dying process left torn or overwritten. */
+json_t *pp_finding_to_json(const pp_finding *finding);
+
+/* Prints a journal record of a finding, each line indented by two spaces: its clause, message,
+ * notes with their stacks, location and replay command, as far as it has them. `clauses` maps ids
+ * to the journal's clause records, and may be null. */
+void pp_finding_print_json(FILE *stream, const json_t *finding, const json_t *clauses);
+
+/* Both steps at once. The finding's `replay` is left to the caller. */
+void pp_finding_print(FILE *stream, const pp_finding *finding);
+
+#endif
