@@ -1,0 +1,136 @@
+---@meta
+-- The case's driver, whichever its `api`, on the simulator and on hardware alike. Devices are
+-- numbered from 0. Native streams, events and contexts are their handles' values, as integers.
+-- Nothing made here is charged to the backend, fails in a sweep or counts against a capacity.
+
+---@class poolproof.Context
+local Context = {}
+
+---Returns the driver of the case's `api`.
+---@return poolproof.Driver
+function Context:driver() end
+
+---@class poolproof.Driver
+local Driver = {}
+
+---@return "cuda"|"level-zero"
+function Driver:api() end
+
+---Returns how many devices there are. The simulator has two.
+---@return integer
+function Driver:devices() end
+
+---Returns the device's primary context on CUDA, and a context of the harness's on Level Zero.
+---@param device integer
+---@return integer context
+function Driver:context(device) end
+
+---Returns this thread's current device and context; nil if it has none, as always on Level Zero.
+---@return integer? device
+---@return integer? context
+function Driver:current() end
+
+---Makes a device's primary context, a green context or nothing current on this thread. CUDA only.
+---@param place integer|poolproof.GreenContext|nil
+function Driver:set_current(place) end
+
+---Returns the lowest priority and the highest. Lower numbers are higher, and 0 is the default.
+---Level Zero's low, normal and high are 1, 0 and -1.
+---@return integer lowest
+---@return integer highest
+function Driver:priorities() end
+
+---@class poolproof.StreamFacts
+---@field id integer never given to another object, even when handle values are reused
+---@field device integer
+---@field context integer for a green context's stream, what `GreenContext:native` returns
+---@field green boolean
+---@field non_blocking boolean does not wait for CUDA's default stream; always true on Level Zero
+---@field in_order boolean always true on CUDA
+---@field priority integer
+
+---Describes a stream or command list, or returns nil if it is not alive. Asks nothing of the
+---driver, so it is safe on a dead handle.
+---@param stream integer
+---@return poolproof.StreamFacts?
+function Driver:inspect_stream(stream) end
+
+---@class poolproof.EventFacts
+---@field id integer
+---@field context integer
+---@field host_visible boolean always true on CUDA
+---@field profiling boolean
+---@field pool? integer Level Zero only
+---@field index? integer Level Zero only
+
+---The same for an event.
+---@param event integer
+---@return poolproof.EventFacts?
+function Driver:inspect_event(event) end
+
+---@class poolproof.UserStreamOptions
+---@field device? integer default 0
+---@field priority? integer default 0
+
+---Creates a stream of the user's own: non-blocking on CUDA, an immediate list on Level Zero.
+---@param options? poolproof.UserStreamOptions
+---@return poolproof.UserStream
+function Driver:stream(options) end
+
+---Creates a green context on part of a device. Skips the case where the driver has none.
+---@param device integer
+---@return poolproof.GreenContext
+function Driver:green_context(device) end
+
+---Submits a small real command behind all that the stream holds already.
+---@param stream integer
+---@return poolproof.Command
+function Driver:launch(stream) end
+
+---Holds back whatever is submitted to the stream from now until the hold is released.
+---@param stream integer
+---@return poolproof.Hold
+function Driver:hold(stream) end
+
+---Waits for all that the stream holds.
+---@param stream integer
+function Driver:synchronize(stream) end
+
+---Resets a device and tells nobody. On CUDA its streams, events and green contexts die, and its
+---primary context stays inactive until someone retains it, as `Driver:context` does. On Level Zero,
+---where this needs the simulator, its contexts and lists are lost but must still be destroyed.
+---@param device integer
+function Driver:reset(device) end
+
+---@class poolproof.UserStream
+local UserStream = {}
+
+---@return integer
+function UserStream:native() end
+
+---Waits for the stream and destroys it. Fails the case if something other than a reset already has.
+function UserStream:close() end
+
+---@class poolproof.GreenContext
+local GreenContext = {}
+
+---Returns the CUgreenCtx.
+---@return integer
+function GreenContext:native() end
+
+function GreenContext:close() end
+
+---@class poolproof.Command
+local Command = {}
+
+---Whether the command has run. Reads what it wrote, so it neither waits nor hurries it.
+---@return boolean
+function Command:done() end
+
+---@class poolproof.Hold
+local Hold = {}
+
+---Lets the work go. Any thread may call it; closing the hold does the same.
+function Hold:release() end
+
+function Hold:close() end

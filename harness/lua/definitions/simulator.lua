@@ -1,0 +1,102 @@
+---@meta
+-- Controls that only the simulator has. All are put back at the end of each run of a body.
+
+---@class poolproof.Context
+local Context = {}
+
+---Returns the simulator's controls. Under `--driver system` it skips the case.
+---@return poolproof.Simulator
+function Context:simulator() end
+
+---@class poolproof.Simulator
+local Simulator = {}
+
+---@class poolproof.SimulatorSettings
+---When commands complete: at once; that many commands late; or in an order that the schedule, or
+---outside one the seed, chooses. The default is "chosen" under a schedule and "immediate" otherwise.
+---A host wait, or persistent polling, completes a late command. Nothing completes a held one.
+---@field completion? "immediate"|"chosen"|integer
+---@field reuse_handles? boolean give a new object the handle of the last one of its kind to die
+---@field max_streams? integer room for the backend's live streams
+---@field max_event_pools? integer
+---@field max_events? integer
+
+---Changes the settings that are given.
+---@param settings poolproof.SimulatorSettings
+function Simulator:set(settings) end
+
+---Holds all work on every device, submitted or still to come.
+---@return poolproof.Hold
+function Simulator:pause() end
+
+---While paused, completes the `count` commands (default 1) that have been ready longest.
+---@param count? integer
+---@return integer completed
+function Simulator:step(count) end
+
+---Holds the next command that the backend submits, and so only what depends on it. A command is a
+---kernel, fill, copy, barrier or host function; event records, signals, waits and resets are not.
+---@return poolproof.Hold
+function Simulator:hold_next() end
+
+---A kind of call on either API, or the name of one function, such as "zeEventHostReset".
+---@alias poolproof.DriverCall string
+---| "create_context"
+---| "create_stream"
+---| "create_event_pool"
+---| "create_event"
+---| "allocate" # memory, modules and kernels
+---| "launch" # submits a command
+---| "order" # submits an event record, signal, wait or reset
+---| "synchronize"
+---| "query"
+---| "destroy"
+---| "other"
+
+---@class poolproof.FailureOptions
+---@field after? integer how many such calls succeed first; default 0
+---@field times? integer how many fail; default 1, and 0 cancels
+
+---Makes the backend's next such call report that memory ran out. Replaces an earlier request.
+---@param call poolproof.DriverCall
+---@param options? poolproof.FailureOptions
+function Simulator:fail(call, options) end
+
+---Breaks a stream: its work is dropped, and waits, queries and submissions give an error.
+---@param stream integer
+function Simulator:break_stream(stream) end
+
+---Shuts the driver down, as at process exit. Every later call says so, and nothing counts as leaked.
+function Simulator:shut_down() end
+
+---Returns how many such calls the backend has made in this run; with no argument, how many in all.
+---@param call? poolproof.DriverCall
+---@return integer
+function Simulator:calls(call) end
+
+---@class poolproof.SimulatorCounts
+---@field streams integer the backend's live objects
+---@field event_pools integer
+---@field events integer
+---@field submitted integer commands in this run, which is also the number of the latest
+---@field pending integer commands that have not completed
+---@field blocked integer threads now blocked in a host wait
+---@field failed integer calls that `fail` has failed
+---@field late_calls integer calls since `shut_down`
+
+---@return poolproof.SimulatorCounts
+function Simulator:counts() end
+
+---Returns once `count` threads (default 1) are blocked in a host wait.
+---@param count? integer
+function Simulator:await_blocked(count) end
+
+---@class poolproof.Completion
+---@field command integer its number, from 1 in order of submission
+---@field kind "kernel"|"fill"|"copy"|"barrier"|"host_function"
+---@field stream integer
+---@field device integer
+
+---Returns the commands that have completed in this run, in that order: the first 65,536.
+---@return poolproof.Completion[]
+function Simulator:history() end
