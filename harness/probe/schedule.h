@@ -5,7 +5,15 @@
 #define POOLPROOF_PROBE_SCHEDULE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+/* One trial's instructions and results, in memory shared with whoever planned it. */
+typedef struct pp_schedule pp_schedule;
+
+/* Puts the calling thread, and all that it starts, under the scheduler until the process ends. From
+ * here on clocks are virtual. Sanitizer builds have no scheduler, and must not call this. */
+void pp_schedule_start(pp_schedule *schedule);
 
 /* Whether this process is running under the scheduler. */
 bool pp_schedule_active(void);
@@ -20,5 +28,18 @@ uint32_t pp_schedule_choose(uint32_t choices);
 /* Registers a function that writes where the calling thread stands in its scenario (file:line), or
  * an empty string, for deadlock reports and traces. It must not block or reach a schedule point. */
 void pp_schedule_set_locator(void (*locate)(char *text, unsigned size));
+
+/* The rest is for the probe itself. */
+
+/* A tracked heap block is about to be freed, which races with other threads' use of it. Never
+ * switches threads. */
+void pp_schedule_note_free(const void *block, size_t size);
+
+/* A finding has begun: the calling thread keeps running, alone, and its calls go straight to libc.
+ * Safe in a signal handler, on any thread. */
+void pp_schedule_halt(void);
+
+/* Adds the last thread switches to the finding that this thread began. */
+void pp_schedule_explain(void);
 
 #endif

@@ -1,0 +1,55 @@
+/* Runs a body under many schedules, and explains the first that fails. This side plans schedules
+ * and reads what became of them; the scheduler itself runs in each trial's process. */
+#ifndef POOLPROOF_EXPLORE_EXPLORE_H
+#define POOLPROOF_EXPLORE_EXPLORE_H
+
+#include "probe/finding.h"
+#include "probe/schedule.h"
+
+enum {
+    PP_SCHEDULE_TOKEN_SIZE = 4000, /* leaves room in a finding's `replay` for a fault */
+    PP_SCHEDULES_QUICK = 400,
+    PP_SCHEDULES_NIGHTLY = 20000,
+    PP_SECONDS_QUICK = 2,
+    PP_SECONDS_NIGHTLY = 60,
+};
+
+typedef struct pp_exploration {
+    /* Runs one trial in a new process, which passes `schedule` to pp_schedule_start before the
+     * body, and returns when that process has ended. Leaves the trial's finding in the `finding`
+     * below, whose kind is NONE on entry. Returns false to give up, as when interrupted. */
+    bool (*trial)(void *context, pp_schedule *schedule);
+    void *context;
+    /* Where trials report, and where each function below leaves its result, with the schedule's
+     * token (letters, digits, '-' and '_') in `replay`. */
+    pp_finding *finding;
+    uint64_t seed;
+    uint64_t schedules;
+    double seconds; /* stop early after this much processor time, the trials' included; 0: never */
+    /* Null, or shared memory of sizeof(pp_schedule) zero bytes for trials that are not forked from
+     * this process. */
+    pp_schedule *memory;
+} pp_exploration;
+
+typedef struct pp_exploration_summary {
+    uint64_t schedules; /* really run, not counting those that shrank a failure */
+    uint64_t distinct;
+    uint32_t threads;  /* the most that one schedule saw */
+    bool instrumented; /* some code let the scheduler see its memory accesses */
+} pp_exploration_summary;
+
+/* Tries schedules until one has a finding or the budget is spent, and shrinks a failure. Passing
+ * schedules that met synchronisation which the scheduler cannot see give PP_FINDING_INCONCLUSIVE.
+ */
+pp_exploration_summary pp_explore(const pp_exploration *exploration);
+
+/* Runs one trial, under a schedule that depends on the seed alone and switches threads only when
+ * one waits. Nothing is shrunk. This is for fault points, whose calls must come in a fixed order.
+ */
+pp_exploration_summary pp_explore_once(const pp_exploration *exploration);
+
+/* Runs the one trial that `token` describes; `trial` may run it in this very process. The finding
+ * is INCONCLUSIVE if the run diverges and passes, and ERROR if the token is malformed. */
+pp_exploration_summary pp_explore_replay(const pp_exploration *exploration, const char *token);
+
+#endif
