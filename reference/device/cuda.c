@@ -1,0 +1,373 @@
+/* The device layer on the CUDA driver API.
+ *
+ * A reset destroys every object of a device, and using one afterwards is undefined. Only the
+ * primary context's handle survives, with a new id: that id is how a reset is noticed. */
+#include "device/cuda_library.h"
+#include "device/driver.h"
+
+/* A CUDA stream is always in order, so an out-of-order one deals commands to this many. */
+enum {
+    LANES = 4
+};
+
+typedef struct cuda_context {
+    pp_context base;
+    CUdevice device;
+    CUcontext primary;
+    unsigned long long primary_id;
+    void *green;
+} cuda_context;
+
+typedef struct cuda_stream {
+    pp_device_stream base;
+    CUstream lanes[LANES];
+    unsigned lane_count;
+    unsigned next_lane;
+    /* Carries a barrier between lanes. One is enough: a wait binds to the record then current. */
+    CUevent link;
+} cuda_stream;
+
+static pp_status translate(CUresult result) {
+    switch (result) {
+    case CUDA_SUCCESS:
+        return PP_OK;
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return PP_EXHAUSTED;
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_STUB_LIBRARY:
+    case CUDA_ERROR_NOT_SUPPORTED:
+        return PP_UNSUPPORTED;
+    default:
+        return PP_DRIVER;
+    }
+}
+
+/* Makes the context current, unless it is already. Pass `*pushed` to leave, even after failure. */
+static CUresult enter(const pp_context *context, bool *pushed) {
+    CUcontext current = NULL;
+    *pushed = false;
+    if (pp_cuda.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == context->native)
+        return CUDA_SUCCESS;
+    CUresult result = pp_cuda.cuCtxPushCurrent(context->native);
+    *pushed = result == CUDA_SUCCESS;
+    return result;
+}
+
+static pp_status leave(bool pushed, CUresult result) {
+    CUcontext popped;
+    if (pushed)
+        pp_cuda.cuCtxPopCurrent(&popped);
+    return translate(result);
+}
+
+static pp_status device_count(unsigned *count) {
+    if (!pp_cuda_library_load())
+        return PP_UNSUPPORTED;
+    int devices = 0;
+    CUresult result = pp_cuda.cuInit(0);
+    if (result == CUDA_SUCCESS)
+        result = pp_cuda.cuDeviceGetCount(&devices);
+    if (result == CUDA_SUCCESS)
+        *count = (unsigned)devices;
+    return translate(result);
+}
+
+static pp_status device_current(unsigned *device) {
+    if (!pp_cuda_library_load())
+        return PP_UNSUPPORTED;
+    CUcontext current = NULL;
+    CUdevice ordinal = 0;
+    CUresult result = pp_cuda.cuCtxGetCurrent(&current);
+    if (result == CUDA_ERROR_NOT_INITIALIZED)
+        result = CUDA_SUCCESS;
+    else if (result == CUDA_SUCCESS && current)
+        result = pp_cuda.cuCtxGetDevice(&ordinal);
+    if (result == CUDA_SUCCESS)
+        *device = (unsigned)ordinal;
+    return translate(result);
+}
+
+static pp_status context_open(pp_context *base, unsigned device, void *green) {
+    cuda_context *context = (cuda_context *)base;
+    unsigned count = 0;
+    pp_status status = device_count(&count);
+    if (status != PP_OK)
+        return status;
+    if (device >= count)
+        return PP_INVALID;
+    if (green && !(pp_cuda.cuCtxFromGreenCtx && pp_cuda.cuGreenCtxStreamCreate))
+        return PP_UNSUPPORTED;
+
+    CUcontext native = NULL;
+    CUresult result = pp_cuda.cuDeviceGet(&context->device, (int)device);
+    if (result == CUDA_SUCCESS)
+        result = pp_cuda.cuDevicePrimaryCtxRetain(&native, context->device);
+    if (result != CUDA_SUCCESS)
+        return translate(result);
+    context->primary = native;
+    context->green = green;
+    result = pp_cuda.cuCtxGetId(context->primary, &context->primary_id);
+    if (result == CUDA_SUCCESS && green)
+        result = pp_cuda.cuCtxFromGreenCtx(&native, green);
+    base->native = native;
+    return translate(result);
+}
+
+/* A reset does not release the primary context, so this is owed even then. */
+static void context_close(pp_context *base) {
+    cuda_context *context = (cuda_context *)base;
+    if (context->primary)
+        pp_cuda.cuDevicePrimaryCtxRelease(context->device);
+}
+
+static pp_status context_state(pp_context *base, pp_context_state *state) {
+    cuda_context *context = (cuda_context *)base;
+    unsigned long long id = 0;
+    CUresult result = pp_cuda.cuCtxGetId(context->primary, &id);
+    switch (result) {
+    case CUDA_SUCCESS:
+        *state = id == context->primary_id ? PP_CONTEXT_LIVE : PP_CONTEXT_GONE;
+        return PP_OK;
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED: /* reset, and not retained since */
+    case CUDA_ERROR_INVALID_CONTEXT:
+    case CUDA_ERROR_DEINITIALIZED:   /* the process is exiting */
+    case CUDA_ERROR_NOT_INITIALIZED: /* in a forked child */
+        *state = PP_CONTEXT_GONE;
+        return PP_OK;
+    default:
+        return translate(result);
+    }
+}
+
+static pp_status memory_allocate(pp_context *context, size_t size, void **memory) {
+    CUdeviceptr address = 0;
+    bool pushed;
+    CUresult result = enter(context, &pushed);
+    if (result == CUDA_SUCCESS)
+        result = pp_cuda.cuMemAlloc(&address, size);
+    if (result == CUDA_SUCCESS)
+        *memory = (void *)(uintptr_t)address;
+    return leave(pushed, result);
+}
+
+static void memory_free(pp_context *context, void *memory) {
+    bool pushed;
+    enter(context, &pushed);
+    leave(pushed, pp_cuda.cuMemFree((uintptr_t)memory));
+}
+
+static pp_status kernel_load(pp_kernel *kernel, const void *image, size_t size, const char *name) {
+    (void)size;
+    CUmodule module = NULL;
+    CUfunction function = NULL;
+    bool pushed;
+    CUresult result = enter(kernel->context, &pushed);
+    if (result == CUDA_SUCCESS)
+        result = pp_cuda.cuModuleLoadData(&module, image);
+    if (result == CUDA_SUCCESS) {
+        kernel->module = module;
+        result = pp_cuda.cuModuleGetFunction(&function, module, name);
+    }
+    kernel->function = function;
+    return leave(pushed, result);
+}
+
+static void kernel_unload(pp_kernel *kernel) {
+    if (!kernel->module)
+        return;
+    bool pushed;
+    enter(kernel->context, &pushed);
+    leave(pushed, pp_cuda.cuModuleUnload(kernel->module));
+}
+
+static pp_status event_create(pp_context *context, const pp_device_slab *slab, uint32_t index,
+                              void **created) {
+    (void)index;
+    CUevent event = NULL;
+    bool pushed;
+    CUresult result = enter(context, &pushed);
+    if (result == CUDA_SUCCESS)
+        result =
+            pp_cuda.cuEventCreate(&event, slab->timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    if (result == CUDA_SUCCESS)
+        *created = event;
+    return leave(pushed, result);
+}
+
+static pp_status add_lane(cuda_stream *stream, const pp_device_stream_options *options) {
+    const cuda_context *context = (cuda_context *)stream->base.context;
+    unsigned flags = options->blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
+    CUstream lane = NULL;
+    bool pushed = false;
+    CUresult result;
+    if (context->green) {
+        result = pp_cuda.cuGreenCtxStreamCreate(&lane, context->green, flags, options->priority);
+    } else {
+        result = enter(&context->base, &pushed);
+        if (result == CUDA_SUCCESS)
+            result = pp_cuda.cuStreamCreateWithPriority(&lane, flags, options->priority);
+    }
+    if (result == CUDA_SUCCESS)
+        stream->lanes[stream->lane_count++] = lane;
+    return leave(pushed, result);
+}
+
+static pp_status stream_create(pp_device_stream *base, const pp_device_stream_options *options) {
+    cuda_stream *stream = (cuda_stream *)base;
+    if (options->blocking && ((cuda_context *)base->context)->green)
+        return PP_INVALID;
+    pp_status status = add_lane(stream, options);
+    base->native = stream->lanes[0];
+    if (!options->out_of_order)
+        return status;
+    while (status == PP_OK && stream->lane_count < LANES)
+        status = add_lane(stream, options);
+    void *link = NULL;
+    if (status == PP_OK)
+        status = event_create(base->context, &(pp_device_slab){.timed = false}, 0, &link);
+    stream->link = link;
+    return status;
+}
+
+static void stream_destroy(pp_device_stream *base) {
+    cuda_stream *stream = (cuda_stream *)base;
+    for (unsigned lane = 0; lane < stream->lane_count; lane++)
+        pp_cuda.cuStreamDestroy(stream->lanes[lane]);
+    if (stream->link)
+        pp_cuda.cuEventDestroy(stream->link);
+}
+
+static pp_status stream_synchronize(pp_device_stream *base) {
+    cuda_stream *stream = (cuda_stream *)base;
+    CUresult result = CUDA_SUCCESS;
+    for (unsigned lane = 0; lane < stream->lane_count && result == CUDA_SUCCESS; lane++)
+        result = pp_cuda.cuStreamSynchronize(stream->lanes[lane]);
+    return translate(result);
+}
+
+static pp_status stream_check(pp_device_stream *stream) {
+    CUresult result = pp_cuda.cuStreamQuery(stream->native);
+    return result == CUDA_ERROR_NOT_READY ? PP_OK : translate(result);
+}
+
+/* Makes what comes next on `later` wait for all that is now on `earlier`. */
+static CUresult link_lanes(const cuda_stream *stream, CUstream earlier, CUstream later) {
+    CUresult result = pp_cuda.cuEventRecord(stream->link, earlier);
+    return result == CUDA_SUCCESS ? pp_cuda.cuStreamWaitEvent(later, stream->link, 0) : result;
+}
+
+static CUresult issue_barrier(const cuda_stream *stream, CUstream lane) {
+    CUresult result = CUDA_SUCCESS;
+    for (unsigned other = 0; other < stream->lane_count && result == CUDA_SUCCESS; other++)
+        if (stream->lanes[other] != lane)
+            result = link_lanes(stream, stream->lanes[other], lane);
+    for (unsigned other = 0; other < stream->lane_count && result == CUDA_SUCCESS; other++)
+        if (stream->lanes[other] != lane)
+            result = link_lanes(stream, lane, stream->lanes[other]);
+    return result;
+}
+
+static CUresult issue(const cuda_stream *stream, CUstream lane, const pp_submission *submission) {
+    const pp_command *command = submission->command;
+    const pp_kernel *kernel = command->kernel.function;
+    switch (command->kind) {
+    case PP_COMMAND_KERNEL:
+        return pp_cuda.cuLaunchKernel(kernel->function, command->kernel.groups, 1, 1,
+                                      kernel->group_size, 1, 1, 0, lane, command->kernel.arguments,
+                                      NULL);
+    case PP_COMMAND_FILL:
+        return pp_cuda.cuMemsetD8Async((uintptr_t)command->fill.memory, command->fill.value,
+                                       command->fill.size, lane);
+    case PP_COMMAND_WAIT:
+        return submission->wait_count ? CUDA_SUCCESS : issue_barrier(stream, lane);
+    case PP_COMMAND_BARRIER:
+        return issue_barrier(stream, lane);
+    }
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+static pp_status stream_submit(pp_device_stream *base, const pp_submission *submission) {
+    cuda_stream *stream = (cuda_stream *)base;
+    CUstream lane = stream->lanes[stream->next_lane];
+    if (++stream->next_lane == stream->lane_count)
+        stream->next_lane = 0;
+    bool pushed;
+    CUresult result = enter(base->context, &pushed);
+    for (uint32_t index = 0; index < submission->wait_count && result == CUDA_SUCCESS; index++)
+        result = pp_cuda.cuStreamWaitEvent(lane, submission->waits[index], 0);
+    if (result == CUDA_SUCCESS)
+        result = issue(stream, lane, submission);
+    if (result == CUDA_SUCCESS && submission->signal)
+        result = pp_cuda.cuEventRecord(submission->signal, lane);
+    return leave(pushed, result);
+}
+
+static pp_status slab_create(pp_context *context, pp_device_slab *slab) {
+    (void)context;
+    slab->native = NULL;
+    return PP_OK;
+}
+
+static void slab_destroy(void *slab) {
+    (void)slab;
+}
+
+static void event_destroy(void *event) {
+    pp_cuda.cuEventDestroy(event);
+}
+
+/* The next record replaces the event's state. */
+static pp_status event_reset(void *event) {
+    (void)event;
+    return PP_OK;
+}
+
+static pp_status event_query(void *event, bool *complete) {
+    CUresult result = pp_cuda.cuEventQuery(event);
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
+        return translate(result);
+    *complete = result == CUDA_SUCCESS;
+    return PP_OK;
+}
+
+static pp_status event_wait(void *event) {
+    return translate(pp_cuda.cuEventSynchronize(event));
+}
+
+static pp_status event_elapsed(pp_context *context, void *start, void *end, int64_t *nanoseconds) {
+    float milliseconds = 0;
+    bool pushed;
+    CUresult result = enter(context, &pushed);
+    if (result == CUDA_SUCCESS)
+        result = pp_cuda.cuEventElapsedTime(&milliseconds, start, end);
+    if (result == CUDA_SUCCESS)
+        *nanoseconds = (int64_t)(milliseconds * 1e6 + (milliseconds < 0 ? -0.5 : 0.5));
+    return leave(pushed, result);
+}
+
+const pp_driver pp_cuda_driver = {
+    .context_size = sizeof(cuda_context),
+    .stream_size = sizeof(cuda_stream),
+    .device_count = device_count,
+    .device_current = device_current,
+    .context_open = context_open,
+    .context_close = context_close,
+    .context_state = context_state,
+    .memory_allocate = memory_allocate,
+    .memory_free = memory_free,
+    .kernel_load = kernel_load,
+    .kernel_unload = kernel_unload,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .stream_synchronize = stream_synchronize,
+    .stream_check = stream_check,
+    .stream_submit = stream_submit,
+    .slab_create = slab_create,
+    .slab_destroy = slab_destroy,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .event_reset = event_reset,
+    .event_query = event_query,
+    .event_wait = event_wait,
+    .event_elapsed = event_elapsed,
+};

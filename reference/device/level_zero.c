@@ -1,0 +1,426 @@
+/* The device layer on Level Zero. A stream is an immediate command list.
+ *
+ * A reset leaves a context lost: no work runs, but its objects remain and must be destroyed. */
+#include "device/driver.h"
+
+#include <level_zero/ze_api.h>
+
+/* Versions are enumerators, which the preprocessor cannot compare, so the build probes for these.
+ */
+#ifdef PP_HAVE_IN_ORDER_LISTS
+#define IN_ORDER_SINCE ZE_API_VERSION_1_7
+#define IN_ORDER_FLAG ZE_COMMAND_QUEUE_FLAG_IN_ORDER
+#else
+#define IN_ORDER_SINCE ZE_API_VERSION_FORCE_UINT32
+#define IN_ORDER_FLAG 0
+#endif
+
+enum {
+    MOST_DRIVERS = 16,
+    MOST_DEVICES = 256,
+    MOST_ENGINE_GROUPS = 16
+};
+
+typedef struct level_zero_context {
+    pp_context base;
+    ze_device_handle_t device;
+    bool in_order_lists;
+    uint32_t compute_group;
+    uint32_t transfer_group;
+} level_zero_context;
+
+typedef struct level_zero_stream {
+    pp_device_stream base;
+    bool ordered_by_barriers; /* in order, on a list that is not */
+    /* An event set aside for synchronising, so that teardown works when the driver has no more.
+     * Unlike zeCommandListHostSynchronize, every version has it. Under synchronize_lock. */
+    pp_device_slab fence_slab;
+    void *fence;
+    bool fence_used;
+} level_zero_stream;
+
+static pp_status translate(ze_result_t result) {
+    switch (result) {
+    case ZE_RESULT_SUCCESS:
+        return PP_OK;
+    case ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY:
+    case ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY:
+        return PP_EXHAUSTED;
+    case ZE_RESULT_ERROR_UNSUPPORTED_FEATURE:
+        return PP_UNSUPPORTED;
+    default:
+        return PP_DRIVER;
+    }
+}
+
+typedef struct device_search {
+    unsigned wanted; /* devices are numbered through all drivers */
+    unsigned count;
+    ze_driver_handle_t driver;
+    ze_device_handle_t device;
+} device_search;
+
+static pp_status search_devices(device_search *search) {
+    ze_result_t result = zeInit(ZE_INIT_FLAG_GPU_ONLY);
+    if (result == ZE_RESULT_ERROR_UNINITIALIZED)
+        return PP_UNSUPPORTED;
+    ze_driver_handle_t drivers[MOST_DRIVERS];
+    uint32_t driver_count = 0;
+    if (result == ZE_RESULT_SUCCESS)
+        result = zeDriverGet(&driver_count, NULL);
+    if (driver_count > MOST_DRIVERS)
+        driver_count = MOST_DRIVERS;
+    if (result == ZE_RESULT_SUCCESS && driver_count)
+        result = zeDriverGet(&driver_count, drivers);
+    for (uint32_t index = 0; index < driver_count && result == ZE_RESULT_SUCCESS; index++) {
+        ze_device_handle_t devices[MOST_DEVICES];
+        uint32_t count = MOST_DEVICES;
+        result = zeDeviceGet(drivers[index], &count, devices);
+        if (result == ZE_RESULT_SUCCESS && search->wanted >= search->count &&
+            search->wanted - search->count < count) {
+            search->driver = drivers[index];
+            search->device = devices[search->wanted - search->count];
+        }
+        search->count += count;
+    }
+    return translate(result);
+}
+
+static pp_status device_count(unsigned *count) {
+    device_search search = {0};
+    pp_status status = search_devices(&search);
+    if (status == PP_OK)
+        *count = search.count;
+    return status;
+}
+
+static pp_status device_current(unsigned *device) {
+    *device = 0;
+    return PP_OK;
+}
+
+static pp_status find_engines(level_zero_context *context) {
+    ze_command_queue_group_properties_t groups[MOST_ENGINE_GROUPS] = {0};
+    uint32_t count = MOST_ENGINE_GROUPS;
+    for (uint32_t index = 0; index < count; index++)
+        groups[index].stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
+    ze_result_t result = zeDeviceGetCommandQueueGroupProperties(context->device, &count, groups);
+    if (result != ZE_RESULT_SUCCESS)
+        return translate(result);
+    uint32_t compute = count, copy = count;
+    for (uint32_t index = count; index-- > 0;) {
+        if (groups[index].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE)
+            compute = index;
+        else if (groups[index].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY)
+            copy = index;
+    }
+    context->compute_group = compute;
+    context->transfer_group = copy < count ? copy : compute;
+    return compute < count ? PP_OK : PP_UNSUPPORTED;
+}
+
+static pp_status context_open(pp_context *base, unsigned device, void *green) {
+    (void)green;
+    level_zero_context *context = (level_zero_context *)base;
+    device_search search = {.wanted = device};
+    pp_status status = search_devices(&search);
+    if (status != PP_OK)
+        return status;
+    if (!search.device)
+        return PP_INVALID;
+    context->device = search.device;
+
+    const ze_context_desc_t description = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    ze_api_version_t version = ZE_API_VERSION_1_0;
+    ze_context_handle_t native = NULL;
+    status = find_engines(context);
+    if (status == PP_OK)
+        status = translate(zeDriverGetApiVersion(search.driver, &version));
+    if (status == PP_OK)
+        status = translate(zeContextCreate(search.driver, &description, &native));
+    if (status == PP_OK)
+        base->native = native;
+    context->in_order_lists = version >= IN_ORDER_SINCE;
+    return status;
+}
+
+static void context_close(pp_context *context) {
+    if (context->native && pp_context_observe(context) != PP_CONTEXT_GONE)
+        zeContextDestroy(context->native);
+}
+
+static pp_status context_state(pp_context *context, pp_context_state *state) {
+    ze_result_t result = zeContextGetStatus(context->native);
+    if (result == ZE_RESULT_ERROR_DEVICE_LOST)
+        *state = PP_CONTEXT_LOST;
+    else if (result == ZE_RESULT_ERROR_UNINITIALIZED)
+        *state = PP_CONTEXT_GONE;
+    else
+        return translate(result);
+    return PP_OK;
+}
+
+static ze_device_handle_t device_of(const pp_context *context) {
+    return ((const level_zero_context *)context)->device;
+}
+
+static pp_status memory_allocate(pp_context *context, size_t size, void **memory) {
+    const ze_device_mem_alloc_desc_t description = {.stype =
+                                                        ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    void *address = NULL;
+    ze_result_t result =
+        zeMemAllocDevice(context->native, &description, size, 0, device_of(context), &address);
+    if (result == ZE_RESULT_SUCCESS)
+        *memory = address;
+    return translate(result);
+}
+
+static void memory_free(pp_context *context, void *memory) {
+    zeMemFree(context->native, memory);
+}
+
+static pp_status kernel_load(pp_kernel *kernel, const void *image, size_t size, const char *name) {
+    const ze_module_desc_t source = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                     .format = ZE_MODULE_FORMAT_IL_SPIRV,
+                                     .inputSize = size,
+                                     .pInputModule = image};
+    const ze_kernel_desc_t entry = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
+    ze_module_handle_t module = NULL;
+    ze_kernel_handle_t function = NULL;
+    ze_result_t result =
+        zeModuleCreate(kernel->context->native, device_of(kernel->context), &source, &module, NULL);
+    if (result == ZE_RESULT_SUCCESS) {
+        kernel->module = module;
+        result = zeKernelCreate(module, &entry, &function);
+    }
+    if (result == ZE_RESULT_SUCCESS) {
+        kernel->function = function;
+        result = zeKernelSetGroupSize(function, kernel->group_size, 1, 1);
+    }
+    return translate(result);
+}
+
+static void kernel_unload(pp_kernel *kernel) {
+    if (kernel->function)
+        zeKernelDestroy(kernel->function);
+    if (kernel->module)
+        zeModuleDestroy(kernel->module);
+}
+
+static pp_status slab_create(pp_context *context, pp_device_slab *slab) {
+    const ze_event_pool_desc_t description = {
+        .stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+        .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE |
+                 (slab->timed ? ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP : 0),
+        .count = slab->capacity};
+    ze_device_handle_t device = device_of(context);
+    ze_event_pool_handle_t pool = NULL;
+    ze_result_t result = zeEventPoolCreate(context->native, &description, 1, &device, &pool);
+    if (result == ZE_RESULT_SUCCESS)
+        slab->native = pool;
+    return translate(result);
+}
+
+static void slab_destroy(void *slab) {
+    zeEventPoolDestroy(slab);
+}
+
+static pp_status event_create(pp_context *context, const pp_device_slab *slab, uint32_t index,
+                              void **created) {
+    (void)context;
+    const ze_event_desc_t description = {.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
+                                         .index = index,
+                                         .signal = ZE_EVENT_SCOPE_FLAG_HOST,
+                                         .wait = ZE_EVENT_SCOPE_FLAG_DEVICE};
+    ze_event_handle_t event = NULL;
+    ze_result_t result = zeEventCreate(slab->native, &description, &event);
+    if (result == ZE_RESULT_SUCCESS)
+        *created = event;
+    return translate(result);
+}
+
+static void event_destroy(void *event) {
+    zeEventDestroy(event);
+}
+
+static pp_status event_reset(void *event) {
+    return translate(zeEventHostReset(event));
+}
+
+static pp_status event_query(void *event, bool *complete) {
+    ze_result_t result = zeEventQueryStatus(event);
+    if (result != ZE_RESULT_SUCCESS && result != ZE_RESULT_NOT_READY)
+        return translate(result);
+    *complete = result == ZE_RESULT_SUCCESS;
+    return PP_OK;
+}
+
+static pp_status event_wait(void *event) {
+    return translate(zeEventHostSynchronize(event, UINT64_MAX));
+}
+
+static pp_status event_elapsed(pp_context *context, void *start, void *end, int64_t *nanoseconds) {
+    /* With this structure type, timerResolution is in nanoseconds a tick. */
+    ze_device_properties_t device = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    ze_kernel_timestamp_result_t first, second;
+    ze_result_t result = zeDeviceGetProperties(device_of(context), &device);
+    if (result == ZE_RESULT_SUCCESS)
+        result = zeEventQueryKernelTimestamp(start, &first);
+    if (result == ZE_RESULT_SUCCESS)
+        result = zeEventQueryKernelTimestamp(end, &second);
+    if (result != ZE_RESULT_SUCCESS)
+        return translate(result);
+    /* The counter wraps, so extend the sign of the difference from its valid bits. */
+    unsigned unused_bits = (64 - device.kernelTimestampValidBits) % 64;
+    uint64_t ticks = (second.global.kernelEnd - first.global.kernelEnd) << unused_bits;
+    *nanoseconds = ((int64_t)ticks >> unused_bits) * (int64_t)device.timerResolution;
+    return PP_OK;
+}
+
+static ze_command_queue_priority_t priority_of(int priority) {
+    if (priority == 0)
+        return ZE_COMMAND_QUEUE_PRIORITY_NORMAL;
+    return priority < 0 ? ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH
+                        : ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW;
+}
+
+static pp_status stream_create(pp_device_stream *base, const pp_device_stream_options *options) {
+    level_zero_stream *stream = (level_zero_stream *)base;
+    const level_zero_context *context = (level_zero_context *)base->context;
+    const ze_command_queue_desc_t description = {
+        .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+        .ordinal = options->transfer ? context->transfer_group : context->compute_group,
+        .flags = !options->out_of_order && context->in_order_lists ? IN_ORDER_FLAG : 0,
+        .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
+        .priority = priority_of(options->priority)};
+    stream->ordered_by_barriers = !options->out_of_order && !context->in_order_lists;
+    stream->fence_slab.capacity = 1;
+
+    ze_command_list_handle_t list = NULL;
+    pp_status status = slab_create(base->context, &stream->fence_slab);
+    if (status == PP_OK)
+        status = event_create(base->context, &stream->fence_slab, 0, &stream->fence);
+    if (status == PP_OK)
+        status = translate(zeCommandListCreateImmediate(context->base.native, context->device,
+                                                        &description, &list));
+    if (status == PP_OK)
+        base->native = list;
+    return status;
+}
+
+static void stream_destroy(pp_device_stream *base) {
+    level_zero_stream *stream = (level_zero_stream *)base;
+    if (base->native)
+        zeCommandListDestroy(base->native);
+    if (stream->fence)
+        event_destroy(stream->fence);
+    if (stream->fence_slab.native)
+        slab_destroy(stream->fence_slab.native);
+}
+
+/* Waits even for a fence of an earlier call: that call may have failed with the fence pending. */
+static pp_status rearm_fence(level_zero_stream *stream) {
+    if (!stream->fence_used)
+        return PP_OK;
+    pp_status status = event_wait(stream->fence);
+    if (status == PP_OK)
+        status = event_reset(stream->fence);
+    stream->fence_used = status != PP_OK;
+    return status;
+}
+
+static pp_status stream_synchronize(pp_device_stream *base) {
+    level_zero_stream *stream = (level_zero_stream *)base;
+    pthread_mutex_lock(&base->synchronize_lock);
+    pp_status status = rearm_fence(stream);
+    if (status == PP_OK) {
+        pthread_mutex_lock(&base->submit_lock);
+        status = translate(zeCommandListAppendBarrier(base->native, stream->fence, 0, NULL));
+        pthread_mutex_unlock(&base->submit_lock);
+    }
+    if (status == PP_OK) {
+        stream->fence_used = true;
+        status = event_wait(stream->fence);
+    }
+    pthread_mutex_unlock(&base->synchronize_lock);
+    return status;
+}
+
+/* A list has no fault of its own: it breaks with its context, which the caller has checked. */
+static pp_status stream_check(pp_device_stream *stream) {
+    (void)stream;
+    return PP_OK;
+}
+
+static ze_result_t append_kernel(ze_command_list_handle_t list, const pp_submission *submission) {
+    const pp_command *command = submission->command;
+    pp_kernel *kernel = command->kernel.function;
+    const ze_group_count_t groups = {command->kernel.groups, 1, 1};
+    uint32_t count = command->kernel.argument_count;
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    if (count)
+        pthread_mutex_lock(&kernel->arguments_lock);
+    for (uint32_t index = 0; index < count && result == ZE_RESULT_SUCCESS; index++)
+        result =
+            zeKernelSetArgumentValue(kernel->function, index, command->kernel.argument_sizes[index],
+                                     command->kernel.arguments[index]);
+    if (result == ZE_RESULT_SUCCESS)
+        result = zeCommandListAppendLaunchKernel(list, kernel->function, &groups,
+                                                 submission->signal, submission->wait_count,
+                                                 (ze_event_handle_t *)submission->waits);
+    if (count)
+        pthread_mutex_unlock(&kernel->arguments_lock);
+    return result;
+}
+
+/* Only the last call takes events, so that a failure leaves the device referring to none. */
+static pp_status stream_submit(pp_device_stream *base, const pp_submission *submission) {
+    const level_zero_stream *stream = (level_zero_stream *)base;
+    const pp_command *command = submission->command;
+    ze_command_list_handle_t list = base->native;
+    ze_event_handle_t *waits = (ze_event_handle_t *)submission->waits;
+    /* A barrier that has a wait list waits for nothing else. */
+    bool after_all = stream->ordered_by_barriers ||
+                     (command->kind == PP_COMMAND_BARRIER && submission->wait_count);
+    ze_result_t result =
+        after_all ? zeCommandListAppendBarrier(list, NULL, 0, NULL) : ZE_RESULT_SUCCESS;
+    if (result != ZE_RESULT_SUCCESS)
+        return translate(result);
+    if (command->kind == PP_COMMAND_KERNEL)
+        result = append_kernel(list, submission);
+    else if (command->kind == PP_COMMAND_FILL)
+        result = zeCommandListAppendMemoryFill(list, command->fill.memory, &command->fill.value, 1,
+                                               command->fill.size, submission->signal,
+                                               submission->wait_count, waits);
+    else
+        result =
+            zeCommandListAppendBarrier(list, submission->signal, submission->wait_count, waits);
+    return translate(result);
+}
+
+const pp_driver pp_level_zero_driver = {
+    .context_size = sizeof(level_zero_context),
+    .stream_size = sizeof(level_zero_stream),
+    .device_count = device_count,
+    .device_current = device_current,
+    .context_open = context_open,
+    .context_close = context_close,
+    .context_state = context_state,
+    .memory_allocate = memory_allocate,
+    .memory_free = memory_free,
+    .kernel_load = kernel_load,
+    .kernel_unload = kernel_unload,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .stream_synchronize = stream_synchronize,
+    .stream_check = stream_check,
+    .stream_submit = stream_submit,
+    .slab_create = slab_create,
+    .slab_destroy = slab_destroy,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .event_reset = event_reset,
+    .event_query = event_query,
+    .event_wait = event_wait,
+    .event_elapsed = event_elapsed,
+};
