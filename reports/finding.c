@@ -39,6 +39,11 @@ pp_finding_kind pp_finding_kind_parse(const char *name) {
     return PP_FINDING_NONE;
 }
 
+bool pp_finding_blames_backend(const json_t *finding) {
+    pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
+    return kind >= PP_FINDING_CHECK && kind <= PP_FINDING_TIMEOUT;
+}
+
 static bool begins_with_any(const char *text, const char *const *prefixes) {
     for (; *prefixes; prefixes++) {
         if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)

@@ -5,6 +5,7 @@
 #include "probe/finding.h"
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 /* "check", "leak", "deadlock" and so on. */
@@ -12,6 +13,9 @@ const char *pp_finding_kind_name(pp_finding_kind kind);
 
 /* Returns PP_FINDING_NONE for an unknown name. */
 pp_finding_kind pp_finding_kind_parse(const char *name);
+
+/* Whether a journal record of a finding is a failure of the code under test. */
+bool pp_finding_blames_backend(const json_t *finding);
 
 /* Returns a new journal record of `finding`, with its stacks symbolised and without the harness's
  * own frames. It is safe on a finding that a dying process left torn or overwritten. */

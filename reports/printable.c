@@ -67,6 +67,14 @@ json_t *pp_printable_json(const char *text) {
     return string;
 }
 
+size_t pp_printable_prefix(const char *text, size_t length, size_t room) {
+    if (length <= room)
+        return length;
+    while (room > 0 && (text[room] & 0xc0) == 0x80)
+        room--;
+    return room;
+}
+
 bool pp_complain(const char *format, ...) {
     char *message;
     va_list arguments;

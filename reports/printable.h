@@ -16,6 +16,9 @@ char *pp_printable_name(const char *bytes, size_t length);
 /* Returns pp_printable_text of a C string as a new JSON string. */
 json_t *pp_printable_json(const char *text);
 
+/* Returns how many of the `length` bytes of printable `text` fit in `room` as whole characters. */
+size_t pp_printable_prefix(const char *text, size_t length, size_t room);
+
 /* Prints "poolproof: " and a printable line to standard error. Returns false, for the caller to
  * pass on. */
 bool pp_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,44 @@
+/* The folder that reports go to. Only one process holds it at a time, files in it are replaced
+ * atomically, and files that Poolproof did not write are never lost. A function that returns false
+ * or null has said why on standard error. */
+#ifndef POOLPROOF_REPORTS_FOLDER_H
+#define POOLPROOF_REPORTS_FOLDER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define PP_JOURNAL_FILE "results.jsonl"
+#define PP_JUNIT_FILE "junit.xml"
+#define PP_HTML_FILE "report.html"
+
+typedef struct pp_folder {
+    const char *path;
+    int descriptor; /* of the folder */
+    int lock;
+} pp_folder;
+
+/* Makes the folder if need be, and locks it. Close it even after a failure. */
+bool pp_folder_open(pp_folder *folder, const char *path);
+void pp_folder_close(pp_folder *folder);
+
+/* Removes the reports that were made from a journal, so that none can stand for a later run. */
+bool pp_folder_withdraw_reports(const pp_folder *folder);
+
+/* Hides the earlier journal while a new run sets up. Then either `restore` puts it back, or
+ * `discard` deletes it and its logs. */
+bool pp_folder_shelve_journal(const pp_folder *folder);
+void pp_folder_restore_journal(const pp_folder *folder);
+void pp_folder_discard_journal(const pp_folder *folder);
+
+/* Replaces the file `name` by what `write` writes, unless either fails. */
+bool pp_folder_replace(const pp_folder *folder, const char *name,
+                       bool (*write)(FILE *stream, const void *context), const void *context);
+
+/* Returns the name, within the folder, of the log for `key`. The caller frees it. */
+char *pp_folder_log_name(uint64_t key);
+
+/* Creates a log and returns its descriptor, or silently -1 with errno set. */
+int pp_folder_create_log(const pp_folder *folder, const char *name);
+
+#endif

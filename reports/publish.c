@@ -1,0 +1,15 @@
+#include "reports/publish.h"
+
+#include "reports/console.h"
+#include "reports/junit.h"
+
+static bool write_junit(FILE *stream, const void *record) {
+    return pp_junit_write(stream, record);
+}
+
+pp_exit_code pp_publish(const pp_record *record, const pp_folder *folder) {
+    pp_console_clear_progress();
+    bool written = pp_folder_replace(folder, PP_JUNIT_FILE, write_junit, record);
+    pp_console_summary(record, written ? folder->path : NULL);
+    return written ? pp_record_totals(record).exit_code : PP_EXIT_INCOMPLETE;
+}

@@ -1,0 +1,83 @@
+#include "reports/record.h"
+
+#include "reports/fields.h"
+#include "reports/memory.h"
+
+#include <stdlib.h>
+
+void pp_record_free(pp_record *record) {
+    for (pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
+        for (size_t i = 0; i < run->case_count; i++) {
+            free(run->cases[i].id);
+            free(run->cases[i].problem);
+            json_decref(run->cases[i].covers);
+        }
+        free(run->cases);
+        free(run->label);
+        json_decref(run->header);
+        json_decref(run->clauses);
+        json_decref(run->places);
+        json_decref(run->shards);
+    }
+    free(record->runs);
+    json_decref(record->comparison);
+    if (record->file)
+        fclose(record->file);
+    *record = (pp_record){0};
+}
+
+pp_record_case *pp_record_find(const pp_record_run *run, const char *id) {
+    const json_t *place = json_object_get(run->places, id);
+    return place ? &run->cases[json_integer_value(place)] : NULL;
+}
+
+static json_t *read_result(const pp_record *record, off_t offset) {
+    char *line = NULL;
+    size_t capacity = 0;
+    ssize_t length = -1;
+    if (fseeko(record->file, offset, SEEK_SET) == 0)
+        length = getline(&line, &capacity, record->file);
+    json_t *result = length > 0 ? json_loadb(line, (size_t)length, 0, NULL) : NULL;
+    free(line);
+    return result;
+}
+
+json_t *pp_record_result(const pp_record *record, const pp_record_case *entry) {
+    const char *status = pp_case_status_name(entry->status);
+    const char *message = entry->problem ? entry->problem : "the run ended before this case did";
+    if (entry->status != PP_CASE_NOT_RUN) {
+        json_t *result = read_result(record, entry->offset);
+        if (result)
+            return result;
+        message = "its result can no longer be read from the journal";
+    }
+    return json_pack("{ss ss s[{ss ss}]}", "id", entry->id, "status", status, "findings", "kind",
+                     status, "message", message);
+}
+
+pp_totals pp_record_totals(const pp_record *record) {
+    pp_totals totals = {0};
+    bool incomplete = false, nothing_ran = false;
+    for (const pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
+        size_t skipped = 0;
+        for (size_t i = 0; i < run->case_count; i++) {
+            const pp_record_case *entry = &run->cases[i];
+            totals.statuses[entry->status]++;
+            totals.tallies[pp_case_status_tally(entry->status, run->strict)]++;
+            skipped += entry->status == PP_CASE_SKIP;
+            incomplete |= entry->status == PP_CASE_NOT_RUN || entry->unfinished;
+        }
+        totals.cases += run->case_count;
+        totals.seconds += run->seconds;
+        bool lone_shard =
+            !record->merged && pp_field_count(json_object_get(run->header, "shard"), "count") > 1;
+        nothing_ran |= skipped == run->case_count && !lone_shard;
+    }
+    if (incomplete)
+        totals.exit_code = PP_EXIT_INCOMPLETE;
+    else if (totals.tallies[PP_TALLY_FAILURE] + totals.tallies[PP_TALLY_ERROR])
+        totals.exit_code = PP_EXIT_FAILED;
+    else if (nothing_ran)
+        totals.exit_code = PP_EXIT_USAGE;
+    return totals;
+}

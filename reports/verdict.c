@@ -1,0 +1,145 @@
+#include "reports/verdict.h"
+
+#include "reports/fields.h"
+#include "reports/finding.h"
+#include "reports/memory.h"
+
+#include <stdlib.h>
+
+/* Each state outranks those before it. */
+typedef enum state {
+    UNTESTED,
+    SKIPPED,
+    MET,
+    UNDECIDED,
+    BROKEN,
+    STATE_COUNT,
+} state;
+
+static const char *const state_names[] = {"untested", "skipped", "met", "undecided", "broken"};
+
+static void raise_state(json_t *states, const char *clause, state next) {
+    if (pp_field_count(states, clause) < next)
+        json_object_set_new(states, clause, json_integer(next));
+}
+
+static state state_of_covered(pp_case_status status) {
+    switch (status) {
+    case PP_CASE_PASS:
+    case PP_CASE_UNEXPECTED_PASS:
+        return MET;
+    case PP_CASE_SKIP:
+        return SKIPPED;
+    case PP_CASE_INCONCLUSIVE:
+    case PP_CASE_ERROR:
+    case PP_CASE_NOT_RUN:
+        return UNDECIDED;
+    default:
+        return UNTESTED; /* a failure speaks only of the clauses that it is charged to */
+    }
+}
+
+static void charge_findings(json_t *states, const pp_record *record, const pp_record_case *entry) {
+    json_t *result = pp_record_result(record, entry);
+    const json_t *findings = json_object_get(result, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        if (pp_finding_blames_backend(finding))
+            raise_state(states, pp_field_text(finding, "clause"), BROKEN);
+    }
+    json_decref(result);
+}
+
+static json_t *clause_states(const pp_record *record, const pp_record_run *run) {
+    json_t *states = json_object();
+    for (size_t i = 0; i < run->case_count; i++) {
+        const pp_record_case *entry = &run->cases[i];
+        state covered = state_of_covered(entry->status);
+        for (size_t j = 0; j < json_array_size(entry->covers); j++)
+            raise_state(states, pp_json_text(json_array_get(entry->covers, j)), covered);
+        if (covered == UNTESTED || entry->status == PP_CASE_ERROR)
+            charge_findings(states, record, entry);
+    }
+    return states;
+}
+
+json_t *pp_verdict_clauses(const pp_record *record, const pp_record_run *run) {
+    json_t *states = clause_states(record, run), *named = json_object(), *clause;
+    const char *id;
+    json_object_foreach(run->clauses, id, clause) {
+        json_object_set_new(named, id, json_string(state_names[pp_field_count(states, id)]));
+    }
+    json_decref(states);
+    return named;
+}
+
+/* A file that did not load and a shard that is missing cover no clause that we know of. */
+static bool has_unknown_cases(const pp_record_run *run, const char *component) {
+    size_t length = strlen(component);
+    for (size_t i = 0; i < run->case_count; i++) {
+        const pp_record_case *entry = &run->cases[i];
+        if (entry->problem || (entry->status == PP_CASE_ERROR && !entry->covers &&
+                               strncmp(entry->id, component, length) == 0 &&
+                               entry->id[length] == '/'))
+            return true;
+    }
+    return false;
+}
+
+/* Lists the component's broken clauses of one level. */
+static char *list_broken(const pp_record_run *run, const json_t *states, const char *component,
+                         const char *level) {
+    char *list;
+    size_t length;
+    FILE *stream = pp_text_stream(&list, &length);
+    const char *id;
+    json_t *clause;
+    json_object_foreach(run->clauses, id, clause) {
+        if (pp_field_is(clause, "component", component) && pp_field_is(clause, "level", level) &&
+            pp_field_count(states, id) == BROKEN)
+            fprintf(stream, "%s%s", ftell(stream) ? ", " : "", id);
+    }
+    fclose(stream);
+    return list;
+}
+
+static json_t *judge(const pp_record_run *run, const json_t *states, const char *component) {
+    size_t counts[STATE_COUNT] = {0}, total = 0;
+    const char *id;
+    json_t *clause;
+    json_object_foreach(run->clauses, id, clause) {
+        if (pp_field_is(clause, "component", component)) {
+            counts[pp_field_count(states, id)]++;
+            total++;
+        }
+    }
+    const json_t *lacks = json_object_get(json_object_get(run->header, "backend"), "lacks");
+    if (!counts[BROKEN] && pp_json_holds(lacks, component))
+        return json_string("not offered");
+    bool undecided = counts[UNDECIDED] || has_unknown_cases(run, component);
+    if (!counts[MET] && !counts[BROKEN] && !undecided)
+        return json_string("not tested");
+
+    char *musts = list_broken(run, states, component, "MUST");
+    char *shoulds = list_broken(run, states, component, "SHOULD");
+    const char *word = *musts ? "not conformant" : undecided ? "undecided" : "conformant";
+    json_t *verdict =
+        json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s", word,
+                     run->partial ? " (partial)" : "", counts[MET], total,
+                     *musts ? "; breaks MUST " : "", musts, *shoulds ? "; breaks SHOULD " : "", shoulds);
+    free(musts);
+    free(shoulds);
+    return verdict;
+}
+
+json_t *pp_verdict_components(const pp_record *record, const pp_record_run *run) {
+    json_t *states = clause_states(record, run), *verdicts = json_object(), *clause;
+    const char *id;
+    json_object_foreach(run->clauses, id, clause) {
+        const char *component = pp_field_text(clause, "component");
+        if (!json_object_get(verdicts, component))
+            json_object_set_new(verdicts, component, judge(run, states, component));
+    }
+    json_decref(states);
+    return verdicts;
+}
