@@ -1,0 +1,155 @@
+/* The public calls, and the path of a hit, which takes no lock: index.h guesses at an entry, pins.h
+ * argues why it can then be read, and a key and state that check out make it the answer. The state
+ * is read with acquire, so a ready entry's value is complete. All else is left to store.h. */
+#include "cache/store.h"
+
+#include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct pp_cache {
+    pp_cache_scope scope;
+    pp_cache_store store;
+};
+
+pp_status pp_cache_create(const pp_cache_options *options, pp_cache **cache) {
+    static const pp_cache_options defaults;
+    if (!options)
+        options = &defaults;
+    if (!cache || (options->scope != PP_CACHE_SHARED && options->scope != PP_CACHE_THREAD))
+        return PP_INVALID;
+
+    pp_cache *made = malloc(sizeof *made);
+    if (!made)
+        return PP_NO_MEMORY;
+    made->scope = options->scope;
+    pp_status status = pp_cache_store_open(&made->store, options);
+    if (status == PP_OK)
+        *cache = made;
+    else
+        free(made);
+    return status;
+}
+
+pp_status pp_cache_destroy(pp_cache *cache) {
+    if (!cache)
+        return PP_OK;
+    if (pp_cache_readers_hold_pins(&cache->store.readers))
+        return PP_BUSY;
+    pp_cache_store_close(&cache->store);
+    free(cache);
+    return PP_OK;
+}
+
+void pp_cache_invalidate(pp_cache *cache, uint64_t tag) {
+    pp_cache_store_remove_tag(&cache->store, tag);
+}
+
+void pp_cache_clear(pp_cache *cache) {
+    pp_cache_store_remove_all(&cache->store);
+}
+
+void pp_cache_release(pp_cache *cache, pp_cache_pin *pin) {
+    pp_cache_entry *watched = pin ? pp_pin_empty(pin) : NULL;
+    if (watched)
+        pp_cache_store_unwatch(&cache->store, watched);
+}
+
+/* Returns false if a part has a size but no data. */
+static bool make_key(const pp_cache_request *request, uint64_t owner, pp_cache_key *key) {
+    uint64_t hash = request->tag ^ (owner << 32);
+    for (size_t index = 0; index < request->part_count; index++) {
+        const pp_cache_key_part *part = &request->key[index];
+        if (part->data)
+            hash = XXH3_64bits_withSeed(part->data, part->size, hash);
+        else if (part->size > 0)
+            return false;
+    }
+    *key = (pp_cache_key){
+        .parts = request->key,
+        .part_count = request->part_count,
+        .tag = request->tag,
+        .owner = owner,
+        .hash = (uint32_t)hash,
+    };
+    return true;
+}
+
+/* Returns the ready entry for `key`, held by `pin`, or null if that takes the lock to find out. */
+static pp_cache_entry *try_hit(pp_cache *cache, const pp_cache_key *key, pp_cache_pin *pin) {
+    pp_cache_bucket *bucket = pp_cache_index_guess(&cache->store.index, key->hash);
+    pp_cache_entry *guess =
+        bucket ? atomic_load_explicit(&bucket->entry, memory_order_relaxed) : NULL;
+    if (!guess)
+        return NULL;
+
+    pp_pin_fill(pin, guess);
+    pp_cache_entry *entry = atomic_load(&bucket->entry);
+    if (entry == guess &&
+        atomic_load_explicit(&entry->state, memory_order_acquire) == PP_ENTRY_READY &&
+        pp_cache_entry_matches(entry, key)) {
+        pp_cache_entry_touch(entry);
+        return entry;
+    }
+    pp_cache_release(cache, pin);
+    return NULL;
+}
+
+static pp_status build(pp_cache *cache, const pp_cache_request *request, pp_cache_entry *entry) {
+    pp_cache_value value = {0};
+    pp_status status = request->build(request->context, &value);
+    pp_cache_store_finish(&cache->store, entry, status == PP_OK ? &value : NULL);
+    return status;
+}
+
+/* Pins the entry for `key`, having built it or waited for it. Returns PP_OK but leaves the outputs
+ * untouched if the build that it waited for failed. */
+static pp_status build_or_wait(pp_cache *cache, pp_cache_reader *reader,
+                               const pp_cache_request *request, const pp_cache_key *key,
+                               pp_cache_entry **ready, pp_cache_pin **held) {
+    /* The key may be megabytes long, so copy it before taking the lock. */
+    pp_cache_pin *pin = pp_pin_set_spare(&reader->pins);
+    pp_cache_entry *fresh = pin ? pp_cache_entry_create(key, reader->serial) : NULL;
+    if (!fresh)
+        return PP_NO_MEMORY;
+
+    pp_cache_entry *entry = NULL;
+    pp_status status = pp_cache_store_pin(&cache->store, key, fresh, pin, &entry);
+    if (entry == fresh)
+        status = build(cache, request, entry);
+    else
+        pp_cache_entry_destroy(fresh);
+
+    if (entry && atomic_load(&entry->state) == PP_ENTRY_READY) {
+        *ready = entry;
+        *held = pin;
+    } else {
+        pp_cache_release(cache, pin);
+    }
+    return status;
+}
+
+pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const void **value,
+                       pp_cache_pin **pin) {
+    if (!cache || !request || !request->build || !value || !pin ||
+        (!request->key && request->part_count > 0))
+        return PP_INVALID;
+    pp_cache_reader *reader = pp_cache_readers_current(&cache->store.readers);
+    pp_cache_pin *held = reader ? pp_pin_set_spare(&reader->pins) : NULL;
+    if (!held)
+        return PP_NO_MEMORY;
+    pp_cache_key key;
+    if (!make_key(request, cache->scope == PP_CACHE_THREAD ? reader->serial : 0, &key))
+        return PP_INVALID;
+
+    pp_cache_entry *entry = try_hit(cache, &key, held);
+    while (!entry) {
+        pp_status status = build_or_wait(cache, reader, request, &key, &entry, &held);
+        if (status != PP_OK)
+            return status;
+    }
+    *value = entry->value.data;
+    *pin = held;
+    return PP_OK;
+}

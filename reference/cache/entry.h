@@ -1,0 +1,85 @@
+/* One key with its value, and how keys are compared. */
+#ifndef POOLPROOF_CACHE_ENTRY_H
+#define POOLPROOF_CACHE_ENTRY_H
+
+#include <poolproof/cache.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/queue.h>
+
+/* All that tells one entry from another. */
+typedef struct pp_cache_key {
+    const pp_cache_key_part *parts;
+    size_t part_count;
+    uint64_t tag;
+    uint64_t owner; /* a reader's serial in thread scope, and 0 in shared scope */
+    uint32_t hash;
+} pp_cache_key;
+
+typedef enum pp_entry_state {
+    PP_ENTRY_BUILDING,
+    PP_ENTRY_READY,
+    PP_ENTRY_FAILED,
+} pp_entry_state;
+
+typedef enum pp_entry_place {
+    PP_ENTRY_QUEUED, /* in the index, and charged to the budget */
+    PP_ENTRY_HELD,   /* in the index, and known to be pinned */
+    PP_ENTRY_GONE,   /* out of the index; freed with its last watched pin */
+} pp_entry_place;
+
+typedef struct pp_cache_entry {
+    /* Guarded by the store's lock. */
+    TAILQ_ENTRY(pp_cache_entry) link;
+    size_t watched_pins;
+    pp_entry_place place;
+
+    /* Fixed before the entry enters the index. */
+    uint32_t hash;
+    uint64_t builder; /* a reader's serial */
+    size_t key_size;
+    size_t part_count;
+    uint64_t tag;
+    uint64_t owner;
+
+    pp_cache_value value; /* published by `state` becoming ready */
+    _Atomic pp_entry_state state;
+    atomic_bool used; /* hit since eviction last passed it; only a hint */
+
+    unsigned char key[]; /* each part's size, then its bytes */
+} pp_cache_entry;
+
+/* Returns an entry that is yet to be built, with a copy of `key`, or null for lack of memory. */
+pp_cache_entry *pp_cache_entry_create(const pp_cache_key *key, uint64_t builder);
+
+/* Releases the value, if there is one, and frees the entry. */
+void pp_cache_entry_destroy(pp_cache_entry *entry);
+
+/* What a ready entry counts for in the budget. */
+size_t pp_cache_entry_charge(const pp_cache_entry *entry);
+
+static inline bool pp_cache_entry_matches(const pp_cache_entry *entry, const pp_cache_key *key) {
+    if (entry->owner != key->owner || entry->tag != key->tag ||
+        entry->part_count != key->part_count)
+        return false;
+    const unsigned char *stored = entry->key;
+    for (size_t index = 0; index < key->part_count; index++) {
+        const pp_cache_key_part *part = &key->parts[index];
+        size_t size;
+        memcpy(&size, stored, sizeof size);
+        stored += sizeof size;
+        if (size != part->size || (size > 0 && memcmp(stored, part->data, size) != 0))
+            return false;
+        stored += size;
+    }
+    return true;
+}
+
+/* Writes only the first time, so that a popular entry stays in every core's cache. */
+static inline void pp_cache_entry_touch(pp_cache_entry *entry) {
+    if (!atomic_load_explicit(&entry->used, memory_order_relaxed))
+        atomic_store_explicit(&entry->used, true, memory_order_relaxed);
+}
+
+#endif
