@@ -1,0 +1,7 @@
+set(always c11.c real.c signals.c threads.c)
+target_sources(poolproof-probe PRIVATE ${always})
+if(POOLPROOF_SANITIZE)
+  # The sanitizers call these before they have set up the process or the thread.
+  set_source_files_properties(${always} TARGET_DIRECTORY poolproof-probe
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()

@@ -1,0 +1,77 @@
+/* The C library's own versions of the thread, lock and time calls that the probe interposes. */
+#ifndef POOLPROOF_PROBE_INTERPOSE_REAL_H
+#define POOLPROOF_PROBE_INTERPOSE_REAL_H
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+/* clang-format off */
+#define PP_REAL_FUNCTIONS(X)                                                                       \
+    X(pthread_create) X(pthread_join) X(pthread_tryjoin_np) X(pthread_clockjoin_np)                \
+    X(pthread_detach) X(pthread_cancel) X(pthread_key_create) X(pthread_key_delete)                \
+    X(pthread_once) X(pthread_sigmask)                                                             \
+    X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_clocklock)                      \
+    X(pthread_mutex_unlock) X(pthread_mutex_destroy)                                               \
+    X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait)                       \
+    X(pthread_cond_signal) X(pthread_cond_broadcast) X(pthread_cond_destroy)                       \
+    X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_clockrdlock)             \
+    X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_clockwrlock)             \
+    X(pthread_rwlock_unlock)                                                                       \
+    X(pthread_spin_lock) X(pthread_spin_trylock) X(pthread_spin_unlock) X(pthread_barrier_wait)    \
+    X(sem_wait) X(sem_trywait) X(sem_clockwait) X(sem_post) X(sem_getvalue)                        \
+    X(clock_gettime) X(clock_nanosleep) X(sched_yield)                                             \
+    X(sched_getcpu) X(sched_getaffinity) X(sched_setaffinity)                                      \
+    X(pthread_getaffinity_np) X(pthread_setaffinity_np) X(exit)
+/* clang-format on */
+
+#define PP_REAL_INDEX(name) PP_REAL_##name,
+typedef enum pp_real_function {
+    PP_REAL_FUNCTIONS(PP_REAL_INDEX) PP_REAL_COUNT
+} pp_real_function;
+
+void *pp_real_find(pp_real_function function);
+
+#define PP_REAL(name) ((__typeof__(&(name)))pp_real_find(PP_REAL_##name))
+
+/* Marks a definition that takes the place of the C library's. */
+#define PP_INTERPOSER __attribute__((visibility("default")))
+
+/* A system call that nothing interposes, that is no cancellation point, and that leaves errno
+ * alone: a failure is the negated error number. */
+static inline long pp_raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined(__aarch64__)
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+#else
+#error "Poolproof runs on x86-64 and AArch64"
+#endif
+}
+
+#endif

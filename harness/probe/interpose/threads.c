@@ -1,0 +1,220 @@
+/* Starting and ending threads: ownership, the ledger, faults, and the way into the scheduler.
+ *
+ * A sanitizer's pthread_create calls this one, so `run` starts before the sanitizer knows of the
+ * thread. This file is therefore never instrumented, and `run` calls nothing that is. */
+#include "probe/fault.h"
+#include "probe/interpose/real.h"
+#include "probe/ledger.h"
+#include "probe/lock.h"
+#include "probe/owner.h"
+#include "probe/scheduler/lifecycle.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/mman.h>
+
+/* What must happen before a thread has been given back. */
+enum {
+    CREATED = 1,  /* pthread_create is done with the record */
+    ENDED = 2,    /* the thread has run its destructors */
+    RELEASED = 4, /* joined or detached */
+    ALL = CREATED | ENDED | RELEASED,
+};
+
+typedef struct started {
+    struct started *next;
+    void *(*routine)(void *);
+    void *argument;
+    pp_owner owner;
+    pp_thread *scheduled;
+    _Atomic pthread_t handle; /* stored by both sides, since either may hand it out first */
+    unsigned progress;
+    unsigned destructor_rounds;
+} started;
+
+static pp_lock lock;
+static started *live, *spare;
+static pthread_key_t end_key;
+static bool prepared;
+
+static void advance(started *thread, unsigned progress) {
+    pp_lock_acquire(&lock);
+    thread->progress |= progress;
+    if (thread->progress == ALL) {
+        pp_ledger_remove(PP_RESOURCE_THREAD, (uintptr_t)thread);
+        started **link = &live;
+        while (*link && *link != thread)
+            link = &(*link)->next;
+        if (*link)
+            *link = thread->next;
+        thread->next = spare;
+        spare = thread;
+    }
+    pp_lock_release(&lock);
+}
+
+/* Waits out the other keys' destructors, but not the last round: the scheduler and the sanitizers
+ * give the thread up in that. */
+static void note_end(void *value) {
+    started *thread = value;
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1)
+        pthread_setspecific(end_key, thread);
+    else
+        advance(thread, ENDED);
+}
+
+/* A forked child has none of the other threads, and reuses their handles. */
+static void forget_threads(void) {
+    lock = (pp_lock){0};
+    live = spare = NULL;
+}
+
+/* Records come from the kernel, so that starting a thread changes nothing on the heap. */
+static void add_spares(void) {
+    enum {
+        BATCH = 64
+    };
+    started *batch = mmap(NULL, BATCH * sizeof *batch, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (batch == MAP_FAILED)
+        return;
+    for (int index = 0; index < BATCH - 1; index++)
+        batch[index].next = &batch[index + 1];
+    spare = batch;
+}
+
+static started *new_record(void *(*routine)(void *), void *argument, pp_owner owner) {
+    pp_lock_acquire(&lock);
+    if (!prepared)
+        prepared = PP_REAL(pthread_key_create)(&end_key, note_end) == 0 &&
+                   pthread_atfork(NULL, NULL, forget_threads) == 0;
+    if (!spare)
+        add_spares();
+    started *thread = prepared ? spare : NULL;
+    if (thread) {
+        spare = thread->next;
+        *thread = (started){.next = live, .routine = routine, .argument = argument, .owner = owner};
+        live = thread;
+    }
+    pp_lock_release(&lock);
+    return thread;
+}
+
+/* Must be called before the real join or detach, after which the handle may be another thread's. */
+static started *find_unreleased(pthread_t handle) {
+    pp_lock_acquire(&lock);
+    started *thread = live;
+    while (thread && (thread->progress & RELEASED || !pthread_equal(thread->handle, handle)))
+        thread = thread->next;
+    pp_lock_release(&lock);
+    return thread;
+}
+
+static void *run(void *argument) {
+    started *thread = argument;
+    thread->handle = pthread_self();
+    pthread_setspecific(end_key, thread);
+    pp_thread_enter(thread->scheduled);
+    pp_owner_swap(thread->owner);
+    return thread->routine(thread->argument);
+}
+
+static bool starts_detached(const pthread_attr_t *attributes) {
+    int state = PTHREAD_CREATE_JOINABLE;
+    if (attributes)
+        pthread_attr_getdetachstate(attributes, &state);
+    return state == PTHREAD_CREATE_DETACHED;
+}
+
+PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                                 void *(*routine)(void *), void *argument) {
+    if (pp_fault_fires(PP_FAULT_THREAD_START, "pthread_create"))
+        return EAGAIN;
+    /* The stack and thread-local storage that libc makes, and caches, are not the backend's. */
+    pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
+    started *thread = new_record(routine, argument, owner);
+    pp_owner_swap(owner);
+    if (!thread)
+        return EAGAIN;
+    pp_ledger_add(PP_RESOURCE_THREAD, (uintptr_t)thread, 0);
+    if (starts_detached(attributes))
+        advance(thread, RELEASED);
+    pp_thread *scheduled = pp_thread_announce((uintptr_t)routine, attributes, PP_CALLER);
+    thread->scheduled = scheduled;
+
+    pp_owner_swap(PP_OWNER_HARNESS);
+    int error = PP_REAL(pthread_create)(handle, attributes, run, thread);
+    pp_owner_swap(owner);
+    /* A free-running thread may already have freed the memory that `handle` points to. */
+    if (!error && !thread->handle) {
+        pthread_t none = 0;
+        atomic_compare_exchange_strong(&thread->handle, &none, *handle);
+    }
+    pthread_t created = thread->handle;
+    advance(thread, error ? ALL : CREATED);
+    pp_thread_launch(scheduled, error ? NULL : &created, PP_CALLER);
+    return error;
+}
+
+static int release(started *thread, int error) {
+    if (thread && !error)
+        advance(thread, RELEASED);
+    return error;
+}
+
+static int join_until(pthread_t handle, void **result, clockid_t clock,
+                      const struct timespec *deadline, uintptr_t caller) {
+    pp_join_result state = pp_thread_await(handle, true, clock, deadline, caller);
+    if (state == PP_JOIN_RUNNING)
+        return ETIMEDOUT;
+    started *thread = find_unreleased(handle);
+    if (state == PP_JOIN_ENDED || !deadline)
+        return release(thread, PP_REAL(pthread_join)(handle, result));
+    return release(thread, PP_REAL(pthread_clockjoin_np)(handle, result, clock, deadline));
+}
+
+PP_INTERPOSER int pthread_join(pthread_t handle, void **result) {
+    return join_until(handle, result, CLOCK_REALTIME, NULL, PP_CALLER);
+}
+
+PP_INTERPOSER int pthread_timedjoin_np(pthread_t handle, void **result,
+                                       const struct timespec *deadline) {
+    return join_until(handle, result, CLOCK_REALTIME, deadline, PP_CALLER);
+}
+
+PP_INTERPOSER int pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
+                                       const struct timespec *deadline) {
+    return join_until(handle, result, clock, deadline, PP_CALLER);
+}
+
+PP_INTERPOSER int pthread_tryjoin_np(pthread_t handle, void **result) {
+    pp_join_result state = pp_thread_await(handle, false, CLOCK_REALTIME, NULL, PP_CALLER);
+    if (state == PP_JOIN_RUNNING)
+        return EBUSY;
+    started *thread = find_unreleased(handle);
+    return release(thread, state == PP_JOIN_ENDED ? PP_REAL(pthread_join)(handle, result)
+                                                  : PP_REAL(pthread_tryjoin_np)(handle, result));
+}
+
+PP_INTERPOSER int pthread_detach(pthread_t handle) {
+    started *thread = find_unreleased(handle);
+    return release(thread, PP_REAL(pthread_detach)(handle));
+}
+
+/* Keys count from 0, which the ledger may take for no id at all. */
+static uintptr_t key_id(pthread_key_t key) {
+    return (uintptr_t)key + 1;
+}
+
+PP_INTERPOSER int pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
+    int error = PP_REAL(pthread_key_create)(key, destructor);
+    /* A sanitizer makes its key before any instrumented code may run. */
+    if (!error && pp_owner_get() != PP_OWNER_HARNESS)
+        pp_ledger_add(PP_RESOURCE_THREAD_KEY, key_id(*key), 0);
+    return error;
+}
+
+PP_INTERPOSER int pthread_key_delete(pthread_key_t key) {
+    pp_ledger_remove(PP_RESOURCE_THREAD_KEY, key_id(key));
+    return PP_REAL(pthread_key_delete)(key);
+}

@@ -1,0 +1,39 @@
+/* Stands in for the scheduler in sanitizer builds, whose run-times interpose the same calls. */
+#include "probe/schedule.h"
+#include "probe/scheduler/lifecycle.h"
+
+#include <stdlib.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+void pp_schedule_start(pp_schedule *schedule) {
+    abort();
+}
+
+bool pp_schedule_active(void) {
+    return false;
+}
+
+void pp_schedule_point(const void *object, bool writes, const char *what) {}
+
+uint32_t pp_schedule_choose(uint32_t choices) {
+    return 0;
+}
+
+void pp_schedule_set_locator(void (*locate)(char *text, unsigned size)) {}
+void pp_schedule_note_free(const void *block, size_t size) {}
+void pp_schedule_halt(void) {}
+void pp_schedule_explain(void) {}
+
+pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attributes,
+                              uintptr_t caller) {
+    return NULL;
+}
+
+void pp_thread_launch(pp_thread *thread, const pthread_t *handle, uintptr_t caller) {}
+void pp_thread_enter(pp_thread *thread) {}
+
+pp_join_result pp_thread_await(pthread_t handle, bool wait, clockid_t clock,
+                               const struct timespec *deadline, uintptr_t caller) {
+    return PP_JOIN_UNSCHEDULED;
+}
