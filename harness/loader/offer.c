@@ -1,0 +1,179 @@
+#include "loader/offer.h"
+
+#include "loader/component.h"
+#include "loader/loader.h"
+#include "text/suggest.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_NAMES = 128
+};
+
+typedef struct component {
+    const char *name;
+    const pp_component_schema *schema;
+    size_t offset; /* of its pointer in pp_backend */
+    void *table;   /* the full-sized copy */
+    size_t size;
+} component;
+
+static pp_backend_thread_pool thread_pool;
+static pp_backend_session session;
+static pp_backend_cache cache;
+static pp_backend_stream_pool stream_pool;
+static pp_backend_event_pool event_pool;
+
+#define COMPONENT(name)                                                                            \
+    { #name, &pp_##name##_schema, offsetof(pp_backend, name), &(name), sizeof(name) }
+
+static const component components[] = {COMPONENT(thread_pool), COMPONENT(session), COMPONENT(cache),
+                                       COMPONENT(stream_pool), COMPONENT(event_pool)};
+enum {
+    COMPONENTS = sizeof components / sizeof *components
+};
+
+static pp_backend accepted;
+
+/* The known names, and beside each what the backend says of it. */
+static const char *capabilities[MOST_NAMES + 1], *bounds[MOST_NAMES + 1];
+static bool offered[MOST_NAMES];
+static const pp_backend_bound *declared[MOST_NAMES];
+
+const char *pp_loader_problem(const char *format, ...) {
+    static char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+/* Returns where `name` is in `names`, or else where their closing null is. */
+static size_t position(const char *const *names, const char *name) {
+    size_t i = 0;
+    while (names[i] && strcmp(names[i], name) != 0)
+        i++;
+    return i;
+}
+
+static void add_name(const char **names, const char *name) {
+    size_t i = position(names, name);
+    if (i < MOST_NAMES)
+        names[i] = name;
+}
+
+__attribute__((constructor)) static void gather_names(void) {
+    for (const component *each = components; each < components + COMPONENTS; each++) {
+        add_name(capabilities, each->name);
+        for (const pp_component_function *function = each->schema->functions; function->name;
+             function++)
+            if (function->capability)
+                add_name(capabilities, function->capability);
+        for (const char *const *name = each->schema->capabilities; *name; name++)
+            add_name(capabilities, *name);
+        for (const char *const *name = each->schema->bounds; *name; name++)
+            add_name(bounds, *name);
+    }
+}
+
+static void copy_with_zero_tail(void *to, size_t size, const void *from, size_t known) {
+    memset(to, 0, size);
+    memcpy(to, from, known < size ? known : size);
+}
+
+static const char *check_name(const component *self, const char *what, const char *const *known,
+                              const char *name) {
+    if (known[position(known, name)])
+        return NULL;
+    const char *nearest = pp_suggest(name, known);
+    return pp_loader_problem("the backend's %s declares the unknown %s '%s'%s%s%s", self->name,
+                             what, name, nearest ? "; did you mean '" : "", nearest ? nearest : "",
+                             nearest ? "'?" : "");
+}
+
+/* A capability that stands for several functions needs them all. */
+static const char *accept_functions(const component *self) {
+    const pp_component_function *function;
+    for (function = self->schema->functions; function->name; function++)
+        if (function->capability)
+            offered[position(capabilities, function->capability)] = true;
+    for (function = self->schema->functions; function->name; function++) {
+        void (*address)(void);
+        memcpy(&address, (char *)self->table + function->offset, sizeof address);
+        if (address)
+            continue;
+        if (!function->capability)
+            return pp_loader_problem("the backend's %s has no '%s', which is required", self->name,
+                                     function->name);
+        offered[position(capabilities, function->capability)] = false;
+    }
+    return NULL;
+}
+
+static const char *accept_component(const component *self, const pp_backend_component *given) {
+    if (given->size < sizeof *given)
+        return pp_loader_problem("the backend's %s does not begin with its size", self->name);
+    copy_with_zero_tail(self->table, self->size, given, given->size);
+    offered[position(capabilities, self->name)] = true;
+    const char *problem = accept_functions(self);
+    for (const char *const *name = given->capabilities; !problem && name && *name; name++)
+        if (!(problem = check_name(self, "capability", self->schema->capabilities, *name)))
+            offered[position(capabilities, *name)] = true;
+    for (const pp_backend_bound *bound = given->bounds; !problem && bound && bound->name; bound++)
+        if (!(problem = check_name(self, "bound", self->schema->bounds, bound->name)))
+            declared[position(bounds, bound->name)] = bound;
+    return problem;
+}
+
+const char *pp_offer_accept(const pp_backend *backend) {
+    if (!backend || backend->size < offsetof(pp_backend, library_version))
+        return pp_loader_problem("pp_backend_open gave no pp_backend that begins with its size");
+    if (backend->version > PP_BACKEND_VERSION)
+        return pp_loader_problem(
+            "the backend is too new: it was built for version %u of backend.h, "
+            "and this Poolproof knows up to version %d",
+            backend->version, PP_BACKEND_VERSION);
+    if (backend->version == 0 || !backend->name)
+        return pp_loader_problem("the backend must set its version and its name");
+    copy_with_zero_tail(&accepted, sizeof accepted, backend, backend->size);
+    for (const component *each = components; each < components + COMPONENTS; each++) {
+        void *slot = (char *)&accepted + each->offset;
+        const pp_backend_component *given;
+        memcpy(&given, slot, sizeof given);
+        if (!given)
+            continue;
+        const char *problem = accept_component(each, given);
+        if (problem)
+            return problem;
+        memcpy(slot, &each->table, sizeof each->table);
+    }
+    return NULL;
+}
+
+const pp_backend *pp_loader_backend(void) {
+    return &accepted;
+}
+
+const char *const *pp_loader_capabilities(void) {
+    return capabilities;
+}
+
+bool pp_loader_has(const char *name) {
+    size_t i = position(capabilities, name);
+    return capabilities[i] && offered[i];
+}
+
+const char *const *pp_loader_bounds(void) {
+    return bounds;
+}
+
+bool pp_loader_bound(const char *name, uint64_t *value) {
+    size_t i = position(bounds, name);
+    if (!bounds[i] || !declared[i])
+        return false;
+    *value = declared[i]->value;
+    return true;
+}
