@@ -34,6 +34,10 @@ int pp_check_choice(lua_State *L, int index, const char *what, const char *const
 /* Returns the integer argument at `index`, or raises an error if it is out of range. */
 lua_Integer pp_check_range(lua_State *L, int index, lua_Integer least, lua_Integer most);
 
+/* Returns the length of the list at `index`, or -1 if it is not a table with keys from 1 to that.
+ */
+lua_Integer pp_list_length(lua_State *L, int index);
+
 /* Raises "unknown `what` 'name'", with `nearest` as the suggestion unless that is null. */
 _Noreturn void pp_raise_unknown(lua_State *L, const char *what, const char *name,
                                 const char *nearest);

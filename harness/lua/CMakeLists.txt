@@ -1,0 +1,22 @@
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4 lua-5.4 lua>=5.4)
+
+add_library(pp-contract STATIC contract.c)
+target_link_libraries(pp-contract PUBLIC pp-harness PRIVATE PkgConfig::LUA)
+
+if(NOT TARGET pp-loader)
+  return()
+endif()
+# An object library, because nothing refers to the files that only add methods to `t`.
+add_library(pp-lua OBJECT
+  body.c call.c capability.c checks.c context.c declaration.c extension.c failure.c fields.c
+  handle.c handle_value.c level.c matrix.c order.c parcel.c recorder.c resources.c script.c show.c
+  signals.c snapshot.c source.c spawn.c state.c tally.c work.c)
+target_link_libraries(pp-lua PUBLIC
+  poolproof-probe pp-contract pp-loader pp-text pp-trial PkgConfig::LUA m)
+
+file(GLOB bindings CONFIGURE_DEPENDS components/*.c)
+target_sources(pp-lua PRIVATE ${bindings})
+pp_add_folders(components)
+if(TARGET pp-driver-bindings-deps)
+  target_link_libraries(pp-lua PUBLIC pp-driver-bindings-deps)
+endif()

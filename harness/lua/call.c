@@ -1,0 +1,79 @@
+#include "lua/call.h"
+
+#include "loader/loader.h"
+#include "lua/failure.h"
+#include "probe/fault.h"
+
+#include <stddef.h>
+
+const char *const pp_status_names[] = {"ok",          "invalid", "no_memory", "exhausted", "busy",
+                                       "unsupported", "driver",  "failed",    NULL};
+
+static const char metatable_key;
+
+pp_call pp_call_begin(pp_owner owner) {
+    pp_loader_take_explanation();
+    return (pp_call){.faults = pp_fault_fired(), .outer = pp_owner_swap(owner)};
+}
+
+/* A fault may also surface in a later call than the one it struck, or on another thread. */
+static bool answers_fault(const pp_call *call, pp_backend_status status) {
+    uint64_t faults = pp_fault_fired();
+    bool for_want_of_resources = status == PP_BACKEND_NO_MEMORY || status == PP_BACKEND_EXHAUSTED ||
+                                 status == PP_BACKEND_DRIVER;
+    return faults > call->faults || (faults > 0 && for_want_of_resources);
+}
+
+bool pp_call_repeats(pp_call *call, pp_backend_status status) {
+    if (status != PP_BACKEND_OK && !call->repeated && answers_fault(call, status)) {
+        call->repeated = true;
+        pp_fault_disarm();
+        pp_loader_take_explanation();
+        return true;
+    }
+    pp_owner_swap(call->outer);
+    return false;
+}
+
+static int error_text(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_getfield(L, 1, "message");
+    return 1;
+}
+
+void pp_call_push_metatable(lua_State *L) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key) != LUA_TNIL)
+        return;
+    lua_pop(L, 1);
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, error_text);
+    lua_setfield(L, -2, "__tostring");
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &metatable_key);
+}
+
+bool pp_call_is_error(lua_State *L, int index) {
+    if (!lua_getmetatable(L, index))
+        return false;
+    pp_call_push_metatable(L);
+    bool same = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return same;
+}
+
+void pp_call_raise(lua_State *L, pp_backend_status status, const char *operation) {
+    if (status == PP_BACKEND_OK)
+        return;
+    if ((unsigned)status > PP_BACKEND_FAILED)
+        pp_fail(NULL, "%s returned %d, which is not a pp_backend_status", operation, (int)status);
+    const char *explanation = pp_loader_take_explanation();
+    lua_createtable(L, 0, 2);
+    lua_pushstring(L, pp_status_names[status]);
+    lua_setfield(L, -2, "status");
+    lua_pushfstring(L, "%s returned the error '%s'%s%s", operation, pp_status_names[status],
+                    explanation[0] ? ": " : "", explanation);
+    lua_setfield(L, -2, "message");
+    pp_call_push_metatable(L);
+    lua_setmetatable(L, -2);
+    lua_error(L);
+}

@@ -1,0 +1,119 @@
+/* `t`, the object that a scenario is given, and its methods that ask about the run. */
+#include "lua/binding.h"
+#include "lua/contract.h"
+#include "lua/show.h"
+#include "probe/fault.h"
+#include "probe/schedule.h"
+#include "text/suggest.h"
+
+#include <time.h>
+
+typedef struct context {
+    pp_handle handle;
+    const char *clause;
+} context;
+
+pp_run pp_current_run;
+
+static pp_handle_type context_type = {.name = "test context"};
+
+static const luaL_Reg *gather_methods(lua_State *L) {
+    size_t count = 0;
+    for (const pp_extension *each = pp_extensions(); each; each = each->next)
+        for (const luaL_Reg *method = each->methods; method && method->name; method++)
+            count++;
+    luaL_Reg *methods = pp_handle_memory(L, count + 1, sizeof *methods), *slot = methods;
+    for (const pp_extension *each = pp_extensions(); each; each = each->next)
+        for (const luaL_Reg *method = each->methods; method && method->name; method++)
+            *slot++ = *method;
+    return methods;
+}
+
+void pp_context_push(lua_State *L) {
+    if (!context_type.methods)
+        context_type.methods = gather_methods(L);
+    pp_handle_new(L, &context_type, sizeof(context));
+}
+
+const char *pp_context_clause(lua_State *L, int index) {
+    return ((const context *)pp_handle_check(L, index, &context_type))->clause;
+}
+
+const char *pp_clause_check(lua_State *L, int index) {
+    pp_suggestion suggestion = {.wrong = luaL_checkstring(L, index)};
+    const pp_clause *clause = pp_contract_find(suggestion.wrong);
+    if (clause)
+        return clause->id;
+    size_t count;
+    const pp_clause *clauses = pp_contract_clauses(&count);
+    for (size_t i = 0; i < count; i++)
+        pp_suggestion_offer(&suggestion, clauses[i].id);
+    pp_raise_unknown(L, "clause", suggestion.wrong, suggestion.nearest);
+}
+
+bool pp_run_controlled(void) {
+    return pp_schedule_active();
+}
+
+static int charge_to_clause(lua_State *L) {
+    const char *clause = pp_clause_check(L, 2);
+    ((context *)pp_handle_new(L, &context_type, sizeof(context)))->clause = clause;
+    return 1;
+}
+
+static int has(lua_State *L) {
+    lua_pushboolean(L, pp_capability_holds(pp_capability_check(L, 2)));
+    return 1;
+}
+
+static int need(lua_State *L) {
+    pp_capability_require(pp_capability_check(L, 2));
+    return 0;
+}
+
+static int bound(lua_State *L) {
+    const char *const *names = pp_loader_bounds();
+    uint64_t value;
+    if (pp_loader_bound(names[pp_check_choice(L, 2, "bound", names)], &value))
+        lua_pushinteger(L, value > LUA_MAXINTEGER ? LUA_MAXINTEGER : (lua_Integer)value);
+    else
+        lua_pushnil(L);
+    return 1;
+}
+
+static int skip(lua_State *L) {
+    luaL_checkstring(L, 2);
+    pp_skip("%s", pp_show_text(L, 2));
+}
+
+static int size(lua_State *L) {
+    static const char *const names[] = {"quick", "nightly", "controlled", NULL};
+    pp_fields_check(L, 2, "size", names);
+    if (!pp_field_push(L, 2, "quick", LUA_TNONE))
+        pp_raise(L, "t:size needs at least a 'quick' size");
+    if (pp_run_controlled())
+        pp_field_push(L, 2, "controlled", LUA_TNONE);
+    else if (pp_current_run.settings.profile == PP_PROFILE_NIGHTLY)
+        pp_field_push(L, 2, "nightly", LUA_TNONE);
+    return 1;
+}
+
+static int now(lua_State *L) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    lua_pushnumber(L, (lua_Number)time.tv_sec + (lua_Number)time.tv_nsec / 1e9);
+    return 1;
+}
+
+static const luaL_Reg methods[] = {
+    {"clause", charge_to_clause},
+    {"has", has},
+    {"need", need},
+    {"bound", bound},
+    {"skip", skip},
+    {"size", size},
+    {"now", now},
+    {0},
+};
+
+PP_LUA_EXTENSION(.methods = methods)

@@ -1,0 +1,108 @@
+---@meta
+
+---The `t` that a scenario is given. Any thread may use it.
+---@class pp.Context
+local Context = {}
+
+---Fails unless the two are equal. Tables are compared by their contents.
+---@param actual any
+---@param expected any
+---@param note? string
+function Context:equal(actual, expected, note) end
+
+---@param actual any
+---@param unwanted any
+---@param note? string
+function Context:not_equal(actual, unwanted, note) end
+
+---@param actual number?
+---@param limit number
+---@param note? string
+function Context:at_most(actual, limit, note) end
+
+---@param actual number?
+---@param limit number
+---@param note? string
+function Context:at_least(actual, limit, note) end
+
+---@param actual number?
+---@param expected number
+---@param margin number
+---@param note? string
+function Context:near(actual, expected, margin, note) end
+
+---Fails if `condition` is false or nil.
+---@param condition any
+---@param note? string
+function Context:check(condition, note) end
+
+---@param note? string
+function Context:fail(note) end
+
+---@param reason string
+function Context:skip(reason) end
+
+---Returns a `t` whose checks are charged to another clause.
+---@param id string
+---@return pp.Context
+function Context:clause(id) end
+
+---Like `pcall`, but catches only a backend's errors.
+---@param action function
+---@param ... any
+---@return boolean succeeded
+---@return any ... what `action` returned, or a pp.Error
+function Context:try(action, ...) end
+
+---Fails unless `action` raises a backend's error with this status, or with one of these.
+---@param status pp.Status|pp.Status[]
+---@param action function
+---@param ... any
+---@return pp.Error
+function Context:fails(status, action, ...) end
+
+---@param capability string
+---@return boolean
+function Context:has(capability) end
+
+---Skips the case unless the capability holds.
+---@param capability string
+function Context:need(capability) end
+
+---Returns a limit that the backend declares, or nil.
+---@param name string
+---@return integer?
+function Context:bound(name) end
+
+---Picks a size for this run. `controlled` applies at fault points and under schedules.
+---@generic T
+---@param sizes { quick: T, nightly?: T, controlled?: T }
+---@return T
+function Context:size(sizes) end
+
+---Seconds on the monotonic clock, which is virtual under a schedule.
+---@return number
+function Context:now() end
+
+---How many of `resource` the backend holds now.
+---@param resource pp.Resource
+---@return integer
+function Context:live(resource) end
+
+---The most that it has held since the body or the last plateau check began. Not for "bytes".
+---@param resource pp.Resource
+---@return integer
+function Context:peak(resource) end
+
+---How many it has made in this process. Not for "bytes".
+---@param resource pp.Resource
+---@return integer
+function Context:made(resource) end
+
+---Calls `work(operations)` ten times. Fails if the backend then holds more of `resource` than it
+---did at its peak during the first call, plus `slack`.
+---@param resource pp.Resource
+---@param operations integer
+---@param work fun(operations: integer)
+---@param slack? integer
+function Context:plateau(resource, operations, work, slack) end

@@ -1,0 +1,134 @@
+/* A handle as a Lua value: userdata that points to it, one for each state that has seen it. */
+#include "lua/handle.h"
+
+#include "lua/fields.h"
+#include "text/suggest.h"
+
+typedef struct box {
+    const void *mark;
+    pp_handle *handle;
+} box;
+
+/* Registry key of a weak table from handles to their userdata. Its address also marks a box. */
+static const char boxes_key;
+
+void *pp_handle_test(lua_State *L, int index, const pp_handle_type *type) {
+    if (lua_type(L, index) != LUA_TUSERDATA || lua_rawlen(L, index) != sizeof(box))
+        return NULL;
+    const box *value = lua_touserdata(L, index);
+    if (value->mark != &boxes_key || (type && value->handle->type != type))
+        return NULL;
+    return value->handle;
+}
+
+void *pp_handle_check(lua_State *L, int index, const pp_handle_type *type) {
+    pp_handle *handle = pp_handle_test(L, index, type);
+    if (handle)
+        return handle;
+    const char *name = type ? type->name : "handle";
+    if (index == 1)
+        pp_raise(L, "expected a %s first, not a %s: call methods with ':'", name,
+                 luaL_typename(L, index));
+    luaL_typeerror(L, index, name);
+    __builtin_unreachable();
+}
+
+/* Upvalue: the type. */
+static int close_handle(lua_State *L) {
+    pp_handle_close(L, pp_handle_check(L, 1, lua_touserdata(L, lua_upvalueindex(1))));
+    return 0;
+}
+
+/* Upvalue: the type. */
+static int refuse_method(lua_State *L) {
+    const pp_handle_type *type = lua_touserdata(L, lua_upvalueindex(1));
+    luaL_checktype(L, 1, LUA_TTABLE);
+    pp_suggestion suggestion = {.wrong = luaL_tolstring(L, 2, NULL)};
+    for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1))
+        if (lua_type(L, -2) == LUA_TSTRING)
+            pp_suggestion_offer(&suggestion, lua_tostring(L, -2));
+    pp_raise_unknown(L, lua_pushfstring(L, "%s method", type->name), suggestion.wrong,
+                     suggestion.nearest);
+}
+
+/* No address, so that output is the same on every run. */
+static int name_handle(lua_State *L) {
+    const pp_handle *handle = pp_handle_check(L, 1, NULL);
+    lua_pushfstring(L, "%s #%I", handle->type->name, (lua_Integer)handle->serial);
+    return 1;
+}
+
+/* Upvalues: the method and the type. */
+static int call_method(lua_State *L) {
+    pp_handle_check(L, 1, lua_touserdata(L, lua_upvalueindex(2)));
+    return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
+
+static void push_typed(lua_State *L, lua_CFunction function, const pp_handle_type *type) {
+    lua_pushlightuserdata(L, (void *)type);
+    lua_pushcclosure(L, function, 1);
+}
+
+static void push_methods(lua_State *L, const pp_handle_type *type) {
+    lua_newtable(L);
+    if (type->close) {
+        push_typed(L, close_handle, type);
+        lua_setfield(L, -2, "close");
+    }
+    for (const luaL_Reg *method = type->methods; method && method->name; method++) {
+        lua_pushcfunction(L, method->func);
+        lua_pushlightuserdata(L, (void *)type);
+        lua_pushcclosure(L, call_method, 2);
+        lua_setfield(L, -2, method->name);
+    }
+    lua_createtable(L, 0, 1);
+    push_typed(L, refuse_method, type);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
+}
+
+static void push_metatable(lua_State *L, const pp_handle_type *type) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, type) != LUA_TNIL)
+        return;
+    lua_pop(L, 1);
+    lua_createtable(L, 0, 4);
+    lua_pushstring(L, type->name);
+    lua_setfield(L, -2, "__name");
+    lua_pushcfunction(L, name_handle);
+    lua_setfield(L, -2, "__tostring");
+    push_methods(L, type);
+    lua_setfield(L, -2, "__index");
+    if (type->close) {
+        push_typed(L, close_handle, type);
+        lua_setfield(L, -2, "__close");
+    }
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, type);
+}
+
+static void push_boxes(lua_State *L) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &boxes_key) != LUA_TNIL)
+        return;
+    lua_pop(L, 1);
+    lua_newtable(L);
+    lua_createtable(L, 0, 1);
+    lua_pushliteral(L, "v");
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &boxes_key);
+}
+
+void pp_handle_push(lua_State *L, pp_handle *handle) {
+    luaL_checkstack(L, 8, NULL);
+    push_boxes(L);
+    if (lua_rawgetp(L, -1, handle) == LUA_TNIL) {
+        lua_pop(L, 1);
+        *(box *)lua_newuserdatauv(L, sizeof(box), 0) = (box){&boxes_key, handle};
+        push_metatable(L, handle->type);
+        lua_setmetatable(L, -2);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, -3, handle);
+    }
+    lua_remove(L, -2);
+}

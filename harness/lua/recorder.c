@@ -1,0 +1,143 @@
+/* t:recorder: a native body that notes which threads run it, with their CPU masks and
+ * floating-point modes, and how many run it at once. */
+#include "lua/binding.h"
+#include "probe/lock.h"
+
+#include <float.h>
+#include <sched.h>
+#include <stdlib.h>
+
+/* cpu_set_t holds 1,024 CPUs, and the kernel refuses a set smaller than its own. */
+enum {
+    SETS = 8
+};
+
+typedef struct sighting {
+    uint64_t thread;
+    uint64_t runs;
+    bool flushes_denormals;
+    cpu_set_t cpus[SETS];
+    struct sighting *next;
+} sighting;
+
+typedef struct recorder {
+    pp_handle handle;
+    pp_handle *inner;
+    pp_lock lock;
+    sighting *first;
+    uint64_t active, peak;
+} recorder;
+
+/* Numbers threads from 1. A pthread_t is reused, and differs from run to run. */
+static uint64_t own_number(void) {
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t number;
+    if (number == 0)
+        number = atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) + 1;
+    return number;
+}
+
+static bool flushes_denormals(void) {
+    volatile float denormal = FLT_MIN / 4, large = 1e10F;
+    return denormal * large == 0;
+}
+
+static void observe(sighting *seen) {
+    seen->thread = own_number();
+    seen->flushes_denormals = flushes_denormals();
+    sched_getaffinity(0, sizeof seen->cpus, seen->cpus);
+}
+
+static void push_sighting(lua_State *L, const sighting *seen) {
+    lua_createtable(L, 0, 4);
+    lua_pushinteger(L, (lua_Integer)seen->thread);
+    lua_setfield(L, -2, "id");
+    lua_pushboolean(L, seen->flushes_denormals);
+    lua_setfield(L, -2, "flushes_denormals");
+    lua_newtable(L);
+    for (int cpu = 0, count = 0; cpu < SETS * CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof seen->cpus, seen->cpus)) {
+            lua_pushinteger(L, cpu);
+            lua_rawseti(L, -2, ++count);
+        }
+    }
+    lua_setfield(L, -2, "cpus");
+}
+
+static void arrive(recorder *self) {
+    pp_lock_acquire(&self->lock);
+    sighting **link = &self->first;
+    while (*link && (*link)->thread != own_number())
+        link = &(*link)->next;
+    if (!*link) {
+        if (!(*link = calloc(1, sizeof **link)))
+            abort();
+        observe(*link);
+    }
+    (*link)->runs++;
+    if (++self->active > self->peak)
+        self->peak = self->active;
+    pp_lock_release(&self->lock);
+}
+
+static void record(pp_handle *handle, uint64_t index) {
+    recorder *self = (recorder *)handle;
+    arrive(self);
+    if (self->inner)
+        pp_body_run(self->inner, &(pp_invocation){.index = index});
+    pp_lock_acquire(&self->lock);
+    self->active--;
+    pp_lock_release(&self->lock);
+}
+
+static int threads(lua_State *L) {
+    recorder *self = pp_handle_check(L, 1, NULL);
+    lua_newtable(L);
+    sighting seen, **link = &self->first;
+    for (lua_Integer count = 1;; count++) {
+        pp_lock_acquire(&self->lock);
+        sighting *current = *link;
+        if (current)
+            seen = *current;
+        pp_lock_release(&self->lock);
+        if (!current)
+            return 1;
+        link = &current->next;
+        push_sighting(L, &seen);
+        lua_pushinteger(L, (lua_Integer)seen.runs);
+        lua_setfield(L, -2, "runs");
+        lua_rawseti(L, -2, count);
+    }
+}
+
+static int peak(lua_State *L) {
+    recorder *self = pp_handle_check(L, 1, NULL);
+    pp_lock_acquire(&self->lock);
+    uint64_t most = self->peak;
+    pp_lock_release(&self->lock);
+    lua_pushinteger(L, (lua_Integer)most);
+    return 1;
+}
+
+static const pp_handle_type recorder_type = {
+    .name = "recorder",
+    .methods = (const luaL_Reg[]){{"threads", threads}, {"peak", peak}, {0}},
+    .run = record,
+};
+
+static int new_recorder(lua_State *L) {
+    pp_handle *inner = lua_isnoneornil(L, 2) ? NULL : pp_body_check(L, 2);
+    ((recorder *)pp_handle_new(L, &recorder_type, sizeof(recorder)))->inner = inner;
+    return 1;
+}
+
+static int this_thread(lua_State *L) {
+    sighting seen = {0};
+    observe(&seen);
+    push_sighting(L, &seen);
+    return 1;
+}
+
+static const luaL_Reg methods[] = {{"recorder", new_recorder}, {"this_thread", this_thread}, {0}};
+
+PP_LUA_EXTENSION(.methods = methods)

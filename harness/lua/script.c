@@ -1,0 +1,195 @@
+#include "lua/script.h"
+
+#include "lua/binding.h"
+#include "lua/declaration.h"
+#include "lua/matrix.h"
+#include "lua/show.h"
+#include "lua/source.h"
+#include "lua/state.h"
+#include "probe/schedule.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* As many as a small scenario's threads use at once. */
+enum {
+    STATES_IN_STOCK = 6
+};
+
+struct pp_script {
+    lua_State *L;
+    pp_run run;
+    const char *path;
+    char *folder;
+    size_t case_count;
+    size_t current; /* the case that is being described or run */
+    const pp_scenario *scenario;
+};
+
+static int load(lua_State *L) {
+    pp_script *script = lua_touserdata(L, 1);
+    pp_state_seed(L, script->run.settings.seed, 0);
+    pp_declarations_open(L);
+    pp_source_load(L, script->path);
+    lua_call(L, 0, 0);
+    script->case_count = pp_declarations_close(L);
+    if (script->case_count == 0)
+        pp_raise(L, "%s declares no scenario: call pp.scenario(name, { run = function(t) end })",
+                 script->path);
+    return 0;
+}
+
+static int describe_error(lua_State *L) {
+    pp_show_text(L, 1);
+    return 1;
+}
+
+/* Returns null, or what went wrong. */
+static char *run_top_level(pp_script *script) {
+    lua_State *L = script->L;
+    lua_pushcfunction(L, describe_error);
+    lua_pushcfunction(L, load);
+    lua_pushlightuserdata(L, script);
+    int status = lua_pcall(L, 1, 0, -3);
+    char *error = NULL;
+    if (status == LUA_ERRMEM) {
+        if (asprintf(&error, "%s used more than the limit of %d MiB of Lua memory as it loaded",
+                     script->path, PP_STATE_MEMORY_MIB) < 0)
+            abort();
+    } else if (status != LUA_OK && !(error = strdup(lua_tostring(L, -1)))) {
+        abort();
+    }
+    lua_settop(L, 0);
+    return error;
+}
+
+pp_script *pp_script_load(const char *path, const pp_script_settings *settings, char **error) {
+    /* A case may end at any moment, and what it wrote until then belongs in its report. */
+    setvbuf(stdout, NULL, _IONBF, 0);
+    pp_script *script = calloc(1, sizeof *script);
+    if (!script || !(script->folder = strdup(path)) || !(script->L = pp_state_new()))
+        abort();
+    script->path = path;
+    script->run = (pp_run){.settings = *settings, .folder = dirname(script->folder)};
+    pp_current_run = script->run;
+    if ((*error = run_top_level(script))) {
+        pp_script_free(script);
+        return NULL;
+    }
+    return script;
+}
+
+void pp_script_free(pp_script *script) {
+    pp_state_free(script->L);
+    free(script->folder);
+    free(script);
+}
+
+size_t pp_script_case_count(const pp_script *script) {
+    return script->case_count;
+}
+
+static int push_case(lua_State *L) {
+    pp_script *script = lua_touserdata(L, 1);
+    script->scenario = pp_declared_case(L, script->current);
+    return 3;
+}
+
+pp_script_case pp_script_describe(pp_script *script, size_t index) {
+    lua_State *L = script->L;
+    script->current = index;
+    lua_settop(L, 0);
+    lua_pushcfunction(L, push_case);
+    lua_pushlightuserdata(L, script);
+    lua_call(L, 1, 3);
+    pp_script_case description = script->scenario->description;
+    description.name = lua_tolstring(L, -1, &description.name_length);
+    return description;
+}
+
+/* Reads the parameters that pp_script_describe left on the stack. */
+static pp_api api_of_case(lua_State *L) {
+    lua_getfield(L, 2, "api");
+    const char *name = lua_tostring(L, -1);
+    for (int i = 0; name && pp_api_names[i]; i++)
+        if (strcmp(name, pp_api_names[i]) == 0)
+            return (pp_api)(PP_API_CUDA + i);
+    return PP_API_NONE;
+}
+
+static bool open_backend(void *context, bool instrumented) {
+    const pp_script *script = context;
+    const char *problem = pp_loader_open(instrumented);
+    if (problem) {
+        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL, "%s", problem);
+        pp_finding_end();
+    }
+    for (const char *const *need = script->scenario->description.needs; *need; need++)
+        pp_capability_require(*need);
+    if (pp_current_run.api != PP_API_NONE)
+        pp_capability_require(pp_current_run.api == PP_API_CUDA ? "api.cuda" : "api.level-zero");
+    return pp_loader_has("thread_pool.shared_workers");
+}
+
+/* Cases of one run draw different random numbers, whichever of them are selected. */
+static uint64_t hash_name(lua_State *L, int index) {
+    size_t length;
+    const char *name = lua_tolstring(L, index, &length);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = hash * 1099511628211U + (unsigned char)name[i];
+    return hash;
+}
+
+static int call_scenario(lua_State *L) {
+    push_case(L);
+    pp_state_seed(L, pp_current_run.settings.seed, hash_name(L, -1));
+    lua_pop(L, 1);
+    pp_context_push(L);
+    lua_insert(L, -2);
+    lua_call(L, 2, 0);
+    pp_handle_close_all(L);
+    return 0;
+}
+
+static void run_body(void *context) {
+    pp_script *script = context;
+    for (const pp_extension *extension = pp_extensions(); extension; extension = extension->next)
+        if (extension->begin)
+            extension->begin();
+    pp_failure_protect(script->L, call_scenario, script);
+    for (const pp_extension *extension = pp_extensions(); extension; extension = extension->next)
+        if (extension->end)
+            extension->end();
+    pp_current_run.repetition++;
+}
+
+void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcome *outcome) {
+    pp_script_describe(script, index);
+    pp_current_run = script->run;
+    pp_current_run.settings.seed = plan.seed;
+    pp_current_run.api = api_of_case(script->L);
+    pp_current_run.outcome = outcome;
+    pp_schedule_set_locator(pp_failure_locate);
+
+    plan.open = open_backend;
+    plan.body = run_body;
+    plan.context = script;
+    plan.leak_clauses[PP_OWNER_THREAD_POOL] = "pool.destroy.joins";
+    plan.leak_clauses[PP_OWNER_SESSION] = "session.lifetime";
+    plan.leak_clauses[PP_OWNER_CACHE] = "cache.teardown";
+    plan.leak_clauses[PP_OWNER_STREAM_POOL] = "stream.teardown";
+    plan.leak_clauses[PP_OWNER_EVENT_POOL] = "event.teardown";
+    plan.profile = script->run.settings.profile;
+    plan.sweeps = script->scenario->sweeps;
+    plan.explore = script->scenario->explore;
+    plan.schedules = script->scenario->schedules;
+    /* A real driver's threads block in the kernel, where the scheduler cannot see. */
+    if (script->run.settings.system_driver && pp_current_run.api != PP_API_NONE)
+        plan.no_scheduler = true;
+    if (plan.explore || plan.sweeps)
+        pp_state_stock(STATES_IN_STOCK);
+    pp_case_run(&plan, outcome);
+}

@@ -1,0 +1,79 @@
+/* t:spawn: a real thread of the scenario's own. */
+#include "lua/binding.h"
+#include "lua/parcel.h"
+
+#include <pthread.h>
+#include <string.h>
+
+typedef struct thread {
+    pp_handle handle;
+    pthread_t id;
+    pp_handle *body;
+    pp_parcel arguments, results;
+    atomic_bool joined;
+} thread;
+
+static int push_values(lua_State *L, const pp_parcel *parcel) {
+    int count = pp_parcel_unpack(L, parcel);
+    lua_remove(L, -count - 1);
+    return count;
+}
+
+static int push_arguments(lua_State *L, void *context) {
+    return push_values(L, &((thread *)context)->arguments);
+}
+
+static void take_results(lua_State *L, int count, void *context) {
+    pp_parcel_pack(L, lua_gettop(L) - count + 1, count, &((thread *)context)->results);
+}
+
+static void *run_thread(void *context) {
+    thread *self = context;
+    pp_body_run(self->body,
+                &(pp_invocation){.push = push_arguments, .take = take_results, .context = self});
+    pp_body_finish(self->body);
+    pp_parcel_free(&self->arguments);
+    return NULL;
+}
+
+static pp_backend_status close_thread(pp_handle *handle) {
+    thread *self = (thread *)handle;
+    if (pthread_join(self->id, NULL) != 0) {
+        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "a thread cannot join itself");
+        pp_failure_end(NULL);
+    }
+    atomic_store(&self->joined, true);
+    return PP_BACKEND_OK;
+}
+
+static int join(lua_State *L) {
+    thread *self = pp_handle_check(L, 1, NULL);
+    pp_handle_close(L, &self->handle);
+    if (!atomic_load(&self->joined))
+        pp_raise(L, "another thread is joining this thread");
+    return push_values(L, &self->results);
+}
+
+static const pp_handle_type thread_type = {
+    .name = "thread",
+    .methods = (const luaL_Reg[]){{"join", join}, {0}},
+    .close = close_thread,
+    .stage = PP_CLOSE_THREADS,
+};
+
+static int spawn(lua_State *L) {
+    int arguments = lua_gettop(L) - 2;
+    pp_handle *body = pp_body_check(L, 2);
+    thread *self = pp_handle_new(L, &thread_type, sizeof *self);
+    self->body = body;
+    pp_parcel_pack(L, 3, arguments, &self->arguments);
+    int error = pthread_create(&self->id, NULL, run_thread, self);
+    if (error)
+        pp_raise(L, "cannot start another thread: %s", strerror(error));
+    pp_handle_open(&self->handle, NULL);
+    return 1;
+}
+
+static const luaL_Reg methods[] = {{"spawn", spawn}, {0}};
+
+PP_LUA_EXTENSION(.methods = methods)

@@ -1,0 +1,252 @@
+#include "lua/state.h"
+
+#include "lua/call.h"
+#include "lua/declaration.h"
+#include "lua/failure.h"
+#include "lua/order.h"
+#include "lua/source.h"
+#include "probe/lock.h"
+
+#include <lauxlib.h>
+#include <lualib.h>
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+typedef struct state {
+    lua_State *L;
+    size_t bytes;
+    uint64_t births;
+    uint64_t lineage;
+    struct state *next_spare;
+} state;
+
+/* Stands before each block that Lua allocates. */
+typedef struct header {
+    alignas(max_align_t) uint64_t birth;
+} header;
+
+/* Registry keys. */
+static const char builtins_key, standard_globals_key, globals_metatable_key, randomseed_key;
+
+static pp_lock spares_lock;
+static state *spares;
+
+static state *state_of(lua_State *L) {
+    void *self;
+    lua_getallocf(L, &self);
+    return self;
+}
+
+static void *allocate(void *context, void *block, size_t old_size, size_t size) {
+    state *self = context;
+    header *head = block ? (header *)block - 1 : NULL;
+    size_t others = self->bytes - (block ? old_size : 0);
+    if (size == 0) {
+        free(head);
+        self->bytes = others;
+        return NULL;
+    }
+    if (size > ((size_t)PP_STATE_MEMORY_MIB << 20) - others)
+        return NULL;
+    head = realloc(head, sizeof *head + size);
+    if (!head)
+        return NULL;
+    if (!block)
+        head->birth = self->births++;
+    self->bytes = others + size;
+    return head + 1;
+}
+
+uint64_t pp_state_birth(lua_State *L, int index) {
+    const void *block = lua_isthread(L, index) ? lua_getextraspace(lua_tothread(L, index))
+                                               : lua_topointer(L, index);
+    return ((const header *)block - 1)->birth;
+}
+
+static int refuse_exit(lua_State *L) {
+    return luaL_error(L, "os.exit cannot end a scenario: return from it, or call t:skip or t:fail");
+}
+
+static int open_poolproof(lua_State *L) {
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, pp_declare_scenario);
+    lua_setfield(L, -2, "scenario");
+    return 1;
+}
+
+/* Pops a value and gives it the next number in the table at `builtins`. */
+static void add_builtin(lua_State *L, int builtins) {
+    lua_Integer number = (lua_Integer)lua_rawlen(L, builtins) + 1;
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, builtins, number);
+    lua_pushinteger(L, number);
+    lua_rawset(L, builtins);
+}
+
+static void number_builtins(lua_State *L) {
+    static const struct {
+        const char *module, *field;
+    } paths[] = {
+        {"coroutine", NULL},   {"debug", NULL},   {"io", NULL},        {"math", NULL},
+        {"os", NULL},          {"package", NULL}, {"poolproof", NULL}, {"string", NULL},
+        {"table", NULL},       {"utf8", NULL},    {"_G", "require"},   {"io", "stdin"},
+        {"io", "stdout"},      {"io", "stderr"},  {"math", "random"},  {"math", "randomseed"},
+        {"package", "loaded"},
+    };
+    lua_newtable(L);
+    int builtins = lua_gettop(L);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        lua_getfield(L, builtins + 1, paths[i].module);
+        if (paths[i].field)
+            lua_getfield(L, -1, paths[i].field);
+        add_builtin(L, builtins);
+        lua_settop(L, builtins + 1);
+    }
+    pp_call_push_metatable(L);
+    add_builtin(L, builtins);
+    pp_state_push_globals_metatable(L);
+    add_builtin(L, builtins);
+    lua_settop(L, builtins);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &builtins_key);
+}
+
+static void remember_globals(lua_State *L) {
+    lua_createtable(L, 0, 40);
+    lua_pushglobaltable(L);
+    for (lua_pushnil(L); lua_next(L, -2);) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+        lua_rawset(L, -5);
+    }
+    lua_createtable(L, 0, 1);
+    lua_insert(L, -2);
+    lua_setfield(L, -2, "__index");
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &globals_metatable_key);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &standard_globals_key);
+}
+
+static int furnish(lua_State *L) {
+    luaL_openlibs(L);
+    luaL_requiref(L, "poolproof", open_poolproof, false);
+    lua_getglobal(L, "os");
+    lua_pushcfunction(L, refuse_exit);
+    lua_setfield(L, -2, "exit");
+    lua_getglobal(L, "math");
+    lua_getfield(L, -1, "randomseed");
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &randomseed_key);
+    pp_order_install(L);
+    pp_source_install(L);
+    remember_globals(L);
+    number_builtins(L);
+    return 0;
+}
+
+lua_State *pp_state_new(void) {
+    state *self = calloc(1, sizeof *self);
+    lua_State *L = self ? lua_newstate(allocate, self) : NULL;
+    if (!L) {
+        free(self);
+        return NULL;
+    }
+    self->L = L;
+    /* Nothing made here is garbage, so collecting now would only cost time. */
+    lua_gc(L, LUA_GCSTOP);
+    lua_pushcfunction(L, furnish);
+    if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
+        pp_state_free(L);
+        return NULL;
+    }
+    lua_gc(L, LUA_GCRESTART);
+    return L;
+}
+
+void pp_state_free(lua_State *L) {
+    state *self = state_of(L);
+    lua_close(L);
+    free(self);
+}
+
+static void lock_spares(void) {
+    pp_lock_acquire(&spares_lock);
+}
+
+static void unlock_spares(void) {
+    pp_lock_release(&spares_lock);
+}
+
+/* A scenario may fork while another thread borrows a state. */
+__attribute__((constructor)) static void guard_fork(void) {
+    pthread_atfork(lock_spares, unlock_spares, unlock_spares);
+}
+
+lua_State *pp_state_borrow(void) {
+    lock_spares();
+    state *spare = spares;
+    if (spare)
+        spares = spare->next_spare;
+    unlock_spares();
+    lua_State *L = spare ? spare->L : pp_state_new();
+    if (!L) {
+        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "no memory for another Lua state");
+        pp_failure_end(NULL);
+    }
+    return L;
+}
+
+void pp_state_return(lua_State *L) {
+    state *self = state_of(L);
+    lock_spares();
+    self->next_spare = spares;
+    spares = self;
+    unlock_spares();
+}
+
+void pp_state_stock(unsigned count) {
+    for (lua_State *L; count > 0 && (L = pp_state_new()); count--)
+        pp_state_return(L);
+}
+
+/* The finaliser of SplitMix64. */
+static uint64_t mix(uint64_t value) {
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9U;
+    value = (value ^ value >> 27) * 0x94d049bb133111ebU;
+    return value ^ value >> 31;
+}
+
+void pp_state_seed(lua_State *L, uint64_t seed, uint64_t stream) {
+    uint64_t lineage = mix(mix(seed) + stream + 1);
+    state_of(L)->lineage = lineage;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &randomseed_key);
+    lua_pushinteger(L, (lua_Integer)lineage);
+    lua_call(L, 1, 0);
+}
+
+uint64_t pp_state_derive_seed(lua_State *L) {
+    return ++state_of(L)->lineage;
+}
+
+int pp_state_builtin(lua_State *L, int index) {
+    lua_pushvalue(L, index);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &builtins_key);
+    lua_insert(L, -2);
+    lua_rawget(L, -2);
+    int number = (int)lua_tointeger(L, -1);
+    lua_pop(L, 2);
+    return number;
+}
+
+void pp_state_push_builtin(lua_State *L, int number) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &builtins_key);
+    lua_rawgeti(L, -1, number);
+    lua_remove(L, -2);
+}
+
+void pp_state_push_standard_globals(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &standard_globals_key);
+}
+
+void pp_state_push_globals_metatable(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &globals_metatable_key);
+}

@@ -1,0 +1,67 @@
+/* Native bodies that shape work: t:burn takes time, and t:steps runs several bodies in turn. */
+#include "lua/binding.h"
+#include "probe/schedule.h"
+
+#include <time.h>
+
+typedef struct burner {
+    pp_handle handle;
+    double seconds;
+} burner;
+
+typedef struct steps {
+    pp_handle handle;
+    int count;
+    pp_handle *bodies[];
+} steps;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void burn(pp_handle *handle, uint64_t index) {
+    (void)index;
+    /* Taking time only gives others the chance to run, and a schedule gives that in one step. */
+    if (pp_schedule_active()) {
+        pp_schedule_point(handle, false, "burns");
+        return;
+    }
+    for (double end = now() + ((burner *)handle)->seconds; now() < end;) {
+    }
+}
+
+static void run_steps(pp_handle *handle, uint64_t index) {
+    const steps *self = (steps *)handle;
+    for (int i = 0; i < self->count; i++)
+        pp_body_run(self->bodies[i], &(pp_invocation){.index = index});
+}
+
+static int run_here(lua_State *L) {
+    pp_body_run(pp_handle_check(L, 1, NULL), &(pp_invocation){0});
+    return 0;
+}
+
+static const pp_handle_type burner_type = {
+    .name = "burner", .methods = (const luaL_Reg[]){{"run", run_here}, {0}}, .run = burn};
+static const pp_handle_type steps_type = {.name = "list of steps", .run = run_steps};
+
+static int new_burner(lua_State *L) {
+    lua_Number seconds = luaL_checknumber(L, 2);
+    luaL_argcheck(L, seconds >= 0 && seconds <= 3600, 2, "not from 0 seconds to an hour");
+    ((burner *)pp_handle_new(L, &burner_type, sizeof(burner)))->seconds = seconds;
+    return 1;
+}
+
+static int new_steps(lua_State *L) {
+    int count = lua_gettop(L) - 1;
+    steps *self = pp_handle_new(L, &steps_type, sizeof *self + (size_t)count * sizeof(pp_handle *));
+    for (; self->count < count; self->count++)
+        self->bodies[self->count] = pp_body_check(L, self->count + 2);
+    return 1;
+}
+
+static const luaL_Reg methods[] = {{"burn", new_burner}, {"steps", new_steps}, {0}};
+
+PP_LUA_EXTENSION(.methods = methods)
