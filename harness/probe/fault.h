@@ -2,6 +2,7 @@
 #ifndef POOLPROOF_PROBE_FAULT_H
 #define POOLPROOF_PROBE_FAULT_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -22,5 +23,14 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call);
 
 /* How many calls have been failed since the last pp_fault_arm. */
 uint64_t pp_fault_fired(void);
+
+/* The kind as `sweep` names it, such as "thread_start". */
+const char *pp_fault_name(pp_fault_kind kind);
+
+/* Has `*flag` set whenever a call is failed. It may lie in memory shared with another process. */
+void pp_fault_watch(_Atomic uint32_t *flag);
+
+/* Adds a note to the current finding on the first call failed since pp_fault_arm, if any was. */
+void pp_fault_note(void);
 
 #endif

@@ -41,7 +41,10 @@ typedef struct pp_note {
 } pp_note;
 
 typedef struct pp_finding {
-    _Atomic uint32_t kind; /* a pp_finding_kind; the rest is meaningful unless it is NONE */
+    _Atomic uint32_t kind;     /* a pp_finding_kind; the rest is meaningful unless it is NONE */
+    _Atomic int32_t writer;    /* the process that began it; 0 until one has */
+    _Atomic uint32_t complete; /* set once the writer has added all that it will */
+    _Atomic int32_t forked;    /* the latest child that the run has forked, for its stacks */
     uint32_t note_count;
     uint32_t module_count;
     char clause[64];    /* empty: the scenario's first */
@@ -60,6 +63,19 @@ typedef struct pp_finding {
  * PP_SIGNAL_TIMEOUT into findings. */
 void pp_finding_attach(pp_finding *finding);
 
+/* Makes exit() and _exit() ordinary again, as they are in a process that this one forks. */
+void pp_finding_allow_exit(void);
+
+/* Makes pp_finding_end raise SIGTRAP first, for a debugger. */
+void pp_finding_trap(void);
+
+/* Has pp_finding_end call `epilogue`, which may add notes and fill in `replay`. It may be running
+ * in a signal handler, with the other threads stopped anywhere. */
+void pp_finding_set_epilogue(void (*epilogue)(void));
+
+/* The finding that is attached. With none, findings are printed on standard error. */
+pp_finding *pp_finding_current(void);
+
 /* Starts the process's finding. Only the first caller returns; later ones wait for the process to
  * end. `clause` and `location` may be null. Text that does not fit is cut, and the cut marked. */
 void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *location,
@@ -69,8 +85,28 @@ void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *loca
 void pp_finding_note(const pp_stack *stack, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* The same for a step of a schedule, taken by thread number `lane`. */
+void pp_finding_step(int lane, const pp_stack *stack, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* Adds the injected fault and the last thread switches, where there are any, and ends the process.
  */
 _Noreturn void pp_finding_end(void);
+
+/* Ends the process at once, and makes no finding of it. */
+_Noreturn void pp_finding_leave(int status);
+
+/* Empties a finding that no process is writing, touching only its first page. */
+void pp_finding_clear(pp_finding *finding);
+
+/* Copies the parts of `source` that are in use. */
+void pp_finding_copy(pp_finding *target, const pp_finding *source);
+
+/* Fills in a finding on behalf of a process that could not, or adds a note to one that is complete.
+ * Neither ends the caller. */
+void pp_finding_set(pp_finding *finding, pp_finding_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void pp_finding_append(pp_finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef POOLPROOF_PROBE_LEDGER_H
 #define POOLPROOF_PROBE_LEDGER_H
 
+#include "probe/owner.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,7 +41,19 @@ bool pp_ledger_counts(pp_resource resource);
 pp_ledger_count pp_ledger_read(pp_resource resource);
 void pp_ledger_reset_peaks(void);
 
+/* What one is called, such as "heap block". Adding "s" gives the plural. */
+const char *pp_ledger_name(pp_resource resource);
+
 /* Adds a note to the current finding for each of the stacks that made the most live objects. */
 void pp_ledger_note_makers(pp_resource resource);
+
+/* Remembers what each stack has alive, for pp_ledger_note_growth. One thread at a time. */
+void pp_ledger_mark(void);
+
+/* The owner whose live objects have grown the most since the mark. */
+pp_owner pp_ledger_grower(pp_resource resource);
+
+/* As pp_ledger_note_makers, but counts only growth since the mark. */
+void pp_ledger_note_growth(pp_resource resource);
 
 #endif

@@ -1,8 +1,9 @@
 /* Call stacks, captured as bare addresses. Names and lines are looked up later, in the supervisor.
- */
+ * Everything here is thread-safe and lock-free. */
 #ifndef POOLPROOF_PROBE_STACK_H
 #define POOLPROOF_PROBE_STACK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -16,5 +17,18 @@ typedef struct pp_stack {
 
 /* Captures the calling thread's stack, without the probe's own innermost frames. */
 void pp_stack_capture(pp_stack *stack);
+
+/* The same as a copy that lasts for good; equal stacks give the same pointer. A stack that this
+ * thread has had before costs tens of nanoseconds, where unwinding costs microseconds. */
+const pp_stack *pp_stack_here(void);
+
+/* In a signal handler, captures the stack that the signal interrupted. */
+void pp_stack_capture_interrupted(pp_stack *stack);
+
+/* Whether `matches` holds for any frame of the calling thread, however deep. */
+bool pp_stack_any(bool (*matches)(uintptr_t frame));
+
+/* Whether this thread is inside the unwinder, whose own calls the interposers must let through. */
+bool pp_stack_capturing(void);
 
 #endif

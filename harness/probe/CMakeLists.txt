@@ -1,0 +1,14 @@
+add_library(poolproof-probe SHARED
+  arena.c crash.c descriptor.c descriptor_calls.c fault.c finding.c kernel.c ledger.c lock.c
+  makers.c module.c owner.c record.c roll_call.c site.c stack.c)
+if(NOT POOLPROOF_SANITIZE)
+  target_sources(poolproof-probe PRIVATE heap.c quarantine.c)
+endif()
+target_link_libraries(poolproof-probe PUBLIC pp-harness PRIVATE ${CMAKE_DL_LIBS})
+
+# The probe runs inside malloc and signal handlers, where it must not enter the dynamic loader to
+# bind a symbol or find a thread-local variable.
+target_compile_options(poolproof-probe PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
+target_link_options(poolproof-probe PRIVATE LINKER:-z,now LINKER:-Bsymbolic-functions)
+
+pp_add_folders(interpose scheduler)

@@ -1,0 +1,82 @@
+#include "probe/descriptor.h"
+
+#include "probe/kernel.h"
+#include "probe/site.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+enum {
+    COMPARED = 4096, /* higher descriptors are seen only by the interposers */
+    BATCH = 64
+};
+
+static _Atomic uint64_t known[COMPARED / BATCH];
+
+static uint64_t bit_of(int descriptor) {
+    return UINT64_C(1) << descriptor % BATCH;
+}
+
+int pp_descriptor_opened(int descriptor) {
+    if (descriptor < 0)
+        return descriptor;
+    if (descriptor < COMPARED)
+        atomic_fetch_or_explicit(&known[descriptor / BATCH], bit_of(descriptor),
+                                 memory_order_relaxed);
+    pp_ledger_remove(PP_RESOURCE_DESCRIPTOR, (uintptr_t)descriptor);
+    pp_ledger_add(PP_RESOURCE_DESCRIPTOR, (uintptr_t)descriptor, 0);
+    return descriptor;
+}
+
+void pp_descriptor_closing(int descriptor) {
+    if (descriptor < 0)
+        return;
+    if (descriptor < COMPARED)
+        atomic_fetch_and_explicit(&known[descriptor / BATCH], ~bit_of(descriptor),
+                                  memory_order_relaxed);
+    pp_ledger_remove(PP_RESOURCE_DESCRIPTOR, (uintptr_t)descriptor);
+}
+
+/* One poll tells which of a batch are open, in a tenth of the time that listing /proc takes. */
+static uint64_t open_in_batch(int batch) {
+    struct pollfd polled[BATCH];
+    for (int i = 0; i < BATCH; i++)
+        polled[i] = (struct pollfd){.fd = batch * BATCH + i};
+    if (pp_kernel_call(SYS_ppoll, polled, BATCH, &(struct timespec){0}) < 0)
+        return known[batch];
+    uint64_t open = 0;
+    for (int i = 0; i < BATCH; i++)
+        if (!(polled[i].revents & POLLNVAL))
+            open |= bit_of(i);
+    return open;
+}
+
+static void compare(bool charges) {
+    for (int batch = 0; batch < COMPARED / BATCH; batch++) {
+        uint64_t before = known[batch], open = open_in_batch(batch);
+        for (uint64_t changed = before ^ open; changed; changed &= changed - 1) {
+            int descriptor = batch * BATCH + __builtin_ctzll(changed);
+            if (before & bit_of(descriptor)) {
+                /* poll takes one that was opened with O_PATH for closed. */
+                if (pp_kernel_call(SYS_fcntl, descriptor, F_GETFD) < 0)
+                    pp_descriptor_closing(descriptor);
+                continue;
+            }
+            known[batch] |= bit_of(descriptor);
+            if (charges)
+                pp_site_record(pp_site_find(PP_RESOURCE_DESCRIPTOR, PP_OWNER_OTHER, NULL),
+                               (uintptr_t)descriptor, 0);
+        }
+        /* The kernel hands out the lowest free number, so an empty upper half is the end. */
+        if (!((open | before) >> BATCH / 2))
+            break;
+    }
+}
+
+void pp_descriptor_baseline(void) {
+    compare(false);
+}
+
+void pp_descriptor_reconcile(void) {
+    compare(true);
+}

@@ -1,0 +1,143 @@
+/* The interposers for calls that open and close descriptors. */
+#undef _FORTIFY_SOURCE /* it would define some of these names inline */
+
+#include "probe/descriptor.h"
+#include "probe/kernel.h"
+#include "probe/original.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/inotify.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+/* What fortified code calls in place of open and openat. */
+int __open_2(const char *path, int flags);
+int __open64_2(const char *path, int flags);
+int __openat_2(int folder, const char *path, int flags);
+int __openat64_2(int folder, const char *path, int flags);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parameter lists */
+#define OPENS(name, parameters, ...)                                                               \
+    int name parameters {                                                                          \
+        return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__));                               \
+    }
+
+#define OPENS_WITH_MODE(name, parameters, ...)                                                     \
+    int name parameters {                                                                          \
+        va_list rest;                                                                              \
+        va_start(rest, flags);                                                                     \
+        mode_t mode = __OPEN_NEEDS_MODE(flags) ? va_arg(rest, mode_t) : 0;                         \
+        va_end(rest);                                                                              \
+        return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__, mode));                         \
+    }
+
+#define OPENS_PAIR(name, parameters, ...)                                                          \
+    int name parameters {                                                                          \
+        int result = PP_ORIGINAL(name)(__VA_ARGS__);                                               \
+        for (int i = 0; result == 0 && i < 2; i++)                                                 \
+            pp_descriptor_opened(pair[i]);                                                         \
+        return result;                                                                             \
+    }
+
+#define OPENS_STREAM(type, number_of, name, parameters, ...)                                       \
+    type *name parameters {                                                                        \
+        type *stream = PP_ORIGINAL(name)(__VA_ARGS__);                                             \
+        if (stream)                                                                                \
+            pp_descriptor_opened(number_of(stream));                                               \
+        return stream;                                                                             \
+    }
+
+#define CONTROLS(name)                                                                             \
+    int name(int descriptor, int command, ...) {                                                   \
+        va_list rest;                                                                              \
+        va_start(rest, command);                                                                   \
+        void *argument = va_arg(rest, void *);                                                     \
+        va_end(rest);                                                                              \
+        int result = PP_ORIGINAL(name)(descriptor, command, argument);                             \
+        return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? pp_descriptor_opened(result)     \
+                                                                : result;                          \
+    }
+
+#define CLOSES(name, parameter, number)                                                            \
+    int name(parameter) {                                                                          \
+        pp_descriptor_closing(number);                                                             \
+        return PP_ORIGINAL(name)(closed);                                                          \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+OPENS_WITH_MODE(open, (const char *path, int flags, ...), path, flags)
+OPENS_WITH_MODE(open64, (const char *path, int flags, ...), path, flags)
+OPENS_WITH_MODE(openat, (int folder, const char *path, int flags, ...), folder, path, flags)
+OPENS_WITH_MODE(openat64, (int folder, const char *path, int flags, ...), folder, path, flags)
+OPENS(__open_2, (const char *path, int flags), path, flags)
+OPENS(__open64_2, (const char *path, int flags), path, flags)
+OPENS(__openat_2, (int folder, const char *path, int flags), folder, path, flags)
+OPENS(__openat64_2, (int folder, const char *path, int flags), folder, path, flags)
+OPENS(creat, (const char *path, mode_t mode), path, mode)
+OPENS(creat64, (const char *path, mode_t mode), path, mode)
+OPENS(mkstemp, (char *pattern), pattern)
+OPENS(mkstemp64, (char *pattern), pattern)
+OPENS(mkostemp, (char *pattern, int flags), pattern, flags)
+OPENS(mkostemp64, (char *pattern, int flags), pattern, flags)
+OPENS(shm_open, (const char *name, int flags, mode_t mode), name, flags, mode)
+OPENS(memfd_create, (const char *name, unsigned flags), name, flags)
+OPENS(dup, (int descriptor), descriptor)
+OPENS(socket, (int domain, int type, int protocol), domain, type, protocol)
+OPENS(accept, (int listener, __SOCKADDR_ARG peer, socklen_t *size), listener, peer, size)
+OPENS(accept4, (int listener, __SOCKADDR_ARG peer, socklen_t *size, int flags), listener, peer,
+      size, flags)
+OPENS(eventfd, (unsigned count, int flags), count, flags)
+OPENS(epoll_create, (int size), size)
+OPENS(epoll_create1, (int flags), flags)
+OPENS(timerfd_create, (clockid_t clock, int flags), clock, flags)
+OPENS(inotify_init, (void), )
+OPENS(inotify_init1, (int flags), flags)
+OPENS_PAIR(pipe, (int pair[2]), pair)
+OPENS_PAIR(pipe2, (int pair[2], int flags), pair, flags)
+OPENS_PAIR(socketpair, (int domain, int type, int protocol, int pair[2]), domain, type, protocol,
+           pair)
+OPENS_STREAM(FILE, fileno, fopen, (const char *path, const char *mode), path, mode)
+OPENS_STREAM(FILE, fileno, fopen64, (const char *path, const char *mode), path, mode)
+OPENS_STREAM(FILE, fileno, popen, (const char *command, const char *mode), command, mode)
+OPENS_STREAM(FILE, fileno, tmpfile, (void), )
+OPENS_STREAM(FILE, fileno, tmpfile64, (void), )
+OPENS_STREAM(DIR, dirfd, opendir, (const char *path), path)
+CONTROLS(fcntl)
+CONTROLS(fcntl64)
+CLOSES(close, int closed, closed)
+CLOSES(fclose, FILE *closed, closed->_fileno) /* fileno would set errno for a stream in memory */
+CLOSES(pclose, FILE *closed, fileno(closed))
+CLOSES(closedir, DIR *closed, dirfd(closed))
+
+/* These three may reuse a descriptor that is open, which then stays its opener's. */
+
+static bool is_open(int descriptor) {
+    return pp_kernel_call(SYS_fcntl, descriptor, F_GETFD) >= 0;
+}
+
+int dup2(int descriptor, int copy) {
+    bool reused = is_open(copy);
+    int result = PP_ORIGINAL(dup2)(descriptor, copy);
+    return reused ? result : pp_descriptor_opened(result);
+}
+
+int dup3(int descriptor, int copy, int flags) {
+    bool reused = is_open(copy);
+    int result = PP_ORIGINAL(dup3)(descriptor, copy, flags);
+    return reused ? result : pp_descriptor_opened(result);
+}
+
+int signalfd(int descriptor, const sigset_t *signals, int flags) {
+    int result = PP_ORIGINAL(signalfd)(descriptor, signals, flags);
+    return descriptor >= 0 ? result : pp_descriptor_opened(result);
+}

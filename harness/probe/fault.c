@@ -1,0 +1,96 @@
+#include "probe/fault.h"
+
+#include "probe/finding.h"
+#include "probe/module.h"
+#include "probe/owner.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+/* `armed` publishes `plan`. It holds the kind plus one, so that zero is disarmed. */
+static _Atomic unsigned armed;
+static struct {
+    pp_fault_kind kind;
+    _Atomic uint64_t point;
+    _Atomic bool persistent;
+} plan;
+
+static _Atomic uint64_t calls, fired;
+static _Atomic uint32_t *watcher;
+static _Atomic(const char *) first_call;
+static _Atomic(const pp_stack *) first_stack;
+
+const char *pp_fault_name(pp_fault_kind kind) {
+    static const char *const names[PP_FAULT_COUNT] = {
+        [PP_FAULT_MALLOC] = "malloc",
+        [PP_FAULT_THREAD_START] = "thread_start",
+        [PP_FAULT_DRIVER] = "driver",
+    };
+    return names[kind];
+}
+
+void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent) {
+    armed = 0;
+    plan.kind = kind;
+    plan.point = point;
+    plan.persistent = persistent;
+    calls = 0;
+    fired = 0;
+    first_call = NULL;
+    armed = kind + 1;
+}
+
+void pp_fault_disarm(void) {
+    if (armed)
+        armed = 0;
+}
+
+void pp_fault_watch(_Atomic uint32_t *flag) {
+    watcher = flag;
+}
+
+/* hwloc crashes on many failed allocations, and neither the dynamic loader nor the constructors
+ * that it runs can report one. No backend could do better. */
+static bool cannot_bear_failure(uintptr_t frame) {
+    pp_module module;
+    if (!pp_module_find(frame, &module))
+        return false;
+    const char *slash = strrchr(module.path, '/');
+    return (module.bias && module.bias == getauxval(AT_BASE)) ||
+           (slash && strncmp(slash, "/libhwloc", strlen("/libhwloc")) == 0);
+}
+
+bool pp_fault_fires(pp_fault_kind kind, const char *call) {
+    if (atomic_load_explicit(&armed, memory_order_acquire) != kind + 1 ||
+        pp_owner_get() == PP_OWNER_HARNESS)
+        return false;
+    uint64_t point = plan.point;
+    if (!plan.persistent && atomic_load_explicit(&calls, memory_order_relaxed) >= point)
+        return false;
+    if (kind == PP_FAULT_MALLOC && pp_stack_any(cannot_bear_failure))
+        return false;
+    uint64_t number = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed) + 1;
+    if (number < point || (number > point && !plan.persistent))
+        return false;
+    if (number == point) {
+        first_stack = pp_stack_here();
+        first_call = call;
+    }
+    if (watcher)
+        atomic_store_explicit(watcher, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&fired, 1, memory_order_relaxed);
+    return true;
+}
+
+uint64_t pp_fault_fired(void) {
+    return atomic_load_explicit(&fired, memory_order_relaxed);
+}
+
+void pp_fault_note(void) {
+    const char *call = first_call;
+    if (call)
+        pp_finding_note(first_stack, "injected fault: %s point %" PRIu64 "%s failed %s at",
+                        pp_fault_name(plan.kind), (uint64_t)plan.point,
+                        plan.persistent ? " and every later one" : "", call);
+}

@@ -1,0 +1,27 @@
+/* What the probe knows of the backend's heap blocks. A freed one is poisoned and held back for a
+ * while, so that a late use of it shows. Sanitizer builds leave all of this to the sanitizer. */
+#ifndef POOLPROOF_PROBE_HEAP_H
+#define POOLPROOF_PROBE_HEAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Fills freed blocks. As a pointer it is outside every address space. */
+#define PP_HEAP_POISON UINT64_C(0xdfdfdfdfdfdfdfdf)
+
+/* Ends the process with a violation if `address` lies in a block that is held back. The address
+ * must be readable, and no other thread may be freeing, as under the scheduler. */
+void pp_heap_search_freed(const void *address, bool writes);
+
+/* The same, at the cost of one load unless the memory looks freed. */
+static inline void pp_heap_check_access(const void *address, bool writes) {
+    typedef uint64_t __attribute__((may_alias)) any_word;
+    if (*(const volatile any_word *)((uintptr_t)address & ~(uintptr_t)7) == PP_HEAP_POISON)
+        pp_heap_search_freed(address, writes);
+}
+
+/* Ends the process with a violation if a block that is held back has been written to. Thread-safe.
+ */
+void pp_heap_verify(void);
+
+#endif

@@ -1,0 +1,111 @@
+#include "probe/block.h"
+#include "probe/finding.h"
+#include "probe/heap.h"
+
+#include <string.h>
+
+enum {
+    POISONED_BYTES = 64 << 10, /* of a larger block, only the beginning */
+    SMALL_SLOTS = 2048,
+    MEDIUM_SLOTS = 128,
+    LARGE_SLOTS = 4
+};
+
+/* A ring for each range of sizes bounds the bytes held without counting them. */
+static const struct {
+    size_t largest, first, length;
+} rings[] = {
+    {4 << 10, LARGE_SLOTS + MEDIUM_SLOTS, SMALL_SLOTS},
+    {256 << 10, LARGE_SLOTS, MEDIUM_SLOTS},
+    {16 << 20, 0, LARGE_SLOTS},
+};
+
+#define RING_COUNT (sizeof rings / sizeof rings[0])
+
+static struct {
+    _Atomic size_t admitted[RING_COUNT];
+    _Atomic(pp_block *) slots[LARGE_SLOTS + MEDIUM_SLOTS + SMALL_SLOTS];
+} held;
+
+void pp_block_report(const pp_block *block, const char *problem, const char *action) {
+    pp_finding_begin(PP_FINDING_VIOLATION, NULL, NULL, "a heap block of %zu bytes %s", block->size,
+                     problem);
+    if (action)
+        pp_finding_note(pp_stack_here(), "%s at", action);
+    if (block->freed_at)
+        pp_finding_note(block->freed_at, "freed at");
+    pp_finding_note(block->site->stack, "allocated at");
+    pp_finding_end();
+}
+
+static size_t poisoned_size(const pp_block *block) {
+    size_t room = (size_t)((const char *)block - block->start);
+    return room < POISONED_BYTES ? room : POISONED_BYTES;
+}
+
+static void verify(const pp_block *block) {
+    const uint64_t *words = (const void *)block->start;
+    uint64_t damage = 0;
+    for (size_t i = 0, count = poisoned_size(block) / sizeof *words; i < count; i++)
+        damage |= words[i] ^ PP_HEAP_POISON;
+    if (damage)
+        pp_block_report(block, "was written to after it was freed", NULL);
+}
+
+static void release(pp_block *block) {
+    /* Whoever gets this memory next must not look like a user of a freed block. */
+    memset(block->start, 0, poisoned_size(block));
+    atomic_store_explicit(&block->seal, 0, memory_order_relaxed);
+    __libc_free(block->start);
+}
+
+static void put(_Atomic(pp_block *) *slot, pp_block *block) {
+    pp_block *older = atomic_exchange(slot, block);
+    if (older) {
+        verify(older);
+        release(older);
+    }
+}
+
+void pp_quarantine_admit(pp_block *block) {
+    size_t ring = 0;
+    while (ring < RING_COUNT && block->size > rings[ring].largest)
+        ring++;
+    if (ring == RING_COUNT) {
+        release(block);
+        return;
+    }
+    memset(block->start, PP_HEAP_POISON & 0xff, poisoned_size(block));
+    size_t turn = atomic_fetch_add_explicit(&held.admitted[ring], 1, memory_order_relaxed);
+    put(&held.slots[rings[ring].first + turn % rings[ring].length], block);
+}
+
+static size_t slots_used(size_t ring) {
+    size_t admitted = held.admitted[ring];
+    return admitted < rings[ring].length ? admitted : rings[ring].length;
+}
+
+void pp_heap_search_freed(const void *address, bool writes) {
+    for (size_t ring = 0; ring < RING_COUNT; ring++)
+        for (size_t i = 0; i < slots_used(ring); i++) {
+            const pp_block *block = held.slots[rings[ring].first + i];
+            if (block && (uintptr_t)address - (uintptr_t)block->start < block->size)
+                pp_block_report(block,
+                                writes ? "was written to after it was freed"
+                                       : "was read after it was freed",
+                                writes ? "written" : "read");
+        }
+}
+
+void pp_heap_verify(void) {
+    for (size_t ring = 0; ring < RING_COUNT; ring++)
+        for (size_t i = 0; i < slots_used(ring); i++) {
+            /* Taken out meanwhile, so that no other thread releases it under us. */
+            _Atomic(pp_block *) *slot = &held.slots[rings[ring].first + i];
+            pp_block *block = atomic_exchange(slot, NULL);
+            if (block) {
+                verify(block);
+                put(slot, block);
+            }
+        }
+}

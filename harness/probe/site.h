@@ -1,0 +1,33 @@
+/* The ledger's accounts. A site is one stack that makes one kind of resource for one owner, and
+ * counts what it has alive. Sites last for good. Thread-safe and lock-free. */
+#ifndef POOLPROOF_PROBE_SITE_H
+#define POOLPROOF_PROBE_SITE_H
+
+#include "probe/ledger.h"
+#include "probe/owner.h"
+#include "probe/stack.h"
+
+#include <stdatomic.h>
+
+typedef struct pp_site {
+    struct pp_site *next_in_bucket, *older;
+    const pp_stack *stack; /* null if the call was not seen */
+    pp_resource resource;
+    pp_owner owner;
+    _Atomic uint64_t live, bytes;
+    uint64_t marked_live, marked_bytes; /* as they were at pp_ledger_mark */
+} pp_site;
+
+/* `stack` comes from pp_stack_here, or is null. */
+pp_site *pp_site_find(pp_resource resource, pp_owner owner, const pp_stack *stack);
+
+/* The newest site, from which `older` leads to all the rest. */
+pp_site *pp_site_newest(void);
+
+void pp_site_charge(pp_site *site, size_t bytes);
+void pp_site_refund(pp_site *site, size_t bytes);
+
+/* Records `id` at `site`, in place of any earlier record of it. */
+void pp_site_record(pp_site *site, uintptr_t id, size_t bytes);
+
+#endif
