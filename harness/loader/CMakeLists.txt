@@ -1,6 +1,3 @@
-if(NOT TARGET poolproof-probe OR NOT TARGET pp-trial)
-  return()
-endif()
 add_library(pp-loader STATIC library.c offer.c
   schemas/cache.c schemas/event_pool.c schemas/session.c schemas/stream_pool.c
   schemas/thread_pool.c)

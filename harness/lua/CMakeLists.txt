@@ -3,9 +3,6 @@ pkg_search_module(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4 lua-5.4 lua>=5.4)
 add_library(pp-contract STATIC contract.c)
 target_link_libraries(pp-contract PUBLIC pp-harness PRIVATE PkgConfig::LUA)
 
-if(NOT TARGET pp-loader)
-  return()
-endif()
 # An object library, because nothing refers to the files that only add methods to `t`.
 add_library(pp-lua OBJECT
   body.c call.c capability.c checks.c context.c declaration.c extension.c failure.c fields.c
