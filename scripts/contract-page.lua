@@ -1,0 +1,45 @@
+#!/usr/bin/env lua5.4
+-- Usage: scripts/contract-page.lua > docs/contract.md
+--
+-- Writes the contract's page from the clauses in scenarios/contract/.
+
+local root = arg[0]:match("^(.*)/") .. "/.."
+
+---@type [string, string][]
+local components = {
+  { "thread_pool", "Thread pool" },
+  { "session", "Environment, sessions and work callbacks" },
+  { "cache", "Cache" },
+  { "stream_pool", "Stream pool" },
+  { "event_pool", "Event pool" },
+  { "driver", "Drivers" },
+}
+
+io.write([[
+# The contract
+
+<!-- Generated from scenarios/contract/ by scripts/contract-page.lua. -->
+
+A clause states behaviour that a library's user can observe, never a way of achieving it. Breaking a
+MUST clause fails a case. Breaking a SHOULD clause gives a warning, which `--strict` makes a
+failure. A clause applies only to a backend that offers its component and the capabilities that it
+needs. The reference offers everything and meets every clause.
+
+`poolproof run --clause ID` runs the scenarios that cover a clause.
+]])
+
+for _, component in ipairs(components) do
+  local name, title = component[1], component[2]
+  io.write("\n## ", title, "\n\n| Clause | Level | Needs | Rule |\n| --- | --- | --- | --- |\n")
+  for _, clause in ipairs(dofile(root .. "/scenarios/contract/" .. name .. ".lua")) do
+    local needs = {}
+    for _, capability in ipairs(clause.needs) do
+      if capability ~= name then
+        needs[#needs + 1] = "`" .. capability .. "`"
+      end
+    end
+    local rule = clause.text:gsub("|", "\\|")
+    io.write(("| `%s` | %s | %s | %s |\n"):format(
+      clause.id, clause.level:upper(), table.concat(needs, ", "), rule))
+  end
+end

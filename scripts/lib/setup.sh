@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+build_packages=(build-essential cmake ninja-build pkgconf liblua5.4-dev libhwloc-dev libjansson-dev
+    libxml2-dev libdw-dev libxxhash-dev libze-dev libpthreadpool-dev libcunit1-dev bats)
+# shellcheck disable=SC2034 # for the scripts that source this file
+test_packages=(clang gdb jq libxml2-utils lua5.4 procps)
+
+step() {
+    printf '== %s\n' "$*" >&2
+}
+
+# Ends with the exit code that poolproof itself gives for a wrong set-up.
+give_up() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 2
+}
+
+# Prints the comment at the top of the calling script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+# install_packages NAME...: installs those of Debian's packages that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        step "There is no apt here. Install this system's equivalents of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        # shellcheck disable=SC2016 # the field is dpkg-query's
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || give_up "there is no sudo; as root, install: ${missing[*]}"
+        as_root=(sudo)
+    fi
+    step "Installing ${missing[*]}"
+    { "${as_root[@]}" apt-get -qq update &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get -qq install --no-install-recommends "${missing[@]}"; } >&2 ||
+        give_up "apt could not install ${missing[*]}"
+}
+
+# install_conda FOLDER ARGUMENT...: makes .tools/FOLDER from conda-forge's packages, unless it already
+# holds the same ones.
+install_conda() {
+    local prefix=$root/.tools/$1 installer
+    shift
+    [[ $(cat "$prefix/.installed" 2>/dev/null) != "$*" ]] || return 0
+    installer=$(command -v micromamba || command -v mamba || command -v conda) ||
+        give_up "installing $* from conda-forge needs micromamba, mamba or conda on the PATH"
+    step "Installing $* from conda-forge"
+    rm -rf "$prefix"
+    "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+        "$@" >&2 || give_up "could not install $* from conda-forge"
+    echo "$*" >"$prefix/.installed"
+}
+
+# build_folder PRESET: where CMakePresets.json builds it.
+build_folder() {
+    if [[ $1 == default ]]; then echo "$root/build"; else echo "$root/build/$1"; fi
+}
+
+configure() {
+    (cd "$root" && cmake --preset "$1" --log-level=WARNING >/dev/null) ||
+        give_up "could not configure the $1 build"
+}
+
+# build PRESET [TARGET]
+build() {
+    step "Building ($1)"
+    install_packages "${build_packages[@]}"
+    configure "$1"
+    cmake --build "$(build_folder "$1")" --target "${2:-all}" >&2 || give_up "the $1 build failed"
+}
