@@ -10,7 +10,8 @@ if(POOLPROOF_SANITIZE)
   target_compile_definitions(pp-harness INTERFACE PP_SANITIZED)
 endif()
 
-pp_add_folders(text probe explore trial loader simulator driver_tap lua runner cli backends)
+pp_add_folders(text probe explore trial loader simulator driver_tap lua runner cli backends
+  mutants)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -19,4 +19,4 @@ endfunction()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 pp_add_folders(probe verdicts explore lua runner reports simulator thread_pool cache stream_pool
-  event_pool suite)
+  event_pool suite loader vendors install mutants nightly)
