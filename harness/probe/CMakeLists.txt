@@ -1,8 +1,11 @@
 add_library(poolproof-probe SHARED
   arena.c crash.c descriptor.c descriptor_calls.c fault.c finding.c kernel.c ledger.c lock.c
-  makers.c module.c owner.c record.c roll_call.c site.c stack.c)
+  makers.c module.c owner.c record.c roll_call.c signal_stack.c site.c spared.c stack.c)
 if(NOT POOLPROOF_SANITIZE)
   target_sources(poolproof-probe PRIVATE heap.c quarantine.c)
+else()
+  # A new thread takes its owner and signal stack before the sanitizer has set it up.
+  set_source_files_properties(owner.c signal_stack.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()
 target_link_libraries(poolproof-probe PUBLIC pp-harness PRIVATE ${CMAKE_DL_LIBS})
 

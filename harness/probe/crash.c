@@ -38,18 +38,6 @@ static const struct {
 static bool installed;
 static long watched_process; /* 0 while exit is allowed */
 
-void pp_crash_prepare_thread(void) {
-#ifndef PP_SANITIZED /* a sanitizer gives each thread one of its own */
-    /* Never given back, so that thread-exit destructors are covered and a thread costs no mapping.
-     * Two threads that share one would have to crash at the same moment to suffer from it. */
-    static char stacks[256][64 << 10];
-    static _Atomic unsigned next;
-    unsigned index = atomic_fetch_add(&next, 1) % (sizeof stacks / sizeof stacks[0]);
-    stack_t stack = {.ss_sp = stacks[index], .ss_size = sizeof stacks[index]};
-    sigaltstack(&stack, NULL);
-#endif
-}
-
 static bool holds_poison(const mcontext_t *machine) {
     for (size_t i = 0; i < sizeof REGISTERS(machine) / sizeof REGISTERS(machine)[0]; i++)
         if ((uint64_t)REGISTERS(machine)[i] >> 16 == PP_HEAP_POISON >> 16)

@@ -1,12 +1,10 @@
 #include "probe/fault.h"
 
 #include "probe/finding.h"
-#include "probe/module.h"
 #include "probe/owner.h"
+#include "probe/spared.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <sys/auxv.h>
 
 /* `armed` publishes `plan`. It holds the kind plus one, so that zero is disarmed. */
 static _Atomic unsigned armed;
@@ -50,15 +48,8 @@ void pp_fault_watch(_Atomic uint32_t *flag) {
     watcher = flag;
 }
 
-/* hwloc crashes on many failed allocations, and neither the dynamic loader nor the constructors
- * that it runs can report one. No backend could do better. */
-static bool cannot_bear_failure(uintptr_t frame) {
-    pp_module module;
-    if (!pp_module_find(frame, &module))
-        return false;
-    const char *slash = strrchr(module.path, '/');
-    return (module.bias && module.bias == getauxval(AT_BASE)) ||
-           (slash && strncmp(slash, "/libhwloc", strlen("/libhwloc")) == 0);
+bool pp_fault_sweeping(void) {
+    return atomic_load_explicit(&plan.point, memory_order_relaxed) != 0;
 }
 
 bool pp_fault_fires(pp_fault_kind kind, const char *call) {
@@ -68,7 +59,7 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     uint64_t point = plan.point;
     if (!plan.persistent && atomic_load_explicit(&calls, memory_order_relaxed) >= point)
         return false;
-    if (kind == PP_FAULT_MALLOC && pp_stack_any(cannot_bear_failure))
+    if (kind == PP_FAULT_MALLOC && pp_spared_from_faults())
         return false;
     uint64_t number = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed) + 1;
     if (number < point || (number > point && !plan.persistent))

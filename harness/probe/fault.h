@@ -24,6 +24,9 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call);
 /* How many calls have been failed since the last pp_fault_arm. */
 uint64_t pp_fault_fired(void);
 
+/* Whether this process is a fault point's: true from the first pp_fault_arm on. */
+bool pp_fault_sweeping(void);
+
 /* The kind as `sweep` names it, such as "thread_start". */
 const char *pp_fault_name(pp_fault_kind kind);
 

@@ -20,6 +20,7 @@ enum {
 static pp_finding unattached;
 static pp_finding *current = &unattached;
 static void (*epilogue)(void);
+static void (*locator)(char *text, unsigned size);
 static bool traps;
 static _Thread_local bool begun, ending;
 
@@ -38,6 +39,16 @@ void pp_finding_trap(void) {
 
 void pp_finding_set_epilogue(void (*function)(void)) {
     epilogue = function;
+}
+
+void pp_finding_set_locator(void (*locate)(char *text, unsigned size)) {
+    locator = locate;
+}
+
+void pp_finding_locate(char *text, unsigned size) {
+    text[0] = '\0';
+    if (locator)
+        locator(text, size);
 }
 
 bool pp_finding_begun(void) {

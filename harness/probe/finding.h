@@ -73,6 +73,13 @@ void pp_finding_trap(void);
  * in a signal handler, with the other threads stopped anywhere. */
 void pp_finding_set_epilogue(void (*epilogue)(void));
 
+/* Registers a function that writes where the calling thread stands in its scenario (file:line), or
+ * an empty string. It is called in signal handlers. */
+void pp_finding_set_locator(void (*locate)(char *text, unsigned size));
+
+/* Calls that function, or with none writes an empty string. */
+void pp_finding_locate(char *text, unsigned size);
+
 /* The finding that is attached. With none, findings are printed on standard error. */
 pp_finding *pp_finding_current(void);
 

@@ -3,7 +3,8 @@
 #include "probe/block.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
-#include "probe/module.h"
+#include "probe/schedule.h"
+#include "probe/spared.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,7 +12,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 void *__libc_malloc(size_t size);
@@ -35,11 +35,6 @@ typedef struct request {
 static size_t (*usable_size)(void *memory);
 static _Atomic bool any_tagged;
 
-/* Callers whose allocations are never the backend's: the dynamic loader (which also serves thread
- * start and thread-local storage), and the C library where it cannot report a failure or keeps the
- * block for itself. */
-static pp_range exempt[3];
-
 static void *find_usable_size(void) {
     /* Not RTLD_NEXT: that may find another allocator, which an explored program brings along. */
     void *library = dlopen(LIBC_SO, RTLD_NOW | RTLD_NOLOAD);
@@ -47,19 +42,12 @@ static void *find_usable_size(void) {
 }
 
 __attribute__((constructor(102))) static void prepare(void) {
-    exempt[0] = pp_module_range(getauxval(AT_BASE));
-    exempt[1] = pp_module_function("__cxa_thread_atexit_impl");
-    exempt[2] = pp_module_function("_IO_file_doallocate");
     usable_size = find_usable_size();
 }
 
 static bool is_backends(uintptr_t caller) {
-    if (pp_owner_get() == PP_OWNER_HARNESS || pp_stack_capturing() || !usable_size)
-        return false;
-    for (size_t i = 0; i < sizeof exempt / sizeof exempt[0]; i++)
-        if (pp_range_holds(exempt[i], caller))
-            return false;
-    return true;
+    return pp_owner_get() != PP_OWNER_HARNESS && usable_size && !pp_stack_capturing() &&
+           !pp_spared_caller(caller);
 }
 
 static pp_block *tag_place(void *memory) {
@@ -91,6 +79,9 @@ static void *allocate_plain(const request *wanted, size_t size) {
 static void *allocate(request wanted) {
     if (!is_backends(wanted.caller))
         return allocate_plain(&wanted, wanted.size);
+    pp_site *site = pp_site_find(PP_RESOURCE_BLOCK, pp_owner_get(), pp_stack_here());
+    if (site->spared)
+        return allocate_plain(&wanted, wanted.size);
     if (wanted.size > PTRDIFF_MAX || pp_fault_fires(PP_FAULT_MALLOC, wanted.call)) {
         errno = ENOMEM;
         return NULL;
@@ -100,7 +91,6 @@ static void *allocate(request wanted) {
         return NULL;
     if (!atomic_load_explicit(&any_tagged, memory_order_relaxed))
         any_tagged = true;
-    pp_site *site = pp_site_find(PP_RESOURCE_BLOCK, pp_owner_get(), pp_stack_here());
     *tag_place(memory) = (pp_block){0, memory, wanted.size, site, NULL, seal(memory, LIVE)};
     memcpy(memory + wanted.size, &(uint64_t){GUARD}, sizeof(uint64_t));
     pp_site_charge(site, wanted.size);
@@ -120,6 +110,7 @@ static void retire(char *memory, pp_block *block) {
         pp_block_report(block, "was written past its end", "found on freeing it");
     block->freed_at = pp_stack_here();
     pp_site_refund(block->site, block->size);
+    pp_schedule_note_free(memory, block->size);
     pp_quarantine_admit(block);
 }
 

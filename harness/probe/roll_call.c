@@ -17,6 +17,7 @@ typedef struct member {
     long thread;
     _Atomic bool answered;
     pp_stack stack;
+    char location[sizeof((pp_finding *)NULL)->location];
 } member;
 
 static member members[MOST_THREADS];
@@ -31,6 +32,7 @@ void pp_roll_call_answer(void) {
     for (member *each = members; each < members + member_count; each++)
         if (each->thread == self) {
             pp_stack_capture_interrupted(&each->stack);
+            pp_finding_locate(each->location, sizeof each->location);
             each->answered = true;
             for (;;)
                 pp_kernel_sleep(PP_SECOND);
@@ -76,11 +78,24 @@ static bool read_name(long thread, char *name, size_t size) {
     return true;
 }
 
+/* The first thread that stands in the scenario also gives the finding its location. */
+static void note_thread(const char *process, size_t number, const char *name, const member *thread,
+                        const char *role) {
+    bool located = thread->location[0];
+    pp_finding_note(&thread->stack, "%sthread %zu (%s)%s%s%s", process, number, name,
+                    located ? " in " : "", thread->location, role);
+    pp_finding *finding = pp_finding_current();
+    if (!finding->location[0])
+        memcpy(finding->location, thread->location, sizeof finding->location);
+}
+
 void pp_roll_call(const char *process, const pp_stack *own, const char *role) {
     size_t left_out = call_threads();
     char name[32] = "";
+    member self = {.stack = *own};
     read_name(pp_kernel_call(SYS_gettid), name, sizeof name);
-    pp_finding_note(own, "%sthread 1 (%s)%s", process, name, role);
+    pp_finding_locate(self.location, sizeof self.location);
+    note_thread(process, 1, name, &self, role);
     uint64_t deadline = pp_kernel_now() + PP_SECOND;
     size_t number = 1;
     for (member *each = members; each < members + member_count; each++) {
@@ -89,7 +104,7 @@ void pp_roll_call(const char *process, const pp_stack *own, const char *role) {
                pp_kernel_now() < deadline)
             pp_kernel_sleep(PP_MILLISECOND / 10);
         if (each->answered)
-            pp_finding_note(&each->stack, "%sthread %zu (%s)", process, ++number, name);
+            note_thread(process, ++number, name, each, "");
         else if (alive)
             pp_finding_note(NULL, "%sthread %zu (%s) did not answer the signal for its stack",
                             process, ++number, name);

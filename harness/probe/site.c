@@ -1,6 +1,7 @@
 #include "probe/site.h"
 
 #include "probe/arena.h"
+#include "probe/spared.h"
 
 enum {
     BUCKETS = 256
@@ -30,8 +31,11 @@ pp_site *pp_site_find(pp_resource resource, pp_owner owner, const pp_stack *stac
                 return site;
         if (!fresh)
             fresh = pp_arena_take(sizeof *fresh);
-        *fresh =
-            (pp_site){.next_in_bucket = head, .stack = stack, .resource = resource, .owner = owner};
+        *fresh = (pp_site){.next_in_bucket = head,
+                           .stack = stack,
+                           .resource = resource,
+                           .owner = owner,
+                           .spared = resource == PP_RESOURCE_BLOCK && pp_spared_from_ledger(stack)};
     } while (!atomic_compare_exchange_strong(bucket, &head, fresh));
     fresh->older = atomic_load(&newest);
     while (!atomic_compare_exchange_weak(&newest, &fresh->older, fresh))

@@ -1,0 +1,16 @@
+/* Allocations that a backend causes but cannot answer for. Thread-safe. */
+#ifndef POOLPROOF_PROBE_SPARED_H
+#define POOLPROOF_PROBE_SPARED_H
+
+#include "probe/stack.h"
+
+/* Whether what the code at `caller` allocates is never the backend's. Cheap. */
+bool pp_spared_caller(uintptr_t caller);
+
+/* Whether what `stack` allocates is never the backend's. */
+bool pp_spared_from_ledger(const pp_stack *stack);
+
+/* Whether the calling thread is inside code that cannot bear a failed allocation. */
+bool pp_spared_from_faults(void);
+
+#endif
