@@ -214,7 +214,7 @@ int pp_declare_scenario(lua_State *L) {
     lua_pushvalue(L, SCENARIO);
     lua_rawset(L, SCENARIOS);
     lua_rawseti(L, SCENARIOS, (lua_Integer)lua_rawlen(L, SCENARIOS) + 1);
-    lua_pushinteger(L, (lua_Integer)(cases + scenario->case_count));
+    lua_pushinteger(L, (lua_Integer)cases + (lua_Integer)scenario->case_count);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &cases_key);
     return 0;
 }
