@@ -101,11 +101,8 @@ static const float *get_zeros(pp_convolution_cache *cache, size_t count) {
 static pp_status allocate(const build_job *job, pp_cache_value *value) {
     const pp_convolution_allocator *allocator = job->allocator;
     value->size = job->size;
-    if (allocator) {
-        value->release = allocator->release;
-        return allocator->allocate(allocator->context, job->convolution->device, job->size,
-                                   &value->data);
-    }
+    if (allocator)
+        return allocator->allocate(allocator->context, job->convolution->device, value);
     value->release = free;
     value->data = malloc(job->size);
     return value->data ? PP_OK : PP_NO_MEMORY;

@@ -42,8 +42,8 @@ static inline const float *pp_convolution_pixel(pp_convolution_tap tap, const fl
 
 /* Where one entry's memory comes from, such as an arena of the device. The host writes to it. */
 typedef struct pp_convolution_allocator {
-    pp_status (*allocate)(void *context, uint32_t device, size_t size, void **data);
-    void (*release)(void *data); /* as in pp_cache_value */
+    /* Sets `data` to `value->size` bytes, and `release` to what frees them. */
+    pp_status (*allocate)(void *context, uint32_t device, pp_cache_value *value);
     void *context;
 } pp_convolution_allocator;
 
