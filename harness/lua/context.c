@@ -52,7 +52,7 @@ const char *pp_clause_check(lua_State *L, int index) {
 }
 
 bool pp_run_controlled(void) {
-    return pp_schedule_active();
+    return pp_schedule_active() || pp_fault_sweeping();
 }
 
 static int charge_to_clause(lua_State *L) {

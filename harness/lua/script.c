@@ -6,7 +6,6 @@
 #include "lua/show.h"
 #include "lua/source.h"
 #include "lua/state.h"
-#include "probe/schedule.h"
 
 #include <libgen.h>
 #include <stdio.h>
@@ -68,6 +67,7 @@ static char *run_top_level(pp_script *script) {
 pp_script *pp_script_load(const char *path, const pp_script_settings *settings, char **error) {
     /* A case may end at any moment, and what it wrote until then belongs in its report. */
     setvbuf(stdout, NULL, _IONBF, 0);
+    pp_finding_set_locator(pp_failure_locate);
     pp_script *script = calloc(1, sizeof *script);
     if (!script || !(script->folder = strdup(path)) || !(script->L = pp_state_new()))
         abort();
@@ -172,7 +172,6 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     pp_current_run.settings.seed = plan.seed;
     pp_current_run.api = api_of_case(script->L);
     pp_current_run.outcome = outcome;
-    pp_schedule_set_locator(pp_failure_locate);
 
     plan.open = open_backend;
     plan.body = run_body;
