@@ -3,14 +3,14 @@
 -- numbered from 0. Native streams, events and contexts are their handles' values, as integers.
 -- Nothing made here is charged to the backend, fails in a sweep or counts against a capacity.
 
----@class poolproof.Context
+---@class pp.Context
 local Context = {}
 
 ---Returns the driver of the case's `api`.
----@return poolproof.Driver
+---@return pp.Driver
 function Context:driver() end
 
----@class poolproof.Driver
+---@class pp.Driver
 local Driver = {}
 
 ---@return "cuda"|"level-zero"
@@ -31,7 +31,7 @@ function Driver:context(device) end
 function Driver:current() end
 
 ---Makes a device's primary context, a green context or nothing current on this thread. CUDA only.
----@param place integer|poolproof.GreenContext|nil
+---@param place integer|pp.GreenContext|nil
 function Driver:set_current(place) end
 
 ---Returns the lowest priority and the highest. Lower numbers are higher, and 0 is the default.
@@ -40,7 +40,7 @@ function Driver:set_current(place) end
 ---@return integer highest
 function Driver:priorities() end
 
----@class poolproof.StreamFacts
+---@class pp.StreamFacts
 ---@field id integer never given to another object, even when handle values are reused
 ---@field device integer
 ---@field context integer for a green context's stream, what `GreenContext:native` returns
@@ -52,10 +52,10 @@ function Driver:priorities() end
 ---Describes a stream or command list, or returns nil if it is not alive. Asks nothing of the
 ---driver, so it is safe on a dead handle.
 ---@param stream integer
----@return poolproof.StreamFacts?
+---@return pp.StreamFacts?
 function Driver:inspect_stream(stream) end
 
----@class poolproof.EventFacts
+---@class pp.EventFacts
 ---@field id integer
 ---@field context integer
 ---@field host_visible boolean always true on CUDA
@@ -65,31 +65,31 @@ function Driver:inspect_stream(stream) end
 
 ---The same for an event.
 ---@param event integer
----@return poolproof.EventFacts?
+---@return pp.EventFacts?
 function Driver:inspect_event(event) end
 
----@class poolproof.UserStreamOptions
+---@class pp.UserStreamOptions
 ---@field device? integer default 0
 ---@field priority? integer default 0
 
 ---Creates a stream of the user's own: non-blocking on CUDA, an immediate list on Level Zero.
----@param options? poolproof.UserStreamOptions
----@return poolproof.UserStream
+---@param options? pp.UserStreamOptions
+---@return pp.UserStream
 function Driver:stream(options) end
 
 ---Creates a green context on part of a device. Skips the case where the driver has none.
 ---@param device integer
----@return poolproof.GreenContext
+---@return pp.GreenContext
 function Driver:green_context(device) end
 
 ---Submits a small real command behind all that the stream holds already.
 ---@param stream integer
----@return poolproof.Command
+---@return pp.Command
 function Driver:launch(stream) end
 
 ---Holds back whatever is submitted to the stream from now until the hold is released.
 ---@param stream integer
----@return poolproof.Hold
+---@return pp.Hold
 function Driver:hold(stream) end
 
 ---Waits for all that the stream holds.
@@ -102,7 +102,7 @@ function Driver:synchronize(stream) end
 ---@param device integer
 function Driver:reset(device) end
 
----@class poolproof.UserStream
+---@class pp.UserStream
 local UserStream = {}
 
 ---@return integer
@@ -111,7 +111,7 @@ function UserStream:native() end
 ---Waits for the stream and destroys it. Fails the case if something other than a reset already has.
 function UserStream:close() end
 
----@class poolproof.GreenContext
+---@class pp.GreenContext
 local GreenContext = {}
 
 ---Returns the CUgreenCtx.
@@ -120,14 +120,14 @@ function GreenContext:native() end
 
 function GreenContext:close() end
 
----@class poolproof.Command
+---@class pp.Command
 local Command = {}
 
 ---Whether the command has run. Reads what it wrote, so it neither waits nor hurries it.
 ---@return boolean
 function Command:done() end
 
----@class poolproof.Hold
+---@class pp.Hold
 local Hold = {}
 
 ---Lets the work go. Any thread may call it; closing the hold does the same.

@@ -1,17 +1,17 @@
 ---@meta
 -- Controls that only the simulator has. All are put back at the end of each run of a body.
 
----@class poolproof.Context
+---@class pp.Context
 local Context = {}
 
 ---Returns the simulator's controls. Under `--driver system` it skips the case.
----@return poolproof.Simulator
+---@return pp.Simulator
 function Context:simulator() end
 
----@class poolproof.Simulator
+---@class pp.Simulator
 local Simulator = {}
 
----@class poolproof.SimulatorSettings
+---@class pp.SimulatorSettings
 ---When commands complete: at once; that many commands late; or in an order that the schedule, or
 ---outside one the seed, chooses. The default is "chosen" under a schedule and "immediate" otherwise.
 ---A host wait, or persistent polling, completes a late command. Nothing completes a held one.
@@ -22,11 +22,11 @@ local Simulator = {}
 ---@field max_events? integer
 
 ---Changes the settings that are given.
----@param settings poolproof.SimulatorSettings
+---@param settings pp.SimulatorSettings
 function Simulator:set(settings) end
 
 ---Holds all work on every device, submitted or still to come.
----@return poolproof.Hold
+---@return pp.Hold
 function Simulator:pause() end
 
 ---While paused, completes the `count` commands (default 1) that have been ready longest.
@@ -36,11 +36,11 @@ function Simulator:step(count) end
 
 ---Holds the next command that the backend submits, and so only what depends on it. A command is a
 ---kernel, fill, copy, barrier or host function; event records, signals, waits and resets are not.
----@return poolproof.Hold
+---@return pp.Hold
 function Simulator:hold_next() end
 
 ---A kind of call on either API, or the name of one function, such as "zeEventHostReset".
----@alias poolproof.DriverCall string
+---@alias pp.DriverCall string
 ---| "create_context"
 ---| "create_stream"
 ---| "create_event_pool"
@@ -53,13 +53,13 @@ function Simulator:hold_next() end
 ---| "destroy"
 ---| "other"
 
----@class poolproof.FailureOptions
+---@class pp.FailureOptions
 ---@field after? integer how many such calls succeed first; default 0
 ---@field times? integer how many fail; default 1, and 0 cancels
 
 ---Makes the backend's next such call report that memory ran out. Replaces an earlier request.
----@param call poolproof.DriverCall
----@param options? poolproof.FailureOptions
+---@param call pp.DriverCall
+---@param options? pp.FailureOptions
 function Simulator:fail(call, options) end
 
 ---Breaks a stream: its work is dropped, and waits, queries and submissions give an error.
@@ -70,11 +70,11 @@ function Simulator:break_stream(stream) end
 function Simulator:shut_down() end
 
 ---Returns how many such calls the backend has made in this run; with no argument, how many in all.
----@param call? poolproof.DriverCall
+---@param call? pp.DriverCall
 ---@return integer
 function Simulator:calls(call) end
 
----@class poolproof.SimulatorCounts
+---@class pp.SimulatorCounts
 ---@field streams integer the backend's live objects
 ---@field event_pools integer
 ---@field events integer
@@ -84,19 +84,19 @@ function Simulator:calls(call) end
 ---@field failed integer calls that `fail` has failed
 ---@field late_calls integer calls since `shut_down`
 
----@return poolproof.SimulatorCounts
+---@return pp.SimulatorCounts
 function Simulator:counts() end
 
 ---Returns once `count` threads (default 1) are blocked in a host wait.
 ---@param count? integer
 function Simulator:await_blocked(count) end
 
----@class poolproof.Completion
+---@class pp.Completion
 ---@field command integer its number, from 1 in order of submission
 ---@field kind "kernel"|"fill"|"copy"|"barrier"|"host_function"
 ---@field stream integer
 ---@field device integer
 
 ---Returns the commands that have completed in this run, in that order: the first 65,536.
----@return poolproof.Completion[]
+---@return pp.Completion[]
 function Simulator:history() end

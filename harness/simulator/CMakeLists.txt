@@ -1,0 +1,50 @@
+include(FunctionLists.cmake)
+
+set(lists ${CMAKE_CURRENT_BINARY_DIR}/lists)
+find_path(POOLPROOF_LEVEL_ZERO_INCLUDE level_zero/ze_ddi.h HINTS ${LEVEL_ZERO_INCLUDE_DIRS} REQUIRED
+  DOC "The folder that holds level_zero/ze_ddi.h")
+pp_list_level_zero_tables(${POOLPROOF_LEVEL_ZERO_INCLUDE} ${lists})
+
+# Level Zero's headers without its loader, and the lists of both APIs' functions.
+add_library(pp-driver-headers INTERFACE)
+target_include_directories(pp-driver-headers SYSTEM INTERFACE ${POOLPROOF_LEVEL_ZERO_INCLUDE} ${lists})
+if(TARGET pp-cuda-headers)
+  pp_list_cuda_functions(${POOLPROOF_CUDA_INCLUDE}/cuda.h ${lists})
+  target_link_libraries(pp-driver-headers INTERFACE pp-cuda-headers)
+endif()
+
+add_library(pp-call-kind STATIC call_kind.c)
+target_link_libraries(pp-call-kind PUBLIC pp-harness)
+
+add_library(poolproof-simulator SHARED call.c command.c completion.c host_function.c memory.c
+  object.c stream.c)
+target_link_libraries(poolproof-simulator PUBLIC poolproof-probe pp-call-kind)
+target_compile_options(poolproof-simulator PRIVATE -fno-semantic-interposition)
+target_link_options(poolproof-simulator PRIVATE LINKER:-Bsymbolic-functions)
+
+# pp_add_driver(TARGET FOLDER FILE EXPORTS source...) builds lib/poolproof/FOLDER/FILE. Nothing may
+# link to it: that folder must stay off every rpath, so that it never stands in by accident.
+function(pp_add_driver target folder file exports)
+  add_library(${target} MODULE ${ARGN})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/poolproof/${folder})
+  set(exports ${PROJECT_SOURCE_DIR}/harness/simulator/${exports}/exports.map)
+  target_link_options(${target} PRIVATE LINKER:-soname,${file} LINKER:-Bsymbolic LINKER:-z,nodelete
+    LINKER:--version-script,${exports})
+  target_link_libraries(${target} PRIVATE pp-driver-headers)
+  # The drivers' headers declare one version of each function; these libraries define several.
+  target_compile_options(${target} PRIVATE -Wno-missing-prototypes)
+  add_dependencies(pp-drivers ${target})
+endfunction()
+add_custom_target(pp-drivers)
+
+pp_add_driver(pp-simulated-level-zero simulator libze_simulator.so level_zero
+  level_zero/device.c level_zero/event.c level_zero/list.c level_zero/memory.c level_zero/module.c
+  level_zero/tables.c)
+target_link_libraries(pp-simulated-level-zero PRIVATE poolproof-simulator)
+
+if(TARGET pp-cuda-headers)
+  pp_add_driver(pp-simulated-cuda simulator libcuda.so.1 cuda cuda/context.c cuda/device.c
+    cuda/event.c cuda/exports.c cuda/green.c cuda/launch.c cuda/memory.c cuda/stream.c)
+  target_link_libraries(pp-simulated-cuda PRIVATE poolproof-simulator ${lists}/cuda_per_thread.ld)
+endif()

@@ -1,0 +1,32 @@
+/* Driver allocations. All are host memory, so a test can read what a fill or a copy wrote. */
+#ifndef POOLPROOF_SIMULATOR_MEMORY_H
+#define POOLPROOF_SIMULATOR_MEMORY_H
+
+#include "simulator/command.h"
+
+#define PP_SIM_LARGEST_ALLOCATION ((size_t)1 << 30)
+
+typedef struct pp_sim_memory {
+    pp_sim_object object;
+    char *start;
+    size_t size;
+    int type; /* the face's own */
+    void *block;
+} pp_sim_memory;
+
+/* Returns null if there is no room. `alignment` is 0 or a power of two. */
+pp_sim_memory *pp_sim_memory_create(pp_sim_object *context, size_t size, size_t alignment);
+
+/* Returns the live allocation that holds `address`, or null. */
+pp_sim_memory *pp_sim_memory_find(const void *address);
+
+/* The same for a command's operand, as an object. Running past its end is a violation. */
+pp_sim_object *pp_sim_memory_operand(const void *address, size_t size);
+
+/* Returns the live allocation that begins at `address`; anything else is a violation. */
+pp_sim_memory *pp_sim_memory_get(const void *address);
+
+/* Carries out a fill or a copy. */
+void pp_sim_memory_write(const pp_sim_request *request);
+
+#endif
