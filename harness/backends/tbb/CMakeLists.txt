@@ -12,5 +12,5 @@ target_include_directories(pp-tbb INTERFACE ${headers})
 target_link_libraries(pp-tbb INTERFACE ${library})
 target_compile_definitions(pp-tbb INTERFACE TBB_PREVIEW_CONCURRENT_LRU_CACHE=1)
 
-poolproof_add_backend(tbb SOURCES adapter.cpp thread_pool.cpp LIBRARIES pp-tbb)
+poolproof_add_backend(tbb SOURCES adapter.cpp cache.cpp thread_pool.cpp LIBRARIES pp-tbb)
 pp_add_fault_programs(tbb pp-tbb)

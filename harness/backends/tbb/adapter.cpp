@@ -25,6 +25,7 @@ pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend 
     description.name = "tbb";
     description.library_version = TBB_runtime_version();
     description.thread_pool = tbb_thread_pool();
+    description.cache = tbb_cache();
     *backend = &description;
     return PP_BACKEND_OK;
 }
