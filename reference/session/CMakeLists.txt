@@ -1,0 +1,1 @@
+target_sources(poolproof-reference PRIVATE environment.c lanes.c session.c)

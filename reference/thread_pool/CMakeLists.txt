@@ -1,0 +1,5 @@
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.5)
+
+target_sources(poolproof-reference PRIVATE affinity.c fork.c latch.c loop.c parking.c pool.c
+  queue.c quota.c task.c topology.c visit.c worker.c)
+target_link_libraries(poolproof-reference PRIVATE PkgConfig::HWLOC)
