@@ -29,17 +29,16 @@ uint32_t pp_schedule_choose(uint32_t choices);
  * an empty string, for deadlock reports and traces. It must not block or reach a schedule point. */
 void pp_schedule_set_locator(void (*locate)(char *text, unsigned size));
 
+/* Comes before each run of a body in one process, so that each makes the same choices. */
+void pp_schedule_rewind(void);
+
+/* Lets the other threads run until they have ended, or wait for something that takes long. */
+void pp_schedule_settle(void);
+
 /* The rest is for the probe itself. */
 
 /* A tracked heap block is about to be freed, which races with other threads' use of it. Never
  * switches threads. */
 void pp_schedule_note_free(const void *block, size_t size);
-
-/* A finding has begun: the calling thread keeps running, alone, and its calls go straight to libc.
- * Safe in a signal handler, on any thread. */
-void pp_schedule_halt(void);
-
-/* Adds the last thread switches to the finding that this thread began. */
-void pp_schedule_explain(void);
 
 #endif

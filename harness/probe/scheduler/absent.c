@@ -22,8 +22,8 @@ uint32_t pp_schedule_choose(uint32_t choices) {
 
 void pp_schedule_set_locator(void (*locate)(char *text, unsigned size)) {}
 void pp_schedule_note_free(const void *block, size_t size) {}
-void pp_schedule_halt(void) {}
-void pp_schedule_explain(void) {}
+void pp_schedule_rewind(void) {}
+void pp_schedule_settle(void) {}
 
 pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attributes,
                               uintptr_t caller) {

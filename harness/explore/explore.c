@@ -1,0 +1,181 @@
+#include "explore/explore.h"
+
+#include "explore/portfolio.h"
+#include "explore/shrink.h"
+#include "explore/token.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+enum {
+    /* Milliseconds of computing without a step, after which a thread is taken to be spinning. It is
+     * long where a wrong guess would spoil a verdict, and short once that is spoilt anyway. */
+    STALL_PATIENT = 1000,
+    STALL_IN_SWEEP = 250,
+    STALL_HASTY = 2,
+    /* Schedules out of control are slow and prove nothing, but a few more may still fail. */
+    MOST_UNSEEN = 16,
+};
+
+typedef struct fingerprints {
+    uint64_t *values;
+    size_t count, capacity;
+} fingerprints;
+
+/* Without memory a fingerprint is dropped, and the count of distinct schedules comes out low. */
+static void remember(fingerprints *seen, uint64_t fingerprint) {
+    if (seen->count == seen->capacity) {
+        size_t capacity = MAX(seen->capacity * 2, 512);
+        uint64_t *values = realloc(seen->values, capacity * sizeof *values);
+        if (!values)
+            return;
+        *seen = (fingerprints){values, seen->count, capacity};
+    }
+    seen->values[seen->count++] = fingerprint;
+}
+
+static int compare(const void *left, const void *right) {
+    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+static uint64_t count_distinct(fingerprints *seen) {
+    if (!seen->count)
+        return 0;
+    qsort(seen->values, seen->count, sizeof *seen->values, compare);
+    uint64_t distinct = 1;
+    for (size_t index = 1; index < seen->count; index++)
+        distinct += seen->values[index] != seen->values[index - 1];
+    return distinct;
+}
+
+static double seconds_used_by(int who) {
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/* Processor time, so that a loaded machine tries as many schedules as an idle one. */
+static double seconds_used(void) {
+    return seconds_used_by(RUSAGE_SELF) + seconds_used_by(RUSAGE_CHILDREN);
+}
+
+static void count_run(const pp_search *search, pp_exploration_summary *summary) {
+    const pp_schedule_result *result = &search->schedule->result;
+    summary->schedules += !search->abandoned;
+    summary->distinct = summary->schedules;
+    summary->threads = MAX(summary->threads, result->threads);
+    summary->instrumented |= result->instrumented;
+}
+
+static bool is_failure(pp_finding_kind kind) {
+    return kind != PP_FINDING_NONE && kind != PP_FINDING_SKIP && kind != PP_FINDING_INCONCLUSIVE;
+}
+
+static void conclude_unseen(pp_search *search, const char *reason) {
+    pp_search_conclude(search, PP_FINDING_INCONCLUSIVE,
+                       "synchronisation that the scheduler cannot see: %s", reason);
+}
+
+static void search_for_failure(pp_search *search, pp_exploration_summary *summary,
+                               fingerprints *seen) {
+    const pp_exploration *exploration = search->exploration;
+    pp_schedule *schedule = search->schedule;
+    pp_portfolio portfolio = {.seed = exploration->seed};
+    double limit = seconds_used() + exploration->seconds;
+    char reason[sizeof schedule->result.unseen];
+    unsigned unseen = 0;
+    while (summary->schedules < exploration->schedules && unseen < MOST_UNSEEN) {
+        pp_portfolio_plan(&portfolio, &schedule->recipe);
+        schedule->stall_milliseconds = unseen ? STALL_HASTY : STALL_PATIENT;
+        pp_finding_kind kind = pp_search_run(search);
+        count_run(search, summary);
+        if (search->abandoned)
+            return;
+        remember(seen, schedule->result.fingerprint);
+        if (kind != PP_FINDING_NONE)
+            return;
+        pp_portfolio_learn(&portfolio, &schedule->recipe, &schedule->result);
+        if (schedule->result.unseen[0] && unseen++ == 0)
+            memcpy(reason, schedule->result.unseen, sizeof reason);
+        if (exploration->seconds > 0 && seconds_used() > limit)
+            break;
+    }
+    if (unseen)
+        conclude_unseen(search, reason);
+}
+
+pp_exploration_summary pp_explore(const pp_exploration *exploration) {
+    pp_exploration_summary summary = {0};
+    pp_search search;
+    if (!pp_search_open(&search, exploration))
+        return summary;
+    fingerprints seen = {0};
+    search_for_failure(&search, &summary, &seen);
+    summary.distinct = count_distinct(&seen);
+    free(seen.values);
+    if (is_failure(search.finding->kind))
+        pp_shrink(&search);
+    pp_search_close(&search);
+    return summary;
+}
+
+pp_exploration_summary pp_explore_once(const pp_exploration *exploration) {
+    pp_exploration_summary summary = {0};
+    pp_search search;
+    if (!pp_search_open(&search, exploration))
+        return summary;
+    pp_schedule *schedule = search.schedule;
+    schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
+    schedule->script.length = 0;
+    schedule->stall_milliseconds = STALL_IN_SWEEP;
+    if (is_failure(pp_search_run(&search)))
+        pp_token_write(search.finding->replay, &schedule->script, schedule->result.fingerprint,
+                       NULL, 0);
+    count_run(&search, &summary);
+    pp_search_close(&search);
+    return summary;
+}
+
+static void judge_replay(pp_search *search, const char *token, uint32_t fingerprint) {
+    pp_finding_kind kind = search->finding->kind;
+    const pp_schedule_result *result = &search->schedule->result;
+    if (kind == PP_FINDING_NONE && result->unseen[0])
+        conclude_unseen(search, result->unseen);
+    else if (kind == PP_FINDING_NONE)
+        pp_search_conclude(search, PP_FINDING_INCONCLUSIVE,
+                           "the replay diverged from the recorded run, and did not fail: the code "
+                           "or its input has changed, so explore it again");
+    if (!is_failure(kind))
+        return;
+    /* Where a hang is cut off is a matter of real time. */
+    if (kind != PP_FINDING_TIMEOUT && (uint32_t)result->fingerprint != fingerprint)
+        pp_search_remark(search, "the replay diverged from the recorded run, but failed all the "
+                                 "same: the code or its input has changed");
+    memmove(search->finding->replay, token, strlen(token) + 1);
+}
+
+pp_exploration_summary pp_explore_replay(const pp_exploration *exploration, const char *token) {
+    pp_exploration_summary summary = {0};
+    pp_search search;
+    if (!pp_search_open(&search, exploration))
+        return summary;
+    uint32_t fingerprint;
+    if (strlen(token) < PP_SCHEDULE_TOKEN_SIZE &&
+        pp_token_read(token, search.schedule, &fingerprint)) {
+        search.schedule->with_stacks = true;
+        search.schedule->stall_milliseconds = STALL_PATIENT;
+        pp_search_run(&search);
+        count_run(&search, &summary);
+        if (!search.abandoned)
+            judge_replay(&search, token, fingerprint);
+    } else {
+        pp_search_conclude(&search, PP_FINDING_ERROR,
+                           "the replay token is malformed: was all of it copied?");
+    }
+    pp_search_close(&search);
+    return summary;
+}

@@ -1,0 +1,252 @@
+#include "explore/program.h"
+
+#include "explore/executable.h"
+#include "reports/printable.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    TRIAL_SECONDS = 30,
+    GRACE_SECONDS = 3,
+    OUTPUT_SHOWN = 8192,
+    /* Out of the way of programs and shell scripts that pick descriptors by number. */
+    FIRST_LINK_DESCRIPTOR = 200,
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interruption(int number) {
+    (void)number;
+    interrupted = true;
+}
+
+bool pp_program_interrupted(void) {
+    return interrupted;
+}
+
+__attribute__((format(printf, 2, 3))) static bool give_up(pp_program *program, const char *format,
+                                                          ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(program->problem, sizeof program->problem, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+typedef enum reply {
+    REPLY_RECEIVED,
+    REPLY_LATE,
+    REPLY_NEVER,
+} reply;
+
+/* Looks up each second, for a signal that came just before the wait. */
+static reply receive(const pp_program *program, int seconds, int *value) {
+    struct pollfd socket = {.fd = program->socket, .events = POLLIN};
+    for (int waited = 0; waited < seconds && !interrupted; waited++)
+        if (poll(&socket, 1, 1000) > 0)
+            return read(socket.fd, value, sizeof *value) == sizeof *value ? REPLY_RECEIVED
+                                                                          : REPLY_NEVER;
+    return interrupted ? REPLY_NEVER : REPLY_LATE;
+}
+
+static bool find_probe(char path[PATH_MAX]) {
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        return false;
+    char unresolved[PATH_MAX + 64];
+    snprintf(unresolved, sizeof unresolved, "%s/%s", dirname(self), PP_PROBE_FROM_PROGRAMS);
+    return realpath(unresolved, path);
+}
+
+/* LD_PRELOAD cannot quote, so a path with a separator in it is reached through a descriptor. */
+static void preload(const char *probe) {
+    char alias[32];
+    if (strpbrk(probe, " :")) {
+        int file = fcntl(open(probe, O_RDONLY | O_CLOEXEC), F_DUPFD, FIRST_LINK_DESCRIPTOR);
+        snprintf(alias, sizeof alias, "/proc/self/fd/%d", file);
+        probe = alias;
+    }
+    const char *others = getenv("LD_PRELOAD");
+    char *list;
+    if (asprintf(&list, "%s%s%s", probe, others ? ":" : "", others ? others : "") >= 0)
+        setenv("LD_PRELOAD", list, true);
+}
+
+static _Noreturn void become_program(const pp_program *program, char **arguments, const char *probe,
+                                     int memory, int socket) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpgid(0, 0); /* a terminal's Ctrl-C is for us alone, and is no failure of the program */
+    dup2(program->input, STDIN_FILENO);
+    dup2(program->output, STDOUT_FILENO);
+    dup2(program->output, STDERR_FILENO);
+    char descriptors[32];
+    snprintf(descriptors, sizeof descriptors, "%d,%d",
+             fcntl(memory, F_DUPFD, FIRST_LINK_DESCRIPTOR),
+             fcntl(socket, F_DUPFD, FIRST_LINK_DESCRIPTOR));
+    setenv(PP_LINK_VARIABLE, descriptors, true);
+    preload(probe);
+    execvp(arguments[0], arguments);
+    int error = errno;
+    send(socket, &error, sizeof error, MSG_NOSIGNAL);
+    _exit(EXIT_FAILURE);
+}
+
+/* Each trial must read the same input, which only a file can give. */
+static int open_input(void) {
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode))
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+static bool launch(pp_program *program, char **arguments, const char *probe) {
+    int sockets[2] = {-1, -1};
+    int memory = memfd_create("link", MFD_CLOEXEC);
+    program->input = open_input();
+    program->output = memfd_create("output", MFD_CLOEXEC);
+    program->failure_output = memfd_create("failure", MFD_CLOEXEC);
+    bool ready = memory >= 0 && program->input >= 0 && program->failure_output >= 0 &&
+                 fcntl(program->output, F_SETFL, O_APPEND) == 0 &&
+                 ftruncate(memory, sizeof(pp_link)) == 0 &&
+                 socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0;
+    program->socket = sockets[0];
+    if (ready)
+        program->link = mmap(NULL, sizeof(pp_link), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    if (program->link != MAP_FAILED)
+        program->server = fork();
+    if (program->server == 0)
+        become_program(program, arguments, probe, memory, sockets[1]);
+    if (program->server < 0)
+        give_up(program, "cannot be started: %s", strerror(errno));
+    close(memory);
+    close(sockets[1]);
+    return program->server > 0;
+}
+
+static void keep_output(const pp_program *program) {
+    char tail[OUTPUT_SHOWN];
+    off_t size = lseek(program->output, 0, SEEK_END);
+    ssize_t length = pread(program->output, tail, sizeof tail, MAX(size - OUTPUT_SHOWN, 0));
+    if (ftruncate(program->failure_output, 0) != 0 || length <= 0 ||
+        pwrite(program->failure_output, tail, (size_t)length, 0) != length)
+        return; /* the finding stands without it */
+}
+
+bool pp_program_start(pp_program *program, char **arguments) {
+    *program = (pp_program){MAP_FAILED, -1, -1, -1, -1, -1, ""};
+    char probe[PATH_MAX];
+    const char *objection = pp_executable_objection(arguments[0]);
+    if (objection)
+        return give_up(program, "%s", objection);
+    if (!find_probe(probe))
+        return give_up(program, "cannot be explored without %s, relative to poolproof",
+                       PP_PROBE_FROM_PROGRAMS);
+    struct sigaction action = {.sa_handler = note_interruption};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, no trial's status could be had */
+    if (!launch(program, arguments, probe))
+        return false;
+
+    int error = 0;
+    reply greeting = receive(program, TRIAL_SECONDS, &error);
+    if (program->link->sanitized)
+        return give_up(program, "%s", pp_executable_sanitized);
+    if (greeting == REPLY_RECEIVED)
+        return !error || give_up(program, "cannot be run: %s", strerror(error));
+    keep_output(program);
+    return !interrupted &&
+           give_up(program, "%s before the probe had control of it",
+                   greeting == REPLY_LATE ? "hung, or ran without LD_PRELOAD," : "ended");
+}
+
+void pp_program_stop(pp_program *program) {
+    if (program->server > 0) {
+        pid_t trial = program->link->trial;
+        if (trial > 1)
+            kill(-trial, SIGKILL);
+        kill(program->server, SIGKILL);
+        while (waitpid(program->server, NULL, 0) < 0 && errno == EINTR)
+            continue;
+    }
+    if (program->link != MAP_FAILED)
+        munmap(program->link, sizeof(pp_link));
+    close(program->socket);
+    close(program->input);
+    close(program->output);
+    close(program->failure_output);
+}
+
+static void signal_trial(const pp_program *program, int number) {
+    pid_t trial = program->link->trial;
+    if (trial > 1)
+        kill(trial, number);
+}
+
+/* For the ways of ending that leave the probe no chance to speak. */
+static void explain_status(pp_finding *finding, int status, bool late) {
+    finding->kind = late                  ? PP_FINDING_TIMEOUT
+                    : WIFSIGNALED(status) ? PP_FINDING_CRASH
+                                          : PP_FINDING_CHECK;
+    if (late)
+        snprintf(finding->message, sizeof finding->message, "timed out");
+    else if (WIFSIGNALED(status))
+        snprintf(finding->message, sizeof finding->message, "killed by signal %d (%s)",
+                 WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else
+        snprintf(finding->message, sizeof finding->message, "exited with status %d",
+                 WEXITSTATUS(status));
+}
+
+bool pp_program_trial(void *context, pp_schedule *schedule) {
+    (void)schedule; /* it lies in the link */
+    pp_program *program = context;
+    pp_link *link = program->link;
+    lseek(program->input, 0, SEEK_SET);
+    if (ftruncate(program->output, 0) != 0 || send(program->socket, "", 1, MSG_NOSIGNAL) != 1)
+        return give_up(program, "stopped serving trials: %s", strerror(errno));
+    int status = 0;
+    reply answer = receive(program, TRIAL_SECONDS, &status);
+    bool late = answer == REPLY_LATE;
+    for (int number = PP_SIGNAL_TIMEOUT; answer == REPLY_LATE; number = SIGKILL) {
+        signal_trial(program, number);
+        answer = receive(program, GRACE_SECONDS, &status);
+    }
+    if (answer == REPLY_NEVER)
+        return !interrupted && give_up(program, "stopped serving trials");
+    if (link->fork_error)
+        return give_up(program, "cannot be forked: %s", strerror(link->fork_error));
+    if (link->sanitized)
+        return give_up(program, "runs a program that %s", pp_executable_sanitized);
+    if (link->finding.kind == PP_FINDING_NONE && status != 0)
+        explain_status(&link->finding, status, late);
+    if (link->finding.kind != PP_FINDING_NONE)
+        keep_output(program);
+    return true;
+}
+
+void pp_program_print_output(const pp_program *program, FILE *stream) {
+    char bytes[OUTPUT_SHOWN];
+    ssize_t length = pread(program->failure_output, bytes, sizeof bytes, 0);
+    if (length <= 0)
+        return;
+    fputs(length == OUTPUT_SHOWN ? "  the end of its output:\n" : "  its output:\n", stream);
+    char *text = pp_printable_text(bytes, (size_t)length);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && (rest || *line);)
+        fprintf(stream, "    %s\n", line);
+    free(text);
+}

@@ -1,0 +1,119 @@
+/* Delta debugging over a script's deviations. Without them a thread runs until it waits, so each
+ * one removed is a preemption, or an odd choice, that the reader need not think about. */
+#include "explore/shrink.h"
+
+#include "explore/token.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    MOST_RUNS = 1500,
+    MOST_SECONDS = 4,
+};
+
+typedef struct shrinker {
+    pp_search *search;
+    unsigned runs;
+    double deadline;
+    pp_recipe recipe; /* these three are of the run that first failed */
+    uint64_t recipe_fingerprint;
+    pp_finding original;
+    pp_script best;
+    uint64_t best_fingerprint;
+} shrinker;
+
+static void keep_taken(shrinker *state) {
+    const pp_schedule *schedule = state->search->schedule;
+    state->best.length = schedule->taken.length;
+    memcpy(state->best.entries, schedule->taken.entries,
+           MIN(state->best.length, PP_SCRIPT_LENGTH) * sizeof(pp_deviation));
+    state->best_fingerprint = schedule->result.fingerprint;
+}
+
+static bool fails_alike(shrinker *state) {
+    const pp_finding *finding = state->search->finding, *original = &state->original;
+    state->runs++;
+    return pp_search_run(state->search) == original->kind &&
+           strncmp(finding->clause, original->clause, sizeof finding->clause) == 0 &&
+           strncmp(finding->location, original->location, sizeof finding->location) == 0;
+}
+
+/* Runs the best script, less `count` deviations from `first` on. */
+static bool fails_without(shrinker *state, uint32_t first, uint32_t count) {
+    pp_schedule *schedule = state->search->schedule;
+    const pp_script *best = &state->best;
+    schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
+    schedule->script.length = best->length - count;
+    memcpy(schedule->script.entries, best->entries, first * sizeof(pp_deviation));
+    memcpy(schedule->script.entries + first, best->entries + first + count,
+           (best->length - first - count) * sizeof(pp_deviation));
+    return fails_alike(state);
+}
+
+static bool has_budget(const shrinker *state) {
+    return state->runs < MOST_RUNS && !state->search->abandoned &&
+           pp_search_now() < state->deadline;
+}
+
+/* Goes from the end, since removing a late deviation leaves the earlier ones their meaning. */
+static void remove_chunks(shrinker *state, uint32_t size) {
+    for (uint32_t end = state->best.length; end && has_budget(state);) {
+        uint32_t count = MIN(size, end);
+        end -= count;
+        if (fails_without(state, end, count)) {
+            keep_taken(state);
+            end = MIN(end, state->best.length);
+        }
+    }
+}
+
+static void minimise(shrinker *state) {
+    for (uint32_t before = UINT32_MAX; state->best.length < before;) {
+        before = state->best.length;
+        for (uint32_t size = before; size > 2; size = (size + 1) / 2)
+            remove_chunks(state, size);
+        remove_chunks(state, 2); /* a switch away and the switch back often go only together */
+        remove_chunks(state, 1);
+    }
+}
+
+/* Runs the token just as a user would, so that the report shows what a replay will. */
+static bool confirm(shrinker *state, const char *token) {
+    uint32_t fingerprint;
+    state->search->schedule->with_stacks = true;
+    return pp_token_read(token, state->search->schedule, &fingerprint) && fails_alike(state);
+}
+
+void pp_shrink(pp_search *search) {
+    pp_schedule *schedule = search->schedule;
+    char token[PP_SCHEDULE_TOKEN_SIZE];
+    /* Another run of a hang would take as long again. */
+    shrinker *state = search->finding->kind == PP_FINDING_TIMEOUT ? NULL : malloc(sizeof *state);
+    if (!state) {
+        pp_token_write(search->finding->replay, NULL, 0, &schedule->recipe,
+                       schedule->result.fingerprint);
+        return;
+    }
+    state->search = search;
+    state->runs = 0;
+    state->deadline = pp_search_now() + MOST_SECONDS;
+    state->recipe = schedule->recipe;
+    state->recipe_fingerprint = schedule->result.fingerprint;
+    memcpy(&state->original, search->finding, sizeof state->original);
+    keep_taken(state);
+
+    if (state->best.length <= PP_SCRIPT_LENGTH)
+        minimise(state);
+    pp_token_write(token, &state->best, state->best_fingerprint, &state->recipe,
+                   state->recipe_fingerprint);
+    if (!confirm(state, token)) {
+        memcpy(search->finding, &state->original, sizeof state->original);
+        if (!search->abandoned)
+            pp_search_remark(search, "the same schedule did not fail a second time: the run also "
+                                     "depends on something that the scheduler does not control");
+    }
+    memcpy(search->finding->replay, token, strlen(token) + 1);
+    free(state);
+}

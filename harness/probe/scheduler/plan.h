@@ -1,0 +1,96 @@
+/* What the explorer asks of one trial's scheduler, and what it gets back. It lies in shared memory
+ * and holds no addresses, so it outlasts a crash and means the same under any ASLR. */
+#ifndef POOLPROOF_PROBE_SCHEDULER_PLAN_H
+#define POOLPROOF_PROBE_SCHEDULER_PLAN_H
+
+#include "probe/schedule.h"
+
+enum {
+    PP_SITES = 8192,          /* code addresses are hashed into this many */
+    PP_FOCUS_THREADS = 128,   /* later threads have no weight in the uniform walk */
+    PP_SCRIPT_LENGTH = 16384, /* a run that deviates more often replays from its recipe */
+    PP_CHANGE_POINTS = 8,
+};
+
+typedef enum pp_strategy {
+    PP_STRATEGY_SCRIPT, /* the default choice, except where the script says otherwise */
+    PP_STRATEGY_WALK,
+    PP_STRATEGY_PCT,
+    PP_STRATEGY_DELAY,
+    PP_STRATEGY_POS,
+    PP_STRATEGY_SITE,
+    PP_STRATEGY_PATH,
+    PP_STRATEGY_UNIFORM,
+    PP_STRATEGY_COUNT,
+} pp_strategy;
+
+enum {
+    PP_RECIPE_FINE = 1,     /* consider a switch at every step, not only at those that matter */
+    PP_RECIPE_EAGER = 2,    /* a thread that starts another carries on */
+    PP_RECIPE_LINGER = 4,   /* the others run for as long as they can before the process exits */
+    PP_RECIPE_SPURIOUS = 8, /* some waits end for no reason */
+};
+
+/* All that a random strategy's choices depend on. */
+typedef struct pp_recipe {
+    uint64_t seed;
+    uint32_t strategy;
+    uint32_t flags;
+    uint32_t depth;    /* how many switches to force; for the walk, how rarely */
+    uint32_t choices;  /* about how many choices a run has */
+    uint32_t sites;    /* and at how many sites */
+    uint32_t patience; /* how many steps a thread may spin before it gives way */
+    uint32_t focus;    /* picks the objects over which the walk is uniform: */
+    uint32_t dilution; /* one in this many */
+    uint16_t focus_steps[PP_FOCUS_THREADS];
+    uint8_t racy_sites[PP_SITES / 8];
+} pp_recipe;
+
+/* At its decision number `decision`, `thread` took `value` in place of the default. Counting for
+ * each thread keeps most of a script meaningful when a part of it is removed. */
+typedef struct pp_deviation {
+    uint32_t thread, value;
+    uint64_t decision;
+} pp_deviation;
+
+typedef struct pp_script {
+    uint32_t length; /* beyond PP_SCRIPT_LENGTH if some were lost */
+    pp_deviation entries[PP_SCRIPT_LENGTH];
+} pp_script;
+
+typedef struct pp_schedule_result {
+    uint64_t fingerprint; /* of every switch and choice */
+    uint32_t threads;
+    uint32_t choices, sites;
+    bool instrumented;
+    char unseen[200]; /* why the scheduler lost control; empty if it never did */
+    uint16_t focus_steps[PP_FOCUS_THREADS];
+    uint8_t racy_sites[PP_SITES / 8];
+} pp_schedule_result;
+
+struct pp_schedule {
+    pp_recipe recipe;
+    bool with_stacks;            /* for each switch and lock, which is slow */
+    uint32_t stall_milliseconds; /* of computing, after which a thread is taken to be spinning */
+    pp_schedule_result result;
+    pp_script taken;
+    pp_script script;
+};
+
+/* SplitMix64's finaliser over two words. */
+static inline uint64_t pp_mix(uint64_t first, uint64_t second) {
+    uint64_t value = first * UINT64_C(0x9e3779b97f4a7c15) + second + 1;
+    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
+    return value ^ value >> 31;
+}
+
+static inline bool pp_site_is_set(const uint8_t *sites, uint32_t site) {
+    return sites[site / 8] >> site % 8 & 1;
+}
+
+static inline void pp_site_set(uint8_t *sites, uint32_t site) {
+    sites[site / 8] |= (uint8_t)(1 << site % 8);
+}
+
+#endif
