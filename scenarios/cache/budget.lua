@@ -1,0 +1,114 @@
+local pp = require("poolproof")
+local caches = require("lib.cache")
+
+pp.scenario("a stream of keys stays within the budget", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes, entries = { 1, 16 } },
+  run = function(t, p)
+    local largest = t:convolution({ output_channels = 40 })
+    local cache <close>, budget = caches.bounded(t, p.scope, p.entries, largest)
+    for _ = 1, t:size({ quick = 500, nightly = 20000 }) do
+      -- Some are hits, and the sizes differ, so one eviction does not always make room.
+      local layer = t:convolution({
+        weights = math.random(10),
+        output_channels = ({ 1, 2, 20, 40 })[math.random(4)],
+        input_width = math.random(5),
+        device = math.random(0, 1),
+      })
+      caches.use(cache, math.random(4) == 1 and "table" or "weights", layer)
+      t:at_most(cache:counts().live_bytes, budget, "bytes of unpinned values")
+    end
+  end,
+})
+
+pp.scenario("what pins kept over the budget goes when they do", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes, pinned = { "by misses", "by hits" } },
+  run = function(t, p)
+    local layers = caches.layers(t, 40)
+    local cache <close>, budget = caches.bounded(t, p.scope, 8, layers[1])
+    local held = {}
+    for index, layer in ipairs(layers) do
+      if p.pinned == "by hits" then
+        caches.use(cache, "weights", layer)
+      end
+      held[index] = cache:weights(layer)
+    end
+    while #held > 0 do
+      table.remove(held, math.random(#held)):close()
+      local unpinned = cache:counts().live_bytes - #held * layers[1]:bytes("weights")
+      t:at_most(unpinned, budget, "bytes of unpinned values")
+    end
+  end,
+})
+
+pp.scenario("a pinned entry does not stop the eviction of others", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  run = function(t)
+    local layers = caches.layers(t, 100)
+    local cache <close>, budget = caches.bounded(t, nil, 8, layers[1])
+    local _ <close> = cache:weights(layers[1])
+    for _, layer in ipairs(layers) do
+      caches.use(cache, "weights", layer)
+    end
+    t:at_most(cache:counts().live_bytes - layers[1]:bytes("weights"), budget, "unpinned bytes")
+  end,
+})
+
+pp.scenario("a value larger than the budget is served", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes },
+  run = function(t, p)
+    local cache <close> = t:cache({ scope = p.scope, budget = 1, max_entries = 1 })
+    for _, layer in ipairs(caches.layers(t, 4)) do
+      caches.infer(t, cache, layer)
+      t:at_most(cache:counts().live, 1, "unpinned values")
+    end
+  end,
+})
+
+pp.scenario("the budget holds across threads", {
+  covers = { "cache.bounded" },
+  tags = { "concurrency", "leak" },
+  matrix = { scope = caches.scopes },
+  explore = true,
+  run = function(t, p)
+    local layers = caches.layers(t, t:size({ quick = 40, controlled = 4 }))
+    local cache <close>, budget = caches.bounded(t, p.scope, #layers // 4 + 2, layers[1])
+    local count = t:size({ quick = 6, controlled = 2 })
+    local idle, leave = t:counter(), t:gate()
+    local threads = caches.start(t, count, function(thread)
+      for step = 1, t:size({ quick = 400, nightly = 20000, controlled = 3 }) do
+        caches.use(cache, "weights", layers[(step + thread) % #layers + 1])
+      end
+      idle:add()
+      leave:wait()
+    end)
+    idle:wait(count)
+    t:at_most(cache:counts().live_bytes, budget, "bytes of unpinned values")
+    leave:open()
+    caches.join(threads)
+  end,
+})
+
+pp.scenario("evicted keys leave nothing behind", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes, resource = { "blocks", "bytes" } },
+  run = function(t, p)
+    local layer = t:convolution()
+    local cache <close> = caches.bounded(t, p.scope, 8, layer)
+    local seed = 0
+    t:plateau(p.resource, t:size({ quick = 500, nightly = 20000 }), function(keys)
+      for _ = 1, keys do
+        seed = seed + 1
+        layer:fill("weights", seed)
+        caches.use(cache, "weights", layer)
+      end
+    end, p.resource == "bytes" and 16384 or 64)
+  end,
+})

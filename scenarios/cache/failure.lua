@@ -1,0 +1,94 @@
+local pp = require("poolproof")
+local caches = require("lib.cache")
+
+local function refuse()
+  return false
+end
+
+pp.scenario("a failed build is an error, and can be retried", {
+  covers = { "cache.failure" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes, kind = { "weights", "table" } },
+  run = function(t, p)
+    local cache <close> = t:cache({ scope = p.scope })
+    local bystander, layer = t:convolution({ device = 1 }), t:convolution()
+    local _ <close> = cache[p.kind](cache, bystander)
+    local attempts = t:counter()
+    for attempt = 1, 3 do
+      local served = t:try(caches.use, cache, p.kind, layer, function()
+        attempts:add()
+        return false
+      end)
+      t:check(not served, "a request whose build failed must be an error")
+      t:at_least(attempts:get(), attempt, "builds tried")
+    end
+    caches.infer(t, cache, layer)
+    caches.infer(t, cache, bystander)
+  end,
+})
+
+pp.scenario("failed builds leave nothing behind", {
+  covers = { "cache.failure" },
+  tags = { "leak" },
+  run = function(t)
+    local cache <close> = t:cache()
+    local layer, seed = t:convolution(), 0
+    t:plateau("blocks", 50, function(builds)
+      for _ = 1, builds do
+        seed = seed + 1
+        layer:fill("weights", seed)
+        t:check(not t:try(caches.use, cache, "weights", layer, refuse), "the request must fail")
+      end
+    end, 64)
+  end,
+})
+
+pp.scenario("waiters on a failed build get the error or build again", {
+  covers = { "cache.failure" },
+  tags = { "concurrency" },
+  matrix = { failures = { 1, 2, 3 } },
+  explore = true,
+  run = function(t, p)
+    local cache <close> = t:cache({ scope = "shared" })
+    for _, layer in ipairs(caches.layers(t, t:size({ quick = 20, nightly = 500, controlled = 1 }))) do
+      local asking, builds = t:counter(), t:counter()
+      local served = caches.join(caches.start(t, 3, function()
+        asking:add()
+        return (t:try(caches.use, cache, "weights", layer, function()
+          asking:wait(3)
+          return builds:add() > p.failures
+        end))
+      end))
+      if builds:get() <= p.failures then
+        t:equal(served, { false, false, false }, "who was served, though no build succeeded")
+      end
+      caches.infer(t, cache, layer)
+    end
+  end,
+})
+
+pp.scenario("any allocation may fail", {
+  covers = { "cache.failure" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes, bounded = { false, true } },
+  sweep = { "malloc", "thread_start" },
+  run = function(t, p)
+    local layers = caches.layers(t, 18)
+    local cache <close> = p.bounded and caches.bounded(t, p.scope, 4, layers[1])
+      or t:cache({ scope = p.scope })
+    local held = {}
+    for index, layer in ipairs(layers) do
+      held[index] = cache:weights(layer)
+    end
+    caches.infer(t, cache, layers[1])
+    caches.infer(t, cache, t:convolution({ input_channels = 40 }))
+    for index, entry in ipairs(held) do
+      entry:close()
+      caches.infer(t, cache, layers[index])
+    end
+    if t:has("cache.clear") then
+      cache:clear()
+    end
+    caches.infer(t, cache, layers[1])
+  end,
+})

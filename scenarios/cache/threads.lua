@@ -1,0 +1,116 @@
+local pp = require("poolproof")
+local caches = require("lib.cache")
+
+pp.scenario("each thread builds its own entries, and they go when it exits", {
+  covers = { "cache.thread" },
+  tags = { "concurrency", "teardown" },
+  explore = true,
+  sweep = { "malloc" },
+  run = function(t)
+    local cache <close> = t:cache({ scope = "thread" })
+    local layer = t:convolution()
+    local threads = t:size({ quick = 8, controlled = 2 })
+    local together = t:barrier(threads)
+    caches.join(caches.start(t, threads, function()
+      caches.infer(t, cache, layer)
+      together:wait()
+    end))
+    t:equal(cache:counts().live, 0, "values left by exited threads")
+  end,
+})
+
+pp.scenario("a new thread inherits nothing, and its exit takes only its own", {
+  covers = { "cache.thread" },
+  tags = { "teardown", "leak" },
+  run = function(t)
+    local cache <close> = t:cache({ scope = "thread" })
+    local layer = t:convolution()
+    local own <close> = cache:weights(layer)
+    for _ = 1, 20 do
+      t:spawn(caches.infer, t, cache, layer):join()
+      t:equal(cache:counts().live, 1, "live values")
+      t:equal(caches.use(cache, "weights", layer), own:id(), "the build")
+    end
+  end,
+})
+
+pp.scenario("an exiting thread leaves every cache that it used", {
+  covers = { "cache.thread" },
+  tags = { "teardown", "leak" },
+  run = function(t)
+    local all, layer = {}, t:convolution()
+    for index = 1, 40 do
+      all[index] = t:cache({ scope = "thread" })
+    end
+    t:spawn(function()
+      for _ = 1, 2 do
+        for _, cache in ipairs(all) do
+          caches.infer(t, cache, layer)
+        end
+      end
+    end):join()
+    for _, cache in ipairs(all) do
+      t:at_least(cache:counts().built, 2, "builds")
+      t:equal(cache:counts().live, 0, "values left by the exited thread")
+    end
+  end,
+})
+
+pp.scenario("threads outlive a cache and go on to the next", {
+  covers = { "cache.thread", "cache.teardown" },
+  tags = { "teardown" },
+  explore = true,
+  run = function(t)
+    local first, second = t:cache({ scope = "thread" }), t:cache({ scope = "thread" })
+    local layer, used, destroyed = t:convolution(), t:counter(), t:gate()
+    local count = t:size({ quick = 3, controlled = 1 })
+    local threads = caches.start(t, count, function()
+      caches.infer(t, first, layer)
+      caches.infer(t, second, layer)
+      used:add()
+      destroyed:wait()
+      caches.infer(t, second, layer)
+      local third <close> = t:cache({ scope = "thread" })
+      caches.infer(t, third, layer)
+    end)
+    used:wait(count)
+    first:close()
+    destroyed:open()
+    caches.join(threads)
+  end,
+})
+
+pp.scenario("threads exit while the cache is destroyed", {
+  covers = { "cache.teardown" },
+  tags = { "concurrency", "teardown" },
+  matrix = { scope = caches.scopes },
+  explore = true,
+  run = function(t, p)
+    local layer = t:convolution()
+    for _ = 1, t:size({ quick = 50, nightly = 2000, controlled = 1 }) do
+      local cache, used = t:cache({ scope = p.scope }), t:counter()
+      local threads = caches.start(t, 2, function()
+        caches.use(cache, "weights", layer)
+        used:add()
+      end)
+      used:wait(2)
+      cache:close()
+      caches.join(threads)
+    end
+  end,
+})
+
+pp.scenario("threads that come and go leave nothing in the cache", {
+  covers = { "cache.teardown" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes },
+  run = function(t, p)
+    local cache <close> = t:cache({ scope = p.scope })
+    local layer = t:convolution()
+    t:plateau("blocks", t:size({ quick = 10, nightly = 200 }), function(threads)
+      for _ = 1, threads do
+        t:spawn(caches.infer, t, cache, layer):join()
+      end
+    end, 8)
+  end,
+})
