@@ -77,6 +77,8 @@ void pp_console_header(const json_t *header) {
 
 void pp_describe_result(FILE *stream, const json_t *result, const json_t *clauses) {
     const json_t *findings = json_object_get(result, "findings");
+    if (json_object_get(result, "reason"))
+        fprintf(stream, "  %s\n", pp_field_text(result, "reason"));
     for (size_t i = 0; i < json_array_size(findings); i++) {
         if (i)
             fputc('\n', stream);
@@ -96,7 +98,8 @@ static void print_output(const json_t *result) {
     if (lines)
         puts(lines > OUTPUT_LINES ? "  the end of its output:" : "  output:");
     for (; *text; lines--) {
-        size_t length = strcspn(text, "\n"), shown = pp_printable_prefix(text, length, OUTPUT_WIDTH);
+        size_t length = strcspn(text, "\n"),
+               shown = pp_printable_prefix(text, length, OUTPUT_WIDTH);
         if (lines <= OUTPUT_LINES)
             printf("  | %.*s%s\n", (int)shown, text, shown < length ? "..." : "");
         text += length + (text[length] == '\n');
@@ -108,7 +111,8 @@ static void print_output(const json_t *result) {
 static void print_figures(const json_t *result) {
     uint64_t runs = pp_field_count(result, "runs"), points = pp_field_count(result, "fault_points");
     if (runs > 1)
-        printf(" (failed %" PRIu64 " of %" PRIu64 " runs)", pp_field_count(result, "failures"), runs);
+        printf(" (failed %" PRIu64 " of %" PRIu64 " runs)", pp_field_count(result, "failures"),
+               runs);
     if (points)
         printf(" (%" PRIu64 " fault points)", points);
     if (pp_field_count(result, "schedules"))
@@ -117,32 +121,42 @@ static void print_figures(const json_t *result) {
                pp_field_count(result, "threads"));
 }
 
-static void print_result(const char *label, const json_t *result, const json_t *clauses,
-                         bool strict) {
+static pp_case_status status_of(const json_t *result) {
     pp_case_status status = PP_CASE_ERROR;
     pp_case_status_parse(pp_field_text(result, "status"), &status);
-    bool brief = status == PP_CASE_PASS || status == PP_CASE_SKIP || status == PP_CASE_EXPECTED_FAIL;
-    if (brief && on_terminal())
+    return status;
+}
+
+static void print_in_full(const char *label, const json_t *result, const json_t *clauses,
+                          bool strict) {
+    print_status(status_of(result), strict);
+    printf("%s%s%s\n", label, *label ? ": " : "", pp_field_text(result, "id"));
+    pp_describe_result(stdout, result, clauses);
+    print_output(result);
+    fflush(stdout);
+}
+
+void pp_console_result(const json_t *result, const json_t *clauses, bool strict) {
+    pp_case_status status = status_of(result);
+    bool brief =
+        status == PP_CASE_PASS || status == PP_CASE_SKIP || status == PP_CASE_EXPECTED_FAIL;
+    if (!brief)
+        print_in_full("", result, clauses, strict);
+    if (!brief || on_terminal())
         return;
     print_status(status, strict);
-    printf("%s%s%s", label, *label ? ": " : "", pp_field_text(result, "id"));
+    fputs(pp_field_text(result, "id"), stdout);
     if (status == PP_CASE_SKIP || status == PP_CASE_EXPECTED_FAIL) {
         const json_t *finding = json_array_get(json_object_get(result, "findings"), 0);
         const char *why = pp_field_text(finding, status == PP_CASE_SKIP ? "message" : "expected");
         printf(": %.*s", (int)strcspn(why, "\n"), why);
     }
-    if (brief)
-        print_figures(result);
+    print_figures(result);
     putchar('\n');
-    if (!brief) {
-        pp_describe_result(stdout, result, clauses);
-        print_output(result);
-        fflush(stdout);
-    }
 }
 
-void pp_console_result(const json_t *result, const json_t *clauses, bool strict) {
-    print_result("", result, clauses, strict);
+void pp_console_replayed(const json_t *result, const json_t *clauses) {
+    print_in_full("", result, clauses, true);
 }
 
 void pp_console_failures(const pp_record *record) {
@@ -154,7 +168,8 @@ void pp_console_failures(const pp_record *record) {
             if (!pp_case_status_is_red(entry->status, run->strict) || merely_left)
                 continue;
             json_t *result = pp_record_result(record, entry);
-            print_result(record->run_count > 1 ? run->label : "", result, run->clauses, run->strict);
+            print_in_full(record->run_count > 1 ? run->label : "", result, run->clauses,
+                          run->strict);
             json_decref(result);
         }
     }
@@ -197,7 +212,8 @@ static void list_cases(const pp_record_run *run, const char *title,
 }
 
 static void list_unmatched(const pp_record_run *run) {
-    const json_t *unmatched = json_object_get(json_object_get(run->header, "baseline"), "unmatched");
+    const json_t *unmatched =
+        json_object_get(json_object_get(run->header, "baseline"), "unmatched");
     if (json_array_size(unmatched))
         puts("Baseline entries that match no case:");
     for (size_t i = 0; i < json_array_size(unmatched); i++)
@@ -239,7 +255,8 @@ void pp_console_summary(const pp_record *record, const char *folder) {
         print_verdicts(record, run);
     }
     pp_totals totals = pp_record_totals(record);
-    printf("\n%zu %s in %.1f s", totals.cases, totals.cases == 1 ? "case" : "cases", totals.seconds);
+    printf("\n%zu %s in %.1f s", totals.cases, totals.cases == 1 ? "case" : "cases",
+           totals.seconds);
     const char *joint = ":";
     for (pp_case_status status = 0; status < PP_CASE_STATUS_COUNT; status++) {
         if (totals.statuses[status]) {

@@ -16,6 +16,9 @@ void pp_console_header(const json_t *header);
 /* Prints a "result" record: in full unless it passed or was expected. */
 void pp_console_result(const json_t *result, const json_t *clauses, bool strict);
 
+/* Prints a "result" record in full, whatever its status. */
+void pp_console_replayed(const json_t *result, const json_t *clauses);
+
 /* Redraws the progress line, if this is a terminal. Anything else printed here clears it. */
 void pp_console_progress(pp_progress progress);
 void pp_console_clear_progress(void);

@@ -44,6 +44,16 @@ bool pp_finding_blames_backend(const json_t *finding) {
     return kind >= PP_FINDING_CHECK && kind <= PP_FINDING_TIMEOUT;
 }
 
+bool pp_findings_hold_like(const json_t *findings, const json_t *finding) {
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *held = json_array_get(findings, i);
+        if (pp_field_is(held, "kind", pp_field_text(finding, "kind")) &&
+            pp_field_is(held, "clause", pp_field_text(finding, "clause")))
+            return true;
+    }
+    return false;
+}
+
 static bool begins_with_any(const char *text, const char *const *prefixes) {
     for (; *prefixes; prefixes++) {
         if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)

@@ -17,6 +17,9 @@ pp_finding_kind pp_finding_kind_parse(const char *name);
 /* Whether a journal record of a finding is a failure of the code under test. */
 bool pp_finding_blames_backend(const json_t *finding);
 
+/* Whether the array `findings` has one of the same kind and clause as `finding`. */
+bool pp_findings_hold_like(const json_t *findings, const json_t *finding);
+
 /* Returns a new journal record of `finding`, with its stacks symbolised and without the harness's
  * own frames. It is safe on a finding that a dying process left torn or overwritten. */
 json_t *pp_finding_to_json(const pp_finding *finding);

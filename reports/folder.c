@@ -123,6 +123,11 @@ static bool is_log_name(const char *name) {
            strcmp(name + prefix + digits, ".log") == 0;
 }
 
+bool pp_folder_is_log(const char *name) {
+    const size_t prefix = strlen(LOG_FOLDER "/");
+    return strncmp(name, LOG_FOLDER "/", prefix) == 0 && is_log_name(name + prefix);
+}
+
 void pp_folder_discard_journal(const pp_folder *folder) {
     unlinkat(folder->descriptor, SHELVED_FILE, 0);
     char *path = pp_format("%s/" LOG_FOLDER, folder->path);

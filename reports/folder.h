@@ -38,6 +38,9 @@ bool pp_folder_replace(const pp_folder *folder, const char *name,
 /* Returns the name, within the folder, of the log for `key`. The caller frees it. */
 char *pp_folder_log_name(uint64_t key);
 
+/* Whether pp_folder_log_name could have given `name`. */
+bool pp_folder_is_log(const char *name);
+
 /* Creates a log and returns its descriptor, or silently -1 with errno set. */
 int pp_folder_create_log(const pp_folder *folder, const char *name);
 

@@ -103,14 +103,17 @@ static void write_properties(junit *report, const pp_record_run *run) {
     json_decref(verdicts);
 }
 
-static void write_outcome(junit *report, pp_tally tally, const json_t *result, const char *details) {
+static void write_outcome(junit *report, pp_tally tally, const json_t *result,
+                          const char *details) {
     static const char *const elements[] = {
         [PP_TALLY_SKIPPED] = "skipped", [PP_TALLY_FAILURE] = "failure", [PP_TALLY_ERROR] = "error"};
     const json_t *finding = json_array_get(json_object_get(result, "findings"), 0);
-    const char *status = pp_field_text(result, "status"), *clause = pp_field_text(finding, "clause");
+    const char *status = pp_field_text(result, "status"),
+               *clause = pp_field_text(finding, "clause");
     bool named = tally == PP_TALLY_SKIPPED && strcmp(status, "skip") != 0;
-    char *message = pp_format("%s%s%s%s%s", named ? status : "", named ? ": " : "", clause,
-                              *clause ? ": " : "", pp_field_text(finding, "message"));
+    char *message =
+        pp_format("%s%s%s%s%s", named ? status : "", named ? ": " : "", clause, *clause ? ": " : "",
+                  finding ? pp_field_text(finding, "message") : pp_field_text(result, "reason"));
     start(report, elements[tally]);
     attribute(report, "message", message,
               pp_printable_prefix(message, strcspn(message, "\n"), LONGEST_MESSAGE));

@@ -31,11 +31,11 @@ pp_record_case *pp_record_find(const pp_record_run *run, const char *id) {
     return place ? &run->cases[json_integer_value(place)] : NULL;
 }
 
-static json_t *read_result(const pp_record *record, off_t offset) {
+json_t *pp_record_saved_result(const pp_record *record, const pp_record_case *entry) {
     char *line = NULL;
     size_t capacity = 0;
     ssize_t length = -1;
-    if (fseeko(record->file, offset, SEEK_SET) == 0)
+    if (entry->offset && fseeko(record->file, entry->offset, SEEK_SET) == 0)
         length = getline(&line, &capacity, record->file);
     json_t *result = length > 0 ? json_loadb(line, (size_t)length, 0, NULL) : NULL;
     free(line);
@@ -46,7 +46,7 @@ json_t *pp_record_result(const pp_record *record, const pp_record_case *entry) {
     const char *status = pp_case_status_name(entry->status);
     const char *message = entry->problem ? entry->problem : "the run ended before this case did";
     if (entry->status != PP_CASE_NOT_RUN) {
-        json_t *result = read_result(record, entry->offset);
+        json_t *result = pp_record_saved_result(record, entry);
         if (result)
             return result;
         message = "its result can no longer be read from the journal";

@@ -37,8 +37,8 @@ typedef struct pp_record_run {
     json_t *clauses; /* from id to the clause's record, in the contract's order */
     char *label;     /* tells it from the record's other runs, as in "tbb" */
     bool strict;
-    bool partial;   /* it was not the whole shipped suite */
-    double seconds; /* summed over its shards */
+    bool partial;          /* it was not the whole shipped suite */
+    double seconds;        /* summed over its shards */
     pp_record_case *cases; /* in the plan's order */
     size_t case_count;
     json_t *places; /* from id to index in `cases` */
@@ -47,8 +47,8 @@ typedef struct pp_record_run {
 
 typedef struct pp_record {
     FILE *file;
-    off_t length; /* without a torn last line */
-    bool merged;  /* written by `poolproof report`, so every shard should be there */
+    off_t length;       /* without a torn last line */
+    bool merged;        /* written by `poolproof report`, so every shard should be there */
     json_t *comparison; /* the "comparison" record, or null */
     pp_record_run *runs;
     size_t run_count;
@@ -73,6 +73,9 @@ pp_record_case *pp_record_find(const pp_record_run *run, const char *id);
 /* Returns a new reference to the case's "result" record. A case that has not run gets one that says
  * so. */
 json_t *pp_record_result(const pp_record *record, const pp_record_case *entry);
+
+/* The same, but always as the journal has it, even if unfinished; null if it has none. */
+json_t *pp_record_saved_result(const pp_record *record, const pp_record_case *entry);
 
 pp_totals pp_record_totals(const pp_record *record);
 

@@ -16,8 +16,8 @@ typedef struct reader {
     pp_record *record;
     pp_record_run *run; /* that the current section belongs to */
     char shard[24];
-    bool repeated;  /* the run has had this shard before */
-    double seconds; /* that the section has taken so far */
+    bool repeated;            /* the run has had this shard before */
+    double seconds;           /* that the section has taken so far */
     uint64_t planned, listed; /* cases that the section announced, and has named so far */
 } reader;
 
@@ -228,7 +228,8 @@ static void label_runs(pp_record *record) {
         char *label = backend_label(&record->runs[i]);
         uint64_t use = pp_field_count(uses, label) + 1;
         json_object_set_new(uses, label, json_integer((json_int_t)use));
-        record->runs[i].label = use > 1 ? pp_format("%s (%" PRIu64 ")", label, use) : pp_copy(label);
+        record->runs[i].label =
+            use > 1 ? pp_format("%s (%" PRIu64 ")", label, use) : pp_copy(label);
         free(label);
     }
     json_decref(uses);
@@ -239,9 +240,10 @@ static void mark_changes(pp_record *record) {
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
         uint64_t run = pp_field_count(change, "run");
-        pp_record_case *entry = run < record->run_count
-                                    ? pp_record_find(&record->runs[run], pp_field_text(change, "id"))
-                                    : NULL;
+        pp_record_case *entry =
+            run < record->run_count
+                ? pp_record_find(&record->runs[run], pp_field_text(change, "id"))
+                : NULL;
         if (entry)
             entry->change =
                 pp_field_is(change, "change", "fixed") ? PP_CHANGE_FIXED : PP_CHANGE_NEW_FAILURE;

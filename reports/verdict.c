@@ -78,9 +78,9 @@ static bool has_unknown_cases(const pp_record_run *run, const char *component) {
     size_t length = strlen(component);
     for (size_t i = 0; i < run->case_count; i++) {
         const pp_record_case *entry = &run->cases[i];
-        if (entry->problem || (entry->status == PP_CASE_ERROR && !entry->covers &&
-                               strncmp(entry->id, component, length) == 0 &&
-                               entry->id[length] == '/'))
+        if (entry->problem ||
+            (entry->status == PP_CASE_ERROR && !entry->covers &&
+             strncmp(entry->id, component, length) == 0 && entry->id[length] == '/'))
             return true;
     }
     return false;
@@ -123,10 +123,10 @@ static json_t *judge(const pp_record_run *run, const json_t *states, const char 
     char *musts = list_broken(run, states, component, "MUST");
     char *shoulds = list_broken(run, states, component, "SHOULD");
     const char *word = *musts ? "not conformant" : undecided ? "undecided" : "conformant";
-    json_t *verdict =
-        json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s", word,
-                     run->partial ? " (partial)" : "", counts[MET], total,
-                     *musts ? "; breaks MUST " : "", musts, *shoulds ? "; breaks SHOULD " : "", shoulds);
+    json_t *verdict = json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s", word,
+                                   run->partial ? " (partial)" : "", counts[MET], total,
+                                   *musts ? "; breaks MUST " : "", musts,
+                                   *shoulds ? "; breaks SHOULD " : "", shoulds);
     free(musts);
     free(shoulds);
     return verdict;

@@ -1,0 +1,8 @@
+add_executable(poolproof info.c list.c main.c options.c)
+pkg_check_modules(TOPOLOGY REQUIRED IMPORTED_TARGET hwloc)
+target_link_libraries(poolproof PRIVATE pp-runner PkgConfig::TOPOLOGY)
+if(TARGET pp-explore)
+  target_link_libraries(poolproof PRIVATE pp-explore)
+  target_compile_definitions(poolproof PRIVATE PP_HAVE_EXPLORE)
+endif()
+add_dependencies(poolproof poolproof-worker reference-backend)

@@ -1,0 +1,220 @@
+#include "runner/baseline.h"
+
+#include "lua/contract.h"
+#include "reports/fields.h"
+#include "reports/finding.h"
+#include "reports/memory.h"
+#include "reports/printable.h"
+#include "runner/glob.h"
+#include "text/suggest.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#define BLANKS " \t"
+#define FORM "[sometimes] KIND CLAUSE PATTERN # REASON"
+
+const char *pp_baseline_kind_word(pp_finding_kind kind) {
+    return kind == PP_FINDING_CHECK ? "fail" : pp_finding_kind_name(kind);
+}
+
+static char *trim(char *text) {
+    size_t length = strlen(text);
+    while (length && strchr(BLANKS, text[length - 1]))
+        text[--length] = '\0';
+    return text + strspn(text, BLANKS);
+}
+
+/* Cuts off and returns the next word, in lower case. */
+static char *take_word(char **rest) {
+    char *word = *rest + strspn(*rest, BLANKS), *end = word + strcspn(word, BLANKS);
+    /* "crash, timeout" is one word. */
+    while (end > word && end[-1] == ',' && *end) {
+        end += strspn(end, BLANKS);
+        end += strcspn(end, BLANKS);
+    }
+    *rest = end + (*end != '\0');
+    *end = '\0';
+    for (char *letter = word; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return word;
+}
+
+static bool read_kinds(const pp_baseline *baseline, pp_baseline_entry *entry, char *list) {
+    for (char *word; (word = strsep(&list, ","));) {
+        word = trim(word);
+        pp_finding_kind kind = PP_FINDING_CHECK;
+        while (kind <= PP_FINDING_TIMEOUT && strcmp(word, pp_baseline_kind_word(kind)) != 0)
+            kind++;
+        if (kind > PP_FINDING_TIMEOUT)
+            return pp_complain("%s:%zu: '%s' is no kind of failure. A line is " FORM ", and the "
+                               "kinds are fail, leak, deadlock, violation, crash and timeout",
+                               baseline->path, entry->line, word);
+        entry->kinds |= 1U << kind;
+    }
+    return true;
+}
+
+static bool check_clause(const pp_baseline *baseline, const pp_baseline_entry *entry) {
+    size_t count;
+    const pp_clause *clauses = pp_contract_clauses(&count);
+    pp_suggestion suggestion = {.wrong = entry->clause};
+    if (pp_glob_matches(entry->clause, "-"))
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        if (pp_glob_matches(entry->clause, clauses[i].id))
+            return true;
+    }
+    for (size_t i = 0; i < count; i++)
+        pp_suggestion_offer(&suggestion, clauses[i].id);
+    return pp_complain("%s:%zu: no clause is named '%s'; the nearest is '%s' (- is none, * is any)",
+                       baseline->path, entry->line, entry->clause,
+                       suggestion.nearest ? suggestion.nearest : "-");
+}
+
+/* A reason begins at a # that has a blank before it. */
+static const char *take_reason(char *text) {
+    for (char *mark = text; (mark = strchr(mark, '#')); mark++) {
+        if (mark == text || strchr(BLANKS, mark[-1])) {
+            *mark = '\0';
+            return trim(mark + 1);
+        }
+    }
+    return "";
+}
+
+static bool read_entry(const pp_baseline *baseline, pp_baseline_entry *entry) {
+    entry->reason = take_reason(entry->words);
+    char *rest = trim(entry->words);
+    if (!*rest)
+        return true;
+    char *kinds = take_word(&rest);
+    entry->sometimes = strcmp(kinds, "sometimes") == 0;
+    if (!read_kinds(baseline, entry, entry->sometimes ? take_word(&rest) : kinds))
+        return false;
+    entry->clause = take_word(&rest);
+    entry->pattern = trim(rest);
+    if (!*entry->pattern)
+        return pp_complain("%s:%zu: the %s is missing. A line is " FORM, baseline->path,
+                           entry->line, *entry->clause ? "case pattern" : "clause");
+    return check_clause(baseline, entry);
+}
+
+static void index_entry(pp_baseline *baseline, size_t index) {
+    const char *pattern = baseline->entries[index].pattern;
+    json_t *list =
+        strpbrk(pattern, "*?") ? baseline->globs : json_object_get(baseline->exact, pattern);
+    if (!list) {
+        list = json_array();
+        json_object_set_new_nocheck(baseline->exact, pattern, list);
+    }
+    json_array_append_new(list, json_integer((json_int_t)index));
+}
+
+static bool read_lines(pp_baseline *baseline, const char *text) {
+    while (*text) {
+        /* Files that were joined end to end have a byte-order mark in the middle too. */
+        if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
+            text += 3;
+        size_t length = strcspn(text, "\r\n");
+        baseline->entries = pp_grow(baseline->entries, baseline->count, sizeof *baseline->entries);
+        pp_baseline_entry *entry = &baseline->entries[baseline->count++];
+        *entry = (pp_baseline_entry){.line = baseline->count,
+                                     .text = pp_allocated(strndup(text, length)),
+                                     .words = pp_allocated(strndup(text, length))};
+        if (!read_entry(baseline, entry))
+            return false;
+        if (entry->pattern)
+            index_entry(baseline, baseline->count - 1);
+        text += length;
+        text += *text == '\r';
+        text += *text == '\n';
+    }
+    return true;
+}
+
+bool pp_baseline_read(pp_baseline *baseline, const char *path, bool may_be_missing) {
+    *baseline = (pp_baseline){.path = path, .exact = json_object(), .globs = json_array()};
+    size_t length;
+    char *text = pp_read_file(path, &length);
+    if (!text)
+        return (may_be_missing && errno == ENOENT) ||
+               pp_complain("cannot read the baseline %s: %s", path, strerror(errno));
+    bool read =
+        strlen(text) == length
+            ? read_lines(baseline, text)
+            : pp_complain("%s:1: it holds NUL bytes, as UTF-16 does: save it as UTF-8", path);
+    free(text);
+    return read;
+}
+
+void pp_baseline_free(pp_baseline *baseline) {
+    for (size_t i = 0; i < baseline->count; i++) {
+        free(baseline->entries[i].text);
+        free(baseline->entries[i].words);
+    }
+    free(baseline->entries);
+    json_decref(baseline->exact);
+    json_decref(baseline->globs);
+}
+
+const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const char *id,
+                                          size_t *cursor) {
+    const json_t *exact = json_object_get(baseline->exact, id);
+    size_t exact_count = json_array_size(exact);
+    if (*cursor < exact_count)
+        return &baseline->entries[json_integer_value(json_array_get(exact, (*cursor)++))];
+    for (const json_t *index;
+         (index = json_array_get(baseline->globs, (*cursor)++ - exact_count));) {
+        const pp_baseline_entry *entry = &baseline->entries[json_integer_value(index)];
+        if (pp_glob_matches(entry->pattern, id))
+            return entry;
+    }
+    return NULL;
+}
+
+bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding) {
+    const char *clause = pp_field_text(finding, "clause");
+    return (entry->kinds & 1U << pp_finding_kind_parse(pp_field_text(finding, "kind"))) &&
+           pp_glob_matches(entry->clause, *clause ? clause : "-");
+}
+
+const pp_baseline_entry *pp_baseline_expects(const pp_baseline *baseline, const char *id,
+                                             const json_t *finding) {
+    size_t cursor = 0;
+    const pp_baseline_entry *entry;
+    while ((entry = pp_baseline_next(baseline, id, &cursor)) &&
+           !pp_baseline_entry_fits(entry, finding))
+        continue;
+    return entry;
+}
+
+const pp_baseline_entry *pp_baseline_demands(const pp_baseline *baseline, const char *id) {
+    size_t cursor = 0;
+    const pp_baseline_entry *entry;
+    while ((entry = pp_baseline_next(baseline, id, &cursor)) && entry->sometimes)
+        continue;
+    return entry;
+}
+
+json_t *pp_baseline_unmatched(const pp_baseline *baseline, const pp_plan *plan) {
+    bool *matched = pp_allocate(baseline->count, sizeof *matched);
+    for (size_t i = 0; i < plan->declared_count; i++) {
+        size_t cursor = 0;
+        for (const pp_baseline_entry *entry;
+             (entry = pp_baseline_next(baseline, plan->declared[i].id, &cursor));)
+            matched[entry - baseline->entries] = true;
+    }
+    json_t *unmatched = json_array();
+    for (size_t i = 0; i < baseline->count; i++) {
+        const pp_baseline_entry *entry = &baseline->entries[i];
+        if (matched[i] || !entry->pattern)
+            continue;
+        char *quote = pp_format("%s:%zu: %s", baseline->path, entry->line, entry->pattern);
+        json_array_append_new(unmatched, pp_printable_json(quote));
+        free(quote);
+    }
+    free(matched);
+    return unmatched;
+}

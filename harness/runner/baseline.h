@@ -1,0 +1,64 @@
+/* A baseline: the failures that are known of a backend, in a file that people edit. Each line is
+ *
+ *     [sometimes] KIND[,KIND...] CLAUSE PATTERN [# REASON]
+ *
+ * Functions that return false have said why on standard error. */
+#ifndef POOLPROOF_RUNNER_BASELINE_H
+#define POOLPROOF_RUNNER_BASELINE_H
+
+#include "probe/finding.h"
+#include "reports/record.h"
+#include "runner/plan.h"
+
+/* A line of the file. One that is blank or a comment has no pattern. */
+typedef struct pp_baseline_entry {
+    size_t line;
+    char *text;
+    char *words;        /* a copy of the text, that the next three point into */
+    const char *clause; /* a glob; "-" for a failure that is charged to none */
+    const char *pattern;
+    const char *reason;
+    unsigned kinds; /* a bit for each pp_finding_kind */
+    bool sometimes; /* it depends on the schedule, so the case may pass */
+} pp_baseline_entry;
+
+typedef struct pp_baseline {
+    const char *path;
+    pp_baseline_entry *entries;
+    size_t count;
+    /* Arrays of indices into `entries`, so that a long file does not cost its length for each case:
+     */
+    json_t *exact; /* by pattern, for those without a wildcard */
+    json_t *globs;
+} pp_baseline;
+
+/* The contract must be loaded. Free the baseline either way. */
+bool pp_baseline_read(pp_baseline *baseline, const char *path, bool may_be_missing);
+void pp_baseline_free(pp_baseline *baseline);
+
+/* Returns the next entry whose pattern matches `id`, or null. `*cursor` starts as 0. */
+const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const char *id,
+                                          size_t *cursor);
+
+/* Whether the entry is about this kind and clause of finding, whatever its case. */
+bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding);
+
+/* Returns an entry that expects this finding of the case `id`, or null. */
+const pp_baseline_entry *pp_baseline_expects(const pp_baseline *baseline, const char *id,
+                                             const json_t *finding);
+
+/* Returns an entry by which the case `id` must fail, or null. */
+const pp_baseline_entry *pp_baseline_demands(const pp_baseline *baseline, const char *id);
+
+/* Returns a new array that quotes each entry which matches no case that the plan's files declare.
+ */
+json_t *pp_baseline_unmatched(const pp_baseline *baseline, const pp_plan *plan);
+
+/* How a baseline spells a kind of failure. */
+const char *pp_baseline_kind_word(pp_finding_kind kind);
+
+/* Rewrites the baseline's file to say what the record's run found. Comments, reasons and entries
+ * about cases that gave no answer stay as they are. */
+bool pp_baseline_update(const pp_baseline *baseline, const pp_record *record);
+
+#endif

@@ -1,0 +1,221 @@
+#include "runner/execute.h"
+
+#include "reports/console.h"
+#include "reports/fields.h"
+#include "reports/memory.h"
+#include "runner/crew.h"
+#include "runner/header.h"
+#include "runner/result.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* Seconds between notes of the time spent, which is all that a quiet --duration has to record. */
+enum {
+    CLOCK_INTERVAL = 5
+};
+
+typedef struct case_state {
+    const pp_planned *planned;
+    json_t *result; /* held only while more runs may come */
+    uint64_t started;
+    uint64_t running;
+    bool reported; /* it has had the runs that --repeat asks for, or can have no more */
+    bool settled;  /* more runs would tell nothing new */
+    bool unsaved;  /* it has had runs since it was last written */
+    bool red;
+} case_state;
+
+typedef struct execution {
+    const pp_run_settings *settings;
+    const pp_baseline *baseline;
+    pp_journal *journal;
+    json_t *clauses;
+    case_state *cases;
+    size_t count;
+    size_t next;       /* the first case that still needs runs for --repeat */
+    size_t next_spare; /* the case whose turn it is to use spare time */
+    pp_progress progress;
+    uint64_t runs_done, runs_left;
+    double began, earlier_seconds, shown_at, clocked_at;
+} execution;
+
+static double elapsed(const execution *self) {
+    return self->earlier_seconds + pp_protocol_now() - self->began;
+}
+
+static void append(execution *self, json_t *record) {
+    self->clocked_at = elapsed(self);
+    json_object_set_new(record, "at", json_real((double)(int64_t)(self->clocked_at * 1e3) / 1e3));
+    pp_journal_append(self->journal, record);
+}
+
+static void append_mark(execution *self, const char *type) {
+    json_t *mark = json_pack("{ss}", "type", type);
+    append(self, mark);
+    json_decref(mark);
+}
+
+static void save(execution *self, case_state *state) {
+    if (state->reported)
+        json_object_del(state->result, "unfinished");
+    else
+        json_object_set_new(state->result, "unfinished", json_true());
+    append(self, state->result);
+    state->unsaved = false;
+}
+
+static void release_if_done(const execution *self, case_state *state) {
+    bool may_run_again = !state->reported || (self->settings->duration > 0 && !state->settled);
+    if (!may_run_again && !state->running && !state->unsaved) {
+        json_decref(state->result);
+        state->result = NULL;
+    }
+}
+
+static void note_status(execution *self, case_state *state, pp_case_status status) {
+    bool red = pp_case_status_is_red(status, self->settings->strict);
+    self->progress.failed = self->progress.failed + red - state->red;
+    state->red = red;
+    /* An unexpected pass may yet fail as the baseline says. */
+    state->settled = status == PP_CASE_SKIP || (red && status != PP_CASE_UNEXPECTED_PASS);
+}
+
+static void record_run(execution *self, case_state *state, const pp_job *job) {
+    if (!state->result)
+        state->result = pp_result_new(state->planned);
+    bool news = pp_result_add_run(state->result, &self->settings->setup, state->planned, job);
+    pp_case_status status = pp_result_judge(state->result, self->baseline);
+    note_status(self, state, status);
+    bool pointless = status == PP_CASE_SKIP || status == PP_CASE_ERROR;
+    bool due = !state->reported &&
+               (pointless || pp_field_count(state->result, "runs") >= self->settings->repeat);
+    state->reported |= due;
+    state->unsaved = true;
+    self->progress.done += due;
+    if (due || news)
+        save(self, state);
+    if (due || (news && state->reported))
+        pp_console_result(state->result, self->clauses, self->settings->strict);
+    release_if_done(self, state);
+}
+
+static void case_ended(void *context, const pp_job *job) {
+    execution *self = context;
+    case_state *state = job->task.subject;
+    state->running--;
+    self->runs_done++;
+    record_run(self, state, job);
+}
+
+static case_state *next_repeat(execution *self) {
+    for (; self->next < self->count; self->next++) {
+        case_state *state = &self->cases[self->next];
+        if (state->planned->error && !state->reported)
+            record_run(self, state, NULL);
+        if (!state->reported && state->started < self->settings->repeat)
+            return state;
+    }
+    return NULL;
+}
+
+static case_state *next_spare(execution *self) {
+    if (elapsed(self) >= self->settings->duration)
+        return NULL;
+    for (size_t tried = 0; tried < self->count; tried++) {
+        case_state *state = &self->cases[self->next_spare++ % self->count];
+        if (state->reported && !state->settled)
+            return state;
+    }
+    return NULL;
+}
+
+static bool next_case(void *context, pp_task *task) {
+    execution *self = context;
+    case_state *state = next_repeat(self);
+    if (!state)
+        state = next_spare(self);
+    if (!state)
+        return false;
+    *task = pp_plan_task(state->planned, &self->settings->setup, state->started++);
+    task->subject = state;
+    state->running++;
+    return true;
+}
+
+static double estimate(const execution *self, double now) {
+    double spent = now - self->earlier_seconds, budget_left = self->settings->duration - now;
+    if (spent < 1 || !self->runs_done)
+        return budget_left;
+    uint64_t left = self->runs_left > self->runs_done ? self->runs_left - self->runs_done : 0;
+    return MAX(spent / (double)self->runs_done * (double)left, budget_left);
+}
+
+static bool carry_on(void *context) {
+    execution *self = context;
+    double now = elapsed(self), duration = self->settings->duration;
+    if (now - self->shown_at >= 0.1) {
+        self->shown_at = now;
+        self->progress.seconds_left = estimate(self, now);
+        pp_console_progress(self->progress);
+    }
+    if (duration > 0 && now - self->clocked_at >= CLOCK_INTERVAL)
+        append_mark(self, "clock");
+    /* Time never runs out before each case has had its own runs. */
+    bool time_is_up = duration > 0 && now >= duration && self->progress.done == self->count;
+    return !time_is_up && !self->journal->broken;
+}
+
+static void take_up(execution *self, case_state *state, const pp_record *earlier) {
+    const pp_record_case *entry = pp_record_find(&earlier->runs[0], state->planned->id);
+    if (!entry || !entry->offset)
+        return;
+    state->started = entry->runs;
+    state->reported = !entry->unfinished;
+    self->progress.done += state->reported;
+    note_status(self, state, entry->status);
+    if (!state->reported || (self->settings->duration > 0 && !state->settled))
+        state->result = pp_record_saved_result(earlier, entry);
+}
+
+static void prepare(execution *self, const pp_plan *plan, const pp_record *earlier) {
+    self->earlier_seconds = earlier ? earlier->runs[0].seconds : 0;
+    for (size_t i = 0; i < self->count; i++) {
+        case_state *state = &self->cases[i];
+        state->planned = plan->cases[i];
+        if (earlier)
+            take_up(self, state, earlier);
+        if (!state->reported)
+            self->runs_left += self->settings->repeat - state->started;
+    }
+    if (earlier)
+        printf("resuming: %zu of %zu cases are done\n", self->progress.done, self->count);
+}
+
+void pp_execute(const pp_run_settings *settings, const pp_plan *plan, const pp_baseline *baseline,
+                const pp_record *earlier, pp_journal *journal) {
+    execution self = {
+        .settings = settings,
+        .baseline = baseline,
+        .journal = journal,
+        .clauses = pp_header_clauses(),
+        .cases = pp_allocate(plan->case_count, sizeof(case_state)),
+        .count = plan->case_count,
+        .progress.total = plan->case_count,
+        .began = pp_protocol_now(),
+    };
+    prepare(&self, plan, earlier);
+    pp_crew_client client = {&self, next_case, case_ended, carry_on, journal->folder};
+    bool ended_well = pp_crew_run(&settings->setup, settings->setup.jobs, &client);
+    pp_console_clear_progress();
+    for (case_state *state = self.cases; state != self.cases + self.count; state++) {
+        if (state->unsaved)
+            save(&self, state);
+        if (state->red && !state->reported && state->settled)
+            pp_console_result(state->result, self.clauses, settings->strict);
+        json_decref(state->result);
+    }
+    append_mark(&self, ended_well ? "end" : "clock");
+    json_decref(self.clauses);
+    free(self.cases);
+}

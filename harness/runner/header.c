@@ -1,0 +1,216 @@
+#include "runner/header.h"
+
+#include "lua/contract.h"
+#include "reports/fields.h"
+#include "reports/journal.h"
+#include "reports/memory.h"
+#include "reports/printable.h"
+#include "runner/inspect.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+json_t *pp_header_clauses(void) {
+    json_t *records = json_object();
+    size_t count;
+    const pp_clause *clauses = pp_contract_clauses(&count);
+    for (const pp_clause *clause = clauses; clause != clauses + count; clause++) {
+        json_t *needs = json_array();
+        for (const char *const *need = clause->needs; *need; need++)
+            json_array_append_new(needs, pp_printable_json(*need));
+        json_object_set_new(records, clause->id,
+                            json_pack("{ss so ss so so}", "id", clause->id, "component",
+                                      pp_printable_json(clause->component), "level",
+                                      clause->must ? "MUST" : "SHOULD", "text",
+                                      pp_printable_json(clause->text), "needs", needs));
+    }
+    return records;
+}
+
+static json_t *clause_list(void) {
+    json_t *clauses = pp_header_clauses(), *list = json_array(), *clause;
+    const char *id;
+    json_object_foreach(clauses, id, clause) {
+        json_array_append(list, clause);
+    }
+    json_decref(clauses);
+    return list;
+}
+
+static uint64_t hash_text(const char *text, uint64_t hash) {
+    return XXH64(text, strlen(text) + 1, hash);
+}
+
+static uint64_t hash_file(const char *path, uint64_t hash) {
+    FILE *file = fopen(path, "re");
+    char block[1 << 16];
+    while (file && !feof(file) && !ferror(file))
+        hash = XXH64(block, fread(block, 1, sizeof block, file), hash);
+    if (file)
+        fclose(file);
+    return hash;
+}
+
+static json_t *hash_to_json(uint64_t hash) {
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+static json_t *fingerprints(const pp_plan *plan, const pp_setup *setup) {
+    uint64_t ids = 0, files = 0;
+    const pp_source *last = NULL;
+    for (const pp_planned *each = plan->declared; each != plan->declared + plan->declared_count;
+         each++) {
+        if (!each->selected)
+            continue;
+        ids = hash_text(each->id, ids);
+        if (each->source != last && !each->error)
+            files = hash_file(each->source->path, files);
+        last = each->source;
+    }
+    return json_pack("{so so so}", "cases", hash_to_json(ids), "files", hash_to_json(files),
+                     "plug-in", hash_to_json(hash_file(setup->backend_path, 0)));
+}
+
+static json_t *describe_baseline(const pp_baseline *baseline, const pp_plan *plan) {
+    if (!baseline)
+        return json_null();
+    uint64_t hash = 0;
+    for (size_t i = 0; i < baseline->count; i++) {
+        const pp_baseline_entry *entry = &baseline->entries[i];
+        if (entry->pattern)
+            hash = hash_text(entry->pattern, hash_text(entry->clause, hash + 2ULL * entry->kinds +
+                                                                          entry->sometimes));
+    }
+    return json_pack("{so so so}", "path", pp_printable_json(baseline->path), "entries",
+                     hash_to_json(hash), "unmatched", pp_baseline_unmatched(baseline, plan));
+}
+
+/* What must agree for two journals to be parts of one run. */
+static const struct {
+    const char *record, *key; /* the record is null for the header itself */
+    const char *name;
+    bool in_plan; /* otherwise shards may differ in it, and only a resumed run may not */
+} agreements[] = {
+    {"backend", "name", "--backend", true},
+    {"backend", "options", "--set", true},
+    {"driver", "name", "--driver", true},
+    {NULL, "profile", "--profile", true},
+    {NULL, "explore", "--no-explore", true},
+    {NULL, "strict", "--strict", true},
+    {NULL, "repeat", "--repeat", true},
+    {NULL, "duration", "--duration", true},
+    {NULL, "timeout", "--timeout", true},
+    {"baseline", "entries", "the baseline", true},
+    {NULL, "seed", "--seed", false},
+    {"shard", "index", "--shard", false},
+    {"shard", "count", "--shard", false},
+    {"fingerprints", "cases", "the list of cases", true},
+    {"fingerprints", "files", "the text of a scenario file", true},
+    {"fingerprints", "plug-in", "the backend's plug-in", false},
+};
+
+enum {
+    AGREEMENT_COUNT = sizeof agreements / sizeof *agreements
+};
+
+/* Compared as the journal spells it, which rounds. The caller frees the text. */
+static char *agreed_text(const json_t *header, size_t index) {
+    const char *name = agreements[index].record;
+    const json_t *value =
+        json_object_get(name ? json_object_get(header, name) : header, agreements[index].key);
+    return value ? pp_allocated(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9)))
+                 : pp_copy("");
+}
+
+static json_t *plan_hash(const json_t *header) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < AGREEMENT_COUNT; i++) {
+        char *text = agreed_text(header, i);
+        if (agreements[i].in_plan)
+            hash = hash_text(text, hash);
+        free(text);
+    }
+    return hash_to_json(hash);
+}
+
+bool pp_header_continues(const json_t *header, const json_t *earlier, const char *folder) {
+    for (size_t i = 0; i < AGREEMENT_COUNT; i++) {
+        char *now = agreed_text(header, i), *then = agreed_text(earlier, i);
+        bool same = strcmp(now, then) == 0;
+        free(now);
+        free(then);
+        if (!same)
+            return pp_complain(
+                "cannot resume: the run in %s had a different plan (%s differs). Give "
+                "the same arguments, or leave out --resume to start again",
+                folder, agreements[i].name);
+    }
+    return true;
+}
+
+static void set_start(json_t *header) {
+    struct timespec now;
+    struct tm parts;
+    char text[32];
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(text, sizeof text, "%FT%TZ", gmtime_r(&now.tv_sec, &parts));
+    json_object_set_new(header, "started", json_string(text));
+    json_object_set_new(header, "identity",
+                        hash_to_json(XXH64(&now, sizeof now, (uint64_t)getpid())));
+}
+
+static bool is_partial(const pp_run_settings *settings, const pp_plan *plan) {
+    return settings->selection.paths.count || plan->selected_count < plan->declared_count ||
+           settings->setup.flags & PP_FLAG_NO_SCHEDULER;
+}
+
+json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, json_t *backend,
+                       json_t *driver, const pp_baseline *baseline) {
+    const pp_setup *setup = &settings->setup;
+    json_t *header = json_pack("{si ss ss sI sO sO so}", "format", PP_JOURNAL_FORMAT, "type", "run",
+                               "poolproof", PP_VERSION, "seed", (json_int_t)setup->seed, "backend",
+                               backend, "driver", driver, "machine", pp_inspect_machine());
+    set_start(header);
+    json_object_update_new(
+        header, json_pack("{ss sb sb sI sf sf sb}", "profile",
+                          setup->flags & PP_FLAG_NIGHTLY ? "nightly" : "quick", "explore",
+                          !(setup->flags & PP_FLAG_NO_SCHEDULER), "strict", settings->strict,
+                          "repeat", (json_int_t)settings->repeat, "duration", settings->duration,
+                          "timeout", setup->timeout, "partial", is_partial(settings, plan)));
+    json_object_set_new(header, "shard",
+                        json_pack("{sI sI sI}", "index",
+                                  (json_int_t)MAX(settings->selection.shard_index, 1), "count",
+                                  (json_int_t)MAX(settings->selection.shard_count, 1), "cases",
+                                  (json_int_t)plan->case_count));
+    json_object_set_new(header, "baseline", describe_baseline(baseline, plan));
+    json_object_set_new(header, "fingerprints", fingerprints(plan, setup));
+    json_object_set_new(header, "plan", plan_hash(header));
+    json_object_set_new(header, "clauses", clause_list());
+    return header;
+}
+
+typedef struct opening {
+    json_t *header;
+    const pp_plan *plan;
+} opening;
+
+static bool write_opening(FILE *stream, const void *context) {
+    const opening *self = context;
+    bool written = pp_journal_print(stream, json_incref(self->header));
+    for (size_t i = 0; written && i < self->plan->case_count; i++) {
+        const pp_planned *planned = self->plan->cases[i];
+        written = pp_journal_print(
+            stream, json_pack("{ss ss ss% sI sO*}", "type", "case", "id", planned->id, "file",
+                              planned->id, planned->file_length, "position",
+                              (json_int_t)planned->position, "covers", planned->covers));
+    }
+    return written;
+}
+
+bool pp_header_write(const pp_folder *folder, json_t *header, const pp_plan *plan) {
+    return pp_folder_replace(folder, PP_JOURNAL_FILE, write_opening, &(opening){header, plan});
+}

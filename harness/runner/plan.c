@@ -1,0 +1,246 @@
+#include "runner/plan.h"
+
+#include "lua/contract.h"
+#include "reports/memory.h"
+#include "reports/printable.h"
+#include "runner/crew.h"
+#include "runner/glob.h"
+#include "runner/layout.h"
+#include "text/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+typedef struct listing {
+    pp_plan *plan;
+    const pp_selection *selection;
+    size_t next_source;
+} listing;
+
+static bool next_file(void *context, pp_task *task) {
+    listing *self = context;
+    if (self->next_source == self->plan->sources.count)
+        return false;
+    pp_source *source = &self->plan->sources.items[self->next_source++];
+    *task = (pp_task){.request.kind = PP_REQUEST_LIST,
+                      .file = pp_layout_shorten(source->path),
+                      .subject = source};
+    return true;
+}
+
+static pp_planned *declare(pp_plan *plan, const pp_source *source, const char *stem,
+                           const char *name) {
+    plan->declared = pp_grow(plan->declared, plan->declared_count, sizeof *plan->declared);
+    pp_planned *planned = &plan->declared[plan->declared_count++];
+    *planned = (pp_planned){
+        .id = pp_format("%s/%s", stem, name), .file_length = strlen(stem), .source = source};
+    return planned;
+}
+
+static bool any_glob_matches(pp_words patterns, const char *id) {
+    for (size_t i = 0; i < patterns.count; i++) {
+        if (pp_glob_matches(patterns.items[i], id))
+            return true;
+    }
+    return !patterns.count;
+}
+
+/* Moves `*list` past `count` strings, and says whether any is wanted. */
+static bool any_wanted(pp_words wanted, const char **list, uint32_t count) {
+    bool found = !wanted.count;
+    for (; count; count--, *list += strlen(*list) + 1) {
+        for (size_t i = 0; i < wanted.count; i++)
+            found |= strcmp(wanted.items[i], *list) == 0;
+    }
+    return found;
+}
+
+static json_t *read_covers(const char *list, uint32_t count, json_t *previous) {
+    json_t *covers = count ? json_array() : NULL;
+    for (; count; count--, list += strlen(list) + 1)
+        json_array_append_new(covers, pp_printable_json(list));
+    if (!json_equal(covers, previous))
+        return covers;
+    json_decref(covers);
+    return json_incref(previous);
+}
+
+static void declare_cases(listing *self, const pp_job *job, const char *stem) {
+    const pp_selection *selection = self->selection;
+    json_t *covers = NULL;
+    uint64_t index = 0;
+    for (const char *at = job->payload; at < job->payload + job->reply.length; index++) {
+        pp_listed_case listed;
+        memcpy(&listed, at, sizeof listed);
+        char *name = pp_printable_name(at + sizeof listed, listed.name_length);
+        at += sizeof listed + listed.name_length;
+        pp_planned *planned = declare(self->plan, job->task.subject, stem, name);
+        free(name);
+        planned->index = index;
+        planned->name_hash = listed.name_hash;
+        planned->timeout = listed.timeout;
+        planned->covers = covers = read_covers(at, listed.cover_count, covers);
+        bool covering = any_wanted(selection->clauses, &at, listed.cover_count);
+        bool tagged = any_wanted(selection->tags, &at, listed.tag_count);
+        planned->selected = covering && tagged && any_glob_matches(selection->filters, planned->id);
+    }
+}
+
+static bool is_helper_module(const pp_plan *plan, const pp_source *source, const char *problem) {
+    return !source->named && strstr(problem, " declares no scenario") &&
+           pp_source_is_required(&plan->sources, source);
+}
+
+static void file_listed(void *context, const pp_job *job) {
+    listing *self = context;
+    const pp_source *source = job->task.subject;
+    char *stem = pp_source_stem(source), *problem = pp_job_problem(job, job->task.file);
+    if (!problem) {
+        declare_cases(self, job, stem);
+    } else if (is_helper_module(self->plan, source, problem)) {
+        free(problem);
+    } else {
+        /* Nothing tells what a filter would have chosen from it, so it is always selected. */
+        pp_planned *planned = declare(self->plan, source, stem, "(load)");
+        planned->error = problem;
+        planned->output = pp_capture_text(&job->output);
+        planned->selected = true;
+    }
+    free(stem);
+}
+
+static int by_declaration(const void *left, const void *right) {
+    const pp_planned *one = left, *other = right;
+    if (one->source != other->source)
+        return one->source < other->source ? -1 : 1;
+    return (one->index > other->index) - (one->index < other->index);
+}
+
+/* "b/c" in a.lua and "c" in a/b.lua have one id. */
+static void refuse_shared_ids(pp_plan *plan) {
+    json_t *owners = json_object();
+    for (size_t i = 0; i < plan->declared_count; i++) {
+        pp_planned *planned = &plan->declared[i];
+        for (const json_t *owner; (owner = json_object_get(owners, planned->id));) {
+            const pp_source *first = plan->declared[json_integer_value(owner)].source;
+            char *id = planned->id;
+            if (!planned->error)
+                planned->error = pp_format("%s and %s both declare the id '%s': rename one",
+                                           pp_layout_shorten(first->path),
+                                           pp_layout_shorten(planned->source->path), id);
+            planned->id = pp_format("%s (duplicate)", id);
+            free(id);
+        }
+        json_object_set_new(owners, planned->id, json_integer((json_int_t)i));
+    }
+    json_decref(owners);
+}
+
+/* Dealing cases out in turn spreads each slow file over all the shards. */
+static void deal(pp_plan *plan, const pp_selection *selection) {
+    plan->cases = pp_allocate(plan->declared_count, sizeof *plan->cases);
+    for (size_t i = 0; i < plan->declared_count; i++) {
+        pp_planned *planned = &plan->declared[i];
+        if (!planned->selected)
+            continue;
+        planned->position = plan->selected_count++;
+        if (!selection->shard_count ||
+            planned->position % selection->shard_count == selection->shard_index - 1)
+            plan->cases[plan->case_count++] = planned;
+    }
+}
+
+static bool complain_of_selection(const pp_plan *plan, const pp_selection *selection) {
+    const struct {
+        const char *option;
+        pp_words words;
+    } lists[] = {{"--filter", selection->filters},
+                 {"--tag", selection->tags},
+                 {"--clause", selection->clauses}};
+    char *given;
+    size_t length;
+    FILE *stream = pp_text_stream(&given, &length);
+    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
+        for (size_t i = 0; i < lists[list].words.count; i++)
+            fprintf(stream, " %s '%s'", lists[list].option, lists[list].words.items[i]);
+    }
+    if (selection->filters.count && !strchr(selection->filters.items[0], '*'))
+        fprintf(stream, ". A filter must match a whole id: try '*%s*'",
+                selection->filters.items[0]);
+    fclose(stream);
+    if (plan->declared_count)
+        pp_complain("no case matches%s", given);
+    else
+        pp_complain("no case is declared: the files only require each other");
+    free(given);
+    return false;
+}
+
+static bool check_clauses(pp_words clauses) {
+    size_t count;
+    const pp_clause *known = pp_contract_clauses(&count);
+    for (size_t i = 0; i < clauses.count; i++) {
+        if (pp_contract_find(clauses.items[i]))
+            continue;
+        pp_suggestion suggestion = {.wrong = clauses.items[i]};
+        for (size_t j = 0; j < count; j++)
+            pp_suggestion_offer(&suggestion, known[j].id);
+        return pp_complain("no clause is named '%s'; the nearest is '%s'", clauses.items[i],
+                           suggestion.nearest ? suggestion.nearest : "");
+    }
+    return true;
+}
+
+bool pp_plan_list(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
+    listing self = {.plan = plan, .selection = selection};
+    pp_crew_client client = {.context = &self, .next = next_file, .ended = file_listed};
+    if (!pp_crew_run(setup, (unsigned)MIN(setup->jobs, plan->sources.count), &client))
+        return pp_complain("stopped before the scenario files were all read");
+    if (plan->declared_count)
+        qsort(plan->declared, plan->declared_count, sizeof *plan->declared, by_declaration);
+    refuse_shared_ids(plan);
+    deal(plan, selection);
+    return plan->selected_count || complain_of_selection(plan, selection);
+}
+
+bool pp_plan_make(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
+    *plan = (pp_plan){0};
+    return check_clauses(selection->clauses) && pp_discover(&plan->sources, selection->paths) &&
+           pp_plan_list(plan, setup, selection);
+}
+
+void pp_plan_free(pp_plan *plan) {
+    for (size_t i = 0; i < plan->declared_count; i++) {
+        free(plan->declared[i].id);
+        free(plan->declared[i].error);
+        free(plan->declared[i].output);
+        json_decref(plan->declared[i].covers);
+    }
+    free(plan->declared);
+    free(plan->cases);
+    pp_sources_free(&plan->sources);
+    *plan = (pp_plan){0};
+}
+
+void pp_selection_free(pp_selection *selection) {
+    free(selection->paths.items);
+    free(selection->filters.items);
+    free(selection->tags.items);
+    free(selection->clauses.items);
+}
+
+pp_task pp_plan_task(const pp_planned *planned, const pp_setup *setup, uint64_t round) {
+    return (pp_task){
+        .request.kind = PP_REQUEST_RUN,
+        .request.index = planned->index,
+        .request.name_hash = planned->name_hash,
+        /* Hashing keeps runs with neighbouring seeds from repeating each other's rounds. */
+        .request.seed = round ? XXH64("", 0, setup->seed ^ round << 32) >> 1 : setup->seed,
+        .request.timeout = pp_setup_case_timeout(setup, planned->timeout),
+        .file = pp_layout_shorten(planned->source->path),
+        .log_key = XXH64(planned->id, strlen(planned->id), round),
+        .round = round,
+    };
+}

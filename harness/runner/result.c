@@ -1,0 +1,242 @@
+#include "runner/result.h"
+
+#include "lua/contract.h"
+#include "reports/fields.h"
+#include "reports/finding.h"
+#include "reports/memory.h"
+#include "reports/printable.h"
+#include "runner/token.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+json_t *pp_result_new(const pp_planned *planned) {
+    return json_pack("{ss ss ss}", "type", "result", "id", planned->id, "status", "not-run");
+}
+
+/* Takes `message`. */
+static json_t *new_finding(pp_finding_kind kind, char *message) {
+    json_t *finding = json_pack("{ss so}", "kind", pp_finding_kind_name(kind), "message",
+                                pp_printable_json(message));
+    free(message);
+    return finding;
+}
+
+/* For a process that left no finding of its own. Returns null if it passed. */
+static json_t *explain_ending(const pp_job *job) {
+    int status = job->reply.wait_status;
+    if (job->ending == PP_JOB_REPLIED && job->outcome->finished && status == 0)
+        return NULL;
+    if (job->reply.timed_out)
+        return new_finding(PP_FINDING_TIMEOUT,
+                           pp_format("timed out after %g s, and gave no stacks when asked",
+                                     job->task.request.timeout));
+    char *how = pp_describe_wait_status(status);
+    bool killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+    char *message = pp_format("%s %s before the case's end%s",
+                              job->ending == PP_JOB_DIED ? "the process's parent" : "the process",
+                              how, killed ? "; the machine may have run out of memory" : "");
+    free(how);
+    return new_finding(PP_FINDING_CRASH, message);
+}
+
+typedef struct run_findings {
+    const pp_setup *setup;
+    const pp_planned *planned;
+    uint64_t round;
+    json_t *list;
+} run_findings;
+
+/* Takes `finding`, and gives it its clause and token. */
+static void add_finding(const run_findings *run, json_t *finding, const char *trial) {
+    json_t *first_clause = json_array_get(run->planned->covers, 0);
+    if (pp_finding_blames_backend(finding) && first_clause && !json_object_get(finding, "clause"))
+        json_object_set(finding, "clause", first_clause);
+    if (!pp_field_is(finding, "kind", "skip")) {
+        char *token = pp_token_encode(run->setup, run->planned, run->round, trial);
+        json_object_set_new(finding, "replay", pp_printable_json(token));
+        free(token);
+    }
+    json_array_append_new(run->list, finding);
+}
+
+static void collect_findings(const run_findings *run, const pp_job *job) {
+    if (job->loading || job->reply.refused) {
+        add_finding(run, new_finding(PP_FINDING_ERROR, pp_job_problem(job, job->task.file)), "");
+        return;
+    }
+    const pp_finding *findings = job->outcome->findings;
+    size_t count = 0;
+    for (; count < PP_OUTCOME_FINDINGS && findings[count].kind != PP_FINDING_NONE; count++) {
+        char *trial = pp_allocated(strndup(findings[count].replay, sizeof findings->replay));
+        add_finding(run, pp_finding_to_json(&findings[count]), trial);
+        free(trial);
+    }
+    json_t *ending = count ? NULL : explain_ending(job);
+    if (ending)
+        add_finding(run, ending, "");
+}
+
+/* Later runs add only failures of a new kind, so a result stays small however often it fails. */
+static bool merge_findings(json_t *result, json_t *found) {
+    json_t *held = json_object_get(result, "findings");
+    size_t before = json_array_size(held);
+    if (!held && json_array_size(found))
+        json_object_set(result, "findings", found);
+    for (size_t i = 0; held && i < json_array_size(found); i++) {
+        if (!pp_findings_hold_like(held, json_array_get(found, i)))
+            json_array_append(held, json_array_get(found, i));
+    }
+    return json_array_size(json_object_get(result, "findings")) > before;
+}
+
+static void add_count(json_t *result, const char *key, uint64_t more) {
+    if (more)
+        json_object_set_new(result, key,
+                            json_integer((json_int_t)(pp_field_count(result, key) + more)));
+}
+
+static json_t *series_to_json(const pp_series *series) {
+    json_t *points = json_array();
+    for (uint32_t i = 0; i < MIN(series->length, PP_SERIES_POINTS); i++)
+        json_array_append_new(points, json_pack("[II]", (json_int_t)series->points[i].operations,
+                                                (json_int_t)series->points[i].live));
+    char *name = pp_printable_text(series->name, strnlen(series->name, sizeof series->name));
+    json_t *record = json_pack("{ss so}", "name", name, "points", points);
+    free(name);
+    return record;
+}
+
+static void add_figures(json_t *result, const pp_job *job) {
+    const pp_outcome *outcome = job->outcome;
+    double seconds = pp_field_number(result, "seconds") + job->seconds;
+    json_object_set_new(result, "seconds", json_real((double)(int64_t)(seconds * 1e6) / 1e6));
+    add_count(result, "fault_points", outcome->fault_points);
+    add_count(result, "schedules", outcome->schedules);
+    add_count(result, "distinct_schedules", outcome->distinct_schedules);
+    if (outcome->threads > pp_field_count(result, "threads"))
+        json_object_set_new(result, "threads", json_integer(outcome->threads));
+}
+
+/* The output and series that are kept are those of one run. */
+static void keep_evidence(json_t *result, const pp_job *job) {
+    json_object_del(result, "output");
+    json_object_del(result, "log");
+    json_object_del(result, "series");
+    if (job->output.length) {
+        char *output = pp_capture_text(&job->output);
+        json_object_set_new(result, "output", json_string(output));
+        free(output);
+    }
+    if (job->output.log_name)
+        json_object_set_new(result, "log", json_string(job->output.log_name));
+    for (uint32_t i = 0; i < MIN(job->outcome->series_count, PP_OUTCOME_SERIES); i++) {
+        if (i == 0)
+            json_object_set_new(result, "series", json_array());
+        json_array_append_new(json_object_get(result, "series"),
+                              series_to_json(&job->outcome->series[i]));
+    }
+}
+
+static bool has_failure(const json_t *findings) {
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        if (pp_finding_blames_backend(finding) || pp_field_is(finding, "kind", "error"))
+            return true;
+    }
+    return false;
+}
+
+bool pp_result_add_run(json_t *result, const pp_setup *setup, const pp_planned *planned,
+                       const pp_job *job) {
+    run_findings run = {setup, planned, job ? job->task.round : 0, json_array()};
+    if (job)
+        collect_findings(&run, job);
+    else
+        add_finding(&run, new_finding(PP_FINDING_ERROR, pp_copy(planned->error)), "");
+    bool first = !pp_field_count(result, "runs"), news = merge_findings(result, run.list);
+    add_count(result, "runs", 1);
+    add_count(result, "failures", has_failure(run.list));
+    if (job)
+        add_figures(result, job);
+    if (job && (first || news))
+        keep_evidence(result, job);
+    if (!job && planned->output && *planned->output)
+        json_object_set_new(result, "output", json_string(planned->output));
+    json_decref(run.list);
+    return news;
+}
+
+static pp_case_status status_of(json_t *finding, const char *id, const pp_baseline *baseline) {
+    static const pp_case_status by_kind[] = {
+        [PP_FINDING_NONE] = PP_CASE_ERROR,
+        [PP_FINDING_SKIP] = PP_CASE_SKIP,
+        [PP_FINDING_INCONCLUSIVE] = PP_CASE_INCONCLUSIVE,
+        [PP_FINDING_CHECK] = PP_CASE_FAIL,
+        [PP_FINDING_LEAK] = PP_CASE_FAIL,
+        [PP_FINDING_DEADLOCK] = PP_CASE_FAIL,
+        [PP_FINDING_VIOLATION] = PP_CASE_FAIL,
+        [PP_FINDING_CRASH] = PP_CASE_CRASH,
+        [PP_FINDING_TIMEOUT] = PP_CASE_TIMEOUT,
+        [PP_FINDING_ERROR] = PP_CASE_ERROR,
+    };
+    if (pp_finding_blames_backend(finding)) {
+        const pp_baseline_entry *entry =
+            baseline ? pp_baseline_expects(baseline, id, finding) : NULL;
+        if (entry) {
+            json_object_set_new(finding, "expected", pp_printable_json(entry->reason));
+            return PP_CASE_EXPECTED_FAIL;
+        }
+        const pp_clause *clause = pp_contract_find(pp_field_text(finding, "clause"));
+        if (clause && !clause->must)
+            return PP_CASE_WARN;
+    }
+    return by_kind[pp_finding_kind_parse(pp_field_text(finding, "kind"))];
+}
+
+/* The gravest finding decides the status. */
+static int gravity(pp_case_status status) {
+    static const int order[PP_CASE_STATUS_COUNT] = {
+        [PP_CASE_SKIP] = 1,  [PP_CASE_EXPECTED_FAIL] = 2, [PP_CASE_INCONCLUSIVE] = 3,
+        [PP_CASE_WARN] = 4,  [PP_CASE_FAIL] = 5,          [PP_CASE_TIMEOUT] = 5,
+        [PP_CASE_CRASH] = 5, [PP_CASE_ERROR] = 6,
+    };
+    return order[status];
+}
+
+/* Reports lead with the first finding, so the one that decides is moved there. */
+static pp_case_status judge_findings(json_t *findings, const char *id,
+                                     const pp_baseline *baseline) {
+    pp_case_status status = PP_CASE_PASS;
+    size_t deciding = 0;
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        pp_case_status each = status_of(json_array_get(findings, i), id, baseline);
+        if (gravity(each) > gravity(status)) {
+            status = each;
+            deciding = i;
+        }
+    }
+    if (deciding) {
+        json_array_insert(findings, 0, json_array_get(findings, deciding));
+        json_array_remove(findings, deciding + 1);
+    }
+    return status;
+}
+
+pp_case_status pp_result_judge(json_t *result, const pp_baseline *baseline) {
+    const char *id = pp_field_text(result, "id");
+    pp_case_status status = judge_findings(json_object_get(result, "findings"), id, baseline);
+    json_object_del(result, "reason");
+    const pp_baseline_entry *entry =
+        status == PP_CASE_PASS && baseline ? pp_baseline_demands(baseline, id) : NULL;
+    if (entry) {
+        char *reason = pp_format("it passed, but %s:%zu expects it to fail: %s", baseline->path,
+                                 entry->line, entry->text);
+        json_object_set_new(result, "reason", pp_printable_json(reason));
+        free(reason);
+        status = PP_CASE_UNEXPECTED_PASS;
+    }
+    json_object_set_new(result, "status", json_string(pp_case_status_name(status)));
+    return status;
+}

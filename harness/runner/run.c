@@ -1,0 +1,150 @@
+#include "runner/run.h"
+
+#include "reports/console.h"
+#include "reports/fields.h"
+#include "reports/printable.h"
+#include "reports/publish.h"
+#include "runner/crew.h"
+#include "runner/execute.h"
+#include "runner/header.h"
+#include "runner/inspect.h"
+#include "runner/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct run {
+    pp_run_settings *settings;
+    pp_folder folder;
+    bool resuming;
+    pp_record earlier;
+    pp_baseline baseline, baseline_to_update;
+    json_t *backend, *driver, *header;
+    pp_plan plan;
+} run;
+
+static const pp_baseline *baseline_of(const run *self) {
+    return self->settings->baseline ? &self->baseline : NULL;
+}
+
+static bool read_earlier(run *self) {
+    pp_run_settings *settings = self->settings;
+    if (!pp_record_read(&self->earlier, settings->out))
+        return false;
+    if (self->earlier.merged)
+        return pp_complain("cannot resume: %s holds merged reports; resume each shard in its own "
+                           "folder, then merge again",
+                           settings->out);
+    if (!settings->seed_given)
+        settings->setup.seed = pp_field_count(self->earlier.runs[0].header, "seed");
+    return true;
+}
+
+/* This comes first, so that however the run ends, an earlier one's reports cannot pass for its. */
+static bool claim_folder(run *self) {
+    if (!pp_folder_open(&self->folder, self->settings->out))
+        return false;
+    /* With no journal, the run died before its first case, or this is its first attempt. */
+    self->resuming =
+        self->settings->resume && faccessat(self->folder.descriptor, PP_JOURNAL_FILE, F_OK, 0) == 0;
+    if (self->resuming)
+        return read_earlier(self);
+    return pp_folder_withdraw_reports(&self->folder) && pp_folder_shelve_journal(&self->folder);
+}
+
+/* Better to learn it now than after a night's run. */
+static bool can_be_written(const char *path) {
+    char *absolute = pp_layout_absolute(path);
+    if (absolute)
+        *basename(absolute) = '\0';
+    bool writable = (absolute && access(absolute, W_OK) == 0) ||
+                    pp_complain("cannot write the baseline %s: %s", path, strerror(errno));
+    free(absolute);
+    return writable;
+}
+
+static bool read_baselines(run *self) {
+    const char *baseline = self->settings->baseline, *update = self->settings->update_baseline;
+    return (!baseline || pp_baseline_read(&self->baseline, baseline, false)) &&
+           (!update ||
+            (pp_baseline_read(&self->baseline_to_update, update, true) && can_be_written(update)));
+}
+
+static bool make_plan(run *self) {
+    pp_setup *setup = &self->settings->setup;
+    if (!pp_setup_load_contract() || !read_baselines(self) || !pp_setup_prepare(setup))
+        return false;
+    self->driver = pp_inspect_driver(setup);
+    if (!pp_inspect_usable(self->driver))
+        return false;
+    self->backend = pp_inspect_backend(setup);
+    if (!pp_inspect_usable(self->backend) ||
+        !pp_plan_make(&self->plan, setup, &self->settings->selection))
+        return false;
+    self->header =
+        pp_header_make(self->settings, &self->plan, self->backend, self->driver, baseline_of(self));
+    return true;
+}
+
+static bool begin_journal(run *self) {
+    if (self->resuming)
+        return make_plan(self) &&
+               pp_header_continues(self->header, self->earlier.runs[0].header, self->folder.path) &&
+               pp_folder_withdraw_reports(&self->folder);
+    if (make_plan(self) && pp_header_write(&self->folder, self->header, &self->plan)) {
+        pp_folder_discard_journal(&self->folder);
+        return true;
+    }
+    /* A mistyped option must not cost the results of a run that could still be resumed. */
+    if (!pp_crew_interrupted())
+        pp_folder_restore_journal(&self->folder);
+    return false;
+}
+
+static pp_exit_code report(run *self) {
+    pp_record record;
+    pp_exit_code code = PP_EXIT_INCOMPLETE;
+    if (pp_record_read(&record, self->folder.path)) {
+        bool updated = !self->settings->update_baseline ||
+                       pp_baseline_update(&self->baseline_to_update, &record);
+        code = pp_publish(&record, &self->folder);
+        if (!updated && code != PP_EXIT_INCOMPLETE)
+            code = PP_EXIT_USAGE;
+    }
+    pp_record_free(&record);
+    return code;
+}
+
+static pp_exit_code run_and_report(run *self) {
+    pp_journal journal;
+    pp_console_header(self->header);
+    if (pp_journal_open(&journal, &self->folder, self->resuming ? self->earlier.length : -1))
+        pp_execute(self->settings, &self->plan, baseline_of(self),
+                   self->resuming ? &self->earlier : NULL, &journal);
+    bool saved = pp_journal_close(&journal);
+    pp_plan_free(&self->plan);
+    pp_record_free(&self->earlier);
+    pp_exit_code code = report(self);
+    return saved ? code : PP_EXIT_INCOMPLETE;
+}
+
+pp_exit_code pp_run_suite(pp_run_settings *settings) {
+    run self = {.settings = settings};
+    pp_exit_code code;
+    pp_crew_catch_signals();
+    if (claim_folder(&self) && begin_journal(&self))
+        code = run_and_report(&self);
+    else
+        code = pp_crew_interrupted() ? PP_EXIT_INCOMPLETE : PP_EXIT_USAGE;
+    json_decref(self.header);
+    json_decref(self.backend);
+    json_decref(self.driver);
+    pp_plan_free(&self.plan);
+    pp_baseline_free(&self.baseline);
+    pp_baseline_free(&self.baseline_to_update);
+    pp_record_free(&self.earlier);
+    pp_folder_close(&self.folder);
+    return code;
+}

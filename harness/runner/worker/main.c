@@ -1,0 +1,222 @@
+/* poolproof-worker: the fork server. It does all that the supervisor must not, since a scenario
+ * file or a backend may hang, crash or exit at any point. It holds as little as it can, because
+ * every case pays for a copy of it. */
+#include "loader/loader.h"
+#include "lua/contract.h"
+#include "lua/script.h"
+#include "runner/protocol.h"
+#include "runner/worker/describe.h"
+#include "runner/worker/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct server {
+    const char *backend;
+    const char *const *options;
+    unsigned long flags;
+    pp_script_settings settings;
+    pp_outcome *outcome;
+    bool backend_loaded;
+    char *path; /* of the script, which borrows it */
+    pp_script *script;
+    char *error; /* the latest that had to be allocated */
+} server;
+
+static void unload_script(server *state) {
+    /* Fewer cases than this leave too little free memory behind to slow a fork. */
+    const size_t many = 256;
+    if (state->script) {
+        bool large = pp_script_case_count(state->script) >= many;
+        pp_script_free(state->script);
+        if (large)
+            malloc_trim(0);
+    }
+    free(state->path);
+    state->script = NULL;
+    state->path = NULL;
+    /* This is the one setting of the process that a file's top level can change. */
+    setlocale(LC_ALL, "C");
+}
+
+/* Like the others here, returns null or what is wrong. */
+static const char *load_script(server *state, const char *path) {
+    unload_script(state);
+    free(state->error);
+    state->error = NULL;
+    state->path = strdup(path);
+    if (!state->path)
+        return strerror(errno);
+    state->script = pp_script_load(state->path, &state->settings, &state->error);
+    return state->script ? NULL : state->error;
+}
+
+static const char *load_backend(server *state) {
+    const char *problem =
+        state->backend_loaded ? NULL : pp_loader_load(state->backend, state->options);
+    state->backend_loaded = !problem;
+    return problem;
+}
+
+static _Noreturn void run_here(server *state, size_t index, pp_case_plan plan) {
+    pp_finding_attach(&state->outcome->findings[0]);
+    const char *problem = load_backend(state);
+    if (problem) {
+        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL, "%s", problem);
+        pp_finding_end();
+    }
+    plan.no_scheduler = state->flags & PP_FLAG_NO_SCHEDULER;
+    pp_script_run(state->script, index, plan, state->outcome);
+}
+
+static bool still_declared(pp_script *script, const pp_request *request) {
+    if (request->index >= pp_script_case_count(script))
+        return false;
+    pp_script_case found = pp_script_describe(script, request->index);
+    return pp_protocol_name_hash(found.name, found.name_length) == request->name_hash;
+}
+
+static const char *run_case(server *state, const pp_request *request, const char *replay,
+                            pp_reply *reply) {
+    if (!state->script || !still_declared(state->script, request))
+        return "the file no longer declares this case: it was edited during the run, or its "
+               "scenarios depend on something other than the seed";
+    state->outcome->deadline = (uint64_t)((pp_protocol_now() + request->timeout) * 1e9);
+    pid_t child = pp_watch_fork();
+    if (child < 0) {
+        free(state->error);
+        if (asprintf(&state->error, "cannot start the case's process: %s", strerror(errno)) < 0)
+            pp_watch_quit();
+        return state->error;
+    }
+    if (child == 0)
+        run_here(
+            state, request->index,
+            (pp_case_plan){.seed = request->seed, .timeout = request->timeout, .replay = replay});
+    *reply = pp_watch_wait(child, state->outcome);
+    return NULL;
+}
+
+static const char *list_cases(server *state, const char *path, FILE *payload) {
+    const char *problem = load_script(state, path);
+    if (!problem)
+        pp_describe_cases(payload, state->script);
+    /* Its finalisers run now, while any harm that they do is still charged to this file. */
+    unload_script(state);
+    return problem;
+}
+
+static const char *handle(server *state, const pp_request *request, const char *text, FILE *payload,
+                          pp_reply *reply) {
+    const char *problem = NULL;
+    switch ((pp_request_kind)request->kind) {
+    case PP_REQUEST_INSPECT:
+        return pp_describe_backend(payload, state->backend, state->options);
+    case PP_REQUEST_DRIVERS:
+        pp_describe_drivers(payload);
+        return NULL;
+    case PP_REQUEST_LIST:
+        return list_cases(state, text, payload);
+    case PP_REQUEST_LOAD:
+        if (!(state->flags & PP_FLAG_LOAD_IN_CASE))
+            problem = load_backend(state);
+        return problem ? problem : load_script(state, text);
+    case PP_REQUEST_RUN:
+        return run_case(state, request, NULL, reply);
+    case PP_REQUEST_REPLAY:
+        return run_case(state, request, text, reply);
+    }
+    return "unknown request";
+}
+
+static bool serve_one(server *state, const char *fatal) {
+    pp_request request;
+    if (!pp_protocol_receive(PP_WORKER_SOCKET, &request, sizeof request))
+        return false;
+    char *text = calloc(1, request.length + 1), *bytes = NULL;
+    size_t length = 0;
+    FILE *payload = open_memstream(&bytes, &length);
+    bool served = text && payload && pp_protocol_receive(PP_WORKER_SOCKET, text, request.length);
+    if (served) {
+        pp_reply reply = {0};
+        const char *problem = fatal ? fatal : handle(state, &request, text, payload, &reply);
+        served = fflush(payload) == 0 && !ferror(payload);
+        reply.refused = problem;
+        reply.length = problem ? strlen(problem) : length;
+        served = served && pp_protocol_send(PP_WORKER_SOCKET, &reply, sizeof reply) &&
+                 pp_protocol_send(PP_WORKER_SOCKET, problem ? problem : bytes, reply.length);
+    }
+    if (payload)
+        fclose(payload);
+    free(bytes);
+    free(text);
+    return served;
+}
+
+static pp_outcome *map_outcome(int descriptor) {
+    int flags = MAP_SHARED | (descriptor < 0 ? MAP_ANONYMOUS : 0);
+    void *memory = mmap(NULL, sizeof(pp_outcome), PROT_READ | PROT_WRITE, flags, descriptor, 0);
+    if (memory == MAP_FAILED) {
+        fputs("poolproof-worker is started by poolproof, not by hand\n", stderr);
+        exit(2);
+    }
+    return memory;
+}
+
+static _Noreturn void serve(server *state) {
+    state->outcome = map_outcome(PP_WORKER_OUTCOME);
+    close(PP_WORKER_OUTCOME);
+    fcntl(PP_WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
+    pp_watch_install();
+    /* This installs the handlers once, rather than in every case. */
+    pp_finding_attach(&state->outcome->findings[0]);
+    pp_finding_allow_exit();
+    const char *fatal = pp_contract_load(state->settings.suite);
+    while (serve_one(state, fatal))
+        continue;
+    pp_watch_quit();
+}
+
+static int debug(server *state, char **argv) {
+    state->outcome = map_outcome(-1);
+    const char *problem = pp_contract_load(state->settings.suite);
+    if (problem || (problem = load_script(state, argv[PP_WORKER_DEBUG_FILE]))) {
+        fprintf(stderr, "%s\n", problem);
+        return 2;
+    }
+    char *rest = argv[PP_WORKER_DEBUG];
+    size_t index = strtoull(rest, &rest, 10);
+    pp_case_plan plan = {.replay = argv[PP_WORKER_DEBUG_REPLAY], .trap = true};
+    plan.seed = strtoull(rest, &rest, 10);
+    plan.timeout = strtod(rest, NULL);
+    run_here(state, index, plan);
+}
+
+int main(int argc, char **argv) {
+    /* Static, so that a leak checker finds what it points to. */
+    static server state;
+    if (argc < PP_WORKER_OPTIONS) {
+        fputs("poolproof-worker is started by poolproof, not by hand\n", stderr);
+        return 2;
+    }
+    /* Nothing may wait in a buffer when a case crashes, or be copied by a fork. */
+    setvbuf(stdout, NULL, _IONBF, 0);
+    state.backend = argv[PP_WORKER_BACKEND];
+    state.options = (const char *const *)argv + PP_WORKER_OPTIONS;
+    state.flags = strtoul(argv[PP_WORKER_FLAGS], NULL, 10);
+    state.settings = (pp_script_settings){
+        .suite = argv[PP_WORKER_SUITE],
+        .seed = strtoull(argv[PP_WORKER_SEED], NULL, 10),
+        .profile = state.flags & PP_FLAG_NIGHTLY ? PP_PROFILE_NIGHTLY : PP_PROFILE_QUICK,
+        .system_driver = state.flags & PP_FLAG_SYSTEM_DRIVER,
+    };
+    if (*argv[PP_WORKER_DEBUG])
+        return debug(&state, argv);
+    serve(&state);
+}
