@@ -4,3 +4,5 @@ add_library(pp-reports STATIC compare.c console.c finding.c folder.c journal.c j
   merge.c printable.c publish.c record.c record_read.c status.c symbols.c verdict.c)
 # The C++ runtime is for its demangler.
 target_link_libraries(pp-reports PUBLIC pp-harness PkgConfig::REPORTS PRIVATE stdc++)
+
+add_subdirectory(html)

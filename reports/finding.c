@@ -150,7 +150,7 @@ static void print_indented(FILE *stream, const char *text) {
     }
 }
 
-static char *describe_frame(const json_t *frame) {
+char *pp_describe_frame(const json_t *frame) {
     const char *function = pp_field_text(frame, "function"), *file = pp_field_text(frame, "file");
     const char *module = pp_field_text(frame, "module");
     if (*file)
@@ -172,7 +172,7 @@ static void print_note(FILE *stream, const json_t *note) {
     const char *joint = ends_with(text, " at") || ends_with(text, ":") ? "" : "at ";
     int column = fprintf(stream, "  %s", text);
     for (size_t i = 0; i < json_array_size(stack); i++, joint = "<- ") {
-        char *frame = describe_frame(json_array_get(stack, i));
+        char *frame = pp_describe_frame(json_array_get(stack, i));
         if (column + strlen(" <- ") + strlen(frame) > LINE_WIDTH)
             column = fprintf(stream, "\n     ") - 1;
         column += fprintf(stream, " %s%s", joint, frame);

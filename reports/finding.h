@@ -24,6 +24,9 @@ bool pp_findings_hold_like(const json_t *findings, const json_t *finding);
  * own frames. It is safe on a finding that a dying process left torn or overwritten. */
 json_t *pp_finding_to_json(const pp_finding *finding);
 
+/* Returns "function (file:line)", or as much of it as is known, which the caller frees. */
+char *pp_describe_frame(const json_t *frame);
+
 /* Prints a journal record of a finding, each line indented by two spaces: its clause, message,
  * notes with their stacks, location and replay command, as far as it has them. `clauses` maps ids
  * to the journal's clause records, and may be null. */

@@ -88,10 +88,8 @@ static pp_exit_code perform_parsed(const command *chosen, pp_options *options) {
 }
 
 static int perform(const command *chosen, int argc, char **argv) {
-#ifdef PP_HAVE_EXPLORE
     if (!chosen->perform)
         return pp_explore_command(argc, argv);
-#endif
     pp_options options;
     pp_exit_code code = pp_options_parse(&options, chosen->id, argc, argv)
                             ? perform_parsed(chosen, &options)

@@ -33,13 +33,9 @@ bool pp_setup_load_contract(void) {
 }
 
 bool pp_setup_choose_driver(const pp_setup *setup) {
-#ifdef PP_HAVE_DRIVERS
     const char *problem =
         pp_driver_choose(setup->flags & PP_FLAG_SYSTEM_DRIVER, pp_layout_library());
-    if (problem)
-        return pp_complain("%s", problem);
-#endif
-    return setup;
+    return !problem || pp_complain("%s", problem);
 }
 
 bool pp_setup_prepare(pp_setup *setup) {

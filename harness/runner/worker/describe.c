@@ -46,9 +46,7 @@ const char *pp_describe_backend(FILE *payload, const char *path, const char *con
 
 void pp_describe_drivers(FILE *payload) {
     pp_driver_description drivers[PP_DRIVER_APIS] = {0};
-#ifdef PP_HAVE_DRIVERS
     pp_driver_describe(drivers);
-#endif
     fwrite(drivers, sizeof drivers, 1, payload);
 }
 
