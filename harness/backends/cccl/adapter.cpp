@@ -82,9 +82,9 @@ pp_backend_status copy(void *streams, void **made) {
 }
 
 const char *const capabilities[] = {
-    "stream_pool.cuda",  "stream_pool.registry", "stream_pool.lazy",  "stream_pool.rotation",
-    "stream_pool.kinds", "stream_pool.host",     "stream_pool.green", "stream_pool.user_stream",
-    nullptr,
+    "stream_pool.cuda",     "stream_pool.registry",    "stream_pool.lazy",
+    "stream_pool.rotation", "stream_pool.kinds",       "stream_pool.host",
+    "stream_pool.green",    "stream_pool.user_stream", nullptr,
 };
 
 const pp_backend_bound bounds[] = {

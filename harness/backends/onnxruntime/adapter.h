@@ -17,7 +17,8 @@ pp_backend_status ort_status(OrtStatus *status);
 extern const pp_backend_thread_pool ort_thread_pool;
 const pp_backend_session *ort_session_table(void);
 
-/* Takes a reference to the process's one environment, made with no global pools if there is none. */
+/* Takes a reference to the process's one environment, made with no global pools if there is none.
+ */
 OrtStatus *ort_environment_reference(OrtEnv **environment);
 
 /* A session of the model. */

@@ -5,13 +5,13 @@
 
 /* A ModelProto, a line for each field. Every string is one letter long. */
 static const unsigned char model_bytes[] = {
-    0x08, 8,                           /* ir_version */
-    0x42, 5,  0x0a, 1,    'd', 0x10, 1, /* opset_import: domain, version */
-    0x3a, 39,                          /* graph */
-    0x0a, 12, 0x0a, 1,    'x', 0x12, 1, 'y', 0x22, 1, 'W', 0x3a, 1, 'd', /* node: y = d.W(x) */
-    0x12, 1,  'g',                                                       /* name */
-    0x5a, 9,  0x0a, 1,    'x', 0x12, 4, 0x0a, 2,   0x08, 7,              /* input: int64 tensor */
-    0x62, 9,  0x0a, 1,    'y', 0x12, 4, 0x0a, 2,   0x08, 7,              /* output: the same */
+    0x08, 8,                         /* ir_version */
+    0x42, 5,  0x0a, 1, 'd', 0x10, 1, /* opset_import: domain, version */
+    0x3a, 39,                        /* graph */
+    0x0a, 12, 0x0a, 1, 'x', 0x12, 1, 'y',  0x22, 1,    'W', 0x3a, 1, 'd', /* node: y = d.W(x) */
+    0x12, 1,  'g',                                                        /* name */
+    0x5a, 9,  0x0a, 1, 'x', 0x12, 4, 0x0a, 2,    0x08, 7,                 /* input: int64 tensor */
+    0x62, 9,  0x0a, 1, 'y', 0x12, 4, 0x0a, 2,    0x08, 7,                 /* output: the same */
 };
 static const char *const input_names[] = {"x"};
 static const char *const output_names[] = {"y"};
@@ -45,8 +45,8 @@ static OrtStatus *compute(void *kernel, OrtKernelContext *context) {
     return status;
 }
 
-static OrtStatus *create_kernel(const OrtCustomOp *op, const OrtApi *api,
-                                const OrtKernelInfo *info, void **kernel) {
+static OrtStatus *create_kernel(const OrtCustomOp *op, const OrtApi *api, const OrtKernelInfo *info,
+                                void **kernel) {
     (void)op, (void)api, (void)info;
     *kernel = NULL;
     return NULL;

@@ -30,8 +30,9 @@ static OrtStatus *describe_own_pools(OrtSessionOptions *options,
     OrtStatus *status = ort->SetIntraOpNumThreads(options, (int)pool->threads);
     THEN(status, ort->SetInterOpNumThreads(options, (int)threading->inter_op_threads));
     if (pool->spin != PP_BACKEND_SPIN_DEFAULT)
-        THEN(status, ort->AddSessionConfigEntry(options, kOrtSessionOptionsConfigAllowIntraOpSpinning,
-                                                pool->spin == PP_BACKEND_SPIN_ON ? "1" : "0"));
+        THEN(status,
+             ort->AddSessionConfigEntry(options, kOrtSessionOptionsConfigAllowIntraOpSpinning,
+                                        pool->spin == PP_BACKEND_SPIN_ON ? "1" : "0"));
     if (pool->affinity)
         THEN(status, ort->AddSessionConfigEntry(
                          options, kOrtSessionOptionsConfigIntraOpThreadAffinities, pool->affinity));

@@ -1,4 +1,5 @@
-/* A pool is a task arena, with a task group for what is submitted. The workers are the process's. */
+/* A pool is a task arena, with a task group for what is submitted. The workers are the process's.
+ */
 #include "adapter.hpp"
 
 #include <memory>
