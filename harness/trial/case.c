@@ -1,14 +1,167 @@
 #include "trial/case.h"
 
-#include "trial/trial.h"
+#include "probe/kernel.h"
+#include "trial/sweep.h"
+#include "trial/token.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifdef PP_SANITIZED
+enum {
+    SANITIZED = true
+};
+#else
+enum {
+    SANITIZED = false
+};
+#endif
+
+static const pp_fault_point no_fault;
+
+/* What this build can do of all that the plan asks for. */
+typedef struct phases {
+    unsigned sweeps;
+    bool scheduler, explore;
+    const char *off; /* what it cannot; null if nothing */
+} phases;
+
+static phases choose_phases(const pp_case_plan *plan) {
+    bool explore = plan->explore && !plan->no_scheduler;
+    if (!SANITIZED)
+        return (phases){plan->sweeps, !plan->no_scheduler, explore, NULL};
+    const unsigned allocation = 1U << PP_FAULT_MALLOC;
+    phases chosen = {.sweeps = plan->sweeps & ~allocation};
+    if (plan->sweeps & allocation)
+        chosen.off = explore ? "the malloc sweep and the scheduler" : "the malloc sweep";
+    else if (explore)
+        chosen.off = "the scheduler";
+    return chosen;
+}
+
+/* A forked trial would lack the threads that a backend started as it loaded. */
+static bool can_fork(void) {
+    const nlink_t own_links = 2, sanitizers_threads = SANITIZED;
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) != 0 ||
+           tasks.st_nlink <= own_links + 1 + sanitizers_threads;
+}
+
+static void explore(pp_trial *trial, pp_tally *tally) {
+    const pp_case_plan *plan = trial->plan;
+    bool quick = plan->profile == PP_PROFILE_QUICK;
+    pp_exploration exploration = pp_trial_exploration(trial);
+    exploration.schedules = plan->schedules;
+    if (!plan->schedules) {
+        exploration.schedules = quick ? PP_SCHEDULES_QUICK : PP_SCHEDULES_NIGHTLY;
+        exploration.seconds = quick ? PP_SECONDS_QUICK : PP_SECONDS_NIGHTLY;
+    }
+    pp_exploration_summary summary = pp_explore(&exploration);
+    trial->outcome->schedules = summary.schedules;
+    trial->outcome->distinct_schedules = summary.distinct;
+    trial->outcome->threads = summary.threads;
+    pp_finding_kind kind = exploration.finding->kind;
+    if (kind > PP_FINDING_INCONCLUSIVE || (kind != PP_FINDING_NONE && !tally->count))
+        pp_tally_add(tally, exploration.finding, no_fault, false);
+}
+
+static void explain_empty_sweep(pp_finding *finding, unsigned kinds) {
+    char names[64] = "";
+    size_t length = 0;
+    for (pp_fault_kind kind = 0; kind < PP_FAULT_COUNT; kind++)
+        if (kinds & 1U << kind)
+            length += (size_t)snprintf(names + length, sizeof names - length, "%s%s",
+                                       length ? " or " : "", pp_fault_name(kind));
+    pp_finding_set(finding, PP_FINDING_INCONCLUSIVE,
+                   "the sweep fired no fault: the backend made no %s call in this scenario", names);
+}
+
+static void run_phases(pp_trial *trial, phases chosen) {
+    pp_tally tally = {.outcome = trial->outcome};
+    trial->child = pp_child_share(sizeof *trial->child);
+    uint64_t start = pp_kernel_now();
+    if (pp_trial_run(trial) != PP_FINDING_NONE) {
+        pp_tally_add(&tally, &trial->child->finding, no_fault, false);
+        return;
+    }
+    double seconds = (double)(pp_kernel_now() - start) / (double)PP_SECOND;
+    bool fired = pp_sweep_run(trial, seconds, chosen.sweeps, chosen.scheduler, &tally);
+    if (chosen.explore)
+        explore(trial, &tally);
+    pp_tally_close(&tally);
+    if (chosen.sweeps && !fired && !tally.count && !chosen.off)
+        explain_empty_sweep(&trial->outcome->findings[0], chosen.sweeps);
+}
+
+static void run_case(pp_trial *trial) {
+    pp_finding *finding = &trial->outcome->findings[0];
+    phases chosen = choose_phases(trial->plan);
+    bool forks = chosen.sweeps || chosen.explore;
+    if (forks && can_fork()) {
+        run_phases(trial, chosen);
+    } else {
+        pp_trial_run(trial);
+        if (forks && !finding->writer)
+            pp_finding_set(finding, PP_FINDING_INCONCLUSIVE,
+                           "the plain run passed, but sweeps and schedules need a process that can "
+                           "fork, and the backend started threads as it loaded");
+    }
+    if (chosen.off && !finding->writer)
+        pp_finding_set(finding, PP_FINDING_SKIP,
+                       "a sanitizer build turns off %s; the rest of the case passed", chosen.off);
+}
+
+static void replay_trial(pp_trial *trial, const char *schedule) {
+    pp_finding *finding = &trial->outcome->findings[0];
+    if (trial->plan->trap)
+        pp_finding_trap();
+    else if ((trial->fault.number || schedule) && can_fork())
+        trial->child = pp_child_share(sizeof *trial->child);
+    if (schedule) {
+        pp_exploration exploration = pp_trial_exploration(trial);
+        trial->outcome->threads = pp_explore_replay(&exploration, schedule).threads;
+        trial->outcome->schedules = trial->outcome->distinct_schedules = 1;
+    } else {
+        pp_trial_run(trial);
+    }
+    bool fired = trial->child ? trial->child->fault_fired : pp_fault_fired() > 0;
+    trial->outcome->fault_points = fired;
+    if (trial->child && trial->child->finding.kind != PP_FINDING_NONE) {
+        pp_finding_copy(finding, &trial->child->finding);
+        pp_token_stamp(finding, fired ? trial->fault : no_fault);
+    } else if (trial->fault.number && !fired && !finding->writer) {
+        pp_finding_set(finding, PP_FINDING_INCONCLUSIVE,
+                       "the replay diverged: the run passed without reaching its fault point, so "
+                       "the code has changed");
+    }
+}
+
+static void replay(pp_trial *trial) {
+    pp_finding *finding = &trial->outcome->findings[0];
+    const char *schedule;
+    if (!pp_token_parse(trial->plan->replay, &trial->fault, &schedule))
+        pp_finding_set(finding, PP_FINDING_ERROR, "the token's fault point is malformed");
+    else if (SANITIZED &&
+             (schedule || (trial->fault.number && trial->fault.kind == PP_FAULT_MALLOC)))
+        pp_finding_set(finding, PP_FINDING_SKIP, "a sanitizer build cannot replay a %s",
+                       schedule ? "schedule" : "failed allocation");
+    else
+        replay_trial(trial, schedule);
+}
 
 void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome) {
+    pid_t self = getpid();
     pp_finding_attach(&outcome->findings[0]);
-    pp_trial_run(&(pp_trial){.plan = plan, .deadline = &outcome->deadline});
+    pp_trial trial = {.plan = plan, .outcome = outcome, .timeout = plan->timeout};
+    if (plan->replay)
+        replay(&trial);
+    else
+        run_case(&trial);
     fflush(stdout);
-    outcome->finished = 1;
+    /* A process that the body forked may return here too, and does not speak for the case. */
+    if (getpid() == self)
+        outcome->finished = 1;
     pp_finding_leave(EXIT_SUCCESS);
 }

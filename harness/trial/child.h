@@ -7,19 +7,25 @@
 
 #include <stddef.h>
 
+enum {
+    PP_CHILD_GRACE = 3 /* seconds in which a child that is out of time may give its stacks */
+};
+
+/* What a child shares with its watcher. */
+typedef struct pp_child {
+    /* By pp_kernel_now. The child may move it forward. */
+    _Atomic uint64_t deadline;
+    _Atomic uint32_t returned;
+    _Atomic uint32_t fault_fired;
+    pp_finding finding;
+} pp_child;
+
 /* Returns zeroed memory that forked processes share, for good. Aborts if there is none. */
 void *pp_child_share(size_t size);
 
-/* Clears `finding`, which must be shared memory, and runs `function` in a child that is attached to
- * it. After `timeout` seconds the child is asked for its stacks, and killed if it gives none.
- * Returns the finding's kind: NONE if the child ended with status 0, as it does when `function`
- * returns. The caller must have no other threads. */
-pp_finding_kind pp_child_run(void (*function)(void *context), void *context, pp_finding *finding,
-                             double timeout);
-
-/* The longest that pp_child_run takes beyond its timeout, in seconds. */
-enum {
-    PP_CHILD_GRACE = 3
-};
+/* Runs `function` in a process that is attached to the finding in `child`, which must be shared
+ * memory with its deadline set. Returns the finding's kind, which is NONE only if `function`
+ * returned. The caller must have no other threads. */
+pp_finding_kind pp_child_run(pp_child *child, void (*function)(void *context), void *context);
 
 #endif

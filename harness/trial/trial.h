@@ -1,9 +1,12 @@
-/* One trial: the body and the leak check, in the calling process. */
+/* A trial is one run of a case's body, with its leak check, at one fault point and under one
+ * schedule, either of which may be absent. */
 #ifndef POOLPROOF_TRIAL_TRIAL_H
 #define POOLPROOF_TRIAL_TRIAL_H
 
+#include "explore/explore.h"
 #include "probe/fault.h"
 #include "trial/case.h"
+#include "trial/child.h"
 
 typedef struct pp_fault_point {
     pp_fault_kind kind;
@@ -13,12 +16,18 @@ typedef struct pp_fault_point {
 
 typedef struct pp_trial {
     const pp_case_plan *plan;
+    pp_outcome *outcome;
+    pp_child *child; /* where a forked trial reports; null to run in this process */
     pp_fault_point fault;
-    bool instrumented;
-    _Atomic uint64_t *deadline; /* moved forward before the body is repeated; may be null */
+    pp_schedule *schedule; /* null for free-running threads */
+    double timeout;        /* seconds, for each run of the body */
 } pp_trial;
 
-/* Takes a pp_trial. Returns only if nothing was found, and leaves the process fit only to end. */
-void pp_trial_run(void *trial);
+/* With a child, returns the kind of its finding. Without, returns only if nothing was found, and
+ * leaves this process fit only to end. */
+pp_finding_kind pp_trial_run(const pp_trial *trial);
+
+/* An exploration whose schedules each run `trial`, which must outlive it. */
+pp_exploration pp_trial_exploration(pp_trial *trial);
 
 #endif

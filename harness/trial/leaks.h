@@ -1,0 +1,12 @@
+/* The leak check that ends every trial. */
+#ifndef POOLPROOF_TRIAL_LEAKS_H
+#define POOLPROOF_TRIAL_LEAKS_H
+
+#include "trial/case.h"
+
+/* Calls `run`, and again for as long as what it leaves behind grows. Returns only if nothing leaks.
+ * With `shares_workers`, growth may go on for longer before it counts. */
+void pp_leaks_check(const pp_case_plan *plan, bool shares_workers, void (*run)(const void *context),
+                    const void *context);
+
+#endif

@@ -1,0 +1,9 @@
+/* Makes a finding of any sanitizer's report. Only in sanitizer builds. */
+#ifndef POOLPROOF_TRIAL_SANITIZER_H
+#define POOLPROOF_TRIAL_SANITIZER_H
+
+/* Runs LeakSanitizer, if the build has it: a trial ends without the exit handler that would.
+ * Returns only if nothing leaked. */
+void pp_sanitizer_check_leaks(void);
+
+#endif
