@@ -52,8 +52,12 @@ static uint64_t open_in_batch(int batch) {
 }
 
 static void compare(bool charges) {
+    bool spills = true;
     for (int batch = 0; batch < COMPARED / BATCH; batch++) {
-        uint64_t before = known[batch], open = open_in_batch(batch);
+        uint64_t before = known[batch];
+        if (!before && !spills)
+            continue;
+        uint64_t open = open_in_batch(batch);
         for (uint64_t changed = before ^ open; changed; changed &= changed - 1) {
             int descriptor = batch * BATCH + __builtin_ctzll(changed);
             if (before & bit_of(descriptor)) {
@@ -67,9 +71,8 @@ static void compare(bool charges) {
                 pp_site_record(pp_site_find(PP_RESOURCE_DESCRIPTOR, PP_OWNER_OTHER, NULL),
                                (uintptr_t)descriptor, 0);
         }
-        /* The kernel hands out the lowest free number, so an empty upper half is the end. */
-        if (!((open | before) >> BATCH / 2))
-            break;
+        /* The kernel hands out the lowest free number, so nothing unknown lies past an empty upper half. */
+        spills = open >> BATCH / 2;
     }
 }
 

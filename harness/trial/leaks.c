@@ -18,7 +18,7 @@ enum {
 
 /* For threads to end: while a wrong guess costs only another run, and before a verdict. */
 #define BRIEF_WAIT PP_MILLISECOND
-#define LONG_WAIT (2 * PP_SECOND)
+#define LONG_WAIT (PP_LEAKS_WAIT * PP_SECOND)
 
 #define THREADS(counts) ((counts).of[PP_RESOURCE_THREAD].live)
 

@@ -4,6 +4,10 @@
 
 #include "trial/case.h"
 
+enum {
+    PP_LEAKS_WAIT = 2 /* the most seconds for which a thread is given time to end */
+};
+
 /* Calls `run`, and again for as long as what it leaves behind grows. Returns only if nothing leaks.
  * With `shares_workers`, growth may go on for longer before it counts. */
 void pp_leaks_check(const pp_case_plan *plan, bool shares_workers, void (*run)(const void *context),

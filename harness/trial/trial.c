@@ -5,8 +5,8 @@
 #include "trial/leaks.h"
 #include "trial/sanitizer.h"
 
-static void renew_deadline(const pp_trial *trial) {
-    uint64_t deadline = pp_kernel_now() + (uint64_t)(trial->timeout * (double)PP_SECOND);
+static void renew_deadline(const pp_trial *trial, double seconds) {
+    uint64_t deadline = pp_kernel_now() + (uint64_t)(seconds * (double)PP_SECOND);
     if (trial->child) {
         trial->child->deadline = deadline;
         /* The runner steps in only if this trial's own watcher does not. */
@@ -17,7 +17,7 @@ static void renew_deadline(const pp_trial *trial) {
 
 static void run_body(const void *context) {
     const pp_trial *trial = context;
-    renew_deadline(trial);
+    renew_deadline(trial, trial->timeout);
     if (trial->schedule)
         pp_schedule_rewind();
     if (trial->fault.number)
@@ -25,7 +25,7 @@ static void run_body(const void *context) {
     trial->plan->body(trial->plan->context);
     pp_fault_disarm();
     /* Waiting for threads to end is not the body's time. */
-    renew_deadline(trial);
+    renew_deadline(trial, trial->plan->timeout + PP_LEAKS_WAIT);
 }
 
 static void run_here(void *context) {
@@ -42,7 +42,7 @@ static void run_here(void *context) {
 }
 
 pp_finding_kind pp_trial_run(const pp_trial *trial) {
-    renew_deadline(trial);
+    renew_deadline(trial, trial->timeout);
     if (trial->child)
         return pp_child_run(trial->child, run_here, (void *)trial);
     run_here((void *)trial);
