@@ -1,0 +1,7 @@
+poolproof_add_backend(quirky SOURCES quirky.c)
+poolproof_add_backend(standard-library SOURCES standard_library.cpp)
+
+# The verdicts on heap blocks need the probe's own allocator.
+if(NOT POOLPROOF_SANITIZE)
+  pp_add_bats_tests(plain.bats sweeps.bats)
+endif()
