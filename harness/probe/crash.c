@@ -38,26 +38,28 @@ static const struct {
 static bool installed;
 static long watched_process; /* 0 while exit is allowed */
 
-static bool holds_poison(const mcontext_t *machine) {
+static bool in_a_register(const mcontext_t *machine, uint64_t filling) {
     for (size_t i = 0; i < sizeof REGISTERS(machine) / sizeof REGISTERS(machine)[0]; i++)
-        if ((uint64_t)REGISTERS(machine)[i] >> 16 == PP_HEAP_POISON >> 16)
+        if ((uint64_t)REGISTERS(machine)[i] >> 16 == filling >> 16)
             return true;
     return false;
 }
 
+/* Only small addresses are given: others differ from run to run, and tell a reader nothing. */
 static void describe_access(const siginfo_t *signal, const mcontext_t *machine, char *text,
                             size_t size) {
-    const uintptr_t reach = 64 << 10;
+    const uintptr_t near = 64 << 10;
     uintptr_t address = (uintptr_t)signal->si_addr;
     if ((signal->si_signo != SIGSEGV && signal->si_signo != SIGBUS) || signal->si_code <= 0)
         return;
-    if (address - (uintptr_t)STACK_POINTER(machine) + reach < 2 * reach)
-        snprintf(text, size, ": stack overflow");
-    else if (address >= reach / 16 || signal->si_code == SI_KERNEL)
-        snprintf(text, size, "%s",
-                 holds_poison(machine) ? ", probably by a pointer read from a freed block" : "");
-    else
+    if (address < near && signal->si_code != SI_KERNEL)
         snprintf(text, size, " at address 0x%zx", (size_t)address);
+    else if (address - (uintptr_t)STACK_POINTER(machine) + near < 2 * near)
+        snprintf(text, size, ": stack overflow");
+    else if (in_a_register(machine, PP_HEAP_POISON))
+        snprintf(text, size, ", probably by a pointer read from a freed block");
+    else if (in_a_register(machine, PP_HEAP_JUNK))
+        snprintf(text, size, ", probably by a pointer read from an uninitialised block");
 }
 
 /* After a call through a bad pointer there is no code to unwind from, so return from it. */

@@ -56,10 +56,11 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     if (atomic_load_explicit(&armed, memory_order_acquire) != kind + 1 ||
         pp_owner_get() == PP_OWNER_HARNESS)
         return false;
-    uint64_t point = plan.point;
-    if (!plan.persistent && atomic_load_explicit(&calls, memory_order_relaxed) >= point)
+    uint64_t point = plan.point, earlier = atomic_load_explicit(&calls, memory_order_relaxed);
+    if (!plan.persistent && earlier >= point)
         return false;
-    if (kind == PP_FAULT_MALLOC && pp_spared_from_faults())
+    /* A spared call that is merely counted does no harm. */
+    if (kind == PP_FAULT_MALLOC && pp_spared_from_faults(earlier + 1 >= point))
         return false;
     uint64_t number = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed) + 1;
     if (number < point || (number > point && !plan.persistent))

@@ -3,6 +3,7 @@
 #include "probe/block.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
+#include "probe/heap.h"
 #include "probe/schedule.h"
 #include "probe/spared.h"
 
@@ -23,6 +24,11 @@ void *__libc_memalign(size_t alignment, size_t size);
 #define LIVE UINT64_C(0x6c69766520626c6b)
 #define FREED UINT64_C(0x667265656420626c)
 #define GUARD UINT64_C(0xabababababababab)
+
+/* A new block's beginning is filled, so that code which counts on zeros fails, and always alike. */
+enum {
+    JUNK_BYTES = 4 << 10
+};
 
 typedef struct request {
     const char *call;
@@ -92,6 +98,8 @@ static void *allocate(request wanted) {
     if (!atomic_load_explicit(&any_tagged, memory_order_relaxed))
         any_tagged = true;
     *tag_place(memory) = (pp_block){0, memory, wanted.size, site, NULL, seal(memory, LIVE)};
+    if (!wanted.zeroed)
+        memset(memory, PP_HEAP_JUNK & 0xff, wanted.size < JUNK_BYTES ? wanted.size : JUNK_BYTES);
     memcpy(memory + wanted.size, &(uint64_t){GUARD}, sizeof(uint64_t));
     pp_site_charge(site, wanted.size);
     return memory;

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Fills freed blocks. As a pointer it is outside every address space. */
+/* These fill new and freed blocks. As pointers they are outside every address space. */
+#define PP_HEAP_JUNK UINT64_C(0xcdcdcdcdcdcdcdcd)
 #define PP_HEAP_POISON UINT64_C(0xdfdfdfdfdfdfdfdf)
 
 /* Ends the process with a violation if `address` lies in a block that is held back. The address

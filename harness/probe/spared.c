@@ -52,6 +52,12 @@ static bool cannot_bear_failure(uintptr_t frame) {
            is_level_zero_loader(name);
 }
 
-bool pp_spared_from_faults(void) {
-    return pp_stack_any(cannot_bear_failure);
+bool pp_spared_from_faults(bool thorough) {
+    if (thorough)
+        return pp_stack_any(cannot_bear_failure);
+    const pp_stack *stack = pp_stack_here();
+    for (uint32_t i = 0; i < stack->depth; i++)
+        if (cannot_bear_failure(stack->frames[i]))
+            return true;
+    return false;
 }

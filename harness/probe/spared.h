@@ -10,7 +10,8 @@ bool pp_spared_caller(uintptr_t caller);
 /* Whether what `stack` allocates is never the backend's. */
 bool pp_spared_from_ledger(const pp_stack *stack);
 
-/* Whether the calling thread is inside code that cannot bear a failed allocation. */
-bool pp_spared_from_faults(void);
+/* Whether the calling thread is inside code that cannot bear a failed allocation. Unless
+ * `thorough`, which is ten times dearer, only the frames that a pp_stack holds are looked at. */
+bool pp_spared_from_faults(bool thorough);
 
 #endif

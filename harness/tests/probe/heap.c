@@ -194,7 +194,13 @@ static void follow_freed_pointer(void) {
     **(volatile int **)hide(made) = 1;
 }
 
-PP_TEST(a_pointer_read_from_a_freed_block_crashes_with_a_hint) {
+static void follow_unset_pointer(void) {
+    make_block();
+    **(volatile int **)hide(made) = 1;
+}
+
+PP_TEST(a_pointer_read_from_a_freed_or_new_block_crashes_with_a_hint) {
+    CU_ASSERT(is_finding(run_body(follow_unset_pointer), PP_FINDING_CRASH, "uninitialised"));
     CU_ASSERT(is_finding(run_body(follow_freed_pointer), PP_FINDING_CRASH, "from a freed block"));
 }
 
