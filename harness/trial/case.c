@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef PP_SANITIZED
@@ -39,14 +38,6 @@ static phases choose_phases(const pp_case_plan *plan) {
     else if (explore)
         chosen.off = "the scheduler";
     return chosen;
-}
-
-/* A forked trial would lack the threads that a backend started as it loaded. */
-static bool can_fork(void) {
-    const nlink_t own_links = 2, sanitizers_threads = SANITIZED;
-    struct stat tasks;
-    return stat("/proc/self/task", &tasks) != 0 ||
-           tasks.st_nlink <= own_links + 1 + sanitizers_threads;
 }
 
 static void explore(pp_trial *trial, pp_tally *tally) {
@@ -98,16 +89,10 @@ static void run_phases(pp_trial *trial, phases chosen) {
 static void run_case(pp_trial *trial) {
     pp_finding *finding = &trial->outcome->findings[0];
     phases chosen = choose_phases(trial->plan);
-    bool forks = chosen.sweeps || chosen.explore;
-    if (forks && can_fork()) {
+    if (chosen.sweeps || chosen.explore)
         run_phases(trial, chosen);
-    } else {
+    else
         pp_trial_run(trial);
-        if (forks && !finding->writer)
-            pp_finding_set(finding, PP_FINDING_INCONCLUSIVE,
-                           "the plain run passed, but sweeps and schedules need a process that can "
-                           "fork, and the backend started threads as it loaded");
-    }
     if (chosen.off && !finding->writer)
         pp_finding_set(finding, PP_FINDING_SKIP,
                        "a sanitizer build turns off %s; the rest of the case passed", chosen.off);
@@ -117,7 +102,7 @@ static void replay_trial(pp_trial *trial, const char *schedule) {
     pp_finding *finding = &trial->outcome->findings[0];
     if (trial->plan->trap)
         pp_finding_trap();
-    else if ((trial->fault.number || schedule) && can_fork())
+    else if (trial->fault.number || schedule)
         trial->child = pp_child_share(sizeof *trial->child);
     if (schedule) {
         pp_exploration exploration = pp_trial_exploration(trial);

@@ -14,6 +14,10 @@ typedef enum pp_profile {
 } pp_profile;
 
 typedef struct pp_case_plan {
+    /* Null, or called first in each trial's process: loads a backend that starts threads as it
+     * loads, which a forked process would otherwise lack. */
+    void (*load)(void *load_context);
+    void *load_context;
     /* Called once in each trial's process, before the ledger's baseline and any fault: opens the
      * backend, or with `instrumented` its twin where there is one. Returns whether the backend
      * declares process-wide workers, which must plateau rather than end. */
@@ -35,8 +39,8 @@ typedef struct pp_case_plan {
     bool trap;          /* with `replay`: stay in this process, and raise SIGTRAP at the finding */
 } pp_case_plan;
 
-/* Runs the case in this process, which must have one thread unless the backend started others as it
- * loaded, and ends the process. A case with only a plain run does not fork. */
+/* Runs the case in this process, which must have one thread, and ends the process.
+ * A case with only a plain run does not fork. */
 _Noreturn void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome);
 
 #endif

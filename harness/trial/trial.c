@@ -28,8 +28,20 @@ static void run_body(const void *context) {
     renew_deadline(trial, trial->plan->timeout + PP_LEAKS_WAIT);
 }
 
+static void load_backend(const pp_trial *trial) {
+    if (trial->schedule) {
+        pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL,
+                         "the backend starts threads as it loads, before the scheduler can take "
+                         "control of them");
+        pp_finding_end();
+    }
+    trial->plan->load(trial->plan->load_context);
+}
+
 static void run_here(void *context) {
     const pp_trial *trial = context;
+    if (trial->plan->load)
+        load_backend(trial);
     bool shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
     if (trial->schedule)
         pp_schedule_start(trial->schedule);

@@ -114,13 +114,15 @@ static void name_a_line(char *text, unsigned size) {
     strncpy(text, "scenario.lua:7", size);
 }
 
-static void set_locator(void) {
+static void set_locator(void *unused) {
+    (void)unused;
     pp_finding_set_locator(name_a_line);
 }
 
 PP_TEST(a_timeout_shows_every_thread_though_it_blocks_signals) {
     ending = hang;
-    fixture setup = {.body = end_beside_another_thread, .load = set_locator, .plan.timeout = 1};
+    fixture setup = {
+        .body = end_beside_another_thread, .plan.load = set_locator, .plan.timeout = 1};
     const pp_finding *finding = run_fixture(setup)->findings;
     CU_ASSERT(is_finding(finding, PP_FINDING_TIMEOUT, "timed out"));
     CU_ASSERT(has_note(finding, "scenario.lua:7", hang));

@@ -50,11 +50,8 @@ const pp_outcome *run_fixture(fixture setup) {
         setup.plan.timeout = 30;
     fflush(NULL);
     pid_t process = fork();
-    if (process == 0) {
-        if (setup.load)
-            setup.load();
+    if (process == 0)
         pp_case_run(&setup.plan, outcome);
-    }
     supervise(process, outcome);
     return outcome;
 }

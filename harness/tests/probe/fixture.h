@@ -17,7 +17,6 @@
 
 typedef struct fixture {
     void (*body)(void); /* runs with PP_OWNER_CACHE */
-    void (*load)(void); /* optional; runs before the case, as a backend's constructor would */
     bool shares_workers;
     pp_case_plan plan; /* the timeout is generous unless set */
 } fixture;

@@ -5,6 +5,7 @@
 
 #include <hwloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -177,15 +178,36 @@ PP_TEST(thread_starts_are_swept) {
     CU_ASSERT(has_note(finding, "failed pthread_create at", start_unchecked));
 }
 
-static void start_threads_on_loading(void) {
-    start_detached(block_for_ever);
-    start_detached(block_for_ever);
+static sem_t asked, answered;
+
+static void answer(void) {
+    while (sem_wait(&asked) == 0)
+        sem_post(&answered);
 }
 
-PP_TEST(a_backend_that_starts_threads_as_it_loads_is_not_swept) {
-    fixture setup = {
-        .body = make_five_calls, .load = start_threads_on_loading, .plan.sweeps = DRIVER};
-    CU_ASSERT(is_finding(run_fixture(setup)->findings, PP_FINDING_INCONCLUSIVE, "as it loaded"));
+static void start_thread_on_loading(void *unused) {
+    (void)unused;
+    sem_init(&asked, 0, 0);
+    sem_init(&answered, 0, 0);
+    start_detached(answer);
+}
+
+static void rely_on_that_thread(void) {
+    sem_post(&asked);
+    sem_wait(&answered);
+    make_five_calls();
+}
+
+PP_TEST(a_backend_that_starts_threads_as_it_loads_is_swept_but_not_explored) {
+    fixture setup = {.body = rely_on_that_thread,
+                     .plan = {.load = start_thread_on_loading, .sweeps = DRIVER}};
+    const pp_outcome *outcome = run_fixture(setup);
+    CU_ASSERT(passes(outcome));
+    CU_ASSERT_EQUAL(outcome->fault_points, 10);
+#ifndef PP_SANITIZED
+    setup.plan.explore = true;
+    CU_ASSERT(is_finding(run_fixture(setup)->findings, PP_FINDING_INCONCLUSIVE, "as it loads"));
+#endif
 }
 
 TRACED static void allocate_two(void) {
