@@ -5,6 +5,7 @@
 #include "probe/descriptor.h"
 #include "probe/kernel.h"
 #include "probe/ledger.h"
+#include "probe/schedule.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -84,6 +85,8 @@ static bool await_threads(uint64_t goal, uint64_t patience) {
 
 /* Detached threads may be on their way out. Those that never leave must not slow every case. */
 static void let_threads_end(history *past) {
+    if (pp_ledger_read(PP_RESOURCE_THREAD).live)
+        pp_schedule_settle();
     if (await_threads(past->fewest_threads, BRIEF_WAIT) || past->runs == 1 ||
         past->shares_workers || past->threads_stay)
         return;
