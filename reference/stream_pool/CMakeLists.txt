@@ -1,0 +1,1 @@
+target_sources(poolproof-reference PRIVATE pool.c registry.c site.c)

@@ -1,0 +1,95 @@
+#include "stream_pool/pool.h"
+
+#include <stdlib.h>
+
+pp_stream_pool *pp_stream_pool_create(pp_context *context, const pp_device_stream_options *options,
+                                      unsigned size) {
+    const size_t line = alignof(pp_stream_pool);
+    size_t bytes = sizeof(pp_stream_pool) + size * sizeof(pp_stream_slot);
+    pp_stream_pool *pool = aligned_alloc(line, (bytes + line - 1) / line * line);
+    if (pool)
+        *pool = (pp_stream_pool){.context = context, .options = *options, .size = size};
+    return pool;
+}
+
+pp_status pp_stream_pool_pick(pp_stream_pool *pool, void **native) {
+    unsigned filled = atomic_load_explicit(&pool->filled, memory_order_relaxed);
+    if (filled == pool->size) {
+        *native = pp_stream_pool_rotate(pool);
+        return PP_OK;
+    }
+    pp_stream_slot *slot = &pool->ring[filled];
+    pp_status status = pp_device_stream_create(pool->context, &pool->options, &slot->stream);
+    if (status != PP_OK)
+        return status;
+    slot->native = pp_device_stream_native(slot->stream);
+    atomic_store_explicit(&pool->filled, filled + 1, memory_order_release);
+    *native = slot->native;
+    return PP_OK;
+}
+
+static void finish_and_destroy(pp_device_stream *stream) {
+    /* If the wait fails the stream is broken, and has no more work to do. */
+    (void)pp_device_stream_synchronize(stream);
+    pp_device_stream_destroy(stream);
+}
+
+static void discard(pp_stream_loan *loan) {
+    finish_and_destroy(loan->stream);
+    free(loan);
+}
+
+static pp_stream_loan *take_spare(pp_stream_pool *pool) {
+    pp_stream_loan *spare = pool->spares;
+    if (spare)
+        pool->spares = spare->next;
+    return spare;
+}
+
+static pp_status create_loan(pp_stream_pool *pool, pp_stream_loan **created) {
+    pp_stream_loan *loan = malloc(sizeof *loan);
+    if (!loan)
+        return PP_NO_MEMORY;
+    *loan = (pp_stream_loan){.pool = pool};
+    pp_status status = pp_device_stream_create(pool->context, &pool->options, &loan->stream);
+    if (status == PP_OK)
+        *created = loan;
+    else
+        free(loan);
+    return status;
+}
+
+pp_status pp_stream_pool_lend(pp_stream_pool *pool, pp_stream_loan **loan) {
+    /* Checked now rather than on return, since work left on a spare can still break it. */
+    pp_stream_loan *spare;
+    while ((spare = take_spare(pool))) {
+        if (pp_device_stream_check(spare->stream) == PP_OK) {
+            *loan = spare;
+            return PP_OK;
+        }
+        discard(spare);
+    }
+    return create_loan(pool, loan);
+}
+
+void pp_stream_pool_take_back(pp_stream_loan *loan) {
+    pp_stream_pool *pool = loan->pool;
+    if (pool->emptied) {
+        discard(loan);
+        return;
+    }
+    loan->next = pool->spares;
+    pool->spares = loan;
+}
+
+void pp_stream_pool_empty(pp_stream_pool *pool) {
+    if (pool->emptied)
+        return;
+    pool->emptied = true;
+    unsigned filled = atomic_load_explicit(&pool->filled, memory_order_relaxed);
+    for (unsigned index = 0; index < filled; index++)
+        finish_and_destroy(pool->ring[index].stream);
+    pp_stream_loan *spare;
+    while ((spare = take_spare(pool)))
+        discard(spare);
+}
