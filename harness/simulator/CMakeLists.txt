@@ -1,13 +1,23 @@
 include(FunctionLists.cmake)
 
 set(lists ${CMAKE_CURRENT_BINARY_DIR}/lists)
-find_path(POOLPROOF_LEVEL_ZERO_INCLUDE level_zero/ze_ddi.h HINTS ${LEVEL_ZERO_INCLUDE_DIRS} REQUIRED
-  DOC "The folder that holds level_zero/ze_ddi.h")
-pp_list_level_zero_tables(${POOLPROOF_LEVEL_ZERO_INCLUDE} ${lists})
+
+# Newer headers let the simulator offer more, so those that scripts/vendors fetches come first.
+set(POOLPROOF_LEVEL_ZERO_INCLUDE "" CACHE PATH
+  "A folder with level_zero/ze_ddi.h for the simulator and the tap, in place of the default")
+file(GLOB fetched CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/.tools/level-zero/include/level_zero/ze_ddi.h)
+if(POOLPROOF_LEVEL_ZERO_INCLUDE)
+  set(level_zero_include ${POOLPROOF_LEVEL_ZERO_INCLUDE})
+elseif(fetched)
+  set(level_zero_include ${PROJECT_SOURCE_DIR}/.tools/level-zero/include)
+else()
+  find_path(level_zero_include level_zero/ze_ddi.h HINTS ${LEVEL_ZERO_INCLUDE_DIRS} NO_CACHE REQUIRED)
+endif()
+pp_list_level_zero_tables(${level_zero_include} ${lists})
 
 # Level Zero's headers without its loader, and the lists of both APIs' functions.
 add_library(pp-driver-headers INTERFACE)
-target_include_directories(pp-driver-headers SYSTEM INTERFACE ${POOLPROOF_LEVEL_ZERO_INCLUDE} ${lists})
+target_include_directories(pp-driver-headers SYSTEM INTERFACE ${level_zero_include} ${lists})
 if(TARGET pp-cuda-headers)
   pp_list_cuda_functions(${POOLPROOF_CUDA_INCLUDE}/cuda.h ${lists})
   target_link_libraries(pp-driver-headers INTERFACE pp-cuda-headers)

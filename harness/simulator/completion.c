@@ -176,14 +176,14 @@ uint64_t pp_simulator_step(uint64_t count) {
     return done;
 }
 
-pp_simulator_hold *pp_simulator_hold_stream(uintptr_t stream) {
+void *pp_simulator_hold_stream(uintptr_t stream) {
     PP_SIM_CONTROL();
     pp_sim_flag *hold = pp_sim_flag_new(false);
     pp_sim_stream_block(pp_sim_get(PP_SIM_STREAM, (void *)stream), hold);
     return hold;
 }
 
-pp_simulator_hold *pp_simulator_hold_next(void) {
+void *pp_simulator_hold_next(void) {
     PP_SIM_CONTROL();
     if (next_hold && !next_hold->set)
         return NULL;
@@ -192,7 +192,7 @@ pp_simulator_hold *pp_simulator_hold_next(void) {
     return pp_sim_flag_keep(next_hold);
 }
 
-void pp_simulator_release(pp_simulator_hold *hold) {
+void pp_simulator_release(void *hold) {
     PP_SIM_CONTROL();
     pp_sim_flag_set(hold);
     pp_sim_flag_drop(hold);

@@ -30,15 +30,14 @@ void pp_simulator_fail(const char *call, uint64_t after, uint64_t times);
 /* How many calls of a kind or function there have been; of any, if `call` is null. */
 uint64_t pp_simulator_calls(const char *call);
 
-/* Holds are released once, by any thread, which frees them. */
-typedef struct pp_sim_flag pp_simulator_hold;
-
 /* Holds what is submitted to `stream` from now on. A dead stream is a violation. */
-pp_simulator_hold *pp_simulator_hold_stream(uintptr_t stream);
+void *pp_simulator_hold_stream(uintptr_t stream);
 
 /* Holds the next command. Returns null if an earlier such hold has not met its command yet. */
-pp_simulator_hold *pp_simulator_hold_next(void);
-void pp_simulator_release(pp_simulator_hold *hold);
+void *pp_simulator_hold_next(void);
+
+/* Releases a hold and frees it. Any thread may. */
+void pp_simulator_release(void *hold);
 
 /* Pauses nest. */
 void pp_simulator_pause(void);
@@ -46,6 +45,9 @@ void pp_simulator_resume(void);
 
 /* Completes up to `count` commands, those ready longest first, and returns how many. */
 uint64_t pp_simulator_step(uint64_t count);
+
+/* Waits for what the stream holds. Returns false if it is lost, or the driver has shut down. */
+bool pp_simulator_await_stream(uintptr_t stream);
 
 /* Returns false if the stream is not alive. */
 bool pp_simulator_break_stream(uintptr_t stream);

@@ -136,6 +136,12 @@ pp_sim_status pp_sim_await_stream(pp_sim_stream *stream, uint64_t nanoseconds) {
     return status;
 }
 
+bool pp_simulator_await_stream(uintptr_t stream) {
+    PP_SIM_CONTROL();
+    pp_sim_stream *found = pp_sim_get(PP_SIM_STREAM, (void *)stream);
+    return pp_sim_await_stream(found, PP_SIM_FOREVER) == PP_SIM_OK;
+}
+
 void pp_simulator_await_blocked(uint64_t threads) {
     PP_SIM_CONTROL();
     while (pp_sim_counts.blocked < threads)

@@ -1,7 +1,7 @@
 ---@meta
 -- The case's driver, whichever its `api`, on the simulator and on hardware alike. Devices are
 -- numbered from 0. Native streams, events and contexts are their handles' values, as integers.
--- Nothing made here is charged to the backend, fails in a sweep or counts against a capacity.
+-- But for `call` and `status`, nothing here is charged to the backend, fails in a sweep or counts against a capacity.
 
 ---@class pp.Context
 local Context = {}
@@ -58,6 +58,7 @@ function Driver:inspect_stream(stream) end
 ---@class pp.EventFacts
 ---@field id integer
 ---@field context integer
+---@field device? integer absent if its pool serves several
 ---@field host_visible boolean always true on CUDA
 ---@field profiling boolean
 ---@field pool? integer Level Zero only
@@ -82,7 +83,7 @@ function Driver:stream(options) end
 ---@return pp.GreenContext
 function Driver:green_context(device) end
 
----Submits a small real command behind all that the stream holds already.
+---Submits a small real command: one that writes a byte of host memory.
 ---@param stream integer
 ---@return pp.Command
 function Driver:launch(stream) end
@@ -101,6 +102,19 @@ function Driver:synchronize(stream) end
 ---where this needs the simulator, its contexts and lists are lost but must still be destroyed.
 ---@param device integer
 function Driver:reset(device) end
+
+---Calls one of the API's own functions and returns its results, or raises an error with the status
+---"driver". These calls are the scenario's: they are swept, and what they make must be destroyed.
+---@param name string such as "cuEventCreate"; docs/drivers.md lists them
+---@param ... integer
+---@return any ...
+function Driver:call(name, ...) end
+
+---The same, but returns only the name of the API's result, such as "CUDA_ERROR_NOT_READY".
+---@param name string
+---@param ... integer
+---@return string
+function Driver:status(name, ...) end
 
 ---@class pp.UserStream
 local UserStream = {}

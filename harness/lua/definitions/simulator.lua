@@ -69,6 +69,11 @@ function Simulator:break_stream(stream) end
 ---Shuts the driver down, as at process exit. Every later call says so, and nothing counts as leaked.
 function Simulator:shut_down() end
 
+---Whether an event is alive and signalled. Unlike a query, this hurries nothing.
+---@param event integer
+---@return boolean
+function Simulator:signalled(event) end
+
 ---Returns how many such calls the backend has made in this run; with no argument, how many in all.
 ---@param call? pp.DriverCall
 ---@return integer
@@ -78,6 +83,9 @@ function Simulator:calls(call) end
 ---@field streams integer the backend's live objects
 ---@field event_pools integer
 ---@field events integer
+---@field peak_streams integer the most that have been alive at once in this run
+---@field peak_event_pools integer
+---@field peak_events integer
 ---@field submitted integer commands in this run, which is also the number of the latest
 ---@field pending integer commands that have not completed
 ---@field blocked integer threads now blocked in a host wait
