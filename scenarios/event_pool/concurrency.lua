@@ -1,0 +1,114 @@
+-- Launches, waits and releases from several threads.
+local events = require("lib.event_pool")
+local pp = require("poolproof")
+
+local function join_all(threads)
+  local results = {}
+  for _, thread in ipairs(threads) do
+    for _, result in ipairs(thread:join() or {}) do
+      results[#results + 1] = result
+    end
+  end
+  return results
+end
+
+pp.scenario("racing launches get different events", {
+  covers = { "event.concurrent", "event.unique" },
+  tags = { "concurrency" },
+  matrix = { queues = { "shared", "own" }, cache = { "cold", "warm" } },
+  explore = true,
+  run = function(t, p)
+    local pool = t:event_pool()
+    local shared, count = pool:queue(), t:size({ quick = 300, controlled = 2 })
+    if p.cache == "warm" then
+      events.release(events.take(shared, count))
+      shared:finish()
+    end
+    local threads = {}
+    for index = 1, t:size({ quick = 4, controlled = 2 }) do
+      local queue = (p.queues == "shared" or index == 1) and shared or pool:queue()
+      threads[index] = t:spawn(events.take, queue, count)
+    end
+    local held = join_all(threads)
+    events.check_distinct(t, held)
+    for _, event in ipairs(held) do
+      event:wait()
+    end
+  end,
+})
+
+pp.scenario("one thread releases while another launches", {
+  covers = { "event.concurrent" },
+  tags = { "concurrency" },
+  matrix = { order = events.ORDERS, finished = { false, true } },
+  explore = true,
+  run = function(t, p)
+    local queue = t:event_pool():queue({ order = p.order })
+    local count = t:size({ quick = 500, controlled = 2 })
+    local old = events.take(queue, count)
+    if p.finished then
+      queue:finish()
+    end
+    local releaser = t:spawn(events.release, old)
+    local held = events.take(queue, count)
+    releaser:join()
+    queue:finish()
+    events.check_distinct(t, table.move(events.take(queue, count), 1, count, count + 1, held))
+  end,
+})
+
+pp.scenario("several threads wait for, query and depend on one event", {
+  covers = { "event.concurrent", "event.pending" },
+  tags = { "concurrency" },
+  explore = true,
+  run = function(t)
+    local pool = t:event_pool()
+    local producer, consumer = pool:queue(), pool:queue()
+    for _ = 1, t:size({ quick = 30, controlled = 1 }) do
+      local event <close> = producer:launch()
+      local waiter = t:spawn(function()
+        event:wait()
+        t:check(event:complete(), "an event is incomplete after a wait")
+        producer:send({ after = { event } })
+      end)
+      local dependent <close> = consumer:launch({ after = { event } })
+      dependent:wait()
+      t:check(event:complete(), "an event is incomplete after its dependent has ended")
+      waiter:join()
+    end
+  end,
+})
+
+pp.scenario("busy threads lose no command and no event", {
+  covers = { "event.concurrent" },
+  tags = { "concurrency", "leak" },
+  matrix = { order = events.ORDERS, queues = { 1, 3 } },
+  run = function(t, p)
+    if t:has("simulator") then
+      t:simulator():set({ completion = "chosen" })
+    end
+    local pool, queues, threads = t:event_pool(), {}, {}
+    for index = 1, p.queues do
+      queues[index] = pool:queue({ order = p.order })
+    end
+    local rounds, batch = t:size({ quick = 20, nightly = 250 }), 50
+    for index, use in ipairs({ "none", "released", "chained", "chained" }) do
+      threads[index] = t:spawn(function()
+        for _ = 1, rounds do
+          local event <close> = queues[math.random(#queues)]:launch()
+          queues[math.random(#queues)]:send({ count = batch - 1, after = { event }, events = use })
+          if math.random(4) == 1 then
+            event:wait()
+          end
+        end
+      end)
+    end
+    join_all(threads)
+    for _, queue in ipairs(queues) do
+      queue:finish()
+    end
+    if t:has("simulator") and t:simulator():counts().submitted <= 65536 then
+      t:equal(events.kernels_run(t), #threads * rounds * batch, "kernels run")
+    end
+  end,
+})

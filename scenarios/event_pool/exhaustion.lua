@@ -1,0 +1,105 @@
+-- The driver has room for only so many events.
+local events = require("lib.event_pool")
+local pp = require("poolproof")
+
+pp.scenario("launches go on with room for 64 events", {
+  covers = { "event.exhaustion" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, events = events.USES },
+  run = function(t, p)
+    t:simulator():set({ completion = 8, max_events = 64 })
+    local queue = t:event_pool():queue({ order = p.order })
+    local count = t:size({ quick = 3000, nightly = 60000 })
+    local send = events.load(queue, "kernel", p.events)
+    queue:finish()
+    local before = events.kernels_run(t)
+    send(count)
+    queue:finish()
+    t:equal(events.kernels_run(t) - before, count, "kernels run")
+  end,
+})
+
+pp.scenario("a backlog that has ended is reclaimed at the limit", {
+  covers = { "event.exhaustion" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local simulator = t:simulator()
+    local queue = t:event_pool():queue({ order = p.order })
+    events.lag(t, events.UNTIL_AWAITED)
+    queue:send({ count = 40, events = "released" })
+    simulator:set({ completion = 0, max_events = t:live("events") })
+    events.check_distinct(t, events.take(queue, 30))
+  end,
+})
+
+pp.scenario("with all events in flight a launch waits or fails, and later works", {
+  covers = { "event.exhaustion" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, events = { "dependent", "released", "chained" } },
+  run = function(t, p)
+    t:simulator():set({ completion = events.UNTIL_AWAITED, max_events = 64 })
+    local queue = t:event_pool():queue({ order = p.order })
+    local send = events.load(queue, "kernel", p.events)
+    for _ = 1, 3 do
+      t:try(send, 200)
+      queue:finish()
+      t:equal(t:simulator():counts().pending, 0, "commands pending after finish")
+      send(20)
+    end
+  end,
+})
+
+pp.scenario("with all events held a launch waits or fails, and later works", {
+  covers = { "event.exhaustion" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  matrix = { limit = { "max_events", "max_event_pools" } },
+  run = function(t, p)
+    local queue = t:event_pool():queue()
+    local held = events.take(queue, 40)
+    local resource = p.limit == "max_events" and "events" or "event_pools"
+    t:simulator():set({ [p.limit] = t:live(resource) })
+    local attempts, stopped = events.turnover(t), t:gate()
+    local greedy = t:spawn(function()
+      local taken = {}
+      repeat
+        local launched, event = t:try(queue.launch, queue)
+        taken[#taken + 1] = launched and event or nil
+      until not launched or #taken == attempts or stopped:is_open()
+      stopped:open()
+      return taken
+    end)
+    -- The time runs out only for a backend that waits, which nothing else reveals.
+    stopped:wait(0.5)
+    stopped:open()
+    for _, event in ipairs(held) do
+      event:wait()
+      event:close()
+    end
+    local taken = greedy:join()
+    queue:finish()
+    events.check_distinct(t, table.move(events.take(queue, 20), 1, 20, #taken + 1, taken))
+  end,
+})
+
+pp.scenario("threads share the last few events", {
+  covers = { "event.exhaustion", "event.concurrent" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  explore = true,
+  run = function(t)
+    local queue = t:event_pool():queue()
+    events.release(events.take(queue, 2))
+    t:simulator():set({ completion = events.UNTIL_AWAITED, max_events = t:live("events") })
+    local count = t:size({ quick = 500, controlled = 3 })
+    local function work()
+      t:try(queue.send, queue, { count = count, events = "released" })
+    end
+    local other = t:spawn(work)
+    work()
+    other:join()
+    queue:finish()
+    queue:launch():wait()
+  end,
+})

@@ -1,0 +1,113 @@
+-- The driver or the allocator refuses, and the program carries on.
+local events = require("lib.event_pool")
+local pp = require("poolproof")
+
+pp.scenario("every step of a queue's life may fail", {
+  covers = { "event.failure", "event.teardown" },
+  tags = { "teardown", "leak" },
+  matrix = { order = events.ORDERS },
+  sweep = { "malloc", "driver" },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local pool <close> = t:event_pool()
+    local queue <close> = pool:queue({ order = p.order, profiling = t:has("event_pool.profiling") })
+    local held = { queue:launch() }
+    for _, kind in ipairs(events.KINDS) do
+      if kind == "kernel" or t:has("event_pool." .. kind) then
+        queue:send({ kind = kind, after = held })
+        held[#held + 1] = queue:launch({ kind = kind, after = held })
+      end
+    end
+    held[2]:wait()
+    queue:finish()
+    for _, event in ipairs(held) do
+      t:check(event:complete(), "an event is incomplete after finish")
+    end
+    events.check_distinct(t, held)
+    events.release(held)
+    queue:send({ count = 2, events = "chained" })
+  end,
+})
+
+pp.scenario("a new slab may fail to be made", {
+  covers = { "event.failure" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { call = { "create_event_pool", "create_event" } },
+  run = function(t, p)
+    local simulator, queue, held = t:simulator(), t:event_pool():queue(), {}
+    for round = 1, 600 do
+      simulator:fail(p.call, { after = round % 3 == 0 and 1 or 0, times = 2 })
+      local launched, event = t:try(queue.launch, queue)
+      simulator:fail(p.call, { times = 0 })
+      held[round] = launched and event or queue:launch()
+    end
+    queue:finish()
+    events.check_distinct(t, held)
+  end,
+})
+
+pp.scenario("failed launches keep no events", {
+  covers = { "event.failure" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, call = { "launch", "order" }, events = { "none", "released" } },
+  run = function(t, p)
+    local simulator, queue = t:simulator(), t:event_pool():queue({ order = p.order })
+    for round = 1, 2 * events.turnover(t) do
+      local awaited <close> = queue:launch()
+      simulator:fail(p.call, { after = round % 2 })
+      t:try(queue.send, queue, { after = { awaited }, events = p.events })
+      simulator:fail(p.call, { times = 0 })
+    end
+    t:at_most(t:peak("events"), 2 + events.slack(t), "live driver events")
+    queue:launch():wait()
+    queue:finish()
+  end,
+})
+
+pp.scenario("a failed launch does not break the queue's order", {
+  covers = { "event.failure", "event.order" },
+  needs = { "simulator" },
+  matrix = { after = { 0, 1 } },
+  run = function(t, p)
+    local simulator, queue = t:simulator(), events.warm_queue(t:event_pool())
+    local hold <close>, stalled = events.stall(t, queue)
+    stalled:close()
+    simulator:fail("launch", { after = p.after })
+    t:try(queue.send, queue)
+    simulator:fail("launch", { times = 0 })
+    local last = queue:launch()
+    t:check(not last:complete(), "a command overtook a stalled one")
+    hold:release()
+    last:wait()
+  end,
+})
+
+pp.scenario("a failed wait or finish can be repeated", {
+  covers = { "event.failure" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = {
+    order = events.ORDERS,
+    step = { "wait", "finish" },
+    call = { "synchronize", "query" },
+  },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local simulator, queue = t:simulator(), t:event_pool():queue({ order = p.order })
+    local batch = 20
+    for round = 1, 4 * events.turnover(t) // batch do
+      queue:send({ count = batch, events = "released" })
+      local event <close> = queue:launch()
+      simulator:fail(p.call, { after = round % 3 })
+      local succeeded = t:try(p.step == "wait" and event.wait or queue.finish,
+        p.step == "wait" and event or queue)
+      simulator:fail(p.call, { times = 0 })
+      t:check(not succeeded or event:complete(), "an event is incomplete after a " .. p.step)
+      queue:finish()
+      t:equal(simulator:counts().pending, 0, "commands pending after finish")
+    end
+    t:at_most(t:peak("events"), batch + 1 + events.slack(t), "live driver events")
+  end,
+})

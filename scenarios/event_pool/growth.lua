@@ -1,0 +1,138 @@
+-- A program that never synchronises must not run the driver out of events.
+local events = require("lib.event_pool")
+local pp = require("poolproof")
+
+local LAG = 8
+
+local function launches(t)
+  return math.max(t:size({ quick = 3000, nightly = 200000 }), 6 * events.slack(t))
+end
+
+pp.scenario("events are reclaimed with no finish", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, kind = events.KINDS, events = events.USES },
+  run = function(t, p)
+    events.lag(t, LAG)
+    local queue = t:event_pool():queue({ order = p.order })
+    events.load(queue, p.kind, p.events)(launches(t))
+    local held = 2 -- the one in the wait list, and a chain's last
+    t:at_most(t:peak("events"), LAG + held + events.slack(t), "live driver events")
+  end,
+})
+
+pp.scenario("the slack does not grow with the lag", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, lag = { 0, 100, 1500 } },
+  run = function(t, p)
+    events.lag(t, p.lag)
+    local queue = t:event_pool():queue({ order = p.order })
+    queue:send({ count = launches(t) + 4 * p.lag, events = "released" })
+    t:at_most(t:peak("events"), p.lag + 1 + events.slack(t), "live driver events")
+  end,
+})
+
+pp.scenario("a backlog is reclaimed by the launches that follow it", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, events = { "none", "released" } },
+  run = function(t, p)
+    local queue = t:event_pool():queue({ order = p.order })
+    local backlog = events.turnover(t)
+    events.lag(t, backlog)
+    queue:send({ count = backlog, events = "released" })
+    events.lag(t, 0)
+    queue:send({ count = 4 * backlog, events = p.events })
+    -- Keeping the backlog's events for reuse breaks only the clause on shrinking.
+    t:at_most(t:peak("events"), backlog + 1 + events.slack(t), "live driver events")
+    t:clause("event.slabs.shrink"):at_most(t:live("events"), events.slack(t), "live driver events")
+  end,
+})
+
+pp.scenario("waiting for one event now and then is enough", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  matrix = { events = events.USES, profiling = { false, true } },
+  run = function(t, p)
+    local queue = t:event_pool():queue({ profiling = p.profiling })
+    local batch, send = 50, events.load(queue, "kernel", p.events)
+    for _ = 1, launches(t) // batch do
+      send(batch)
+      local last <close> = queue:launch()
+      last:wait()
+    end
+    t:at_most(t:peak("events"), batch + 2 + events.slack(t), "live driver events")
+  end,
+})
+
+pp.scenario("events that were waited for across queues come back", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { kind = { "kernel", "wait" }, signalled = { false, true } },
+  run = function(t, p)
+    events.lag(t, LAG)
+    local pool = t:event_pool()
+    local producer, consumer = pool:queue(), pool:queue()
+    for _ = 1, 2 * events.turnover(t) do
+      local first <close> = producer:launch()
+      local second <close> = producer:launch()
+      if p.signalled then
+        second:wait()
+      end
+      consumer:send({ kind = p.kind, after = { first, second, first } })
+    end
+    t:at_most(t:peak("events"), 3 * LAG + 2 * events.slack(t), "live driver events")
+  end,
+})
+
+for _, resource in ipairs({ "event_pools", "bytes" }) do
+  pp.scenario(resource .. " plateau under a steady load", {
+    covers = { "event.slabs" },
+    tags = { "leak" },
+    needs = resource == "bytes" and { "heap_ledger" } or {},
+    matrix = { order = events.ORDERS, events = events.USES },
+    run = function(t, p)
+      events.lag(t, LAG)
+      local queue = t:event_pool():queue({ order = p.order })
+      local send, paced = events.load(queue, "kernel", p.events), not t:has("simulator")
+      t:plateau(resource, launches(t), function(count)
+        for _ = 1, count // 100 do
+          send(100)
+          -- Nothing else keeps the host from running ever further ahead of real hardware.
+          if paced then
+            queue:finish()
+          end
+        end
+      end, resource == "bytes" and 16384 or 1)
+    end,
+  })
+end
+
+pp.scenario("every device reuses its events", {
+  covers = { "event.slabs" },
+  tags = { "leak" },
+  needs = { "event_pool.devices" },
+  matrix = { events = { "none", "dependent", "released" } },
+  run = function(t, p)
+    if t:driver():devices() < 2 then
+      t:skip("needs 2 devices")
+    end
+    local pool = t:event_pool({ devices = 2 })
+    local queues = { pool:queue({ device = 0 }), pool:queue({ device = 1 }) }
+    local loads = {}
+    for index, queue in ipairs(queues) do
+      loads[index] = events.load(queue, "kernel", p.events)
+    end
+    t:plateau("events", events.turnover(t), function(count)
+      for index, queue in ipairs(queues) do
+        loads[index](count)
+        queue:finish()
+      end
+    end, events.slack(t))
+  end,
+})

@@ -1,0 +1,132 @@
+-- What a command waits for, and what finish waits for.
+local events = require("lib.event_pool")
+local pp = require("poolproof")
+
+pp.scenario("a command waits for every event in its list", {
+  covers = { "event.order" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, kind = events.KINDS },
+  run = function(t, p)
+    local pool = t:event_pool()
+    local slow, fast = events.warm_queue(pool), events.warm_queue(pool)
+    local consumer = events.warm_queue(pool, { order = p.order })
+    for _, shape in ipairs({ { 1, 1 }, { 2, 1 }, { 2, 2 }, { 5, 3 }, { 9, 9 }, { 70, 70 } }) do
+      local length, position = table.unpack(shape)
+      local after = events.take(fast, length - 1)
+      fast:finish()
+      local before = events.kernels_run(t)
+      local hold <close>, stalled = events.stall(t, slow)
+      table.insert(after, position, stalled)
+      local event <close> = consumer:launch({ kind = p.kind, after = after })
+      consumer:send({ after = { event } })
+      events.release(after)
+      t:equal(events.kernels_run(t) - before, 0, "kernels run ahead of their wait list")
+      t:check(not event:complete(), "a command ended ahead of its wait list")
+      hold:release()
+      consumer:finish()
+      t:equal(events.kernels_run(t) - before, p.kind == "kernel" and 3 or 2, "kernels run")
+    end
+  end,
+})
+
+pp.scenario("an in-order queue runs nothing past a stalled command", {
+  covers = { "event.order" },
+  needs = { "simulator" },
+  matrix = { events = events.USES },
+  run = function(t, p)
+    local pool = t:event_pool()
+    local other, queue = events.warm_queue(pool), events.warm_queue(pool)
+    local send = events.load(queue, "kernel", p.events)
+    queue:finish()
+    local before = events.kernels_run(t)
+    local hold <close>, stalled = events.stall(t, other)
+    queue:send({ after = { stalled } })
+    send(20)
+    t:equal(events.kernels_run(t) - before, 0, "kernels run out of turn")
+    hold:release()
+    queue:finish()
+    t:equal(events.kernels_run(t) - before, 22, "kernels run")
+  end,
+})
+
+pp.scenario("a barrier divides an out-of-order queue", {
+  covers = { "event.order" },
+  needs = { "simulator", "event_pool.out_of_order", "event_pool.barrier" },
+  matrix = { output = { "none", "released" } },
+  run = function(t, p)
+    local queue = events.warm_queue(t:event_pool(), { order = "out" })
+    for between = 0, 8 do
+      local hold <close> = t:simulator():hold_next()
+      queue:send({ count = 1 + between })
+      queue:send({ kind = "barrier", events = p.output })
+      local before = events.kernels_run(t)
+      local later = events.take(queue, 9)
+      t:equal(events.kernels_run(t) - before, 0, "kernels run past the barrier")
+      hold:release()
+      queue:finish()
+      events.release(later)
+    end
+  end,
+})
+
+pp.scenario("the end of a chain across queues implies all of it", {
+  covers = { "event.order" },
+  matrix = { order = events.ORDERS },
+  sweep = { "malloc", "driver" },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local pool = t:event_pool()
+    local queues = { pool:queue({ order = p.order }), pool:queue({ order = p.order }) }
+    local chain = {}
+    for link = 1, t:size({ quick = 200, controlled = 3 }) do
+      chain[link] = queues[link % 2 + 1]:launch({ after = { chain[link - 1] } })
+    end
+    chain[#chain]:wait()
+    for _, event in ipairs(chain) do
+      t:check(event:complete(), "a command is pending after one that waited for it has ended")
+    end
+  end,
+})
+
+pp.scenario("finish waits for all earlier work, again and again", {
+  covers = { "event.finish" },
+  matrix = { order = events.ORDERS, events = events.USES },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local queue = t:event_pool():queue({ order = p.order })
+    queue:finish()
+    local send = events.load(queue, "kernel", p.events)
+    for _, count in ipairs({ 1, 0, 2, 3, 5, 300, 1 }) do
+      local first <close> = queue:launch()
+      send(count)
+      queue:finish()
+      if t:has("simulator") then
+        t:equal(t:simulator():counts().pending, 0, "commands pending after finish")
+      end
+      t:check(first:complete(), "an event is incomplete after finish")
+      queue:finish()
+    end
+  end,
+})
+
+pp.scenario("each of several finishers waits for its own work", {
+  covers = { "event.finish", "event.concurrent" },
+  tags = { "concurrency" },
+  matrix = { order = events.ORDERS },
+  explore = true,
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local queue = t:event_pool():queue({ order = p.order })
+    local rounds = t:size({ quick = 200, controlled = 1 })
+    local function work()
+      for _ = 1, rounds do
+        local event <close> = queue:launch()
+        queue:finish()
+        t:check(event:complete(), "an event is incomplete after finish")
+      end
+    end
+    local other = t:spawn(work)
+    work()
+    other:join()
+  end,
+})

@@ -1,0 +1,167 @@
+-- Queues, pools and events end in every order. The driver and the leak check judge what is left.
+local events = require("lib.event_pool")
+local pp = require("poolproof")
+
+pp.scenario("a pool is destroyed with work pending", {
+  covers = { "event.teardown" },
+  tags = { "teardown", "leak" },
+  matrix = { order = events.ORDERS, events = events.USES },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    -- None, part of a slab, and either side of the usual sizes of one.
+    for _, count in ipairs({ 0, 1, 3, 63, 64, 65, 256, 257 }) do
+      local pool <close> = t:event_pool()
+      events.load(pool:queue({ order = p.order }), "kernel", p.events)(count)
+      for _, event in ipairs(events.take(pool:queue(), count % 2)) do
+        event:close()
+      end
+    end
+  end,
+})
+
+pp.scenario("queues come and go in one pool", {
+  covers = { "event.teardown" },
+  tags = { "teardown", "leak" },
+  matrix = { order = events.ORDERS, resource = { "events", "event_pools", "streams" } },
+  run = function(t, p)
+    events.lag(t, 8)
+    local pool = t:event_pool()
+    t:plateau(p.resource, 40, function(count)
+      for _ = 1, count do
+        local queue <close> = pool:queue({ order = p.order })
+        queue:send({ count = 10, events = "chained" })
+      end
+    end, p.resource == "events" and events.slack(t) or 2)
+  end,
+})
+
+pp.scenario("an event outlives its queue", {
+  covers = { "event.outlives" },
+  tags = { "teardown" },
+  matrix = { order = events.ORDERS, finished = { false, true } },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local pool, profiling = t:event_pool(), t:has("event_pool.profiling")
+    local queue = pool:queue({ order = p.order, profiling = profiling })
+    local held = events.take(queue, 70)
+    if p.finished then
+      queue:finish()
+    end
+    queue:close()
+    local successor = pool:queue({ order = p.order, profiling = profiling })
+    successor:send({ count = events.turnover(t), events = "released" })
+    local dependent = successor:launch({ after = held })
+    dependent:wait()
+    for _, event in ipairs(held) do
+      event:wait()
+      t:check(event:complete(), "an event is incomplete after a wait")
+    end
+    if profiling then
+      held[#held]:since(held[1])
+    end
+    events.check_distinct(t, { dependent, table.unpack(held) })
+  end,
+})
+
+pp.scenario("an event outlives the thread that launched it", {
+  covers = { "event.outlives" },
+  tags = { "teardown", "concurrency" },
+  explore = true,
+  run = function(t)
+    local queue = t:event_pool():queue()
+    for _ = 1, t:size({ quick = 5, controlled = 1 }) do
+      local held = t:spawn(events.take, queue, t:size({ quick = 70, controlled = 2 })):join()
+      queue:finish()
+      t:check(held[1]:complete(), "an event is incomplete after finish")
+      events.release(held)
+    end
+    events.check_distinct(t, events.take(queue, 4))
+  end,
+})
+
+pp.scenario("an event outlives its pool", {
+  covers = { "event.outlives" },
+  tags = { "teardown" },
+  needs = { "event_pool.outlives" },
+  matrix = { count = { 1, 300 } },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local pool = t:event_pool()
+    local held = events.take(pool:queue(), p.count)
+    pool:close()
+    local successor = events.take(t:event_pool():queue(), p.count)
+    for _, event in ipairs(held) do
+      event:wait()
+      t:check(event:complete(), "an event is incomplete after a wait")
+    end
+    events.check_distinct(t, table.move(held, 1, p.count, p.count + 1, successor))
+    events.release(held)
+  end,
+})
+
+pp.scenario("events are awaited and released while their owner is destroyed", {
+  covers = { "event.teardown", "event.outlives", "event.concurrent" },
+  tags = { "teardown", "concurrency" },
+  matrix = { owner = { "queue", "pool" } },
+  explore = true,
+  run = function(t, p)
+    if p.owner == "pool" then
+      t:need("event_pool.outlives")
+    end
+    local pool = t:event_pool()
+    local queue = pool:queue()
+    local held = events.take(queue, t:size({ quick = 100, controlled = 2 }))
+    local user = t:spawn(function()
+      held[#held]:wait()
+      events.release(held)
+    end)
+    queue:close()
+    if p.owner == "pool" then
+      pool:close()
+    end
+    user:join()
+  end,
+})
+
+pp.scenario("a queue is destroyed while another waits for its event", {
+  covers = { "event.teardown", "event.pending" },
+  tags = { "teardown", "concurrency" },
+  explore = true,
+  run = function(t)
+    local pool = t:event_pool()
+    local producer, consumer = pool:queue(), pool:queue()
+    local event = producer:launch()
+    local closer = t:spawn(producer.close, producer)
+    consumer:send({ after = { event } })
+    event:close()
+    consumer:send({ count = 2, events = "chained" })
+    consumer:close()
+    closer:join()
+  end,
+})
+
+pp.scenario("teardown is quiet once the device has gone", {
+  covers = { "event.late" },
+  tags = { "teardown" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, cause = { "reset", "shutdown" } },
+  run = function(t, p)
+    t:simulator():set({ completion = 8, reuse_handles = true })
+    local pool = t:event_pool()
+    local queue = pool:queue({ order = p.order })
+    queue:send({ count = 100, events = "chained" })
+    local held = events.take(queue, 3)
+    if p.cause == "shutdown" then
+      t:simulator():shut_down()
+    else
+      t:driver():reset(0)
+      -- These get the dead objects' handle values, so the old pool must not destroy by value.
+      local survivors = events.take(t:event_pool():queue({ order = p.order }), 20)
+      events.release(held)
+      pool:close()
+      events.check_distinct(t, survivors)
+    end
+    events.release(held)
+    pool:close()
+  end,
+})

@@ -1,0 +1,121 @@
+-- What the event pool's scenarios share.
+local events = {}
+
+events.ORDERS = { "in", "out" }
+events.KINDS = { "kernel", "fill", "barrier", "wait" }
+
+-- A lag that no scenario reaches: a command ends only when the host waits for it.
+events.UNTIL_AWAITED = 1000000
+
+---Returns how many driver events the backend may keep beyond those held or in flight.
+---@param t pp.Context
+---@return integer
+function events.slack(t)
+  return t:bound("event_pool.slack") or 256
+end
+
+---Returns a number of launches after which any event that is going to be reused has been.
+---@param t pp.Context
+---@return integer
+function events.turnover(t)
+  return t:size({ quick = 2 * events.slack(t) + 300, controlled = 3 })
+end
+
+---Makes the simulator run `commands` behind the host. Hardware has a lag of its own.
+---@param t pp.Context
+---@param commands integer
+function events.lag(t, commands)
+  if t:has("simulator") then
+    t:simulator():set({ completion = commands })
+  end
+end
+
+---Returns a queue that has run a command, so that it has nothing left to set up.
+---@param pool pp.EventPool
+---@param options? pp.QueueOptions
+---@return pp.Queue
+function events.warm_queue(pool, options)
+  local queue = pool:queue(options)
+  queue:launch():close()
+  queue:finish()
+  return queue
+end
+
+---Launches `count` commands and returns their events.
+---@param queue pp.Queue
+---@param count integer
+---@param command? pp.QueueCommand
+---@return pp.Event[]
+function events.take(queue, count, command)
+  local taken = {}
+  for index = 1, count do
+    taken[index] = queue:launch(command)
+  end
+  return taken
+end
+
+---@param list pp.Event[]
+function events.release(list)
+  for _, event in ipairs(list) do
+    event:close()
+  end
+end
+
+---Launches a kernel that does not end until the hold is released.
+---@param t pp.Context
+---@param queue pp.Queue
+---@return poolproof.Hold
+---@return pp.Event
+function events.stall(t, queue)
+  local hold = t:simulator():hold_next()
+  return hold, queue:launch()
+end
+
+---Returns how many kernels the simulated device has run.
+---@param t pp.Context
+---@return integer
+function events.kernels_run(t)
+  local count = 0
+  for _, completion in ipairs(t:simulator():history()) do
+    count = count + (completion.kind == "kernel" and 1 or 0)
+  end
+  return count
+end
+
+-- The ways to launch and keep no event. "dependent" asks for none, and has a wait list.
+events.USES = { "none", "dependent", "released", "chained" }
+
+---Returns a function that launches that many commands, of one kind and one of `events.USES`.
+---@param queue pp.Queue
+---@param kind "kernel"|"fill"|"barrier"|"wait"
+---@param use string
+---@return fun(count: integer)
+function events.load(queue, kind, use)
+  local after = (use == "dependent" or kind == "wait") and { queue:launch() } or nil
+  local output = use == "dependent" and "none" or use
+  return function(count)
+    queue:send({ count = count, kind = kind, after = after, events = output })
+  end
+end
+
+---Checks that the events, which are all held, are backed by different live events of the driver's.
+---@param t pp.Context
+---@param list pp.Event[]
+function events.check_distinct(t, list)
+  if not t:has("event_pool.native") then
+    return
+  end
+  local unique, driver, owners = t:clause("event.unique"), t:driver(), {}
+  for position, event in ipairs(list) do
+    local facts = driver:inspect_event(event:native())
+    t:clause("event.pending"):check(facts, "a held event has been destroyed")
+    ---@cast facts -nil
+    local slot = facts.pool and facts.pool .. ":" .. facts.index or facts.id
+    if owners[slot] then
+      unique:fail(("held events %d and %d share a driver event"):format(owners[slot], position))
+    end
+    owners[slot] = position
+  end
+end
+
+return events
