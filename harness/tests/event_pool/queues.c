@@ -72,7 +72,7 @@ RIG_TEST(the_output_may_replace_an_event_of_the_wait_list) {
 RIG_TEST(elapsed_needs_two_complete_profiling_events) {
     pp_queue *timed = make_queue(rig, (pp_queue_options){.profiling = true});
     pp_queue *plain = make_queue(rig, (pp_queue_options){0});
-    pp_simulator_hold *hold = pp_simulator_hold_next();
+    void *hold = pp_simulator_hold_next();
     pp_event *start = launch_kernel(rig, timed), *end = launch_kernel(rig, timed);
     pp_event *untimed = launch_kernel(rig, plain);
     int64_t forwards = 0, backwards = 0;

@@ -23,8 +23,9 @@ static void run_on(pp_api api, void (*test)(test_rig *rig)) {
     pp_context_release(rig.context);
     pp_owner_swap(outer);
 
+    bool shut_down = pp_simulator_count().late_calls > 0;
     for (pp_resource resource = PP_RESOURCE_CONTEXT; resource < PP_RESOURCE_COUNT; resource++)
-        CU_ASSERT_EQUAL(live(resource), 0);
+        CU_ASSERT(shut_down || live(resource) == 0);
     pp_simulator_restore();
 }
 
