@@ -1,6 +1,7 @@
 # The plug-in interface: all that an adapter needs.
 add_library(poolproof-backend INTERFACE)
 target_include_directories(poolproof-backend INTERFACE include)
+add_library(Poolproof::backend ALIAS poolproof-backend)
 
 # The harness's own code includes by folder, as in "probe/ledger.h".
 add_library(pp-harness INTERFACE)
@@ -11,7 +12,8 @@ if(POOLPROOF_SANITIZE)
 endif()
 
 pp_add_folders(text probe explore trial loader simulator driver_tap lua runner cli backends
-  mutants)
+  mutants package)
+add_library(Poolproof::probe ALIAS poolproof-probe)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -119,6 +119,18 @@ static pp_api api_of_case(lua_State *L) {
     return PP_API_NONE;
 }
 
+static const char *api_capability(void) {
+    return pp_current_run.api == PP_API_CUDA ? "api.cuda" : "api.level-zero";
+}
+
+/* Does once what each of a case's many trials would otherwise do again. */
+static void prepare_trials(void) {
+    pp_state_stock(STATES_IN_STOCK);
+    /* Asking loads the driver. A real one does not survive a fork. */
+    if (pp_current_run.api != PP_API_NONE && !pp_current_run.settings.system_driver)
+        pp_capability_holds(api_capability());
+}
+
 static bool open_backend(void *context, bool instrumented) {
     const pp_script *script = context;
     const char *problem = pp_loader_open(instrumented);
@@ -129,7 +141,7 @@ static bool open_backend(void *context, bool instrumented) {
     for (const char *const *need = script->scenario->description.needs; *need; need++)
         pp_capability_require(*need);
     if (pp_current_run.api != PP_API_NONE)
-        pp_capability_require(pp_current_run.api == PP_API_CUDA ? "api.cuda" : "api.level-zero");
+        pp_capability_require(api_capability());
     return pp_loader_has("thread_pool.shared_workers");
 }
 
@@ -189,6 +201,6 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     if (script->run.settings.system_driver && pp_current_run.api != PP_API_NONE)
         plan.no_scheduler = true;
     if (plan.explore || plan.sweeps)
-        pp_state_stock(STATES_IN_STOCK);
+        prepare_trials();
     pp_case_run(&plan, outcome);
 }

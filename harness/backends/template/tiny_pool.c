@@ -1,0 +1,114 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include "tiny_pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+typedef struct task {
+    void (*function)(void *argument);
+    void *argument;
+    struct task *next;
+} task;
+
+struct tiny_pool {
+    pthread_mutex_t mutex; /* guards all but the threads */
+    pthread_cond_t has_work, is_idle;
+    task *first, **last;
+    size_t unfinished;
+    bool stopping;
+    unsigned thread_count;
+    pthread_t threads[];
+};
+
+static void *work(void *argument) {
+    tiny_pool *pool = argument;
+    pthread_mutex_lock(&pool->mutex);
+    while (pool->first || !pool->stopping) {
+        task *next = pool->first;
+        if (!next) {
+            pthread_cond_wait(&pool->has_work, &pool->mutex);
+            continue;
+        }
+        if (!(pool->first = next->next))
+            pool->last = &pool->first;
+        pthread_mutex_unlock(&pool->mutex);
+        next->function(next->argument);
+        free(next);
+        pthread_mutex_lock(&pool->mutex);
+        if (--pool->unfinished == 0)
+            pthread_cond_broadcast(&pool->is_idle);
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    return NULL;
+}
+
+static unsigned usable_cpus(void) {
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : 1;
+}
+
+int tiny_pool_create(unsigned threads, tiny_pool **created) {
+    threads = threads ? threads : usable_cpus();
+    tiny_pool *pool = calloc(1, sizeof *pool + threads * sizeof *pool->threads);
+    if (!pool)
+        return ENOMEM;
+    pthread_mutex_init(&pool->mutex, NULL);
+    pthread_cond_init(&pool->has_work, NULL);
+    pthread_cond_init(&pool->is_idle, NULL);
+    pool->last = &pool->first;
+    for (; pool->thread_count < threads; pool->thread_count++) {
+        int error = pthread_create(&pool->threads[pool->thread_count], NULL, work, pool);
+        if (error) {
+            tiny_pool_destroy(pool);
+            return error;
+        }
+    }
+    *created = pool;
+    return 0;
+}
+
+int tiny_pool_submit(tiny_pool *pool, void (*function)(void *argument), void *argument) {
+    task *added = malloc(sizeof *added);
+    if (!added)
+        return ENOMEM;
+    *added = (task){function, argument, NULL};
+    pthread_mutex_lock(&pool->mutex);
+    *pool->last = added;
+    pool->last = &added->next;
+    pool->unfinished++;
+    pthread_cond_signal(&pool->has_work);
+    pthread_mutex_unlock(&pool->mutex);
+    return 0;
+}
+
+void tiny_pool_wait(tiny_pool *pool) {
+    pthread_mutex_lock(&pool->mutex);
+    while (pool->unfinished > 0)
+        pthread_cond_wait(&pool->is_idle, &pool->mutex);
+    pthread_mutex_unlock(&pool->mutex);
+}
+
+int tiny_pool_destroy(tiny_pool *pool) {
+    for (unsigned i = 0; i < pool->thread_count; i++)
+        if (pthread_equal(pool->threads[i], pthread_self()))
+            return EDEADLK;
+    /* Running tasks may submit more, and may need every thread for them. */
+    tiny_pool_wait(pool);
+    pthread_mutex_lock(&pool->mutex);
+    pool->stopping = true;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->mutex);
+    for (unsigned i = 0; i < pool->thread_count; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->is_idle);
+    pthread_cond_destroy(&pool->has_work);
+    pthread_mutex_destroy(&pool->mutex);
+    free(pool);
+    return 0;
+}
