@@ -94,7 +94,7 @@ char *pp_layout_find_backend(const char *name) {
     bool is_file = pp_layout_is_backend_file(name);
     char *path = is_file ? pp_layout_absolute(name)
                          : pp_format("%s/backends/%s.so", pp_layout_library(), name);
-    if (path && access(path, R_OK) == 0)
+    if (path && access(path, R_OK) == 0 && (is_file || !ends_with(name, ".instrumented")))
         return path;
     if (is_file)
         pp_complain("cannot read the backend %s: %s", name, strerror(errno));

@@ -1,0 +1,63 @@
+# What the tests of the runner and of the reports share, beyond ../helpers.bash.
+# shellcheck disable=SC2154 # bats sets $output, $lines and $status
+
+# xpath EXPRESSION [DIR]: its value in junit.xml.
+xpath() {
+    xmllint --xpath "$1" "${2:-out}/junit.xml"
+}
+
+# agrees [DIR]: junit.xml is valid, and it, the last `run`'s final line and its exit code agree.
+agrees() {
+    local folder=${1:-out} schema tests failures errors skipped
+    xmllint --noout "$folder/junit.xml" || return
+    for schema in "$SOURCE"/../shared/junit-schemas/*.xsd; do
+        [[ ! -f $schema ]] || xmllint --noout --schema "$schema" "$folder/junit.xml" || return
+    done
+    read -r tests failures errors skipped < <(xpath 'concat(count(//testcase), " ",
+        count(//failure), " ", count(//error), " ", count(//skipped))' "$folder")
+    same "$(xpath 'concat(/*/@tests, " ", /*/@failures, " ", /*/@errors, " ", /*/@skipped)' "$folder")" \
+        "$tests $failures $errors $skipped" || return
+    local failed=$((failures + errors))
+    same "${lines[-1]}" "$((tests - failed - skipped)) passed, $failed failed, $skipped skipped" || return
+    same "$((failed > 0))" "$((status == 1 || status == 3))"
+}
+
+# same ACTUAL EXPECTED
+same() {
+    [[ $1 == "$2" ]] || { printf 'expected: %s\nbut got:  %s\n' "$2" "$1" && return 1; }
+}
+
+# statuses [DIR]: "id status" for each result in the journal, sorted.
+statuses() {
+    jq -r 'select(.type == "result") | "\(.id) \(.status)"' "${1:-out}/results.jsonl" | LC_ALL=C sort
+}
+
+# trivial FILE COUNT: writes COUNT cases that pass.
+trivial() {
+    scenario "$1" <<END
+local numbers = {}
+for n = 1, $2 do numbers[n] = n end
+pp.scenario("case", { matrix = { n = numbers }, run = function() end })
+END
+}
+
+# eventually COMMAND...: waits until it succeeds.
+eventually() {
+    local attempt
+    for ((attempt = 0; attempt < 3000; attempt++)); do
+        "$@" && return
+        sleep 0.02
+    done
+    echo "never came true: $*" && return 1
+}
+
+# is_gone PID: the process has ended, though it may not have been reaped.
+is_gone() {
+    [[ -n $1 ]] && ! grep -qs '^State:\s*[^Z[:space:]]' "/proc/$1/status"
+}
+
+# token_of NAME: the replay token of the first case whose id contains NAME.
+token_of() {
+    jq -rn --arg name "$1" 'first(inputs | select(.findings and (.id | contains($name))))
+        | .findings[0].replay' out/results.jsonl
+}

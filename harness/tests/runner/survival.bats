@@ -1,0 +1,212 @@
+#!/usr/bin/env bats
+load ../helpers
+load ../reports/checks
+
+# Three cases, of which the second starts a child and blocks while the file `hold` exists.
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    scenario a.lua <<'END'
+pp.scenario("x", { matrix = { n = { 1, 2, 3 } }, timeout = 100, run = function(_, p)
+  io.open("ran", "a"):write(p.n):close()
+  if p.n == 2 and io.open("hold") then
+    os.execute("echo $PPID >case; echo $$ >child; exec sleep 100")
+  end
+end })
+END
+}
+
+teardown() {
+    [[ ! $runner ]] || kill "$runner" 2>/dev/null || true
+}
+
+start_held() {
+    rm -f ran case child
+    touch hold
+    poolproof run a.lua -j1 --out out "$@" >console 2>&1 3>&- &
+    runner=$!
+    eventually test -s child
+    rm hold
+}
+
+# stop SIGNAL: signals the runner, and leaves its status and output as `run` would.
+stop() {
+    kill "-$1" "$runner"
+    status=0
+    wait "$runner" || status=$?
+    runner=
+    output=$(<console)
+    mapfile -t lines <console
+}
+
+@test "SIGINT and SIGTERM stop the cases, report the rest as not run, and exit 3" {
+    for signal in INT TERM; do
+        start_held
+        stop "$signal"
+        same "$status" 3
+        agrees
+        same "$(xpath 'count(//error[@type="not-run"])')" 2
+        [[ -s out/report.html ]]
+        is_gone "$(<case)"
+        is_gone "$(<child)"
+    done
+}
+
+@test "after SIGKILL no case lives on, no green report stands, and the journal still reports" {
+    run -0 poolproof run a.lua --out out
+    start_held
+    stop KILL
+    eventually is_gone "$(<case)"
+    eventually is_gone "$(<child)"
+    [[ ! -e out/junit.xml && ! -e out/report.html ]]
+    printf '{"type":"result","id":"a/x[n=2]","status":"pass"}' >>out/results.jsonl
+    run -3 poolproof report out --out out
+    agrees
+    same "${lines[-1]}" "1 passed, 2 failed, 0 skipped"
+}
+
+@test "after SIGKILL a file that hangs as it loads does not live on, nor does the old journal" {
+    run -0 poolproof run a.lua --out out
+    echo 'os.execute("echo $PPID >case; echo $$ >child") while true do end' >>a.lua
+    start_held
+    stop KILL
+    eventually is_gone "$(<case)"
+    run -2 poolproof report out --out out
+}
+
+@test "--resume runs only what is left, with the same seed, past a torn line" {
+    start_held
+    stop KILL
+    seed=$(jq -n 'input.seed' out/results.jsonl)
+    printf '{"type":"resu' >>out/results.jsonl
+    run -3 poolproof report out --out out
+    run -0 poolproof run a.lua -j1 --out out --resume
+    agrees
+    says "seed $seed"
+    same "$(<ran)" 1223
+    same "$(status_of x)" $'pass\npass\npass'
+    run -0 poolproof run a.lua --out out --resume
+    same "$(<ran)" 1223
+}
+
+@test "--resume with no journal starts the run, and keeps an earlier failure red" {
+    echo 'pp.scenario("y", { run = function() assert(io.open("mended")) end })' >>a.lua
+    run -1 poolproof run a.lua --out out --resume
+    touch mended
+    run -1 poolproof run a.lua --out out --resume
+    agrees
+}
+
+@test "--resume refuses a different plan, and loses nothing" {
+    run -0 poolproof run a.lua --seed 1 --out out
+    cp out/results.jsonl before
+    differs() {
+        run -2 poolproof run a.lua --out out --resume "${@:2}"
+        says "($1 differs)"
+    }
+    differs --seed --seed 2
+    differs --profile --profile nightly
+    differs --shard --shard 1/2
+    differs --backend --backend "$BUILD/tests/unruly-plain.so"
+    differs "the list of cases" --filter '*1*'
+    echo '-- edited' >>a.lua
+    differs "the text of a scenario file"
+    cmp before out/results.jsonl
+}
+
+@test "a set-up error withdraws the old reports but keeps their journal" {
+    run -0 poolproof run a.lua --out out
+    cp out/results.jsonl before
+    run -2 poolproof run a.lua --out out --backend none
+    [[ ! -e out/junit.xml ]]
+    cmp before out/results.jsonl
+}
+
+@test "a folder in use is refused" {
+    start_held
+    run -2 poolproof run a.lua --out out
+    says "in use by another run"
+    run -2 poolproof report out --out out
+    stop TERM
+    same "$(status_of n=1)" pass
+}
+
+@test "files that are not ours are never lost" {
+    mkdir -p out/logs
+    echo mine | tee out/{notes.txt,junit.xml,report.html,results.jsonl,logs/mine.log}
+    run -0 poolproof run a.lua --out out
+    says "out/junit.xml was not written by Poolproof; it is now junit.xml.1"
+    run -0 poolproof run a.lua --out out
+    never_says "not written by"
+    same "$(grep -rlx mine out | wc -l)" 5
+}
+
+@test "a full disk is an error, and the run can be resumed" {
+    trivial many.lua 400
+    run -0 poolproof run many.lua --seed 1 --out whole
+    size=$(stat -c %s whole/results.jsonl)
+    run -3 prlimit --fsize=$((size - 9000)) poolproof run many.lua --seed 1 --out out
+    says "cannot write out/results.jsonl"
+    [[ ! -e out/junit.xml ]] || agrees
+    run -0 poolproof run many.lua --out out --resume
+    same "$(statuses)" "$(statuses whole)"
+    run -2 prlimit --fsize=1000 poolproof run many.lua --out out
+    [[ ! -e out/junit.xml ]]
+}
+
+@test "--repeat gives the failure rate, and one failure is enough" {
+    scenario b.lua <<'END'
+pp.scenario("third", { run = function(t)
+  local runs = io.open("runs", "a")
+  t:check(runs:write("x"):seek("end") ~= 3)
+end })
+pp.scenario("steady", { run = function() end })
+END
+    run -1 poolproof run b.lua -j1 --repeat 10 --out out
+    agrees
+    says "failed 1 of 10 runs (10%)"
+    says "PASS b/steady (failed 0 of 10 runs)"
+    same "${lines[-1]}" "1 passed, 1 failed, 0 skipped"
+}
+
+@test "a failure outlasts a kill in the middle of its repetitions" {
+    scenario a.lua <<'END'
+pp.scenario("x", { timeout = 100, run = function(t)
+  local run = io.open("ran", "a"):write("x"):seek("end")
+  if run == 3 then os.execute("echo $$ >child; exec sleep 100") end
+  t:check(run ~= 2)
+end })
+END
+    start_held --repeat 5
+    stop KILL
+    run -3 poolproof report out --out out
+    says "FAIL a/x"
+    run -1 poolproof run a.lua -j1 --repeat 5 --out out --resume
+    says "failed 1 of 5 runs"
+}
+
+@test "--duration goes on with fresh seeds, and passes when its time is up" {
+    scenario b.lua <<<'pp.scenario("x", { run = function() io.open("drawn", "a"):write(math.random(1 << 60) .. "\n"):close() end })'
+    run -0 poolproof run b.lua --duration 0.5 --out out
+    agrees
+    jq -e 'select(.type == "end") | .at >= 0.5' out/results.jsonl
+    same "$(sort drawn | uniq -d)" ""
+    run -0 poolproof run a.lua --duration 0.001 --out out
+    same "${lines[-1]}" "3 passed, 0 failed, 0 skipped"
+}
+
+@test "--duration finds a rare failure, and ends when nothing is left to find" {
+    scenario b.lua <<<'pp.scenario("x", { run = function(t) t:check(math.random(40) > 1) end })'
+    run -1 timeout 300 poolproof run b.lua --seed 1 --duration 3600 --out out
+    agrees
+}
+
+@test "a --duration that is cut short is incomplete" {
+    poolproof run a.lua --duration 3600 --out out >console 2>&1 3>&- &
+    runner=$!
+    all_ran() { [[ -e out/results.jsonl && $(grep -c '"result"' out/results.jsonl) == 3 ]]; }
+    eventually all_ran
+    stop TERM
+    same "$status" 3
+    agrees
+    says "NOT-RUN poolproof/duration"
+}
