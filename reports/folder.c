@@ -98,7 +98,7 @@ static bool withdraw(const pp_folder *folder, const char *name, const char *mark
 
 bool pp_folder_withdraw_reports(const pp_folder *folder) {
     return withdraw(folder, PP_JUNIT_FILE, "<testsuite name=\"poolproof\"") &&
-           withdraw(folder, PP_HTML_FILE, "<meta name=\"generator\" content=\"Poolproof");
+           withdraw(folder, PP_HTML_FILE, "<title>Poolproof: ");
 }
 
 bool pp_folder_shelve_journal(const pp_folder *folder) {

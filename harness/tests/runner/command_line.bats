@@ -83,8 +83,8 @@ refused() {
 }
 
 @test "--driver system with no GPU is a set-up error" {
-    if poolproof info | sed -n '/^  system:/,/^  sim:/p' | grep -q 'GPUs found'; then
-        skip "this machine has a GPU"
+    if [[ -e /dev/nvidiactl || -e /dev/dri || -e /dev/dxg ]]; then
+        skip "this machine may have a GPU"
     fi
     trivial a.lua 1
     refused "found no GPU" run a.lua --driver system
