@@ -98,7 +98,8 @@ static json_t *telling_frames(const json_t *frames, bool crash) {
     bool at_top = crash;
     for (size_t i = first; i < count; i++) {
         json_t *frame = json_array_get(frames, i);
-        at_top = at_top && is_harness(frame) && i < first + 3;
+        at_top = at_top && is_harness(frame) && i < first + 3 &&
+                 (i == 0 || json_object_get(frame, "function"));
         if (at_top || !(is_harness(frame) || is_c_library(frame)))
             json_array_append(kept, frame);
     }

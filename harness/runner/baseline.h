@@ -59,6 +59,6 @@ const char *pp_baseline_kind_word(pp_finding_kind kind);
 
 /* Rewrites the baseline's file to say what the record's run found. Comments, reasons and entries
  * about cases that gave no answer stay as they are. */
-bool pp_baseline_update(const pp_baseline *baseline, const pp_record *record);
+bool pp_baseline_update(const pp_baseline *baseline, const pp_plan *plan, const pp_record *record);
 
 #endif

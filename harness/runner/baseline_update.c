@@ -12,10 +12,12 @@
 
 /* What the run showed of one entry. */
 typedef struct evidence {
+    bool matched;      /* a declared case matches it */
+    bool answered;     /* such a case passed or failed */
+    bool left_out;     /* such a case did not run */
     bool confirmed;    /* a failure fitted it */
     bool contradicted; /* a case that it matches passed */
-    bool answered;     /* a case that it matches passed or failed */
-    bool unanswered;   /* a case that it matches did neither */
+    bool confined;     /* it can match only cases of a file that was read */
 } evidence;
 
 typedef struct update {
@@ -30,29 +32,35 @@ static bool has_passed(const pp_record_case *entry) {
     return entry->status == PP_CASE_PASS || entry->status == PP_CASE_UNEXPECTED_PASS;
 }
 
-static void weigh_case(update *self, const pp_record_case *judged) {
-    size_t cursor = 0;
-    json_t *result = NULL;
-    for (const pp_baseline_entry *entry;
-         (entry = pp_baseline_next(self->baseline, judged->id, &cursor));) {
-        evidence *seen = &self->evidence[entry - self->baseline->entries];
-        if (!result)
-            result = pp_record_result(self->record, judged);
-        const json_t *findings = json_object_get(result, "findings");
-        bool answered = has_passed(judged);
-        for (size_t i = 0; i < json_array_size(findings); i++) {
-            seen->confirmed |= pp_baseline_entry_fits(entry, json_array_get(findings, i));
-            answered |= pp_finding_blames_backend(json_array_get(findings, i));
-        }
-        seen->contradicted |= has_passed(judged);
-        seen->answered |= answered;
-        seen->unanswered |= !answered;
+static void weigh_result(evidence *seen, const pp_baseline_entry *entry, const json_t *result) {
+    const json_t *findings = json_object_get(result, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        seen->confirmed |= pp_baseline_entry_fits(entry, json_array_get(findings, i));
+        seen->answered |= pp_finding_blames_backend(json_array_get(findings, i));
     }
-    json_decref(result);
 }
 
-/* A run that leaves cases out, or cannot load a file, says nothing of entries that match nothing.
- */
+static void weigh_case(update *self, const pp_planned *planned) {
+    const pp_record_case *judged = pp_record_find(self->run, planned->id);
+    size_t cursor = 0;
+    for (const pp_baseline_entry *entry;
+         (entry = pp_baseline_next(self->baseline, planned->id, &cursor));) {
+        evidence *seen = &self->evidence[entry - self->baseline->entries];
+        seen->matched = true;
+        seen->confined |= strncmp(entry->pattern, planned->id, planned->file_length + 1) == 0;
+        if (!judged || judged->status == PP_CASE_NOT_RUN || judged->status == PP_CASE_ERROR) {
+            seen->left_out = true;
+        } else if (has_passed(judged)) {
+            seen->answered = seen->contradicted = true;
+        } else {
+            json_t *result = pp_record_result(self->record, judged);
+            weigh_result(seen, entry, result);
+            json_decref(result);
+        }
+    }
+}
+
+/* Otherwise there may be cases that the run knows nothing of. */
 static bool saw_everything(const pp_record *record) {
     return !record->runs[0].partial && !pp_record_totals(record).statuses[PP_CASE_ERROR];
 }
@@ -62,12 +70,11 @@ static bool is_kept(const update *self, const pp_baseline_entry *entry, bool who
     if (!entry->pattern)
         return true;
     if (!seen.answered)
-        return seen.unanswered || !whole;
-    if (entry->sometimes)
-        return true;
-    /* A wider pattern may be all that records the failures of cases that did not run. */
-    bool speaks_for_others = strchr(entry->pattern, '*') && (seen.unanswered || !whole);
-    return speaks_for_others || (seen.confirmed && !seen.contradicted);
+        return seen.matched || !whole;
+    /* A wide pattern may be all that records the failures of cases that did not run. */
+    bool speaks_for_others =
+        seen.left_out || (strchr(entry->pattern, '*') && !whole && !seen.confined);
+    return entry->sometimes || speaks_for_others || (seen.confirmed && !seen.contradicted);
 }
 
 /* Writes an id so that it reads back as a pattern for that case alone, as near as can be. */
@@ -169,13 +176,13 @@ static bool replace_file(update *self) {
     return written;
 }
 
-bool pp_baseline_update(const pp_baseline *baseline, const pp_record *record) {
+bool pp_baseline_update(const pp_baseline *baseline, const pp_plan *plan, const pp_record *record) {
     update self = {.baseline = baseline,
                    .record = record,
                    .run = &record->runs[0],
                    .evidence = pp_allocate(baseline->count, sizeof(evidence))};
-    for (size_t i = 0; i < self.run->case_count; i++)
-        weigh_case(&self, &self.run->cases[i]);
+    for (size_t i = 0; i < plan->declared_count; i++)
+        weigh_case(&self, &plan->declared[i]);
     bool written = replace_file(&self);
     if (written)
         printf("Updated %s: %zu entries added, %zu removed\n", baseline->path, self.added,

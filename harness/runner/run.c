@@ -108,7 +108,7 @@ static pp_exit_code report(run *self) {
     pp_exit_code code = PP_EXIT_INCOMPLETE;
     if (pp_record_read(&record, self->folder.path)) {
         bool updated = !self->settings->update_baseline ||
-                       pp_baseline_update(&self->baseline_to_update, &record);
+                       pp_baseline_update(&self->baseline_to_update, &self->plan, &record);
         code = pp_publish(&record, &self->folder);
         if (!updated && code != PP_EXIT_INCOMPLETE)
             code = PP_EXIT_USAGE;
@@ -124,7 +124,6 @@ static pp_exit_code run_and_report(run *self) {
         pp_execute(self->settings, &self->plan, baseline_of(self),
                    self->resuming ? &self->earlier : NULL, &journal);
     bool saved = pp_journal_close(&journal);
-    pp_plan_free(&self->plan);
     pp_record_free(&self->earlier);
     pp_exit_code code = report(self);
     return saved ? code : PP_EXIT_INCOMPLETE;

@@ -112,12 +112,12 @@ END
 @test "--update-baseline splits a pattern that is now too wide" {
     cases one=fail two=pass
     echo 'fail cache.hit a/* # shared reason' >known
-    run -1 poolproof run a.lua --update-baseline known --filter a/two --filter a/one --out out
+    run -1 poolproof run a.lua --update-baseline known --out out
     same "$(<known)" 'fail cache.hit a/one  # shared reason'
     cases one=fail two=pass three=fail
     echo 'fail cache.hit a/* # shared reason' >known
     run -0 poolproof run a.lua --update-baseline known --filter a/two --out out
-    same "$(grep -c 'shared reason' known)" 2
+    same "$(<known)" 'fail cache.hit a/* # shared reason'
 }
 
 @test "--update-baseline with --repeat marks what fails only sometimes" {

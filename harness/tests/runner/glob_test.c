@@ -15,7 +15,8 @@ PP_TEST(a_pattern_matches_the_whole_id) {
     CU_ASSERT_FALSE(pp_glob_matches("a/b", "a/bc"));
     CU_ASSERT_FALSE(pp_glob_matches("a/bc", "a/b"));
     CU_ASSERT(pp_glob_matches("a*b*", "a/x/ab"));
-    CU_ASSERT_FALSE(pp_glob_matches("*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
+    CU_ASSERT_FALSE(
+        pp_glob_matches("*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
 }
 
 PP_TEST(a_question_mark_is_one_character) {

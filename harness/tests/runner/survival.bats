@@ -141,15 +141,14 @@ stop() {
 }
 
 @test "a full disk is an error, and the run can be resumed" {
-    trivial many.lua 400
-    run -0 poolproof run many.lua --seed 1 --out whole
-    size=$(stat -c %s whole/results.jsonl)
-    run -3 prlimit --fsize=$((size - 9000)) poolproof run many.lua --seed 1 --out out
+    trivial many.lua 100
+    sed -i 's/function() end/function() io.write(("x"):rep(30000)) end/' many.lua
+    run -3 prlimit --fsize=2000000 poolproof run many.lua --out out
     says "cannot write out/results.jsonl"
     [[ ! -e out/junit.xml ]] || agrees
     run -0 poolproof run many.lua --out out --resume
-    same "$(statuses)" "$(statuses whole)"
-    run -2 prlimit --fsize=1000 poolproof run many.lua --out out
+    same "$(statuses | uniq | grep -c ' pass$') $(statuses | wc -l)" "100 100"
+    run -3 prlimit --fsize=2000000 poolproof run many.lua --out out --resume
     [[ ! -e out/junit.xml ]]
 }
 

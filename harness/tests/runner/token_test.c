@@ -12,7 +12,8 @@ static char *sample(void) {
                       .seed = INT64_MAX,
                       .timeout = 2.5};
     pp_source source = {.path = "/suite/cache/keys.lua", .stem_start = 7, .shipped = true};
-    return pp_token_encode(&setup, &(pp_planned){.source = &source, .name_hash = 123456789}, 300, "m3.x");
+    return pp_token_encode(&setup, &(pp_planned){.source = &source, .name_hash = 123456789}, 300,
+                           "m3.x");
 }
 
 PP_TEST(a_token_holds_the_whole_setup) {
@@ -33,7 +34,9 @@ PP_TEST(a_token_holds_the_whole_setup) {
 /* Tokens are kept in bug reports, so their spelling may not drift. */
 PP_TEST(version_1_is_spelt_as_it_always_was) {
     char *text = sample();
-    CU_ASSERT_STRING_EQUAL(text, "1-Cf__________f6wCxBOVmu86dGJiAGNhY2hlL2tleXMubHVhAGFkYXB0ZXI9djIAdGV4dD1hIGI7JChjKQCfd4k.m3.x");
+    CU_ASSERT_STRING_EQUAL(
+        text, "1-Cf__________"
+              "f6wCxBOVmu86dGJiAGNhY2hlL2tleXMubHVhAGFkYXB0ZXI9djIAdGV4dD1hIGI7JChjKQCfd4k.m3.x");
     CU_ASSERT(pp_protocol_name_hash("a[n=1]", 6) == 496587316192984);
     free(text);
 }

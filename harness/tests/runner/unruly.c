@@ -75,8 +75,10 @@ static pp_backend_status destroy(void *pool) {
 pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend **backend) {
     static const pp_backend_thread_pool pool = {
         .component.size = sizeof pool, .create = create, .destroy = destroy};
-    static pp_backend description = {
-        .size = sizeof description, .name = "unruly", .library_version = "<1&2>", .thread_pool = &pool};
+    static pp_backend description = {.size = sizeof description,
+                                     .name = "unruly",
+                                     .library_version = "<1&2>",
+                                     .thread_pool = &pool};
     on_create = host->option("create");
     misbehave(host->option("open"));
     description.version = PP_BACKEND_VERSION + is(host->option("open"), "too-new");
