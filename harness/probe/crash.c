@@ -3,6 +3,7 @@
 #include "probe/finding.h"
 #include "probe/heap.h"
 #include "probe/kernel.h"
+#include "probe/original.h"
 #include "probe/roll_call.h"
 
 #include <pthread.h>
@@ -166,7 +167,8 @@ static void install(void) {
     for (size_t i = 0; i < sizeof fatal_signals / sizeof fatal_signals[0]; i++)
         sigaction(fatal_signals[i].number, &action, NULL);
     action.sa_sigaction = on_timeout;
-    sigaction(PP_SIGNAL_TIMEOUT, &action, NULL);
+    /* Not through ThreadSanitizer, which holds a signal back until the thread's wait is over. */
+    PP_ORIGINAL(sigaction)(PP_SIGNAL_TIMEOUT, &action, NULL);
     uint64_t timeout_signal = UINT64_C(1) << (PP_SIGNAL_TIMEOUT - 1);
     pp_kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &timeout_signal, NULL, sizeof timeout_signal);
     pp_crash_prepare_thread();

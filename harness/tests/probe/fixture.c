@@ -26,7 +26,9 @@ static void enter_backend(void *context) {
 
 static void supervise(pid_t process, const pp_outcome *outcome) {
     bool asked = false;
-    while (waitpid(process, NULL, WNOHANG) == 0) {
+    siginfo_t ended = {0};
+    while (waitid(P_PID, (id_t)process, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           !ended.si_pid) {
         uint64_t deadline = outcome->deadline, now = pp_kernel_now();
         if (deadline && now > deadline && !asked)
             asked = kill(process, PP_SIGNAL_TIMEOUT) == 0;
@@ -34,6 +36,8 @@ static void supervise(pid_t process, const pp_outcome *outcome) {
             kill(process, SIGKILL);
         pp_kernel_sleep(PP_MILLISECOND / 2);
     }
+    kill(-process, SIGKILL);
+    waitpid(process, NULL, 0);
 }
 
 const pp_outcome *run_fixture(fixture setup) {
@@ -50,8 +54,10 @@ const pp_outcome *run_fixture(fixture setup) {
         setup.plan.timeout = 30;
     fflush(NULL);
     pid_t process = fork();
-    if (process == 0)
+    if (process == 0) {
+        setpgid(0, 0);
         pp_case_run(&setup.plan, outcome);
+    }
     supervise(process, outcome);
     return outcome;
 }
