@@ -50,7 +50,8 @@ pp.scenario("waiters on a failed build get the error or build again", {
   explore = true,
   run = function(t, p)
     local cache <close> = t:cache({ scope = "shared" })
-    for _, layer in ipairs(caches.layers(t, t:size({ quick = 20, nightly = 500, controlled = 1 }))) do
+    local rounds = t:size({ quick = 20, nightly = 500, controlled = 1 })
+    for _, layer in ipairs(caches.layers(t, rounds)) do
       local asking, builds = t:counter(), t:counter()
       local served = caches.join(caches.start(t, 3, function()
         asking:add()

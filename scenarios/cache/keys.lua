@@ -77,7 +77,8 @@ pp.scenario("fields that trade values make another key", {
     local convolutions = { variant(t, base) }
     for first, first_value in pairs(shape) do
       for second, second_value in pairs(shape) do
-        if first < second and first_value > 0 and second_value > 0 and not (base[first] or base[second]) then
+        local tradable = first_value > 0 and second_value > 0 and not (base[first] or base[second])
+        if first < second and tradable then
           local changes = { input_height = 30, input_width = 31 }
           changes[first], changes[second] = second_value, first_value
           convolutions[#convolutions + 1] = variant(t, changes)

@@ -71,8 +71,8 @@ return {
     id = "cache.failure",
     level = "must",
     needs = { "cache" },
-    text = "A failed build or allocation is an error that leaves no entry, and can be retried. Each "
-      .. "waiter gets the error or builds again.",
+    text = "A failed build or allocation is an error that leaves no entry, and can be retried. "
+      .. "Each waiter gets the error or builds again.",
   },
   {
     id = "cache.invalidate",

@@ -72,7 +72,7 @@ function Context:convolve(convolution, weights, table) end
 ---@class pp.CacheOptions
 ---@field scope? "shared"|"thread" default "shared", if the backend has it
 ---@field budget? integer bytes of unpinned values
----@field max_entries? integer the same limit, for a library that counts entries; give both or neither
+---@field max_entries? integer the same limit, counted in entries; give both or neither
 
 ---@param options? pp.CacheOptions
 ---@return pp.Cache

@@ -1,0 +1,169 @@
+local pp = require("poolproof")
+local streams = require("lib.stream_pool")
+
+local handles = { "fresh", "reused" }
+
+---Returns the driver, after telling the simulator to reuse handle values if the case says so.
+local function prepare(t, p)
+  if p.handles == "reused" then
+    t:simulator():set({ reuse_handles = true })
+  end
+  return t:driver()
+end
+
+---Resets a device, and makes streams of the user's own that may take over the dead handles' values.
+local function reset_and_occupy(t, device)
+  local driver, own = t:driver(), {}
+  driver:reset(device)
+  for index = 1, 3 do
+    own[index] = driver:stream({ device = device }):native()
+  end
+  return own
+end
+
+pp.scenario("a new registry works for whole rotations after a reset", {
+  covers = { "stream.reset" },
+  tags = { "teardown" },
+  matrix = { handles = handles, device = { "first", "last" } },
+  run = function(t, p)
+    local driver = prepare(t, p)
+    local device = p.device == "first" and 0 or driver:devices() - 1
+    local own = {}
+    -- A stale pool may be partly filled, and its first pick may happen to be a new stream.
+    for _, picks in ipairs({ "one", "all", "all", "all" }) do
+      local registry = streams.registry(t, 3, 2)
+      if picks == "one" then
+        registry:pick({ place = device })
+      else
+        for _ = 1, 2 do
+          local picked = streams.everything(t, registry)
+          streams.expect_disjoint(t, picked, own)
+          streams.expect_working(t, picked)
+        end
+      end
+      if t:has("stream_pool.lend") then
+        local loan <close> = registry:lend({ place = device })
+        streams.expect_working(t, { loan:native() })
+      end
+      registry:close()
+      own = reset_and_occupy(t, device)
+    end
+  end,
+})
+
+pp.scenario("a reset leaves other devices alone", {
+  covers = { "stream.reset" },
+  needs = { "stream_pool.lazy" },
+  tags = { "teardown" },
+  run = function(t)
+    local driver = t:driver()
+    if driver:devices() < 2 then
+      t:skip("needs 2 devices")
+    end
+    local bystander <close> = streams.registry(t, 3)
+    local before = streams.lap(bystander, { place = 1 })
+    for _ = 1, 2 do
+      local passing = streams.registry(t, 3)
+      streams.expect_working(t, streams.lap(passing))
+      passing:close()
+      driver:reset(0)
+    end
+    streams.expect_working(t, before)
+    t:at_most(streams.distinct(before, streams.lap(bystander, { place = 1 })), #before, "streams")
+  end,
+})
+
+pp.scenario("a registry is destroyed after a reset that it never saw", {
+  covers = { "stream.reset.held" },
+  tags = { "teardown" },
+  matrix = { handles = handles, device = { "idle", "in use again" } },
+  run = function(t, p)
+    local driver = prepare(t, p)
+    local registry = streams.registry(t, 3, 2)
+    streams.everything(t, registry)
+    if t:has("stream_pool.lend") then
+      local _ = registry:lend()
+      registry:lend():close()
+    end
+    local own = {}
+    if p.device == "idle" then
+      driver:reset(0)
+    else
+      own = reset_and_occupy(t, 0)
+    end
+    registry:close()
+    streams.expect_working(t, own)
+  end,
+})
+
+pp.scenario("a registry is used after resets that it never saw", {
+  covers = { "stream.reset.held" },
+  tags = { "teardown" },
+  matrix = { handles = handles },
+  sweep = { "malloc", "driver" },
+  run = function(t, p)
+    local driver = prepare(t, p)
+    local registry <close> = streams.registry(t, t:size({ quick = 3, controlled = 1 }))
+    local last = driver:devices() - 1
+    streams.everything(t, registry)
+    for _ = 1, t:size({ quick = 3, controlled = 1 }) do
+      local untouched = last > 0 and streams.lap(registry, { place = last }) or {}
+      local own = reset_and_occupy(t, 0)
+      -- An honest error will do.
+      local served, picked = t:try(streams.everything, t, registry)
+      if served then
+        streams.expect_disjoint(t, picked, own)
+        streams.expect_working(t, picked)
+      end
+      streams.expect_working(t, own)
+      streams.expect_working(t, untouched)
+    end
+  end,
+})
+
+pp.scenario("a loan comes back after a reset", {
+  covers = { "stream.reset.held" },
+  needs = { "stream_pool.lend" },
+  tags = { "teardown" },
+  matrix = { handles = handles, returned = { "at once", "after a new loan" } },
+  run = function(t, p)
+    prepare(t, p)
+    local registry <close> = streams.registry(t, 4)
+    local stale = registry:lend()
+    registry:lend():close()
+    local own = reset_and_occupy(t, 0)
+    if p.returned == "at once" then
+      stale:close()
+    end
+    for _ = 1, 3 do
+      local served, loan = t:try(registry.lend, registry)
+      if served then
+        streams.expect_disjoint(t, { loan:native() }, own)
+        streams.expect_working(t, { loan:native() })
+      end
+      stale:close()
+    end
+    streams.expect_working(t, own)
+  end,
+})
+
+pp.scenario("threads race to notice a reset", {
+  covers = { "stream.reset.held" },
+  tags = { "concurrency" },
+  explore = true,
+  run = function(t)
+    local registry <close> = streams.registry(t, 2)
+    streams.lap(registry)
+    for _ = 1, t:size({ quick = 20, nightly = 200, controlled = 1 }) do
+      t:driver():reset(0)
+      local other = t:spawn(function() return t:try(streams.lap, registry) end)
+      local served, mine = t:try(streams.lap, registry)
+      local also_served, theirs = other:join()
+      if served and also_served then
+        t:at_most(streams.distinct(mine, theirs), registry:size(), "distinct streams")
+        streams.expect_working(t, mine)
+        streams.expect_working(t, theirs)
+      end
+    end
+  end,
+})

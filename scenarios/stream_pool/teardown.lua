@@ -1,0 +1,123 @@
+-- The simulator fails a case that destroys a stream twice, after its context, or on Level Zero with
+-- work pending; the leak check fails one that leaves a stream behind.
+local pp = require("poolproof")
+local streams = require("lib.stream_pool")
+
+---Returns streams from full pools, a partly filled one, another priority, and a returned loan.
+local function of_every_kind(t, registry)
+  local all = streams.lap(registry)
+  local last = t:driver():devices() - 1
+  table.insert(all, registry:pick({ place = last }))
+  table.insert(all, registry:pick({ place = last, use = "transfer" }))
+  if t:has("stream_pool.priority") then
+    table.insert(all, registry:pick({ priority = select(2, t:driver():priorities()) }))
+  end
+  local loan = t:has("stream_pool.lend") and registry:lend() or nil
+  if loan then
+    table.insert(all, loan:native())
+  end
+  return all
+end
+
+pp.scenario("a registry that was never used leaves nothing", {
+  covers = { "stream.teardown" },
+  tags = { "teardown", "leak" },
+  sweep = { "malloc", "driver" },
+  run = function(t)
+    local before = t:live("streams")
+    t:stream_registry():close()
+    if t:has("stream_pool.registry") then
+      t:equal(t:live("streams"), before, "live streams")
+    end
+  end,
+})
+
+pp.scenario("a registry's streams go with it", {
+  covers = { "stream.teardown" },
+  needs = { "stream_pool.registry" },
+  tags = { "teardown", "leak" },
+  matrix = { closer = { "same thread", "another thread" } },
+  sweep = { "malloc", "driver" },
+  run = function(t, p)
+    local registry = streams.registry(t, t:size({ quick = 3, controlled = 2 }))
+    local all = of_every_kind(t, registry)
+    if p.closer == "same thread" then
+      registry:close()
+    else
+      t:spawn(function() registry:close() end):join()
+    end
+    for _, stream in ipairs(all) do
+      t:equal(t:driver():inspect_stream(stream), nil, "a stream after its registry")
+    end
+  end,
+})
+
+pp.scenario("destroy waits for the work on every stream", {
+  covers = { "stream.teardown" },
+  needs = { "stream_pool.drains", "stream_pool.registry" },
+  tags = { "teardown" },
+  run = function(t)
+    if t:has("simulator") then
+      t:simulator():set({ completion = 1000 })
+    end
+    local registry = streams.registry(t, 3)
+    local commands = {}
+    for index, stream in ipairs(of_every_kind(t, registry)) do
+      commands[index] = t:driver():launch(stream)
+    end
+    registry:close()
+    for _, command in ipairs(commands) do
+      t:check(command:done(), "a command must have run when destroy returns")
+    end
+  end,
+})
+
+pp.scenario("work that is held up during destroy still completes", {
+  covers = { "stream.teardown" },
+  tags = { "concurrency", "teardown" },
+  matrix = { stream = { "first", "last" } },
+  explore = true,
+  run = function(t, p)
+    local driver = t:driver()
+    if t:has("simulator") then
+      t:simulator():set({ completion = "immediate" })
+    end
+    local registry = streams.registry(t, 2)
+    local picked = streams.lap(registry)
+    local stream = picked[p.stream == "first" and 1 or #picked]
+    local hold <close> = driver:hold(stream)
+    local command, closed = driver:launch(stream), t:gate()
+    local closer = t:spawn(function()
+      registry:close()
+      if t:has("stream_pool.drains") and t:has("stream_pool.registry") then
+        t:check(command:done(), "the command must have run when destroy returns")
+      end
+      closed:open()
+    end)
+    -- CUDA lets a stream be destroyed with work pending, so destroy may return first or wait.
+    closed:wait(0.02)
+    hold:release()
+    closer:join()
+    if t:has("simulator") then
+      t:check(command:done(), "the command must run")
+    end
+  end,
+})
+
+pp.scenario("teardown after the driver has shut down is quiet", {
+  covers = { "stream.late" },
+  needs = { "simulator" },
+  tags = { "teardown" },
+  matrix = { work = { "none", "pending" } },
+  run = function(t, p)
+    local registry = streams.registry(t, 2)
+    local all = of_every_kind(t, registry)
+    if p.work == "pending" then
+      t:simulator():set({ completion = 1000 })
+      t:driver():launch(all[1])
+    end
+    t:simulator():shut_down()
+    local closed, problem = t:try(registry.close, registry)
+    t:check(closed, problem and problem.message)
+  end,
+})
