@@ -1,0 +1,116 @@
+#include "fixture.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void increment(void *number) {
+    ++*(int *)number;
+}
+
+PP_TEST(wait_sees_what_each_task_wrote) {
+    for (unsigned threads = 1; threads <= 4; threads++) {
+        pp_thread_pool *pool = make_pool((pp_thread_pool_options){.threads = threads});
+        int runs[5 * PP_THREAD_POOL_QUEUE_LENGTH] = {0};
+        size_t tasks = sizeof runs / sizeof *runs, right = 0;
+        for (size_t task = 0; task < tasks; task++)
+            pp_thread_pool_submit(pool, increment, &runs[task]);
+        CU_ASSERT_EQUAL(pp_thread_pool_wait(pool), PP_OK);
+        for (size_t task = 0; task < tasks; task++)
+            right += runs[task] == 1;
+        CU_ASSERT_EQUAL(right, tasks);
+        pp_thread_pool_destroy(pool);
+    }
+}
+
+PP_TEST(a_task_runs_on_its_caller_only_when_every_queue_is_full) {
+    pp_thread_pool *pool = make_pool((pp_thread_pool_options){.threads = 3});
+    blocker block;
+    blocker_init(&block);
+    for (int worker = 0; worker < 2; worker++) {
+        pp_thread_pool_submit(pool, blocker_run, &block);
+        sem_wait(&block.began);
+    }
+    atomic_size_t ran = 0;
+    for (int task = 0; task < 2 * PP_THREAD_POOL_QUEUE_LENGTH; task++)
+        pp_thread_pool_submit(pool, count_task, &ran);
+    CU_ASSERT_EQUAL(ran, 0);
+    pp_thread_pool_submit(pool, count_task, &ran);
+    CU_ASSERT_EQUAL(ran, 1);
+    sem_post(&block.released);
+    sem_post(&block.released);
+    pp_thread_pool_destroy(pool);
+    CU_ASSERT_EQUAL(ran, 2 * PP_THREAD_POOL_QUEUE_LENGTH + 1);
+}
+
+typedef struct family {
+    pp_thread_pool *pool;
+    atomic_size_t born;
+} family;
+
+static void multiply(void *context) {
+    family *self = context;
+    if (atomic_fetch_add(&self->born, 1) >= 1000)
+        return;
+    pp_thread_pool_submit(self->pool, multiply, self);
+    pp_thread_pool_submit(self->pool, multiply, self);
+}
+
+PP_TEST(destroy_runs_what_the_remaining_tasks_submit) {
+    family tasks = {.pool = make_pool((pp_thread_pool_options){.threads = 4})};
+    pp_thread_pool_submit(tasks.pool, multiply, &tasks);
+    CU_ASSERT_EQUAL(pp_thread_pool_destroy(tasks.pool), PP_OK);
+    CU_ASSERT_EQUAL(tasks.born, 2001);
+}
+
+typedef struct attempt {
+    pp_thread_pool *pool;
+    atomic_size_t refusals;
+} attempt;
+
+static void wait_and_destroy(void *context) {
+    attempt *self = context;
+    self->refusals += pp_thread_pool_wait(self->pool) == PP_BUSY;
+    self->refusals += pp_thread_pool_destroy(self->pool) == PP_BUSY;
+}
+
+static void wait_and_destroy_in_loop(void *context, size_t index) {
+    (void)index;
+    wait_and_destroy(context);
+}
+
+PP_TEST(a_pools_own_work_can_neither_wait_for_it_nor_destroy_it) {
+    for (unsigned threads = 1; threads <= 2; threads++) {
+        attempt tried = {.pool = make_pool((pp_thread_pool_options){.threads = threads})};
+        pp_thread_pool_submit(tried.pool, wait_and_destroy, &tried);
+        on_every_thread(tried.pool, wait_and_destroy_in_loop, &tried);
+        CU_ASSERT_EQUAL(pp_thread_pool_wait(tried.pool), PP_OK);
+        CU_ASSERT_EQUAL(tried.refusals, 2 + 2 * (size_t)threads);
+        CU_ASSERT_EQUAL(pp_thread_pool_destroy(tried.pool), PP_OK);
+    }
+}
+
+static int use_in_child(pp_thread_pool *pool, atomic_size_t *ran) {
+    bool worked = pp_thread_pool_parallel_for(pool, 10, count_index, ran) == PP_OK &&
+                  pp_thread_pool_submit(pool, count_task, ran) == PP_OK &&
+                  pp_thread_pool_wait(pool) == PP_OK && pp_thread_pool_destroy(pool) == PP_OK;
+    return worked && *ran == 11 ? 0 : 1;
+}
+
+PP_TEST(a_forked_child_runs_its_own_work_and_not_its_parents) {
+    pp_thread_pool *pool = make_pool((pp_thread_pool_options){.threads = 2});
+    blocker block;
+    blocker_init(&block);
+    atomic_size_t ran = 0;
+    pp_thread_pool_submit(pool, blocker_run, &block);
+    sem_wait(&block.began);
+    pp_thread_pool_submit(pool, count_task, &ran);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(use_in_child(pool, &ran));
+    int status = -1;
+    CU_ASSERT_EQUAL(waitpid(child, &status, 0), child);
+    CU_ASSERT_EQUAL(status, 0);
+    sem_post(&block.released);
+    pp_thread_pool_destroy(pool);
+    CU_ASSERT_EQUAL(ran, 1);
+}

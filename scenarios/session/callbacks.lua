@@ -1,0 +1,247 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+local sessions = require("lib.session")
+
+-- The callbacks themselves fail the case when a token is out of turn, reaches another session or
+-- comes after release, and the release fails it if a token has not ended.
+
+pp.scenario("a loop's work runs between start and stop", {
+  covers = { "callbacks.paired" },
+  tags = { "concurrency" },
+  matrix = { pools = sessions.pools, threads = { 2, 3 } },
+  explore = true,
+  run = function(t, p)
+    local callbacks, caller = t:work_callbacks(), t:this_thread().id
+    local session = sessions.open(t, p.pools, p.threads, callbacks)
+    local everyone = t:barrier(p.threads)
+    local rounds = t:size({ quick = 10, nightly = 2000, controlled = 1 })
+    for _ = 1, rounds do
+      session:parallel_for(p.threads, function()
+        everyone:wait()
+        t:check(t:this_thread().id == caller or callbacks:is_working(), "between start and stop")
+      end)
+    end
+    session:close()
+    t:at_least(callbacks:counts().started, 1, "work started")
+  end,
+})
+
+pp.scenario("a task runs between start and stop", {
+  covers = { "callbacks.paired" },
+  tags = { "concurrency" },
+  needs = { "session.submit" },
+  matrix = { pools = sessions.pools },
+  explore = true,
+  run = function(t, p)
+    local callbacks, done = t:work_callbacks(), t:counter()
+    local session = sessions.open(t, p.pools, 3, callbacks)
+    local length = t:size({ quick = 30, controlled = 2 })
+    local function relay()
+      t:check(callbacks:is_working(), "between start and stop")
+      if done:add() < length then
+        session:submit(relay)
+      end
+    end
+    session:submit(relay)
+    done:wait(length)
+    session:close()
+    t:equal(callbacks:counts().stopped, length, "work stopped")
+  end,
+})
+
+pp.scenario("tokens pair up when a worker races the end of a loop", {
+  covers = { "callbacks.paired" },
+  tags = { "concurrency" },
+  matrix = { pools = sessions.pools },
+  explore = true,
+  run = function(t, p)
+    local callbacks, visits = t:work_callbacks(), t:counter()
+    local session = sessions.open(t, p.pools, 3, callbacks)
+    for loop = 1, t:size({ quick = 500, nightly = 100000, controlled = 2 }) do
+      session:parallel_for(({ 4, 2, 3, 1, 40, 0 })[(loop - 1) % 6 + 1], visits)
+    end
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
+pp.scenario("tokens pair up when the queue overflows", {
+  covers = { "callbacks.abandon" },
+  tags = { "leak" },
+  needs = { "session.submit" },
+  matrix = { threads = { 1, 2 } },
+  run = function(t, p)
+    local callbacks, done, accepted = t:work_callbacks(), t:counter(), 0
+    local session = sessions.open(t, "own", p.threads, callbacks)
+    local task = t:steps(t:burn(1e-5), done)
+    for _ = 1, 4 * math.min(t:bound("thread_pool.queue_length") or 256, 4096) + 50 do
+      accepted = accepted + (pools.offer(t, session, task) and 1 or 0)
+    end
+    done:wait(accepted)
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
+pp.scenario("helpers that a loop did not need are abandoned", {
+  covers = { "callbacks.abandon" },
+  tags = { "concurrency", "leak" },
+  matrix = { pools = sessions.pools, count = { 3, 9 } },
+  explore = true,
+  run = function(t, p)
+    local callbacks, visits = t:work_callbacks(), t:tally(p.count)
+    local session = sessions.open(t, p.pools, 3, callbacks)
+    local loops = t:size({ quick = 10, nightly = 500, controlled = 1 })
+    for _ = 1, loops do
+      -- The caller can finish so short a loop before a sleeping worker arrives.
+      pools.let_sleep(t)
+      session:parallel_for(p.count, visits)
+    end
+    visits:expect(loops)
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
+pp.scenario("helpers that are busy elsewhere are abandoned", {
+  covers = { "callbacks.abandon" },
+  tags = { "concurrency", "leak" },
+  needs = { "session.submit" },
+  matrix = { count = { 2, 50 } },
+  run = function(t, p)
+    local callbacks, visits = t:work_callbacks(), t:tally(p.count)
+    local session = sessions.open(t, "own", 3, callbacks)
+    local release = pools.block_workers(t, session, pools.workers(t, 3))
+    local caller = t:spawn(function() session:parallel_for(p.count, visits) end)
+    -- A library may also wait for its helpers, so let them go in the end.
+    pools.let_sleep(t)
+    pools.let_sleep(t)
+    release:open()
+    caller:join()
+    visits:expect(1)
+    sessions.check_works(t, session)
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
+pp.scenario("no token is lost to a failed allocation", {
+  covers = { "callbacks.abandon" },
+  tags = { "leak" },
+  sweep = { "malloc" },
+  run = function(t)
+    local callbacks = t:work_callbacks()
+    local session = sessions.open(t, "own", 2, callbacks)
+    sessions.check_works(t, session)
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
+pp.scenario("each session's callbacks see only its work", {
+  covers = { "callbacks.scope" },
+  tags = { "concurrency" },
+  matrix = { pools = sessions.pools },
+  explore = true,
+  run = function(t, p)
+    local first, second, idle = t:work_callbacks(), t:work_callbacks(), t:work_callbacks()
+    local one, environment = sessions.open(t, p.pools, 2, first)
+    local two = sessions.add(t, environment, p.pools, 2, second)
+    sessions.add(t, environment, p.pools, 1, idle)
+    local plain = environment:session()
+    local rounds = t:size({ quick = 20, nightly = 2000, controlled = 1 })
+    local function use(session, foreign)
+      local function check()
+        t:check(not foreign:is_working(), "work ran between another session's start and stop")
+      end
+      for _ = 1, rounds do
+        session:parallel_for(2, check)
+        sessions.check_works(t, session)
+      end
+    end
+    local other = t:spawn(use, two, first)
+    use(one, second)
+    plain:parallel_for(2, t:counter())
+    other:join()
+    t:equal(idle:counts(), { enqueued = 0, started = 0, stopped = 0, abandoned = 0 })
+  end,
+})
+
+pp.scenario("no callback fires after release", {
+  covers = { "callbacks.scope" },
+  tags = { "teardown" },
+  matrix = { pools = sessions.pools },
+  explore = true,
+  run = function(t, p)
+    local environment <close> = sessions.environment(t, 2)
+    local next_user <close> = environment:session()
+    for _ = 1, t:size({ quick = 10, nightly = 1000, controlled = 1 }) do
+      local callbacks = t:work_callbacks()
+      local session = sessions.add(t, environment, p.pools, 2, callbacks)
+      sessions.check_works(t, session)
+      session:close()
+      local at_release = callbacks:counts()
+      sessions.workers(t, next_user, 2)
+      t:equal(callbacks:counts(), at_release)
+    end
+  end,
+})
+
+pp.scenario("callbacks on the global pools fire or are refused", {
+  covers = { "callbacks.global" },
+  tags = { "concurrency" },
+  matrix = { lane = { "intra_op", "inter_op" } },
+  run = function(t, p)
+    local environment <close> = t:environment({ threads = 3, inter_op_threads = 3 })
+    local callbacks = t:work_callbacks()
+    local accepted, session = t:try(environment.session, environment, { callbacks = callbacks })
+    if accepted then
+      sessions.workers(t, session, 3, p.lane)
+      session:close()
+      t:at_least(callbacks:counts().started, 1, "work started")
+    end
+  end,
+})
+
+pp.scenario("any of the callbacks may be null", {
+  covers = { "callbacks.optional" },
+  tags = { "concurrency" },
+  run = function(t)
+    local environment <close> = sessions.environment(t, 1)
+    for subset = 0, 15 do
+      local given = {
+        on_enqueue = subset & 1 ~= 0,
+        on_start = subset & 2 ~= 0,
+        on_stop = subset & 4 ~= 0,
+        on_abandon = subset & 8 ~= 0,
+      }
+      local callbacks = t:work_callbacks(given)
+      local session = sessions.add(t, environment, "own", 2, callbacks)
+      sessions.workers(t, session, 2)
+      pools.let_sleep(t)
+      sessions.check_works(t, session)
+      session:close()
+      local counts = callbacks:counts()
+      t:equal(counts.enqueued > 0, given.on_enqueue, "on_enqueue fired in subset " .. subset)
+      t:equal(counts.started > 0, given.on_start, "on_start fired in subset " .. subset)
+      t:equal(counts.stopped > 0, given.on_stop, "on_stop fired in subset " .. subset)
+    end
+  end,
+})
+
+pp.scenario("an unknown version is refused", {
+  covers = { "callbacks.optional" },
+  tags = { "leak" },
+  matrix = { version = { 0, 2, 0xffffffff } },
+  run = function(t, p)
+    local environment <close> = sessions.environment(t, 1)
+    local callbacks = t:work_callbacks({ version = p.version })
+    t:fails(pools.refusals, sessions.add, t, environment, "own", 2, callbacks)
+    sessions.check_works(t, sessions.add(t, environment, "own", 2, t:work_callbacks()))
+  end,
+})

@@ -1,0 +1,101 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+local sessions = require("lib.session")
+
+pp.scenario("a release does not disturb another session's loop", {
+  covers = { "session.isolated" },
+  tags = { "concurrency", "teardown" },
+  matrix = { pools = sessions.pools },
+  explore = true,
+  run = function(t, p)
+    local environment <close> = sessions.environment(t, 2)
+    local survivor <close> = environment:session()
+    local doomed = sessions.add(t, environment, p.pools, 2)
+    sessions.check_works(t, doomed)
+    local entered, release, visits = t:counter(), t:gate(), t:tally(3)
+    local user = t:spawn(function()
+      survivor:parallel_for(3, t:steps(entered, release, visits))
+    end)
+    entered:wait(1)
+    doomed:close()
+    release:open()
+    user:join()
+    visits:expect(1)
+    t:check(next(sessions.workers(t, survivor, 2)), "the global worker still takes part")
+  end,
+})
+
+pp.scenario("a release neither drops nor waits for another session's tasks", {
+  covers = { "session.isolated" },
+  tags = { "teardown" },
+  needs = { "session.submit" },
+  explore = true,
+  run = function(t)
+    local environment <close> = sessions.environment(t, 2)
+    local survivor <close> = environment:session()
+    local doomed = environment:session()
+    local release, queued = pools.block_workers(t, survivor, pools.workers(t, 2)), t:counter()
+    survivor:submit(queued)
+    doomed:close()
+    release:open()
+    queued:wait(1)
+    survivor:close()
+    t:equal(queued:get(), 1)
+  end,
+})
+
+pp.scenario("a release waits for the session's own tasks", {
+  covers = { "session.isolated" },
+  tags = { "teardown" },
+  needs = { "session.submit", "session.drains" },
+  matrix = { pools = sessions.pools },
+  explore = true,
+  run = function(t, p)
+    local session = sessions.open(t, p.pools, 3)
+    local done = t:counter()
+    session:submit(function()
+      pools.let_sleep(t)
+      session:submit(done)
+      done:add()
+    end)
+    session:close()
+    t:equal(done:get(), 2, "tasks finished when release returned")
+  end,
+})
+
+pp.scenario("wait covers tasks that cross between the lanes", {
+  covers = { "session.global" },
+  tags = { "concurrency" },
+  needs = { "session.submit", "session.wait", "session.inter_op" },
+  explore = true,
+  run = function(t)
+    local environment <close> = t:environment({ threads = 2, inter_op_threads = 2 })
+    local session <close> = environment:session()
+    local length, done = t:size({ quick = 30, controlled = 4 }), t:counter()
+    local function relay()
+      local number = done:add()
+      if number < length then
+        session:submit(relay, number % 2 == 1 and "inter_op" or "intra_op")
+      end
+    end
+    session:submit(relay)
+    session:wait()
+    t:equal(done:get(), length, "tasks finished when wait returned")
+  end,
+})
+
+pp.scenario("a session that cannot be made leaves the others alone", {
+  covers = { "session.isolated" },
+  tags = { "teardown", "leak" },
+  needs = { "session.own_pools", "thread_pool.affinity" },
+  run = function(t)
+    local environment <close> = sessions.environment(t, 2)
+    local survivor <close> = environment:session()
+    for _ = 1, 3 do
+      local own_pools = { threads = 2, inter_op_threads = 1, affinity = "0" }
+      t:fails(pools.refusals, environment.session, environment, { own_pools = own_pools })
+    end
+    survivor:close()
+    t:check(next(sessions.workers(t, environment:session(), 2)), "the global worker takes part")
+  end,
+})

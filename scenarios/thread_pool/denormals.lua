@@ -1,0 +1,80 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+-- x86-64 has a switch for results and another for inputs, so look at the bits of both.
+local function flushing()
+  local smallest_normal = string.unpack("d", string.pack("i8", 1 << 52))
+  local denormal = string.unpack("d", string.pack("i8", 1 << 40))
+  return {
+    results = string.unpack("i8", string.pack("d", smallest_normal / 4)) == 0,
+    inputs = denormal * 1e300 == 0,
+  }
+end
+
+local function check_workers(t, pool, threads, expected)
+  local caller, checked = t:this_thread().id, t:counter()
+  local function check()
+    if t:this_thread().id ~= caller then
+      t:equal(flushing(), { results = expected, inputs = expected }, "what a worker flushes")
+    end
+    checked:add()
+  end
+  pools.on_every_thread(t, pool, threads, check)
+  if t:has("thread_pool.submit") then
+    checked:set(0)
+    pool:submit(check)
+    checked:wait(1)
+  end
+end
+
+pp.scenario("the option decides for every worker", {
+  covers = { "pool.denormal.workers" },
+  tags = { "concurrency" },
+  matrix = { threads = { 2, 5 }, flush = { true, false } },
+  run = function(t, p)
+    local pool <close> = t:thread_pool({ threads = p.threads, denormal_as_zero = p.flush })
+    check_workers(t, pool, p.threads, p.flush)
+    pools.let_sleep(t)
+    check_workers(t, pool, p.threads, p.flush)
+  end,
+})
+
+pp.scenario("each pool has its own mode", {
+  covers = { "pool.denormal.workers" },
+  tags = { "concurrency" },
+  matrix = { first = { true, false } },
+  run = function(t, p)
+    local first <close> = t:thread_pool({ threads = 3, denormal_as_zero = p.first })
+    check_workers(t, first, 3, p.first)
+    local second <close> = t:thread_pool({ threads = 3, denormal_as_zero = not p.first })
+    check_workers(t, second, 3, not p.first)
+    check_workers(t, first, 3, p.first)
+  end,
+})
+
+pp.scenario("no call changes the caller's mode", {
+  covers = { "pool.denormal.caller" },
+  tags = { "teardown" },
+  matrix = { threads = { 1, 3 }, option = { true, false }, caller = { true, false } },
+  run = function(t, p)
+    t:flush_denormals(p.caller)
+    local mode = t:float_mode()
+    local function check(call)
+      t:equal(t:float_mode(), mode, "the caller's floating-point mode after " .. call)
+    end
+    local pool = t:thread_pool({ threads = p.threads, denormal_as_zero = p.option })
+    check("create")
+    for _, count in ipairs({ 0, 1, 2, 100 }) do
+      pools.run(t, pool, count, t:counter())
+      check("work of size " .. count)
+    end
+    pools.check_works(t, pool)
+    check("a task")
+    if t:has("thread_pool.wait") then
+      pool:wait()
+      check("wait")
+    end
+    pool:close()
+    check("destroy")
+  end,
+})

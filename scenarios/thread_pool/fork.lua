@@ -1,0 +1,55 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+-- In a child each call may be refused. One that is accepted must be as good as its word.
+local function use_in_child(t, pool)
+  if t:has("thread_pool.parallel_for") then
+    local visits = t:tally(20)
+    visits:expect(t:try(pool.parallel_for, pool, 20, visits) and 1 or 0)
+  end
+  local done = t:counter()
+  if t:has("thread_pool.submit") and t:try(pool.submit, pool, done) then
+    done:wait(1)
+  end
+  if t:has("thread_pool.wait") then
+    t:try(pool.wait, pool)
+  end
+end
+
+pp.scenario("a forked child can use the pool and exit", {
+  covers = { "pool.fork" },
+  tags = { "teardown" },
+  matrix = { child = { "exits", "works", "destroys" }, workers = { "awake", "asleep" } },
+  run = function(t, p)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    pools.on_every_thread(t, pool, 3, t:counter())
+    if p.workers == "asleep" then
+      pools.let_sleep(t)
+    end
+    t:fork(function()
+      if p.child ~= "exits" then
+        use_in_child(t, pool)
+      end
+      if p.child == "destroys" then
+        t:try(pool.close, pool)
+      end
+    end)
+    t:at_least(#pools.sight_workers(t, pool, 3), 2, "the parent's workers")
+  end,
+})
+
+pp.scenario("a child does not wait for its parent's tasks", {
+  covers = { "pool.fork" },
+  tags = { "teardown" },
+  needs = { "thread_pool.submit" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local release = pools.block_workers(t, pool, 2)
+    t:fork(function()
+      use_in_child(t, pool)
+      t:try(pool.close, pool)
+    end)
+    release:open()
+    pools.check_works(t, pool)
+  end,
+})

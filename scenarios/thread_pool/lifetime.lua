@@ -1,0 +1,222 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+pp.scenario("creation survives a failed allocation", {
+  covers = { "pool.create.failure" },
+  tags = { "teardown", "leak" },
+  matrix = { threads = { 1, 4, 0 } },
+  sweep = { "malloc" },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    pools.check_works(t, pool)
+  end,
+})
+
+pp.scenario("creation survives a thread that cannot start", {
+  covers = { "pool.create.failure" },
+  tags = { "teardown", "leak" },
+  matrix = { threads = { 2, 4 } },
+  sweep = { "thread_start" },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    pools.check_works(t, pool)
+  end,
+})
+
+pp.scenario("destroy returns at any moment", {
+  covers = { "pool.destroy.joins" },
+  tags = { "teardown", "leak" },
+  matrix = { moment = { "new", "used", "asleep" }, spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    for round = 1, t:size({ quick = 8, nightly = 1000, controlled = 1 }) do
+      local before = t:live("threads")
+      local pool = pools.open(t, { threads = (round + 1) % 4 + 1, spin = p.spin })
+      if p.moment ~= "new" then
+        pools.run(t, pool, 3, t:counter())
+        pools.dawdle(t, p.spin)
+      end
+      if p.moment == "asleep" then
+        pools.let_sleep(t)
+      end
+      pool:close()
+      pools.check_threads_gone(t, before, "threads after destroy")
+    end
+  end,
+})
+
+pp.scenario("destroy waits for a running task", {
+  covers = { "pool.destroy.joins" },
+  tags = { "teardown" },
+  needs = { "thread_pool.submit", "thread_pool.drains" },
+  explore = true,
+  run = function(t)
+    local pool = t:thread_pool({ threads = 3 })
+    local started, release, finished = t:counter(), t:gate(), t:counter()
+    pool:submit(t:steps(started, release, finished))
+    started:wait(1)
+    local opener = t:spawn(function()
+      pools.let_sleep(t)
+      release:open()
+    end)
+    pool:close()
+    t:equal(finished:get(), 1, "tasks finished when destroy returned")
+    opener:join()
+  end,
+})
+
+pp.scenario("another thread than the creator may destroy a pool", {
+  covers = { "pool.destroy.joins" },
+  tags = { "teardown", "leak" },
+  run = function(t)
+    local before = t:live("threads")
+    local pool = t:spawn(function() return t:thread_pool({ threads = 3 }) end):join()
+    pools.check_works(t, pool)
+    t:spawn(function() pool:close() end):join()
+    pools.check_threads_gone(t, before, "threads after destroy")
+  end,
+})
+
+pp.scenario("pools that come and go leave nothing behind", {
+  covers = { "pool.destroy.joins" },
+  tags = { "leak" },
+  matrix = { resource = { "threads", "blocks" } },
+  run = function(t, p)
+    t:plateau(p.resource, t:size({ quick = 3, nightly = 100 }), function(count)
+      for _ = 1, count do
+        local pool <close> = t:thread_pool({ threads = 3 })
+        pools.on_every_thread(t, pool, 3, t:counter())
+        pools.check_works(t, pool)
+      end
+    end, t:has("thread_pool.shared_workers") and 16 or 0)
+  end,
+})
+
+pp.scenario("destroy runs a backlog", {
+  covers = { "pool.destroy.drains" },
+  tags = { "teardown" },
+  matrix = { threads = { 2, 3 }, spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool = pools.open(t, p)
+    local done, tasks = t:counter(), pools.room(t, t:size({ quick = 100, controlled = 2 }))
+    local task = t:steps(t:burn(2e-5), done)
+    for _ = 1, tasks do
+      pool:submit(task)
+    end
+    pool:close()
+    t:equal(done:get(), tasks, "tasks finished when destroy returned")
+  end,
+})
+
+pp.scenario("destroy runs what the remaining tasks submit", {
+  covers = { "pool.destroy.drains" },
+  tags = { "teardown" },
+  matrix = { threads = { 2, 4 }, spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool = pools.open(t, p)
+    local accepted, done = t:counter(1), t:counter()
+    local function fan_out(depth)
+      for _ = 1, depth > 0 and 2 or 0 do
+        if pools.offer(t, pool, function() fan_out(depth - 1) end) then
+          accepted:add()
+        end
+      end
+      done:add()
+    end
+    local depth = t:size({ quick = 4, nightly = 7, controlled = 1 })
+    pool:submit(function()
+      -- Time for destroy to begin, and to dismiss the idle workers if it is going to.
+      pools.let_sleep(t)
+      fan_out(depth)
+    end)
+    pool:close()
+    t:equal(done:get(), accepted:get(), "tasks finished when destroy returned")
+    if pools.room(t, 1 << depth) == 1 << depth then
+      t:equal(accepted:get(), (2 << depth) - 1, "tasks accepted")
+    end
+  end,
+})
+
+pp.scenario("a task may try to destroy its own pool", {
+  covers = { "pool.destroy.self" },
+  tags = { "teardown" },
+  matrix = { threads = { 2, 3 } },
+  explore = true,
+  run = function(t, p)
+    local before = t:live("threads")
+    local pool = pools.open(t, p)
+    local submitted, refused, returned = t:gate(), t:gate(), t:gate()
+    pool:submit(function()
+      submitted:wait()
+      if not t:try(pool.close, pool) then
+        refused:open()
+      end
+      returned:open()
+    end)
+    submitted:open()
+    returned:wait()
+    if refused:is_open() then
+      pools.check_works(t, pool)
+      pool:close()
+    end
+    -- A deferred destroy gives no sign of its end but this.
+    while not t:has("thread_pool.shared_workers") and t:live("threads") > before do
+      pools.let_sleep(t)
+    end
+  end,
+})
+
+pp.scenario("a pool outlives its neighbours", {
+  covers = { "pool.independent" },
+  tags = { "teardown" },
+  matrix = { destroyed = { "older", "newer" } },
+  explore = true,
+  run = function(t, p)
+    local doomed, survivor = t:thread_pool({ threads = 2 }), t:thread_pool({ threads = 2 })
+    if p.destroyed == "newer" then
+      doomed, survivor = survivor, doomed
+    end
+    local user = t:spawn(function() pools.check_works(t, survivor) end)
+    doomed:close()
+    user:join()
+    -- The caller could finish a loop alone, so ask for the worker in person.
+    t:at_least(#pools.sight_workers(t, survivor, 2), 1)
+    pools.check_works(t, survivor)
+  end,
+})
+
+pp.scenario("a blocked pool holds up no other", {
+  covers = { "pool.independent" },
+  tags = { "concurrency", "teardown" },
+  run = function(t)
+    local blocked <close> = t:thread_pool({ threads = 2 })
+    local entered, release = t:counter(), t:gate()
+    local user = t:spawn(function() pools.run(t, blocked, 2, t:steps(entered, release)) end)
+    entered:wait(1)
+    local other = t:thread_pool({ threads = 2 })
+    pools.check_works(t, other)
+    if t:has("thread_pool.wait") then
+      other:wait()
+    end
+    other:close()
+    release:open()
+    user:join()
+  end,
+})
+
+pp.scenario("one pool's work may use another", {
+  covers = { "pool.independent" },
+  tags = { "concurrency" },
+  run = function(t)
+    local outer <close> = t:thread_pool({ threads = 4 })
+    local inner <close> = t:thread_pool({ threads = 2 })
+    local visits = t:counter()
+    pools.on_every_thread(t, outer, 4, function()
+      pools.check_works(t, inner)
+      visits:add()
+    end)
+    t:at_least(visits:get(), 3)
+  end,
+})

@@ -1,0 +1,64 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+pp.scenario("every thread starts an inner loop", {
+  covers = { "pool.for.nested" },
+  tags = { "concurrency" },
+  matrix = { threads = { 2, 3 } },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local everyone, visits = t:barrier(p.threads), t:tally(3)
+    pool:parallel_for(p.threads, function()
+      everyone:wait()
+      pool:parallel_for(3, visits)
+    end)
+    visits:expect(p.threads)
+  end,
+})
+
+pp.scenario("loops nest deeply", {
+  covers = { "pool.for.nested" },
+  tags = { "concurrency" },
+  matrix = { threads = { 1, 2, 4 } },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local leaves = t:counter()
+    local function descend(depth, branches)
+      pool:parallel_for(3, function(index)
+        if depth > 1 and index <= branches then
+          descend(depth - 1, branches)
+        else
+          leaves:add()
+        end
+      end)
+    end
+    descend(4, 3)
+    t:equal(leaves:get(), 81, "leaves of a full tree")
+    leaves:set(0)
+    descend(40, 1)
+    t:equal(leaves:get(), 81, "leaves of a chain of 40 loops")
+  end,
+})
+
+pp.scenario("every worker starts a loop inside a task", {
+  covers = { "pool.for.nested" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.submit" },
+  matrix = { threads = { 2, 3 } },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local workers = pools.workers(t, p.threads)
+    local everyone, visits, done = t:barrier(workers), t:tally(4), t:counter()
+    for _ = 1, workers do
+      pool:submit(function()
+        everyone:wait()
+        pool:parallel_for(4, visits)
+        done:add()
+      end)
+    end
+    done:wait(workers)
+    visits:expect(workers)
+  end,
+})

@@ -1,0 +1,68 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+pp.scenario("a loop runs on at most N threads at once", {
+  covers = { "pool.size" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for" },
+  matrix = { threads = { 1, 2, 3, 5 } },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    -- Each index gives up its processor, so that extra threads show on one core too.
+    local never = t:gate()
+    local running = t:recorder(function() never:wait(0.001) end)
+    pool:parallel_for(8 * p.threads, running)
+    t:at_most(running:peak(), p.threads, "indexes running at once")
+  end,
+})
+
+pp.scenario("tasks run on at most N threads at once", {
+  covers = { "pool.size" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.submit" },
+  matrix = { threads = { 2, 3 } },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local never, done, tasks = t:gate(), t:counter(), pools.room(t, 6 * p.threads)
+    local running = t:recorder(function() never:wait(0.001) end)
+    for _ = 1, tasks do
+      pool:submit(t:steps(running, done))
+    end
+    done:wait(tasks)
+    t:at_most(running:peak(), p.threads, "tasks running at once")
+  end,
+})
+
+pp.scenario("the caller is one of the threads", {
+  covers = { "pool.size.caller" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for" },
+  matrix = { threads = { 1, 2, 4 } },
+  run = function(t, p)
+    local before = t:live("threads")
+    local pool <close> = pools.open(t, p)
+    local workers = pools.sight_workers(t, pool, p.threads)
+    t:equal(#workers, p.threads - 1, "threads other than the caller in a loop of N")
+    if not t:has("thread_pool.shared_workers") then
+      t:equal(t:live("threads") - before, p.threads - 1, "threads started")
+    end
+  end,
+})
+
+pp.scenario("the default size fits the caller's mask", {
+  covers = { "pool.size.default" },
+  tags = { "concurrency" },
+  matrix = { mask = { "whole", "first", "last" } },
+  run = function(t, p)
+    local cpus = t:this_thread().cpus
+    cpus = ({ whole = cpus, first = { cpus[1] }, last = { cpus[#cpus] } })[p.mask]
+    t:set_cpus(cpus)
+    local before = t:live("threads")
+    local pool <close> = t:thread_pool()
+    local never = t:gate()
+    local running = t:recorder(function() never:wait(0.001) end)
+    pools.run(t, pool, 4 * #cpus + 4, running)
+    t:at_most(running:peak(), #cpus, "work running at once")
+    pools.check_threads_gone(t, before + pools.workers(t, #cpus), "threads")
+  end,
+})

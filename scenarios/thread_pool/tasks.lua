@@ -1,0 +1,213 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+pp.scenario("tasks from several threads each run once", {
+  covers = { "pool.submit.once" },
+  tags = { "concurrency" },
+  matrix = { threads = { 2, 3 } },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local accepted, ran = t:counter(), t:counter()
+    local function produce()
+      for _ = 1, t:size({ quick = 5000, nightly = 300000, controlled = 2 }) do
+        if pools.offer(t, pool, ran) then
+          accepted:add()
+        end
+      end
+    end
+    local other = t:spawn(produce)
+    produce()
+    other:join()
+    ran:wait(accepted:get())
+    pool:close()
+    t:equal(ran:get(), accepted:get())
+  end,
+})
+
+pp.scenario("idle workers that race for a task's children run each once", {
+  covers = { "pool.submit.once" },
+  tags = { "concurrency" },
+  matrix = { threads = { 3, 4 } },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local children, spawned = t:counter(), t:gate()
+    local rounds = t:size({ quick = 100, nightly = 20000, controlled = 3 })
+    -- The parent's queue goes from empty to one task and back, with thieves at it all the time.
+    pool:submit(function()
+      for round = 1, rounds do
+        pool:submit(children)
+        children:wait(round, 0.001)
+      end
+      spawned:open()
+    end)
+    spawned:wait()
+    children:wait(rounds)
+    pool:close()
+    t:equal(children:get(), rounds)
+  end,
+})
+
+pp.scenario("tasks survive failed allocations", {
+  covers = { "pool.submit.once" },
+  tags = { "leak" },
+  matrix = { threads = { 2, 3 } },
+  sweep = { "malloc" },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local ran, tasks = t:counter(), pools.room(t, 4)
+    for _ = 1, tasks do
+      pool:submit(ran)
+    end
+    if t:has("thread_pool.wait") then
+      pool:wait()
+    end
+    ran:wait(tasks)
+    pool:close()
+    t:equal(ran:get(), tasks)
+  end,
+})
+
+pp.scenario("a task wakes a pool that is going idle", {
+  covers = { "pool.submit.wakes" },
+  tags = { "concurrency" },
+  matrix = { threads = { 2, 3 }, spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local done = t:counter()
+    local rounds = t:size({ quick = 60, nightly = 20000, controlled = 3 })
+    for round = 1, rounds do
+      pool:submit(done)
+      done:wait(round)
+      pools.dawdle(t, p.spin)
+    end
+    pools.let_sleep(t)
+    pool:submit(done)
+    done:wait(rounds + 1)
+  end,
+})
+
+pp.scenario("a task wakes a pool that has just run a loop", {
+  covers = { "pool.submit.wakes" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for" },
+  matrix = { spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+    local visits, done = t:counter(), t:counter()
+    for round = 1, t:size({ quick = 60, nightly = 20000, controlled = 2 }) do
+      pool:parallel_for(round % 3 + 1, visits)
+      pool:submit(done)
+      done:wait(round)
+    end
+  end,
+})
+
+pp.scenario("tasks pass a blocked worker", {
+  covers = { "pool.submit.steals" },
+  tags = { "concurrency" },
+  matrix = { threads = { 3, 4 } },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local release = pools.block_workers(t, pool, pools.workers(t, p.threads) - 1)
+    local done = t:counter()
+    for task = 1, t:size({ quick = 40, nightly = 5000, controlled = p.threads }) do
+      pool:submit(done)
+      done:wait(task)
+    end
+    release:open()
+  end,
+})
+
+pp.scenario("a blocked task's own children run", {
+  covers = { "pool.submit.steals" },
+  tags = { "concurrency" },
+  matrix = { spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+    local children, count = t:counter(), pools.room(t, 2)
+    pool:submit(function()
+      for _ = 1, count do
+        pool:submit(children)
+      end
+      children:wait(count)
+    end)
+    children:wait(count)
+  end,
+})
+
+pp.scenario("a burst from two threads wakes a worker for each task", {
+  covers = { "pool.submit.steals" },
+  tags = { "concurrency" },
+  matrix = { spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+    local done = t:counter()
+    local task = t:steps(t:barrier(2), done)
+    for round = 1, t:size({ quick = 10, nightly = 1000, controlled = 1 }) do
+      pools.let_sleep(t)
+      local other = t:spawn(function() pool:submit(task) end)
+      pool:submit(task)
+      other:join()
+      done:wait(2 * round)
+    end
+  end,
+})
+
+pp.scenario("a full queue loses nothing", {
+  covers = { "pool.submit.full" },
+  tags = { "concurrency" },
+  matrix = { threads = { 2, 3 }, producers = { 1, 2 } },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local tasks = math.min(t:bound("thread_pool.queue_length") or 2048, 16384) * p.threads + 50
+    local offered, accepted, ran = t:counter(), t:counter(), t:counter()
+    local function flood()
+      for _ = 1, tasks do
+        accepted:add(pools.offer(t, pool, ran) and 1 or 0)
+        offered:add()
+      end
+    end
+    -- Twice, since a queue that has overflowed once must be as good as new.
+    for round = 1, 2 do
+      local release, producers = pools.block_workers(t, pool, pools.workers(t, p.threads)), {}
+      for number = 1, p.producers do
+        producers[number] = t:spawn(flood)
+      end
+      -- A pool that blocks its producers shows it only by making no more progress.
+      repeat
+        local before = offered:get()
+      until offered:wait(round * p.producers * tasks, 0.05) or offered:get() == before
+      release:open()
+      for _, producer in ipairs(producers) do
+        producer:join()
+      end
+      ran:wait(accepted:get())
+    end
+    pool:close()
+    t:equal(ran:get(), accepted:get())
+  end,
+})
+
+pp.scenario("tasks leave nothing behind", {
+  covers = { "pool.destroy.joins" },
+  tags = { "leak" },
+  needs = { "thread_pool.submit" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local done = t:counter()
+    t:plateau("blocks", t:size({ quick = 40, nightly = 10000 }), function(tasks)
+      for _ = 1, tasks do
+        local before = done:get()
+        pool:submit(done)
+        done:wait(before + 1)
+      end
+    end, 100)
+  end,
+})

@@ -1,0 +1,104 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+pp.scenario("wait covers tasks that have not started", {
+  covers = { "pool.wait" },
+  tags = { "concurrency" },
+  matrix = { threads = { 2, 3 }, spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local done, submitted = t:counter(), 0
+    local task = t:steps(t:burn(5e-6), done)
+    pool:wait()
+    for round = 1, t:size({ quick = 60, nightly = 20000, controlled = 2 }) do
+      for _ = 1, pools.room(t, (round - 1) % 3 + 1) do
+        pool:submit(task)
+        submitted = submitted + 1
+      end
+      pool:wait()
+      t:equal(done:get(), submitted, "tasks finished when wait returned")
+    end
+  end,
+})
+
+pp.scenario("every waiter outlasts a running task", {
+  covers = { "pool.wait" },
+  tags = { "concurrency" },
+  matrix = { waiters = { 2, 3 } },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local started, release, finished = t:counter(), t:gate(), t:counter()
+    pool:submit(t:steps(started, release, finished))
+    started:wait(1)
+    local waiters = {}
+    for number = 1, p.waiters do
+      waiters[number] = t:spawn(function()
+        pool:wait()
+        t:equal(finished:get(), 1, "tasks finished when wait returned")
+      end)
+    end
+    -- A short task that ends meanwhile must not let anybody go.
+    pool:submit(t:counter())
+    pools.let_sleep(t)
+    release:open()
+    for _, waiter in ipairs(waiters) do
+      waiter:join()
+    end
+  end,
+})
+
+pp.scenario("threads that submit and wait at once each see their own tasks end", {
+  covers = { "pool.wait" },
+  tags = { "concurrency" },
+  matrix = { spin = pools.spins },
+  explore = true,
+  run = function(t, p)
+    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+    local function submit_and_wait()
+      local done = t:counter()
+      for round = 1, t:size({ quick = 60, nightly = 20000, controlled = 2 }) do
+        pool:submit(done)
+        pool:wait()
+        t:equal(done:get(), round, "own tasks finished when wait returned")
+      end
+    end
+    local other = t:spawn(submit_and_wait)
+    submit_and_wait()
+    other:join()
+  end,
+})
+
+pp.scenario("wait covers what tasks submit", {
+  covers = { "pool.wait" },
+  tags = { "concurrency" },
+  explore = true,
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local length, done = t:size({ quick = 30, controlled = 3 }), t:counter()
+    local function relay()
+      if done:add() < length then
+        pool:submit(relay)
+      end
+    end
+    pool:submit(relay)
+    pool:wait()
+    t:equal(done:get(), length, "tasks finished when wait returned")
+  end,
+})
+
+pp.scenario("wait returns after a queue has overflowed", {
+  covers = { "pool.wait" },
+  tags = { "concurrency" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 2 })
+    local done, accepted = t:counter(), 0
+    local task = t:steps(t:burn(1e-5), done)
+    for _ = 1, 4 * math.min(t:bound("thread_pool.queue_length") or 256, 4096) + 50 do
+      accepted = accepted + (pools.offer(t, pool, task) and 1 or 0)
+    end
+    pool:wait()
+    t:equal(done:get(), accepted, "tasks finished when wait returned")
+  end,
+})
