@@ -1,0 +1,125 @@
+#!/usr/bin/env bats
+# t:driver() and t:simulator(), from Lua.
+load simulator
+
+needs_scheduler() {
+    ! grep -q '^POOLPROOF_SANITIZE:STRING=.' "$BUILD/CMakeCache.txt" ||
+        skip "sanitizer builds have no scheduler"
+}
+
+@test "work lags, pauses, steps and is listed in order" {
+    body <<'EOF'
+local simulator, stream = t:simulator(), driver:stream({ device = 1 }):native()
+simulator:set({ completion = 2 })
+local commands = { driver:launch(stream), driver:launch(stream), driver:launch(stream) }
+t:equal({ commands[1]:done(), commands[2]:done(), simulator:counts().pending }, { true, false, 2 })
+local pause <close> = simulator:pause()
+local waiter = t:spawn(function() driver:synchronize(stream) end)
+simulator:await_blocked()
+t:equal(simulator:step(), 1)
+t:equal({ commands[2]:done(), commands[3]:done() }, { true, false })
+pause:release()
+waiter:join()
+local last = simulator:history()[3]
+t:equal({ last.command, last.stream, last.device }, { 3, stream, 1 })
+EOF
+    run -0 on sim case.lua
+}
+
+@test "a repeated body starts from the defaults" {
+    body "matrix = { api = { 'level-zero' } }," <<'EOF'
+local simulator = t:simulator()
+t:equal({ simulator:calls(), simulator:counts().submitted }, { 0, 0 })
+t:equal(driver:launch(driver:stream():native()):done(), true)
+local pool = driver:call("zeEventPoolCreate", driver:context(0), 1, 1)
+if t:made("event_pools") > 1 then
+  driver:call("zeEventPoolDestroy", pool)
+  print("the body was repeated")
+end
+simulator:set({ completion = 5, max_event_pools = 0 })
+simulator:fail("create_event_pool", { times = 100 })
+simulator:pause()
+EOF
+    run -0 on sim case.lua
+    grep -q "the body was repeated" out/results.jsonl
+}
+
+@test "a reset, a broken stream and a shutdown leave nothing to complain of" {
+    body <<'EOF'
+local simulator = t:simulator()
+local first, second = driver:stream():native(), driver:stream({ device = 1 }):native()
+local early = driver:launch(first)
+driver:reset(0)
+t:equal(early:done(), true)
+t:equal(driver:launch(driver:stream():native()):done(), true)
+simulator:break_stream(second)
+t:fails("driver", function() driver:launch(second) end)
+simulator:shut_down()
+EOF
+    run -0 on sim case.lua
+}
+
+@test "destroying the user's stream fails the case" {
+    for driver in sim system; do
+        body <<'EOF'
+driver:call(p.api == "cuda" and "cuStreamDestroy" or "zeCommandListDestroy", driver:stream():native())
+EOF
+        run -1 on $driver case.lua
+        says "the user's own stream has been destroyed"
+    done
+}
+
+@test "misuse is an error that names the cause" {
+    while IFS='|' read -r code message; do
+        echo "$code" | body "matrix = { api = { 'level-zero' } },"
+        run -1 on sim case.lua
+        says "$message"
+        [[ $(status_of case) == error ]]
+    done <<'EOF'
+t:simulator():set({ completon = 1 })|'completion'
+t:simulator():set({ completion = -1 })|completion
+t:simulator():fail("zeEventCraete")|'zeEventCreate'
+t:simulator():hold_next() t:simulator():hold_next()|has not met its command
+driver:call("zeEventDestory", 0)|'zeEventDestroy'
+driver:call("zeEventDestroy", 1, 2)|takes 1 argument
+driver:stream({ device = 2 })|device
+driver:set_current(0)|only CUDA
+local stream = driver:stream() stream:close() stream:native()|is closed
+EOF
+}
+
+@test "a wait on work that nobody releases is a deadlock under the scheduler" {
+    needs_scheduler
+    body "explore = 5," <<'EOF'
+local stream = driver:stream():native()
+if t:size({ quick = 0, controlled = 1 }) == 1 then driver:hold(stream) end
+driver:synchronize(stream)
+EOF
+    run -1 on sim case.lua
+    says "deadlock"
+}
+
+@test "the scheduler finds a late completion, and replays it" {
+    needs_scheduler
+    body "explore = 50, matrix = { api = { 'level-zero' } }," <<'EOF'
+t:equal(driver:launch(driver:stream():native()):done(), true, "with no wait")
+EOF
+    run -1 on sim case.lua
+    run -1 poolproof replay "$(jq -r '.findings[0].replay // empty' out/results.jsonl)"
+    says "with no wait"
+}
+
+@test "the scheduler finds calls that overlap" {
+    needs_scheduler
+    body "explore = 200, matrix = { api = { 'level-zero' } }," <<'EOF'
+if t:size({ quick = 0, controlled = 1 }) == 0 then return end
+local pool = driver:call("zeEventPoolCreate", driver:context(0), 1, 2)
+local function use(index) driver:call("zeEventDestroy", driver:call("zeEventCreate", pool, index)) end
+local other = t:spawn(use, 1)
+use(0)
+other:join()
+driver:call("zeEventPoolDestroy", pool)
+EOF
+    run -1 on sim case.lua
+    says "must be serialised"
+}

@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+# The simulator and the tap, as a backend meets them.
+load simulator
+
+# routes API DRIVER FIELDS ARG...: makes and closes one stream of the routes backend.
+routes() {
+    echo 't:stream_pool():close()' | body "matrix = { api = { '$1' } }, $3"
+    on "$2" case.lua --strict --backend "$BUILD/tests/$1-routes.so" "${@:4}"
+}
+
+@test "the driver scenarios pass through the tap" {
+    run -0 on system "$SOURCE/scenarios/driver"
+    says "libze_simulator.so"
+    [[ $(status_of api=level-zero | sort -u) == pass ]]
+    [[ ${#APIS[@]} == 1 || $(status_of api=cuda | sort -u) == pass ]]
+}
+
+@test "with no GPU, the system's driver is a set-up error" {
+    mkdir broken && touch broken/libcuda.so.1
+    run -2 env LD_LIBRARY_PATH=broken ZE_ENABLE_ALT_DRIVERS=absent.so \
+        poolproof run --driver system --out out "$SOURCE/scenarios/driver"
+    says "no GPU"
+    says "absent.so"
+}
+
+@test "a leaked stream is found with its maker, and a sweep fires, on either driver" {
+    for driver in sim system; do
+        for api in "${APIS[@]}"; do
+            run -1 routes "$api" "$driver" "" --set fault=leak
+            says "leaked 1 stream"
+            says "routes.c"
+            run -0 routes "$api" "$driver" "sweep = { 'driver' },"
+            says "fault points"
+        done
+    done
+}
+
+@test "the tap sees calls by dlsym and by cuGetProcAddress" {
+    needs_cuda
+    for route in dlsym lookup; do
+        run -1 routes cuda system "" --set route=$route --set fault=leak
+        says "leaked 1 stream"
+        run -0 routes cuda system "sweep = { 'driver' }," --set route=$route
+        says "4 fault points"
+    done
+}
+
+@test "objects are counted behind the loader's validation layer too" {
+    ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 \
+        run -1 routes level-zero sim "" --set fault=leak
+    says "leaked 1 stream"
+    ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 \
+        run -0 routes level-zero sim "sweep = { 'driver' },"
+}
+
+@test "a violation shows the call, the earlier destroy and the scenario's line" {
+    for api in "${APIS[@]}"; do
+        run -1 routes "$api" sim "" --set fault=twice
+        says "has been destroyed"
+        says "it died at"
+        says "routes.c"
+        says "case.lua:4"
+    done
+}
+
+@test "a real driver's own memory and threads are not the backend's" {
+    needs_cuda
+    body "matrix = { api = { 'cuda' } }," <<'EOF'
+local event = driver:call("cuEventCreate", 0)
+t:equal({ t:live("events"), t:live("threads") }, { 1, 0 })
+driver:call("cuEventDestroy", event)
+EOF
+    LD_LIBRARY_PATH=$BUILD/tests/greedy run -0 poolproof run --driver system --out out case.lua
+}
+
+@test "the simulator's controls skip by name on the system's driver" {
+    echo 't:simulator()' | body
+    run -2 on system case.lua
+    says "needs the capability simulator"
+}
+
+@test "no rpath leads to a simulated or tapped driver" {
+    run -0 find "$BUILD/bin" "$BUILD/lib" -type f \( -perm -u+x -o -name '*.so*' \) \
+        -exec readelf -d {} +
+    never_says "/simulator"
+    never_says "/tap"
+}
+
+@test "a case that touches no device loads no driver" {
+    scenario case.lua <<'EOF'
+pp.scenario("plain", { run = function(t)
+  local maps = assert(io.open("/proc/self/maps")):read("a")
+  t:equal(maps:match("libcuda[^\n]*") or maps:match("libze_simulator[^\n]*"), nil)
+end })
+EOF
+    run -0 on sim case.lua
+}

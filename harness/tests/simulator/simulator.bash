@@ -1,0 +1,28 @@
+# shellcheck disable=SC2154 # helpers.bash sets BUILD
+load ../helpers
+
+SIMULATOR=$BUILD/lib/poolproof/simulator
+APIS=(level-zero)
+[[ ! -e $SIMULATOR/libcuda.so.1 ]] || APIS+=(cuda)
+
+needs_cuda() {
+    [[ -e $SIMULATOR/libcuda.so.1 ]] || skip "built without the CUDA Toolkit's headers"
+}
+
+# on DRIVER ARG...: `poolproof run`, with the simulator standing in if DRIVER is system.
+on() {
+    local stand_in=()
+    [[ $1 == sim ]] ||
+        stand_in=("LD_LIBRARY_PATH=$SIMULATOR" "ZE_ENABLE_ALT_DRIVERS=$SIMULATOR/libze_simulator.so")
+    env "${stand_in[@]}" poolproof run --out out --driver "$@"
+}
+
+# body FIELDS: makes case.lua of standard input, as the body of a scenario that has `driver`.
+body() {
+    {
+        echo "pp.scenario('case', { needs = { 'driver' }, $1 run = function(t, p)"
+        echo "local driver = t:driver()"
+        cat
+        echo "end })"
+    } | scenario case.lua
+}
