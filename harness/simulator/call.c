@@ -16,6 +16,7 @@ pp_simulator_counts pp_sim_counts;
 
 static pp_lock lock;
 static bool used, shut_down;
+static _Atomic uint64_t memo_epoch = 1;
 static pp_sim_function *functions;
 
 static struct {
@@ -147,6 +148,19 @@ bool pp_sim_is_shut_down(void) {
     return shut_down;
 }
 
+bool pp_sim_recall(const pp_sim_memo *memo, const void *handle) {
+    return memo->handle == handle && memo->epoch == memo_epoch &&
+           pp_owner_get() == PP_OWNER_HARNESS;
+}
+
+void pp_sim_remember(pp_sim_memo *memo, const void *handle, uint64_t value) {
+    *memo = (pp_sim_memo){handle, value, memo_epoch};
+}
+
+void pp_sim_forget(void) {
+    memo_epoch++;
+}
+
 void pp_sim_violation_after(const pp_stack *earlier, const char *earlier_text, const char *format,
                             ...) {
     char text[512];
@@ -173,7 +187,8 @@ void pp_sim_remark(_Atomic bool *said, const char *function, const char *text) {
     pp_owner_swap(caller);
 }
 
-void *pp_sim_reallocate(void *block, size_t size) {
+/* Inlined, it would turn pp_sim_allocate into calloc, which bypasses the per-thread cache. */
+__attribute__((noinline)) void *pp_sim_reallocate(void *block, size_t size) {
     block = realloc(block, size);
     if (block)
         return block;
@@ -209,6 +224,7 @@ pp_simulator_counts pp_simulator_count(void) {
 void pp_simulator_shut_down(void) {
     PP_SIM_CONTROL();
     shut_down = true;
+    pp_sim_forget();
     pp_sim_forgive_all();
     pp_sim_changed();
 }

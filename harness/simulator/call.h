@@ -70,6 +70,21 @@ void pp_sim_changed(void);
 
 bool pp_sim_is_shut_down(void);
 
+/* A thread's last answer about a context. Real drivers give such answers without a lock, and a
+ * benchmark that weighs a pool against one must not be flattered by a slow one. */
+typedef struct pp_sim_memo {
+    const void *handle;
+    uint64_t value, epoch;
+} pp_sim_memo;
+
+/* Whether the memo still answers for `handle`. Never for a backend, whose calls are counted and
+ * scheduled. Needs no lock. */
+bool pp_sim_recall(const pp_sim_memo *memo, const void *handle);
+void pp_sim_remember(pp_sim_memo *memo, const void *handle, uint64_t value);
+
+/* Ends all memos: a context has died, or been reset or lost. */
+void pp_sim_forget(void);
+
 /* Ends the case: the current call has done what the API leaves undefined. `earlier` may be null, or
  * is the stack that `earlier_text` speaks of. */
 _Noreturn void pp_sim_violation_after(const pp_stack *earlier, const char *earlier_text,

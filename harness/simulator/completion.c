@@ -153,25 +153,26 @@ void pp_simulator_resume(void) {
     reconsider_ready();
 }
 
-/* Markers are not counted, and go as soon as they can: the event of a command that has been stepped
- * over is signalled. */
-static void run_ready_markers(void) {
-    for (pp_sim_command *command = TAILQ_FIRST(&ready); command;) {
-        if (pp_sim_is_work(command)) {
-            command = TAILQ_NEXT(command, in_queue);
-        } else {
-            run(command);
-            command = TAILQ_FIRST(&ready);
-        }
+/* Returns a ready marker if there is one, or else the oldest ready work, or null. */
+static pp_sim_command *next_to_step(void) {
+    pp_sim_command *oldest = NULL, *command;
+    TAILQ_FOREACH(command, &ready, in_queue) {
+        if (!pp_sim_is_work(command))
+            return command;
+        if (!oldest || command->sequence < oldest->sequence)
+            oldest = command;
     }
+    return oldest;
 }
 
+/* Markers are not counted, so the event of a command that has been stepped over is signalled. */
 uint64_t pp_simulator_step(uint64_t count) {
     PP_SIM_CONTROL();
     uint64_t done = 0;
-    for (run_ready_markers(); done < count && !TAILQ_EMPTY(&ready); run_ready_markers()) {
-        run(TAILQ_FIRST(&ready));
-        done++;
+    for (pp_sim_command *command; (command = next_to_step()); run(command)) {
+        if (pp_sim_is_work(command) && done == count)
+            break;
+        done += pp_sim_is_work(command);
     }
     return done;
 }

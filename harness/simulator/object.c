@@ -98,6 +98,8 @@ static void vacate_slot(const pp_sim_object *object, pp_sim_death death) {
     slot *entry = slot_of(object->handle);
     entry->object = NULL;
     entry->death = (uint8_t)death;
+    if (object->kind == PP_SIM_CONTEXT)
+        pp_sim_forget();
     if (object->kind != PP_SIM_EVENT) {
         entry->killer = pp_sim_allocate(sizeof *entry->killer);
         pp_stack_capture(entry->killer);

@@ -43,7 +43,7 @@ void pp_simulator_release(void *hold);
 void pp_simulator_pause(void);
 void pp_simulator_resume(void);
 
-/* Completes up to `count` commands, those ready longest first, and returns how many. */
+/* Completes up to `count` commands, the oldest that are ready first, and returns how many. */
 uint64_t pp_simulator_step(uint64_t count);
 
 /* Waits for what the stream holds. Returns false if it is lost, or the driver has shut down. */

@@ -172,5 +172,6 @@ static void lose_if_on_device(pp_sim_object *object, void *context) {
 
 void pp_simulator_lose_device(int device) {
     PP_SIM_CONTROL();
+    pp_sim_forget();
     pp_sim_each(lose_if_on_device, &device);
 }

@@ -37,9 +37,10 @@ static _Atomic int device_count;
 
 static int devices(void) {
     int count = device_count;
-    if (count == 0 && PP_CUDA(cuInit, 0) == CUDA_SUCCESS)
-        PP_CUDA(cuDeviceGetCount, &count);
-    return device_count = count < PP_DRIVER_MOST_DEVICES ? count : PP_DRIVER_MOST_DEVICES;
+    if (count == 0 && PP_CUDA(cuInit, 0) == CUDA_SUCCESS &&
+        PP_CUDA(cuDeviceGetCount, &count) == CUDA_SUCCESS)
+        device_count = count < PP_DRIVER_MOST_DEVICES ? count : PP_DRIVER_MOST_DEVICES;
+    return device_count;
 }
 
 /* The simulator is not started for the backend, so one that forgets cuInit is found out. */

@@ -37,7 +37,8 @@ static void prepare(lua_State *L, prepared_call *call) {
                                                  : (uintptr_t)&call->results[index];
     }
     if (lua_gettop(L) >= next)
-        pp_raise(L, "%s takes %d argument%s here", call->function->name, next - 3, next == 4 ? "" : "s");
+        pp_raise(L, "%s takes %d argument%s here", call->function->name, next - 3,
+                 next == 4 ? "" : "s");
 }
 
 /* Returns the API's result. A call that a sweep fails is repeated, as a backend's would be. */

@@ -29,7 +29,7 @@ function Simulator:set(settings) end
 ---@return pp.Hold
 function Simulator:pause() end
 
----While paused, completes the `count` commands (default 1) that have been ready longest.
+---While paused, completes `count` commands (default 1), the oldest that are ready first.
 ---@param count? integer
 ---@return integer completed
 function Simulator:step(count) end

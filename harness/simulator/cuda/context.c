@@ -48,6 +48,7 @@ static void deactivate(pp_cuda_context *primary, pp_sim_death death) {
     pp_sim_kill_children(&primary->object, death);
     primary->legacy_stream = primary->per_thread_stream = NULL;
     primary->active = false;
+    pp_sim_forget();
     primary->object.facts.id = pp_sim_new_id();
 }
 
@@ -185,9 +186,15 @@ CUresult cuCtxSetCurrent(CUcontext handle) {
 }
 
 CUresult cuCtxGetCurrent(CUcontext *handle) {
+    static _Thread_local pp_sim_memo is_running;
+    if (handle && pp_sim_recall(&is_running, NULL)) {
+        *handle = current();
+        return CUDA_SUCCESS;
+    }
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(handle);
     *handle = current();
+    pp_sim_remember(&is_running, NULL, true);
     return CUDA_SUCCESS;
 }
 
@@ -208,11 +215,17 @@ CUresult cuCtxGetDevice(CUdevice *device) {
 }
 
 CUresult cuCtxGetId(CUcontext handle, unsigned long long *id) {
+    static _Thread_local pp_sim_memo memo;
+    if (id && pp_sim_recall(&memo, handle ? handle : current())) {
+        *id = memo.value;
+        return CUDA_SUCCESS;
+    }
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(id);
     pp_cuda_context *context;
     PP_CUDA_TRY(pp_cuda_context_get(handle, &context));
     *id = context->object.facts.id;
+    pp_sim_remember(&memo, (void *)context->object.handle, *id);
     return CUDA_SUCCESS;
 }
 

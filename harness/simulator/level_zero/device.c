@@ -257,7 +257,12 @@ ze_result_t zeContextDestroy(ze_context_handle_t handle) {
 }
 
 ze_result_t zeContextGetStatus(ze_context_handle_t handle) {
+    static _Thread_local pp_sim_memo memo;
+    if (pp_sim_recall(&memo, handle))
+        return (ze_result_t)memo.value;
     PP_ZE_CALL();
     const pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, handle);
-    return context->lost_devices ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+    ze_result_t status = context->lost_devices ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+    pp_sim_remember(&memo, handle, status);
+    return status;
 }

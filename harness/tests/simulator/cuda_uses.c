@@ -83,6 +83,19 @@ LEGAL(a_reset_forgives_objects_but_not_the_retain) {
     EXPECT(PP_CUDA(cuDevicePrimaryCtxRelease, 0) == CUDA_ERROR_INVALID_CONTEXT);
 }
 
+LEGAL(the_lock_free_answers_end_with_a_reset_or_a_shutdown) {
+    pp_owner_swap(PP_OWNER_HARNESS);
+    unsigned long long first, again;
+    OK(PP_CUDA(cuCtxGetId, primary, &first));
+    OK(PP_CUDA(cuCtxGetId, NULL, &again));
+    EXPECT(again == first);
+    OK(PP_CUDA(cuDevicePrimaryCtxReset, 0));
+    EXPECT(PP_CUDA(cuCtxGetId, primary, &again) == CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    OK(PP_CUDA(cuCtxGetCurrent, &primary));
+    pp_simulator_shut_down();
+    EXPECT(PP_CUDA(cuCtxGetCurrent, &primary) == CUDA_ERROR_DEINITIALIZED);
+}
+
 LEGAL(what_dies_with_a_released_context_stays_charged) {
     OK(PP_CUDA(cuDevicePrimaryCtxRelease, 0));
     EXPECT(live(PP_RESOURCE_STREAM) == 1 && live(PP_RESOURCE_EVENT) == 1);

@@ -233,6 +233,13 @@ LEGAL(a_lost_device_drops_its_work_and_can_be_torn_down) {
     new_list(new_context(), 0, 0);
 }
 
+LEGAL(the_lock_free_answer_ends_with_a_loss) {
+    pp_owner_swap(PP_OWNER_HARNESS);
+    OK(PP_ZE(zeContextGetStatus, context));
+    pp_simulator_lose_device(1);
+    EXPECT(PP_ZE(zeContextGetStatus, context) == ZE_RESULT_ERROR_DEVICE_LOST);
+}
+
 LEGAL(calls_after_shutdown_are_refused_and_nothing_leaks) {
     pp_simulator_shut_down();
     EXPECT(PP_ZE(zeContextDestroy, context) == ZE_RESULT_ERROR_UNINITIALIZED);
