@@ -12,6 +12,7 @@ enum {
 
 typedef struct pp_slab {
     pp_device_slab device;
+    unsigned created; /* the slots that are not vacant */
     unsigned taken;
     struct pp_event_list vacant;
     TAILQ_ENTRY(pp_slab) link; /* among the open slabs, while `vacant` is not empty */
@@ -66,6 +67,7 @@ static pp_status create_idle_event(pp_supply *supply) {
     status = pp_device_event_create(supply->context, &slab->device, index, &event->native);
     if (status != PP_OK)
         return status;
+    slab->created++;
     TAILQ_REMOVE(&slab->vacant, event, link);
     if (TAILQ_EMPTY(&slab->vacant))
         TAILQ_REMOVE(&supply->open_slabs, slab, link);
@@ -82,6 +84,7 @@ static void vacate(pp_supply *supply, pp_event *event) {
     if (TAILQ_EMPTY(&slab->vacant))
         TAILQ_INSERT_TAIL(&supply->open_slabs, slab, link);
     TAILQ_INSERT_HEAD(&slab->vacant, event, link);
+    slab->created--;
 }
 
 /* None of its events is taken, so each is idle or vacant. */
@@ -111,6 +114,14 @@ pp_status pp_supply_take(pp_supply *supply, pp_event **taken) {
     return PP_OK;
 }
 
+/* Keeps one unused slab, or a load that hovers at a slab's edge would make one each launch. */
+static void choose_spare(pp_supply *supply, pp_slab *unused) {
+    pp_slab *other = supply->spare;
+    supply->spare = other && other->created >= unused->created ? other : unused;
+    if (other)
+        destroy_slab(supply, supply->spare == other ? unused : other);
+}
+
 void pp_supply_give_back(pp_supply *supply, pp_event *event) {
     pp_slab *slab = event->slab;
     if (supply->idle_count < MOST_IDLE &&
@@ -118,13 +129,8 @@ void pp_supply_give_back(pp_supply *supply, pp_event *event) {
         add_idle(supply, event);
     else
         vacate(supply, event);
-    if (--slab->taken > 0)
-        return;
-    /* Keep one empty slab, or a load that hovers at a slab's edge would make one each launch. */
-    if (supply->spare)
-        destroy_slab(supply, slab);
-    else
-        supply->spare = slab;
+    if (--slab->taken == 0)
+        choose_spare(supply, slab);
 }
 
 void pp_supply_trim(pp_supply *supply) {

@@ -55,6 +55,20 @@ pp.scenario("a stalled command does not hold back its queue's other events", {
   end,
 })
 
+pp.scenario("at the limit, events are reclaimed from behind stalled commands", {
+  covers = { "event.stalled", "event.exhaustion" },
+  needs = { "simulator", "event_pool.out_of_order" },
+  -- On CUDA, whatever shares a stream with a stalled command is stalled too.
+  matrix = { api = { "level-zero" } },
+  run = function(t)
+    t:simulator():set({ max_events = 64 })
+    local queue = events.warm_queue(t:event_pool(), { order = "out" })
+    local _ <close>, stalled = events.stall(t, queue)
+    queue:send({ count = 56, after = { stalled } })
+    queue:send({ count = 200, events = "released" })
+  end,
+})
+
 pp.scenario("a stalled queue does not hold back another's events", {
   covers = { "event.stalled" },
   tags = { "leak" },

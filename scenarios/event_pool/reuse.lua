@@ -55,9 +55,10 @@ pp.scenario("a recycled event is incomplete until its command ends", {
   matrix = { kind = events.KINDS, learnt_by = { "query", "wait", "finish", "nothing" } },
   run = function(t, p)
     local queue = t:event_pool():queue()
-    for _ = 1, 3 do
+    for round, count in ipairs({ 1, 1, 3, 3, 20, 20, 80, 80, 300, 20 }) do
       local hold <close>, stalled = events.stall(t, queue)
-      local held = events.take(queue, 80, { kind = p.kind, after = { stalled } })
+      local held = events.take(queue, count, { kind = p.kind, after = { stalled } })
+      table.insert(held, 1, stalled)
       for _, event in ipairs(held) do
         t:check(not event:complete(), "an event is complete though its command cannot have run")
       end
@@ -72,8 +73,9 @@ pp.scenario("a recycled event is incomplete until its command ends", {
         end
         event:close()
       end
-      stalled:close()
-      queue:send({ count = events.turnover(t), events = "released" })
+      if round % 3 == 0 then
+        queue:send({ count = events.turnover(t), events = "released" })
+      end
     end
   end,
 })
