@@ -97,7 +97,8 @@ pp.scenario("a broken stream is never lent", {
   covers = { "stream.exclusive" },
   needs = { "simulator" },
   tags = { "leak" },
-  matrix = { broken = { "while lent", "after its return" } },
+  -- A Level Zero list cannot break by itself: it is lost with its device, as in reset.lua.
+  matrix = { api = { "cuda" }, broken = { "while lent", "after its return" } },
   run = function(t, p)
     local driver, simulator = t:driver(), t:simulator()
     local registry <close> = streams.registry(t, 3)

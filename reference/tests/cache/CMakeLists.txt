@@ -1,0 +1,2 @@
+pp_add_unit_test(cache SOURCES basics.c concurrency.c convolution.c fixture.c
+  LIBRARIES poolproof-reference)
