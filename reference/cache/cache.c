@@ -61,10 +61,11 @@ static bool make_key(const pp_cache_request *request, uint64_t owner, pp_cache_k
     uint64_t hash = request->tag ^ (owner << 32);
     for (size_t index = 0; index < request->part_count; index++) {
         const pp_cache_key_part *part = &request->key[index];
-        if (part->data)
-            hash = XXH3_64bits_withSeed(part->data, part->size, hash);
-        else if (part->size > 0)
+        if (part->size == 0)
+            continue;
+        if (!part->data)
             return false;
+        hash = XXH3_64bits_withSeed(part->data, part->size, hash);
     }
     *key = (pp_cache_key){
         .parts = request->key,
