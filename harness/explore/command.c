@@ -24,7 +24,8 @@ static const char help[] =
     "  --seed N        which ones (default: random)\n"
     "  --replay TOKEN  run only the schedule of an earlier failure\n"
     "\n"
-    "To switch threads at memory accesses too, compile the program with -fsanitize=thread and link\n"
+    "To switch threads at memory accesses too, compile the program with -fsanitize=thread and "
+    "link\n"
     "it with -lpoolproof-probe in place of that flag.\n";
 
 typedef struct request {

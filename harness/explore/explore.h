@@ -44,8 +44,8 @@ typedef struct pp_exploration_summary {
 pp_exploration_summary pp_explore(const pp_exploration *exploration);
 
 /* Runs one trial, under the one schedule in which a thread runs until it waits or spins. This is
- * for fault points, whose calls must come in a fixed order. It claims nothing of other schedules, so
- * a trial that passes has passed even if some of its synchronisation went unseen. */
+ * for fault points, whose calls must come in a fixed order. It claims nothing of other schedules,
+ * so a trial that passes has passed even if some of its synchronisation went unseen. */
 pp_exploration_summary pp_explore_once(const pp_exploration *exploration);
 
 /* Runs the one trial that `token` describes; `trial` may run it in this very process. The finding

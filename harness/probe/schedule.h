@@ -25,10 +25,6 @@ void pp_schedule_point(const void *object, bool writes, const char *what);
 /* Returns a number below `choices` that is part of the schedule, and so replays. 0 outside one. */
 uint32_t pp_schedule_choose(uint32_t choices);
 
-/* Registers a function that writes where the calling thread stands in its scenario (file:line), or
- * an empty string, for deadlock reports and traces. It must not block or reach a schedule point. */
-void pp_schedule_set_locator(void (*locate)(char *text, unsigned size));
-
 /* Comes before each run of a body in one process, so that each makes the same choices. */
 void pp_schedule_rewind(void);
 

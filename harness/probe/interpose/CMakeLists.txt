@@ -4,4 +4,7 @@ if(POOLPROOF_SANITIZE)
   # The sanitizers call these before they have set up the process or the thread.
   set_source_files_properties(${always} TARGET_DIRECTORY poolproof-probe
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+else()
+  target_sources(poolproof-probe PRIVATE
+    clock.c condition.c futex.c mutex.c once.c rwlock.c semaphore.c)
 endif()

@@ -1,16 +1,15 @@
 /* C11's <threads.h>. glibc builds it on private aliases of the pthread calls, which nothing can
  * interpose, so it is built again here on the public ones. The types have the same layout.
- *
- * Each pthread call is made last where it can be, or on behalf of the caller, so that the scheduler
- * tells one call site from another. */
+ * Locks, waits and sleeps lie beside their pthread twins. */
+#include "probe/interpose/c11.h"
+
 #include "probe/interpose/real.h"
-#include "probe/scheduler/lifecycle.h"
 
 #include <errno.h>
 #include <stdint.h>
 #include <threads.h>
 
-static int status_of(int error) {
+int pp_c11_status(int error) {
     switch (error) {
     case 0:
         return thrd_success;
@@ -27,7 +26,7 @@ static int status_of(int error) {
 
 /* An int and a pointer come back in the same register, so the routine needs no adapter. */
 PP_INTERPOSER int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
-    return status_of(
+    return pp_c11_status(
         pthread_create(handle, NULL, (void *(*)(void *))(void (*)(void))routine, argument));
 }
 
@@ -36,15 +35,15 @@ PP_INTERPOSER int thrd_join(thrd_t handle, int *result) {
     int error = pthread_join(handle, &returned);
     if (!error && result)
         *result = (int)(intptr_t)returned;
-    return status_of(error);
+    return pp_c11_status(error);
 }
 
 PP_INTERPOSER int thrd_detach(thrd_t handle) {
-    return status_of(pthread_detach(handle));
+    return pp_c11_status(pthread_detach(handle));
 }
 
 PP_INTERPOSER int tss_create(tss_t *key, tss_dtor_t destructor) {
-    return status_of(pthread_key_create(key, destructor));
+    return pp_c11_status(pthread_key_create(key, destructor));
 }
 
 PP_INTERPOSER void tss_delete(tss_t key) {

@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,7 +19,7 @@
     X(pthread_once) X(pthread_sigmask)                                                             \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_clocklock)                      \
     X(pthread_mutex_unlock) X(pthread_mutex_destroy)                                               \
-    X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait)                       \
+    X(pthread_cond_wait) X(pthread_cond_clockwait)                                                 \
     X(pthread_cond_signal) X(pthread_cond_broadcast) X(pthread_cond_destroy)                       \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_clockrdlock)             \
     X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_clockwrlock)             \
@@ -37,41 +36,11 @@ typedef enum pp_real_function {
     PP_REAL_FUNCTIONS(PP_REAL_INDEX) PP_REAL_COUNT
 } pp_real_function;
 
-void *pp_real_find(pp_real_function function);
+__attribute__((visibility("hidden"))) void *pp_real_find(pp_real_function function);
 
 #define PP_REAL(name) ((__typeof__(&(name)))pp_real_find(PP_REAL_##name))
 
 /* Marks a definition that takes the place of the C library's. */
 #define PP_INTERPOSER __attribute__((visibility("default")))
-
-/* A system call that nothing interposes, that is no cancellation point, and that leaves errno
- * alone: a failure is the negated error number. */
-static inline long pp_raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
-#if defined(__x86_64__)
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-#elif defined(__aarch64__)
-    register long x8 __asm__("x8") = number;
-    register long x0 __asm__("x0") = a;
-    register long x1 __asm__("x1") = b;
-    register long x2 __asm__("x2") = c;
-    register long x3 __asm__("x3") = d;
-    register long x4 __asm__("x4") = e;
-    register long x5 __asm__("x5") = f;
-    __asm__ volatile("svc 0"
-                     : "+r"(x0)
-                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
-                     : "memory");
-    return x0;
-#else
-#error "Poolproof runs on x86-64 and AArch64"
-#endif
-}
 
 #endif

@@ -10,7 +10,6 @@ PP_INTERPOSER int pthread_sigmask(int how, const sigset_t *set, sigset_t *previo
     if (set && how != SIG_UNBLOCK) {
         allowed = *set;
         sigdelset(&allowed, PP_SIGNAL_TIMEOUT);
-        sigdelset(&allowed, SIGRTMAX - 1);
         /* The kernel answers a fault whose signal is blocked by killing without a handler. */
         static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
         for (size_t index = 0; index < sizeof faults / sizeof *faults; index++)

@@ -2,6 +2,7 @@
  *
  * A sanitizer's pthread_create calls this one, so `run` starts before the sanitizer knows of the
  * thread. This file is therefore never instrumented, and `run` calls nothing that is. */
+#include "probe/crash.h"
 #include "probe/fault.h"
 #include "probe/interpose/real.h"
 #include "probe/ledger.h"
@@ -113,6 +114,7 @@ static started *find_unreleased(pthread_t handle) {
 static void *run(void *argument) {
     started *thread = argument;
     thread->handle = pthread_self();
+    pp_crash_prepare_thread();
     pthread_setspecific(end_key, thread);
     pp_thread_enter(thread->scheduled);
     pp_owner_swap(thread->owner);
@@ -128,6 +130,7 @@ static bool starts_detached(const pthread_attr_t *attributes) {
 
 PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                                  void *(*routine)(void *), void *argument) {
+    pp_thread_serve_explorer();
     if (pp_fault_fires(PP_FAULT_THREAD_START, "pthread_create"))
         return EAGAIN;
     /* The stack and thread-local storage that libc makes, and caches, are not the backend's. */

@@ -20,10 +20,11 @@ uint32_t pp_schedule_choose(uint32_t choices) {
     return 0;
 }
 
-void pp_schedule_set_locator(void (*locate)(char *text, unsigned size)) {}
 void pp_schedule_note_free(const void *block, size_t size) {}
 void pp_schedule_rewind(void) {}
 void pp_schedule_settle(void) {}
+
+void pp_thread_serve_explorer(void) {}
 
 pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attributes,
                               uintptr_t caller) {

@@ -1,0 +1,103 @@
+/* Clocks, sleeps and yields. */
+#include "probe/interpose/real.h"
+#include "probe/kernel.h"
+#include "probe/scheduler/virtual_time.h"
+
+#include <errno.h>
+#include <threads.h>
+
+static int read_clock(clockid_t clock, struct timespec *time, uintptr_t caller) {
+    pp_thread *self = *pp_controlled && pp_time_covers(clock) ? pp_turn_enter() : NULL;
+    if (!self)
+        return PP_REAL(clock_gettime)(clock, time);
+    *time = pp_time_read(self, clock, caller);
+    pp_turn_leave(self);
+    return 0;
+}
+
+PP_INTERPOSER int clock_gettime(clockid_t clock, struct timespec *time) {
+    return read_clock(clock, time, PP_CALLER);
+}
+
+PP_INTERPOSER int timespec_get(struct timespec *time, int base) {
+    return base == TIME_UTC && read_clock(CLOCK_REALTIME, time, PP_CALLER) == 0 ? base : 0;
+}
+
+PP_INTERPOSER int gettimeofday(struct timeval *time, void *zone) {
+    struct timespec now;
+    if (zone)
+        *(struct timezone *)zone = (struct timezone){0};
+    read_clock(CLOCK_REALTIME, &now, PP_CALLER);
+    TIMESPEC_TO_TIMEVAL(time, &now);
+    return 0;
+}
+
+PP_INTERPOSER time_t time(time_t *result) {
+    struct timespec now;
+    read_clock(CLOCK_REALTIME_COARSE, &now, PP_CALLER);
+    if (result)
+        *result = now.tv_sec;
+    return now.tv_sec;
+}
+
+static int sleep_on(clockid_t clock, int flags, const struct timespec *time, struct timespec *left,
+                    uintptr_t caller) {
+    bool valid = time && pp_time_is_valid(time) && time->tv_sec >= 0 && pp_time_covers(clock);
+    pp_thread *self = valid ? pp_turn_enter() : NULL;
+    if (!self)
+        return PP_REAL(clock_nanosleep)(clock, flags, time, left);
+    uint64_t deadline = flags & TIMER_ABSTIME ? pp_time_at(clock, time) : pp_time_after(time);
+    for (bool over = false; self; self = over ? NULL : pp_turn_enter()) {
+        pp_time_sleep(self, deadline, caller);
+        over = deadline <= pp_time_now();
+        pp_turn_leave(self);
+        pp_turn_test_cancel(self);
+    }
+    return 0;
+}
+
+static int sleep_for(const struct timespec *span, struct timespec *left, uintptr_t caller) {
+    int error = sleep_on(CLOCK_MONOTONIC, 0, span, left, caller);
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
+}
+
+PP_INTERPOSER int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
+                                  struct timespec *left) {
+    return sleep_on(clock, flags, time, left, PP_CALLER);
+}
+
+PP_INTERPOSER int nanosleep(const struct timespec *span, struct timespec *left) {
+    return sleep_for(span, left, PP_CALLER);
+}
+
+PP_INTERPOSER int usleep(useconds_t microseconds) {
+    struct timespec span = pp_kernel_timespec(microseconds * UINT64_C(1000));
+    return sleep_for(&span, NULL, PP_CALLER);
+}
+
+PP_INTERPOSER unsigned sleep(unsigned seconds) {
+    struct timespec span = {.tv_sec = seconds};
+    return sleep_for(&span, &span, PP_CALLER) == 0 ? 0 : (unsigned)span.tv_sec;
+}
+
+PP_INTERPOSER int thrd_sleep(const struct timespec *span, struct timespec *left) {
+    int error = sleep_on(CLOCK_MONOTONIC, 0, span, left, PP_CALLER);
+    return !error ? 0 : error == EINTR ? -1 : -2;
+}
+
+static int yield(uintptr_t caller) {
+    if (!*pp_controlled)
+        return PP_REAL(sched_yield)();
+    pp_turn_call((pp_step){PP_STEP_POLL, "yields", NULL, caller, false});
+    return 0;
+}
+
+PP_INTERPOSER int sched_yield(void) {
+    return yield(PP_CALLER);
+}
+
+PP_INTERPOSER void thrd_yield(void) {
+    yield(PP_CALLER);
+}

@@ -1,0 +1,124 @@
+/* syscall(), by which libraries reach futexes, and now and then the other calls that matter here.
+ */
+#include "probe/heap.h"
+#include "probe/interpose/real.h"
+#include "probe/kernel.h"
+#include "probe/scheduler/queue.h"
+#include "probe/scheduler/virtual_time.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdarg.h>
+#include <sys/param.h>
+
+enum {
+    ARGUMENTS = 6
+};
+
+typedef struct futex_call {
+    _Atomic uint32_t *word;
+    int operation;
+    uint32_t value;
+    long fourth; /* a timeout, or a second count */
+    const void *other_word;
+    uint32_t last; /* a mask, or a value to compare */
+    uintptr_t caller;
+} futex_call;
+
+static long wait_on(pp_thread *self, const futex_call *call, bool absolute) {
+    const struct timespec *timeout = (const void *)call->fourth;
+    if (!pp_time_is_valid(timeout) || (timeout && timeout->tv_sec < 0) || (absolute && !call->last))
+        return -EINVAL;
+    pp_turn_step(self,
+                 (pp_step){PP_STEP_CALL, "waits on a futex", call->word, call->caller, false});
+    pp_heap_check_access(call->word, false);
+    if (*call->word != call->value)
+        return -EAGAIN;
+    clockid_t clock = call->operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+    uint64_t deadline = absolute ? pp_time_at(clock, timeout) : pp_time_after(timeout);
+    bool woken =
+        pp_turn_wait(self, (pp_step){PP_STEP_CALL, "wakes", call->word, call->caller - 1, true},
+                     (pp_wait){"a futex", .deadline = deadline, .queue = PP_QUEUE_FUTEX,
+                               .mask = absolute ? call->last : PP_QUEUE_ALL});
+    return !woken && deadline <= pp_time_now() ? -ETIMEDOUT : 0;
+}
+
+/* The word may have been freed by now, which is allowed: the kernel does not read it. */
+static long wake(pp_thread *self, const futex_call *call, uint32_t mask) {
+    pp_turn_step(self, (pp_step){PP_STEP_CALL, "wakes a futex", call->word, call->caller, true});
+    /* As in the kernel, asking for none wakes one. */
+    uint32_t most = (uint32_t)MAX((int32_t)call->value, 1);
+    long woken = pp_queue_wake(self, PP_QUEUE_FUTEX, call->word, most, mask);
+    /* A waiter that went to the kernel by itself, or is in another process. */
+    if (woken < most) {
+        long unseen =
+            pp_kernel_call(SYS_futex, call->word, call->operation, most - woken, 0, 0, mask);
+        woken += MAX(unseen, 0);
+    }
+    pp_turn_step_after(self, PP_STEP_MINOR, "goes on from waking a futex");
+    return woken;
+}
+
+static long requeue(pp_thread *self, const futex_call *call, bool compares) {
+    pp_turn_step(self, (pp_step){PP_STEP_CALL, "requeues a futex", call->word, call->caller, true});
+    if (compares && *call->word != call->last)
+        return -EAGAIN;
+    long woken = pp_queue_wake(self, PP_QUEUE_FUTEX, call->word, call->value, PP_QUEUE_ALL);
+    return woken + pp_queue_move(call->word, call->other_word, (uint32_t)call->fourth);
+}
+
+/* Returns false for an operation that is not modelled. */
+static bool run_futex(pp_thread *self, const futex_call *call, long *result) {
+    int command = call->operation & FUTEX_CMD_MASK;
+    if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET)
+        *result = wait_on(self, call, command == FUTEX_WAIT_BITSET);
+    else if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
+        *result = wake(self, call, command == FUTEX_WAKE ? PP_QUEUE_ALL : call->last);
+    else if (command == FUTEX_REQUEUE || command == FUTEX_CMP_REQUEUE)
+        *result = requeue(self, call, command == FUTEX_CMP_REQUEUE);
+    else
+        return false;
+    return true;
+}
+
+static long call_kernel(long number, const long *word, uintptr_t caller) {
+    pp_thread *self = number == SYS_futex ? pp_turn_enter() : NULL;
+    if (self) {
+        futex_call call = {(void *)word[0], (int)word[1],    (uint32_t)word[2],
+                           word[3],         (void *)word[4], (uint32_t)word[5],
+                           caller};
+        long result;
+        bool modelled = run_futex(self, &call, &result);
+        pp_turn_leave(self);
+        if (modelled)
+            return result;
+        pp_turn_note_unseen("futex operation %d is not modelled", call.operation & FUTEX_CMD_MASK);
+    }
+    return pp_kernel_enter(number, word[0], word[1], word[2], word[3], word[4], word[5]);
+}
+
+PP_INTERPOSER long syscall(long number, ...) {
+    /* Like the C library's, this takes six arguments however many were passed. */
+    long word[ARGUMENTS];
+    va_list arguments;
+    va_start(arguments, number);
+    for (int index = 0; index < ARGUMENTS; index++)
+        word[index] = va_arg(arguments, long);
+    va_end(arguments);
+
+    if (*pp_controlled && number == SYS_sched_yield)
+        return sched_yield();
+    if (*pp_controlled && number == SYS_clock_gettime)
+        return clock_gettime((clockid_t)word[0], (void *)word[1]);
+    if (*pp_controlled && number == SYS_nanosleep)
+        return nanosleep((void *)word[0], (void *)word[1]);
+    if (*pp_controlled && number == SYS_sched_setaffinity)
+        return sched_setaffinity((pid_t)word[0], (size_t)word[1], (void *)word[2]);
+    long result = call_kernel(number, word, PP_CALLER);
+    if (*pp_controlled && number == SYS_sched_getaffinity && result > 0)
+        sched_getaffinity((pid_t)word[0], (size_t)result, (void *)word[2]);
+    if (result >= 0 || result < -4095)
+        return result;
+    errno = (int)-result;
+    return -1;
+}

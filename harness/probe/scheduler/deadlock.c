@@ -1,0 +1,124 @@
+#include "probe/scheduler/deadlock.h"
+
+#include "probe/finding.h"
+#include "probe/kernel.h"
+#include "probe/scheduler/holds.h"
+#include "probe/scheduler/trace.h"
+#include "probe/scheduler/watchdog.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum {
+    MOST_DESCRIBED = 40,
+    MOST_HOLDERS = 2,
+};
+
+/* Only a thread itself can unwind its stack, and find its place in a scenario. */
+static struct {
+    pp_stack stack;
+    char location[sizeof((pp_finding *)0)->location];
+} answer;
+
+void pp_deadlock_describe(pp_thread *self) {
+    pp_stack_capture(&answer.stack);
+    pp_finding_locate(answer.location, sizeof answer.location);
+    self->summons = PP_SUMMONS_NONE;
+}
+
+static void ask(pp_thread *self, pp_thread *thread) {
+    if (thread == self) {
+        pp_deadlock_describe(self);
+        return;
+    }
+    answer.stack = pp_trace_stack(thread->step.caller, NULL);
+    answer.location[0] = '\0';
+    pp_turn_summon(thread, PP_SUMMONS_DESCRIBE);
+    for (uint64_t limit = pp_kernel_now() + PP_SECOND;
+         thread->summons == PP_SUMMONS_DESCRIBE && pp_kernel_now() < limit;)
+        pp_kernel_sleep(PP_MILLISECOND / 50);
+}
+
+static void note_holders(const pp_thread *waiter) {
+    const pp_hold *hold = NULL;
+    for (int count = 0; count < MOST_HOLDERS && (hold = pp_holds_next(waiter->step.object, hold));
+         count++) {
+        pp_stack stack = pp_trace_stack(hold->caller, hold->stack);
+        pp_finding_note(&stack, "  held by thread %u%s, which took it%s at", hold->thread->number,
+                        hold->thread == waiter ? " itself"
+                        : hold->thread->ended  ? " (now ended)"
+                                               : "",
+                        hold->mode == PP_HOLD_SHARED ? " for reading" : "");
+    }
+}
+
+static void note_thread(pp_thread *self, pp_thread *thread) {
+    ask(self, thread);
+    char *location = pp_finding_current()->location;
+    if (!location[0])
+        memcpy(location, answer.location, sizeof answer.location);
+    bool waits = !pp_turn_is_ready(thread);
+    char peer[32] = "";
+    if (waits && thread->wait.peer)
+        snprintf(peer, sizeof peer, " (thread %u)", thread->wait.peer->number);
+    pp_finding_note(&answer.stack, "thread %u %s %s%s%s%s", thread->number,
+                    waits ? "waits for" : "is in a loop that",
+                    waits ? thread->wait.what : thread->step.what, peer,
+                    answer.location[0] ? ", from " : "", answer.location);
+    if (waits)
+        note_holders(thread);
+}
+
+static bool has_child(void) {
+    siginfo_t child = {0};
+    return pp_kernel_call(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+static bool has_signal_handler(void) {
+    static const int numbers[] = {SIGALRM, SIGVTALRM, SIGPROF, SIGUSR1, SIGUSR2, SIGCHLD, SIGIO};
+    for (size_t index = 0; index < sizeof numbers / sizeof numbers[0]; index++) {
+        struct sigaction action;
+        if (sigaction(numbers[index], NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+            action.sa_handler != SIG_IGN)
+            return true;
+    }
+    return false;
+}
+
+static void look_for_outside_help(bool spinning) {
+    bool posted = spinning;
+    for (uint32_t index = 0; index < pp_the_run.live_count; index++)
+        posted |= pp_the_run.live[index]->waiting && pp_the_run.live[index]->wait.posted;
+    if (pp_watchdog_sees_strangers())
+        pp_turn_note_unseen("all wait, perhaps for a thread that the scheduler did not start");
+    else if (has_child())
+        pp_turn_note_unseen("all threads wait, perhaps for a child process");
+    else if (posted && has_signal_handler())
+        pp_turn_note_unseen("all threads wait, perhaps for a signal handler");
+}
+
+static _Noreturn void report(pp_thread *self, const char *name, const char *reason, bool spinning) {
+    look_for_outside_help(spinning);
+    const char *unseen = pp_the_run.schedule->result.unseen;
+    if (unseen[0])
+        pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL,
+                         "stuck, with synchronisation that the scheduler cannot see: %s", unseen);
+    else
+        pp_finding_begin(PP_FINDING_DEADLOCK, NULL, NULL, "%s: %s", name, reason);
+    uint32_t count = pp_the_run.live_count;
+    for (uint32_t index = 0; index < count && index < MOST_DESCRIBED; index++)
+        if (!pp_the_run.live[index]->loose)
+            note_thread(self, pp_the_run.live[index]);
+    if (count > MOST_DESCRIBED)
+        pp_finding_note(NULL, "and %u more threads", count - MOST_DESCRIBED);
+    pp_finding_end();
+}
+
+void pp_deadlock_report(pp_thread *self) {
+    report(self, "deadlock", "every thread is waiting, and none can time out", false);
+}
+
+void pp_deadlock_report_endless(pp_thread *self, const char *reason) {
+    report(self, "livelock", reason, true);
+}

@@ -1,0 +1,51 @@
+#include "probe/scheduler/holds.h"
+
+#include <string.h>
+
+enum {
+    MOST_HOLDS = 16384
+};
+
+static pp_hold holds[MOST_HOLDS]; /* oldest first */
+static size_t hold_count;
+
+void pp_holds_add(pp_thread *self, pp_hold_mode mode) {
+    if (hold_count == MOST_HOLDS) {
+        pp_turn_note_unseen("more than %d locks are held at once", MOST_HOLDS);
+        pp_turn_give_up();
+    }
+    const pp_stack *stack = pp_the_run.schedule->with_stacks ? pp_stack_here() : NULL;
+    holds[hold_count++] = (pp_hold){self->step.object, self, mode, self->step.caller, stack};
+    if (mode == PP_HOLD_EXCLUSIVE)
+        self->newest_lock = self->step.object;
+}
+
+const pp_hold *pp_holds_next(const void *lock, const pp_hold *after) {
+    for (size_t index = after ? (size_t)(after - holds) : hold_count; index-- > 0;)
+        if (holds[index].lock == lock)
+            return &holds[index];
+    return NULL;
+}
+
+static const pp_hold *find_own(const pp_thread *thread, const void *lock) {
+    const pp_hold *hold = pp_holds_next(lock, NULL);
+    while (hold && hold->thread != thread)
+        hold = pp_holds_next(lock, hold);
+    return hold;
+}
+
+bool pp_holds_has(const pp_thread *thread, const void *lock) {
+    return find_own(thread, lock);
+}
+
+void pp_holds_remove(pp_thread *self, const void *lock) {
+    const pp_hold *hold = find_own(self, lock);
+    if (!hold && !(hold = pp_holds_next(lock, NULL)))
+        return;
+    size_t place = (size_t)(hold - holds);
+    memmove(&holds[place], &holds[place + 1], (--hold_count - place) * sizeof *holds);
+    self->newest_lock = NULL;
+    for (size_t index = hold_count; index-- > 0 && !self->newest_lock;)
+        if (holds[index].thread == self && holds[index].mode == PP_HOLD_EXCLUSIVE)
+            self->newest_lock = holds[index].lock;
+}

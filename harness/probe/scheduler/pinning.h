@@ -1,0 +1,16 @@
+/* One thread runs at a time, and handing over is about three times as quick on one core. So the
+ * threads are pinned to the core on which the kernel placed the trial, which spreads parallel jobs
+ * as it would any processes. Affinity queries go on giving the mask from before. */
+#ifndef POOLPROOF_PROBE_SCHEDULER_PINNING_H
+#define POOLPROOF_PROBE_SCHEDULER_PINNING_H
+
+#include "probe/scheduler/turn.h"
+
+#pragma GCC visibility push(hidden)
+
+/* `self` is about to start `thread`. */
+void pp_pinning_inherit(pp_thread *self, pp_thread *thread, const pthread_attr_t *attributes);
+
+#pragma GCC visibility pop
+
+#endif

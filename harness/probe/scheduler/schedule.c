@@ -1,0 +1,58 @@
+#include "probe/schedule.h"
+
+#include "probe/kernel.h"
+#include "probe/scheduler/sharing.h"
+#include "probe/scheduler/strategy.h"
+#include "probe/scheduler/virtual_time.h"
+
+bool pp_schedule_active(void) {
+    return *pp_controlled;
+}
+
+void pp_schedule_point(const void *object, bool writes, const char *what) {
+    pp_thread *self = pp_turn_enter();
+    if (!self)
+        return;
+    /* The value is not known, so a write is taken to have changed it. */
+    pp_turn_step_reading(self, (pp_step){PP_STEP_CALL, what, object, PP_CALLER, writes},
+                         writes ? self->steps : 0);
+    pp_turn_leave(self);
+}
+
+uint32_t pp_schedule_choose(uint32_t choices) {
+    pp_thread *self = choices > 1 ? pp_turn_enter() : NULL;
+    if (!self)
+        return 0;
+    uint32_t choice = pp_script_choose(self, choices, PP_CHOICE_EVEN);
+    pp_turn_leave(self);
+    return choice;
+}
+
+void pp_schedule_rewind(void) {
+    pp_thread *self = pp_turn_enter();
+    if (!self)
+        return;
+    self->steps = self->spin.polls = self->spin.clock_reads = 0;
+    self->step.caller = 0;
+    pp_spin_forget(&self->spin);
+    pp_time_rewind();
+    pp_strategy_begin();
+    pp_turn_leave(self);
+}
+
+void pp_schedule_settle(void) {
+    pp_thread *self = pp_turn_enter();
+    if (!self)
+        return;
+    if (pp_the_run.live_count > 1)
+        pp_time_sleep(self, pp_time_now() + 50 * PP_MILLISECOND, PP_CALLER);
+    pp_turn_leave(self);
+}
+
+void pp_schedule_note_free(const void *block, size_t size) {
+    pp_thread *self = *pp_controlled && pp_self ? pp_turn_enter() : NULL;
+    if (!self)
+        return;
+    pp_sharing_note_free(self, block, size);
+    pp_turn_leave(self);
+}

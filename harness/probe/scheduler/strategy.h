@@ -1,0 +1,29 @@
+/* The random strategies. Their choices follow from the recipe, and from nothing that ASLR moves. */
+#ifndef POOLPROOF_PROBE_SCHEDULER_STRATEGY_H
+#define POOLPROOF_PROBE_SCHEDULER_STRATEGY_H
+
+#include "probe/scheduler/script.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Starts, or starts again, from the recipe's seed. */
+void pp_strategy_begin(void);
+
+/* A new thread, whose step is its start. */
+void pp_strategy_admit(pp_thread *thread);
+
+/* A thread has announced a step. It may be `blocked`, at a `pause` in its spinning, or have `spent`
+ * its time slice. Returns whether to consider a switch even if it is none of those. */
+bool pp_strategy_arrive(pp_thread *self, bool blocked, bool pauses, bool spent);
+
+/* Chooses from `ready`, which it may reorder and overwrite. */
+pp_thread *pp_strategy_pick(pp_thread *self, pp_thread **ready, uint32_t count);
+
+/* The thread's step changes its object, which others may have been spinning on. */
+void pp_strategy_note_change(const pp_thread *self);
+
+uint32_t pp_strategy_choose(uint32_t choices, pp_choice choice);
+
+#pragma GCC visibility pop
+
+#endif

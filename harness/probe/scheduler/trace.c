@@ -1,0 +1,85 @@
+#include "probe/scheduler/trace.h"
+
+#include "probe/finding.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    SHOWN = 20,
+    FRAMES_SHOWN = 6,
+    LOCATION_SIZE = 160,
+    NO_THREAD = -1,
+};
+
+static struct entry {
+    int thread, next;
+    const char *verb, *what;
+    uintptr_t caller;
+    const pp_stack *stack;
+} entries[SHOWN];
+static char locations[SHOWN][LOCATION_SIZE]; /* apart, so that most runs never touch them */
+static uint64_t entry_count, switches, preemptions;
+
+static void add(const pp_thread *self, int next, const char *verb, const char *what) {
+    size_t index = entry_count++ % SHOWN;
+    entries[index] = (struct entry){
+        (int)self->number, next, verb, what, self->ended ? 0 : self->step.caller, NULL};
+    if (!pp_the_run.schedule->with_stacks)
+        return;
+    locations[index][0] = '\0';
+    if (!self->ended) {
+        entries[index].stack = pp_stack_here();
+        pp_finding_locate(locations[index], LOCATION_SIZE);
+    }
+}
+
+void pp_trace_switch(const pp_thread *self, const pp_thread *next) {
+    uint64_t *fingerprint = &pp_the_run.schedule->result.fingerprint;
+    *fingerprint = pp_mix(pp_mix(*fingerprint, self->decisions), next->number);
+    switches++;
+    if (self->ended) {
+        add(self, (int)next->number, "ends", "");
+    } else if (!pp_turn_is_ready(self)) {
+        add(self, (int)next->number, "waits for ", self->wait.what);
+    } else if (self->spin.stale > PP_SPIN_WATCHED / 2) {
+        add(self, (int)next->number, "gives way in a loop, before it ", self->step.what);
+    } else {
+        preemptions++;
+        add(self, (int)next->number, "is preempted before it ", self->step.what);
+    }
+}
+
+void pp_trace_remark(const pp_thread *self, const char *what) {
+    add(self, NO_THREAD, what, "");
+}
+
+pp_stack pp_trace_stack(uintptr_t caller, const pp_stack *whole) {
+    pp_stack stack = whole ? *whole : (pp_stack){caller != 0, {caller - 1}};
+    stack.depth = MIN(stack.depth, FRAMES_SHOWN);
+    return stack;
+}
+
+static void explain_entry(size_t index) {
+    const struct entry *entry = &entries[index];
+    const char *location = pp_the_run.schedule->with_stacks ? locations[index] : "";
+    char next[32] = "";
+    if (entry->next != NO_THREAD)
+        snprintf(next, sizeof next, " [-> thread %d]", entry->next);
+    pp_stack stack = pp_trace_stack(entry->caller, entry->stack);
+    pp_finding_step(entry->thread, &stack, "thread %d %s%s%s%s%s", entry->thread, entry->verb,
+                    entry->what, *location ? ", from " : "", location, next);
+}
+
+void pp_trace_explain(void) {
+    pp_finding_kind kind = pp_finding_current()->kind;
+    if (!entry_count || !*pp_controlled || kind == PP_FINDING_SKIP || kind == PP_FINDING_ERROR)
+        return;
+    pp_finding_note(NULL, "the schedule has %" PRIu64 " switch%s, %" PRIu64 " by preemption%s",
+                    switches, switches == 1 ? "" : "es", preemptions,
+                    entry_count > SHOWN ? "; the last are:" : ":");
+    for (uint64_t number = entry_count - MIN(entry_count, SHOWN); number < entry_count; number++)
+        explain_entry(number % SHOWN);
+}

@@ -1,0 +1,246 @@
+#include "probe/scheduler/turn.h"
+
+#include "probe/crash.h"
+#include "probe/finding.h"
+#include "probe/interpose/real.h"
+#include "probe/kernel.h"
+#include "probe/scheduler/deadlock.h"
+#include "probe/scheduler/script.h"
+#include "probe/scheduler/strategy.h"
+#include "probe/scheduler/trace.h"
+#include "probe/scheduler/virtual_time.h"
+#include "probe/scheduler/watchdog.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    SLICE = 4096,     /* steps after which even a busy thread gives way */
+    FIRST_PAUSE = 8,  /* stale steps after which a spinning one may, and again at each doubling */
+    OWN_FRAMES = 256, /* the top of a thread's stack is only known to within this */
+};
+
+static const bool uncontrolled = false;
+
+pp_run pp_the_run;
+_Thread_local pp_thread *pp_self;
+const volatile bool *pp_controlled = &uncontrolled;
+
+void pp_turn_note_unseen(const char *format, ...) {
+    static atomic_flag noted = ATOMIC_FLAG_INIT;
+    pp_schedule_result *result = &pp_the_run.schedule->result;
+    if (atomic_flag_test_and_set(&noted))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result->unseen, sizeof result->unseen, format, arguments);
+    va_end(arguments);
+}
+
+void pp_turn_give_up(void) {
+    pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL,
+                     "synchronisation that the scheduler cannot see: %s",
+                     pp_the_run.schedule->result.unseen);
+    pp_finding_end();
+}
+
+pp_thread *pp_turn_enter_controlled(void) {
+    pp_thread *self = pp_self;
+    if (pp_stack_capturing() || pp_finding_begun() || (self && self->ended))
+        return NULL;
+    if (!self) {
+        pp_turn_note_unseen("a thread that the scheduler did not start is taking part");
+        return NULL;
+    }
+    uint32_t place = PP_PLACE_OUTSIDE;
+    while (!atomic_compare_exchange_strong(&self->place, &place, PP_PLACE_INSIDE)) {
+        if (place == PP_PLACE_INSIDE) {
+            if (self->parked)
+                pp_turn_note_unseen("a signal handler ran on thread %u, out of turn", self->number);
+            return NULL;
+        }
+        if (place == PP_PLACE_HELD) {
+            pp_kernel_call(SYS_sched_yield);
+            place = PP_PLACE_OUTSIDE;
+        }
+    }
+    if (place == PP_PLACE_LOOSE) {
+        pp_turn_park(self);
+        self->loose = false;
+    }
+    return self;
+}
+
+static bool is_satisfied(const pp_thread *thread) {
+    return thread->wait.ready ? thread->wait.ready(thread) : thread->woken;
+}
+
+bool pp_turn_is_ready(const pp_thread *thread) {
+    if (thread->loose)
+        return thread->place == PP_PLACE_INSIDE;
+    return !thread->waiting || is_satisfied(thread) || thread->may_wake ||
+           thread->wait.deadline <= pp_time_now() ||
+           (thread->cancelled && thread->wait.cancellable);
+}
+
+void pp_turn_summon(pp_thread *thread, pp_summons summons) {
+    if (summons == PP_SUMMONS_RUN)
+        pp_the_run.current = thread;
+    thread->summons = summons;
+    pp_kernel_call(SYS_futex, &thread->summons, FUTEX_WAKE_PRIVATE, 1);
+}
+
+/* What the C library does for a thread after its destructors, such as handing its heap arena and
+ * its stack to the next, must not race with the schedule. */
+static void await_death(pp_thread *dying) {
+    struct timespec limit = pp_kernel_timespec(pp_kernel_now() + PP_SECOND);
+    int error = PP_REAL(pthread_mutex_clocklock)(&dying->life, CLOCK_MONOTONIC, &limit);
+    if (error == 0 || error == EOWNERDEAD)
+        PP_REAL(pthread_mutex_unlock)(&dying->life);
+}
+
+void pp_turn_park(pp_thread *self) {
+    pp_watch watch = {0};
+    self->parked = true;
+    for (uint32_t summons; (summons = self->summons) != PP_SUMMONS_RUN;) {
+        struct timespec period = pp_kernel_timespec(pp_watchdog_period());
+        if (summons == PP_SUMMONS_DESCRIBE)
+            pp_deadlock_describe(self);
+        else if (pp_kernel_call(SYS_futex, &self->summons, FUTEX_WAIT_PRIVATE, summons, &period) ==
+                 -ETIMEDOUT)
+            pp_watchdog_look(&watch);
+    }
+    self->summons = PP_SUMMONS_NONE;
+    self->parked = false;
+    if (pp_the_run.dying)
+        await_death(pp_the_run.dying);
+    pp_the_run.dying = NULL;
+}
+
+/* Returns how many there are, and in `usual` the choice of a thread with no strategy: itself unless
+ * it gives way, and otherwise the next in a circle. */
+static uint32_t list_ready(const pp_thread *self, bool gives_way, pp_thread **ready,
+                           pp_thread **usual) {
+    uint32_t count = 0;
+    *usual = NULL;
+    for (uint32_t index = 0; index < pp_the_run.live_count; index++) {
+        pp_thread *thread = pp_the_run.live[index];
+        if (!pp_turn_is_ready(thread))
+            continue;
+        ready[count++] = thread;
+        if (!*usual && thread->number >= self->number + gives_way)
+            *usual = thread;
+    }
+    if (!*usual && count)
+        *usual = ready[0];
+    return count;
+}
+
+pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
+    static pp_thread *ready[PP_MOST_THREADS];
+    pp_thread *usual;
+    uint32_t count;
+    while (!(count = list_ready(self, gives_way, ready, &usual)))
+        if (!pp_watchdog_await_loose() && !pp_time_skip(self))
+            pp_deadlock_report(self);
+    if (self->loose)
+        return usual; /* the watchdog is choosing, and nothing will replay anyway */
+    pp_thread *next = usual;
+    uint32_t number;
+    if (pp_script_dictates(self, &number)) {
+        for (uint32_t index = 0; index < count; index++)
+            next = ready[index]->number == number ? ready[index] : next;
+    } else if (!pp_script_rules()) {
+        next = pp_strategy_pick(self, ready, count);
+    }
+    if (next != usual)
+        pp_script_record(self, next->number);
+    if (next != self)
+        pp_trace_switch(self, next);
+    return next;
+}
+
+/* A function's own variables change in any loop, as when it reads the time into one. */
+static bool is_own_variable(const pp_thread *self, const void *object) {
+    return (uintptr_t)object > (uintptr_t)__builtin_frame_address(0) &&
+           (uintptr_t)object < self->stack_top + OWN_FRAMES;
+}
+
+static bool observe(pp_thread *self, uint64_t value) {
+    const pp_step *step = &self->step;
+    if (step->kind == PP_STEP_ACCESS && is_own_variable(self, step->object))
+        value = 0;
+    return pp_spin_observe(&self->spin, step->caller, step->object, value);
+}
+
+/* All that decides whether the thread must wait, or would by default give way, is the same under
+ * every strategy. That is why a script needs to hold only the deviations. */
+static void take(pp_thread *self, uint64_t value) {
+    atomic_store_explicit(&pp_the_run.steps,
+                          atomic_load_explicit(&pp_the_run.steps, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+    self->decisions++;
+    bool stale = observe(self, value);
+    pp_time_pass(self, stale);
+    uint64_t spins = self->spin.stale;
+    bool pauses = spins >= FIRST_PAUSE && !(spins & (spins - 1));
+    bool spent = ++self->steps % SLICE == 0;
+    bool blocked = self->waiting && !pp_turn_is_ready(self);
+    if (blocked) {
+        pp_spin_forget(&self->spin);
+        self->spin.clock_reads = 0;
+    }
+    uint32_t ignored;
+    bool chooses = pp_script_rules() ? pp_script_dictates(self, &ignored)
+                                     : pp_strategy_arrive(self, blocked, pauses, spent);
+    if (chooses || blocked || pauses || spent) {
+        pp_thread *next = pp_turn_find_next(self, pauses || spent);
+        if (next != self) {
+            pp_turn_summon(next, PP_SUMMONS_RUN);
+            pp_turn_park(self);
+        }
+    }
+    if (self->step.writes && !stale)
+        pp_strategy_note_change(self);
+}
+
+void pp_turn_step_reading(pp_thread *self, pp_step step, uint64_t value) {
+    self->step = step;
+    take(self, value);
+}
+
+void pp_turn_step(pp_thread *self, pp_step step) {
+    pp_turn_step_reading(self, step, 0);
+}
+
+void pp_turn_step_after(pp_thread *self, pp_step_kind kind, const char *what) {
+    /* A site of its own, inside the same call instruction. */
+    pp_turn_step(self, (pp_step){kind, what, NULL, self->step.caller - 1, true});
+}
+
+void pp_turn_call(pp_step step) {
+    pp_thread *self = pp_turn_enter();
+    if (self) {
+        pp_turn_step(self, step);
+        pp_turn_leave(self);
+    }
+}
+
+bool pp_turn_wait(pp_thread *self, pp_step step, pp_wait wait) {
+    self->wait = wait;
+    self->waiting = true;
+    self->woken = false;
+    self->ticket = pp_the_run.steps;
+    self->may_wake = (wait.queue == PP_QUEUE_CONDITION || wait.queue == PP_QUEUE_FUTEX) &&
+                     pp_script_choose(self, 2, PP_CHOICE_SPURIOUS);
+    pp_turn_step(self, step);
+    bool satisfied = is_satisfied(self);
+    if (!satisfied && wait.deadline <= pp_time_now())
+        pp_time_note_expiry();
+    else if (!satisfied && self->may_wake)
+        pp_trace_remark(self, "wakes spuriously");
+    self->waiting = false;
+    return satisfied;
+}

@@ -1,0 +1,32 @@
+/* Notices a thread that keeps its turn because it waits in some way that is not interposed. The
+ * parked threads are the watchdog. They take the turn from it and leave it running loose until its
+ * next step, so the run can finish, though it no longer proves anything. */
+#ifndef POOLPROOF_PROBE_SCHEDULER_WATCHDOG_H
+#define POOLPROOF_PROBE_SCHEDULER_WATCHDOG_H
+
+#include "probe/scheduler/turn.h"
+
+/* What one parked thread has seen. It starts as zeros. */
+typedef struct pp_watch {
+    const pp_thread *suspect;
+    uint64_t steps;
+    uint64_t first_used, last_used; /* its processor time */
+    uint64_t idle_since;
+} pp_watch;
+
+#pragma GCC visibility push(hidden)
+
+/* How long to stay parked between looks, in nanoseconds. */
+uint64_t pp_watchdog_period(void);
+
+void pp_watchdog_look(pp_watch *watch);
+
+/* Nothing can run. Returns true after a real wait, if a loose thread may yet come back. */
+bool pp_watchdog_await_loose(void);
+
+/* Whether the process has threads that the scheduler does not know. */
+bool pp_watchdog_sees_strangers(void);
+
+#pragma GCC visibility pop
+
+#endif
