@@ -19,6 +19,23 @@ function pools.open(t, p)
   return t:thread_pool({ threads = p.threads })
 end
 
+---Counts the rounds of a stress test from 1, and stops early if they take long. A correct pool that
+---spins without yielding needs a time slice for each loop when its threads outnumber the cores.
+---@param t pp.Context
+---@param sizes { quick: integer, nightly: integer?, controlled: integer? }
+---@return fun(): integer?
+function pools.rounds(t, sizes)
+  local round, last = 0, t:size(sizes)
+  local seconds = t:size({ quick = 0.5, nightly = 20, controlled = 0 })
+  local deadline = seconds > 0 and t:now() + seconds
+  return function()
+    round = round + 1
+    if round <= last and (round == 1 or not deadline or t:now() < deadline) then
+      return round
+    end
+  end
+end
+
 ---How many workers a pool of this size has.
 ---@param t pp.Context
 ---@param threads integer

@@ -14,8 +14,7 @@ pp.scenario("a loop's work runs between start and stop", {
     local callbacks, caller = t:work_callbacks(), t:this_thread().id
     local session = sessions.open(t, p.pools, p.threads, callbacks)
     local everyone = t:barrier(p.threads)
-    local rounds = t:size({ quick = 10, nightly = 2000, controlled = 1 })
-    for _ = 1, rounds do
+    for _ in pools.rounds(t, { quick = 10, nightly = 2000, controlled = 1 }) do
       session:parallel_for(p.threads, function()
         everyone:wait()
         t:check(t:this_thread().id == caller or callbacks:is_working(), "between start and stop")
@@ -57,7 +56,7 @@ pp.scenario("tokens pair up when a worker races the end of a loop", {
   run = function(t, p)
     local callbacks, visits = t:work_callbacks(), t:counter()
     local session = sessions.open(t, p.pools, 3, callbacks)
-    for loop = 1, t:size({ quick = 500, nightly = 100000, controlled = 2 }) do
+    for loop in pools.rounds(t, { quick = 500, nightly = 100000, controlled = 2 }) do
       session:parallel_for(({ 4, 2, 3, 1, 40, 0 })[(loop - 1) % 6 + 1], visits)
     end
     session:close()
@@ -154,12 +153,11 @@ pp.scenario("each session's callbacks see only its work", {
     local two = sessions.add(t, environment, p.pools, 2, second)
     sessions.add(t, environment, p.pools, 1, idle)
     local plain = environment:session()
-    local rounds = t:size({ quick = 20, nightly = 2000, controlled = 1 })
     local function use(session, foreign)
       local function check()
         t:check(not foreign:is_working(), "work ran between another session's start and stop")
       end
-      for _ = 1, rounds do
+      for _ in pools.rounds(t, { quick = 20, nightly = 2000, controlled = 1 }) do
         session:parallel_for(2, check)
         sessions.check_works(t, session)
       end
@@ -180,7 +178,7 @@ pp.scenario("no callback fires after release", {
   run = function(t, p)
     local environment <close> = sessions.environment(t, 2)
     local next_user <close> = environment:session()
-    for _ = 1, t:size({ quick = 10, nightly = 1000, controlled = 1 }) do
+    for _ in pools.rounds(t, { quick = 10, nightly = 1000, controlled = 1 }) do
       local callbacks = t:work_callbacks()
       local session = sessions.add(t, environment, p.pools, 2, callbacks)
       sessions.check_works(t, session)

@@ -68,7 +68,7 @@ pp.scenario("sessions run side by side on the global pool", {
   run = function(t)
     local environment <close> = sessions.environment(t, 2)
     local function infer()
-      for _ = 1, t:size({ quick = 20, nightly = 2000, controlled = 1 }) do
+      for _ in pools.rounds(t, { quick = 20, nightly = 2000, controlled = 1 }) do
         local session <close> = environment:session()
         sessions.check_works(t, session)
       end
@@ -165,7 +165,7 @@ pp.scenario("racing releases end the global pools once", {
   needs = { "session.holds_environment" },
   explore = true,
   run = function(t)
-    for _ = 1, t:size({ quick = 10, nightly = 2000, controlled = 1 }) do
+    for _ in pools.rounds(t, { quick = 10, nightly = 2000, controlled = 1 }) do
       local before = t:live("threads")
       local environment = sessions.environment(t, 2)
       local first, second = environment:session(), environment:session()

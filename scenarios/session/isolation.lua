@@ -1,6 +1,8 @@
 local pp = require("poolproof")
+local caches = require("lib.cache")
 local pools = require("lib.thread_pool")
 local sessions = require("lib.session")
+local streams = require("lib.stream_pool")
 
 pp.scenario("a release does not disturb another session's loop", {
   covers = { "session.isolated" },
@@ -97,5 +99,42 @@ pp.scenario("a session that cannot be made leaves the others alone", {
     end
     survivor:close()
     t:check(next(sessions.workers(t, environment:session(), 2)), "the global worker takes part")
+  end,
+})
+
+-- Runs `use` as the work of two sessions, and again in the one that outlasts the other.
+local function outlive_a_session(t, use)
+  local environment <close> = sessions.environment(t, 3)
+  local survivor <close> = environment:session()
+  local doomed = environment:session()
+  survivor:parallel_for(3, use)
+  doomed:parallel_for(3, use)
+  doomed:close()
+  survivor:parallel_for(3, use)
+end
+
+pp.scenario("a release leaves another session's cache entries alone", {
+  covers = { "session.isolated" },
+  tags = { "teardown" },
+  needs = { "cache" },
+  run = function(t)
+    local cache <close> = t:cache()
+    local convolution = t:convolution()
+    local held <close> = cache:weights(convolution)
+    outlive_a_session(t, function()
+      t:equal(caches.use(cache, "weights", convolution), held:id(), "the build")
+    end)
+  end,
+})
+
+pp.scenario("a release leaves another session's streams alone", {
+  covers = { "session.isolated" },
+  tags = { "teardown" },
+  needs = { "stream_pool" },
+  run = function(t)
+    local registry <close> = t:stream_registry()
+    local held = registry:pick({ place = 0 })
+    outlive_a_session(t, function() registry:pick({ place = 0 }) end)
+    streams.expect_working(t, { held, registry:pick({ place = 0 }) })
   end,
 })

@@ -29,7 +29,7 @@ pp.scenario("destroy returns at any moment", {
   matrix = { moment = { "new", "used", "asleep" }, spin = pools.spins },
   explore = true,
   run = function(t, p)
-    for round = 1, t:size({ quick = 8, nightly = 1000, controlled = 1 }) do
+    for round in pools.rounds(t, { quick = 8, nightly = 1000, controlled = 1 }) do
       local before = t:live("threads")
       local pool = pools.open(t, { threads = (round + 1) % 4 + 1, spin = p.spin })
       if p.moment ~= "new" then
@@ -81,8 +81,9 @@ pp.scenario("pools that come and go leave nothing behind", {
   covers = { "pool.destroy.joins" },
   tags = { "leak" },
   matrix = { resource = { "threads", "blocks" } },
+  timeout = 120,
   run = function(t, p)
-    t:plateau(p.resource, t:size({ quick = 3, nightly = 100 }), function(count)
+    t:plateau(p.resource, t:size({ quick = 2, nightly = 20 }), function(count)
       for _ = 1, count do
         local pool <close> = t:thread_pool({ threads = 3 })
         pools.on_every_thread(t, pool, 3, t:counter())

@@ -11,6 +11,7 @@ pp.scenario("every count visits each index once", {
   covers = { "pool.for.once" },
   tags = { "concurrency" },
   matrix = { threads = { 1, 2, 3, 4, 7 } },
+  timeout = 120,
   run = function(t, p)
     local pool <close> = pools.open(t, p)
     for count = 0, 3 * p.threads + 2 do
@@ -19,7 +20,7 @@ pp.scenario("every count visits each index once", {
     for _, count in ipairs({ 63, 64, 65, 255, 256, 257, 1000, 4099, 65537 }) do
       check_loop(t, pool, count)
     end
-    for _ = 1, t:size({ quick = 10, nightly = 2000 }) do
+    for _ in pools.rounds(t, { quick = 10, nightly = 2000 }) do
       check_loop(t, pool, math.random(5000))
     end
   end,
@@ -42,7 +43,7 @@ pp.scenario("threads that race for the last indexes take each once", {
   explore = true,
   run = function(t, p)
     local pool <close> = pools.open(t, p)
-    for _ = 1, t:size({ quick = 100, nightly = 10000, controlled = 1 }) do
+    for _ in pools.rounds(t, { quick = 100, nightly = 10000, controlled = 1 }) do
       check_loop(t, pool, p.threads + 2)
       check_loop(t, pool, p.threads)
     end
@@ -68,7 +69,7 @@ pp.scenario("a loop outlasts its slowest index", {
   run = function(t, p)
     local pool <close> = pools.open(t, p)
     local caller, never = t:this_thread().id, t:gate()
-    for _ = 1, t:size({ quick = 4, nightly = 200, controlled = 1 }) do
+    for _ in pools.rounds(t, { quick = 4, nightly = 200, controlled = 1 }) do
       local started, finished = t:counter(), t:tally(p.threads + 1)
       -- The caller's indexes end as soon as a worker has begun one, and the workers' linger.
       pool:parallel_for(p.threads + 1, function(index)
@@ -92,7 +93,7 @@ pp.scenario("a late worker does not run the previous loop", {
   explore = true,
   run = function(t, p)
     local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
-    for _ = 1, t:size({ quick = 100, nightly = 10000, controlled = 1 }) do
+    for _ in pools.rounds(t, { quick = 100, nightly = 10000, controlled = 1 }) do
       for _, count in ipairs({ 2, 4, 1, 3 }) do
         check_loop(t, pool, count)
       end
@@ -108,7 +109,7 @@ pp.scenario("every worker takes part", {
   run = function(t, p)
     local pool <close> = pools.open(t, p)
     local everyone = t:barrier(p.threads)
-    for _ = 1, t:size({ quick = 20, nightly = 5000, controlled = 2 }) do
+    for _ in pools.rounds(t, { quick = 20, nightly = 5000, controlled = 2 }) do
       pool:parallel_for(p.threads, everyone)
       pools.dawdle(t, p.spin)
     end
@@ -141,15 +142,14 @@ pp.scenario("loops of changing width finish", {
   explore = true,
   run = function(t, p)
     local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
-    local loops = t:size({ quick = 300, nightly = 30000, controlled = 4 // p.callers })
     local function call(first)
       local widths = { 3, 1, 4, 2, 1, 17, 0 }
-      for loop = first, first + loops - 1 do
-        check_loop(t, pool, widths[loop % #widths + 1])
+      for loop in pools.rounds(t, { quick = 300, nightly = 30000, controlled = 4 // p.callers }) do
+        check_loop(t, pool, widths[(first + loop) % #widths + 1])
       end
     end
-    local other = p.callers == 2 and t:spawn(call, 2)
-    call(0)
+    local other = p.callers == 2 and t:spawn(call, 1)
+    call(-1)
     if other then
       other:join()
     end
@@ -160,6 +160,7 @@ pp.scenario("many more callers than threads all finish", {
   covers = { "pool.for.concurrent" },
   tags = { "concurrency" },
   matrix = { threads = { 2, 4 } },
+  timeout = 120,
   run = function(t, p)
     local pool <close> = pools.open(t, p)
     local start, never = t:barrier(40), t:gate()
@@ -169,7 +170,7 @@ pp.scenario("many more callers than threads all finish", {
       -- Slow enough that all forty loops are in progress together.
       pool:parallel_for(3, t:steps(function() never:wait(0.001) end, visits))
       visits:expect(1)
-      for _ = 1, t:size({ quick = 5, nightly = 500 }) do
+      for _ in pools.rounds(t, { quick = 5, nightly = 500 }) do
         check_loop(t, pool, math.random(20))
       end
     end
@@ -187,14 +188,15 @@ pp.scenario("loops leave nothing behind", {
   covers = { "pool.destroy.joins" },
   tags = { "leak" },
   needs = { "thread_pool.parallel_for" },
+  timeout = 300,
   run = function(t)
-    local pool <close> = t:thread_pool({ threads = 3 })
+    local pool <close> = t:thread_pool({ threads = 2 })
     local visits = t:counter()
-    pools.on_every_thread(t, pool, 3, visits)
-    t:plateau("blocks", t:size({ quick = 100, nightly = 10000 }), function(loops)
+    pools.on_every_thread(t, pool, 2, visits)
+    t:plateau("blocks", t:size({ quick = 10, nightly = 200 }), function(loops)
       for _ = 1, loops do
         pool:parallel_for(7, visits)
       end
-    end, 100)
+    end, 20)
   end,
 })

@@ -98,7 +98,7 @@ pp.scenario("a task wakes a pool that has just run a loop", {
   run = function(t, p)
     local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
     local visits, done = t:counter(), t:counter()
-    for round = 1, t:size({ quick = 60, nightly = 20000, controlled = 2 }) do
+    for round in pools.rounds(t, { quick = 60, nightly = 20000, controlled = 2 }) do
       pool:parallel_for(round % 3 + 1, visits)
       pool:submit(done)
       done:wait(round)
