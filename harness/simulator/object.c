@@ -272,9 +272,10 @@ void pp_sim_unuse(pp_sim_object *object) {
 
 pp_sim_object *pp_sim_charged_child(pp_sim_object *parent, pp_sim_kind kind) {
     pp_sim_object *child;
-    TAILQ_FOREACH(child, &parent->children, siblings)
-    if (child->kind == kind && child->charged)
-        return child;
+    TAILQ_FOREACH(child, &parent->children, siblings) {
+        if (child->kind == kind && child->charged)
+            return child;
+    }
     return NULL;
 }
 

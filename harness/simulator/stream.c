@@ -59,8 +59,9 @@ pp_sim_flag *pp_sim_stream_drained(pp_sim_stream *stream) {
 void pp_sim_stream_lose(pp_sim_stream *stream) {
     stream->object.lost = true;
     pp_sim_command *command;
-    TAILQ_FOREACH(command, &stream->pending, in_stream)
-    pp_sim_reconsider(command);
+    TAILQ_FOREACH(command, &stream->pending, in_stream) {
+        pp_sim_reconsider(command);
+    }
 }
 
 /* A real device gets on while the host polls, so a loop that only polls must come to an end. One

@@ -43,8 +43,9 @@ static pp_cuda_context *primary_of(CUdevice device) {
 /* The handle keeps its value, and only the id tells one incarnation from the next. */
 static void deactivate(pp_cuda_context *primary, pp_sim_death death) {
     pp_sim_object *child;
-    TAILQ_FOREACH(child, &primary->object.children, siblings)
-    primary->users -= child->kind == PP_SIM_GREEN_CONTEXT && primary->users > 0;
+    TAILQ_FOREACH(child, &primary->object.children, siblings) {
+        primary->users -= child->kind == PP_SIM_GREEN_CONTEXT && primary->users > 0;
+    }
     pp_sim_kill_children(&primary->object, death);
     primary->legacy_stream = primary->per_thread_stream = NULL;
     primary->active = false;
@@ -260,9 +261,10 @@ CUresult cuCtxGetStreamPriorityRange(int *lowest, int *highest) {
 
 static bool has_command(const pp_sim_stream *stream, const pp_sim_object *used, uint64_t last) {
     const pp_sim_command *command;
-    TAILQ_FOREACH(command, &stream->pending, in_stream)
-    if (!used || command->request.uses[0] == used || command->request.uses[1] == used)
-        return command->sequence <= last;
+    TAILQ_FOREACH(command, &stream->pending, in_stream) {
+        if (!used || command->request.uses[0] == used || command->request.uses[1] == used)
+            return command->sequence <= last;
+    }
     return false;
 }
 

@@ -43,9 +43,10 @@ CUresult cuModuleGetFunction(CUfunction *handle, CUmodule module_handle, const c
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(handle && name);
     pp_sim_object *module = pp_sim_get(PP_SIM_MODULE, module_handle), *found;
-    TAILQ_FOREACH(found, &module->children, siblings)
-    if (strcmp(((function *)found)->name, name) == 0)
-        break;
+    TAILQ_FOREACH(found, &module->children, siblings) {
+        if (strcmp(((function *)found)->name, name) == 0)
+            break;
+    }
     if (!found) {
         size_t size = strlen(name) + 1;
         found = pp_sim_create_implicit(PP_SIM_KERNEL, sizeof(function) + size, module);

@@ -44,10 +44,11 @@ static void order_with_legacy_stream(pp_sim_stream *stream) {
         return;
     }
     pp_sim_object *other;
-    TAILQ_FOREACH(other, &context->object.children, siblings)
-    if (other->kind == PP_SIM_STREAM && !other->facts.non_blocking && !other->lost &&
-        other != &stream->object)
-        follow(stream, (pp_sim_stream *)other);
+    TAILQ_FOREACH(other, &context->object.children, siblings) {
+        if (other->kind == PP_SIM_STREAM && !other->facts.non_blocking && !other->lost &&
+            other != &stream->object)
+            follow(stream, (pp_sim_stream *)other);
+    }
 }
 
 CUresult pp_cuda_submit(pp_sim_stream *stream, const pp_sim_request *request, pp_sim_flag *wait) {

@@ -40,9 +40,11 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t context_handle,
 ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t handle) {
     PP_ZE_CALL();
     pp_sim_object *pool = pp_sim_get(PP_SIM_EVENT_POOL, handle), *event;
-    TAILQ_FOREACH(event, &pool->children, siblings)
-    if (!event->abandoned)
-        pp_sim_violation("the pool's event at index %u has not been destroyed", event->facts.index);
+    TAILQ_FOREACH(event, &pool->children, siblings) {
+        if (!event->abandoned)
+            pp_sim_violation("the pool's event at index %u has not been destroyed",
+                             event->facts.index);
+    }
     return pp_ze_result(pp_sim_destroy(pool));
 }
 

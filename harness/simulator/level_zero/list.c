@@ -49,9 +49,10 @@ static pp_sim_stream *get_list(ze_command_list_handle_t handle) {
 
 static void check_idle(const pp_sim_stream *list) {
     const pp_sim_command *command;
-    TAILQ_FOREACH(command, &list->pending, in_stream)
-    if (command->request.action != PP_SIM_BOOKKEEPING)
-        pp_sim_violation("the list has commands that have not completed");
+    TAILQ_FOREACH(command, &list->pending, in_stream) {
+        if (command->request.action != PP_SIM_BOOKKEEPING)
+            pp_sim_violation("the list has commands that have not completed");
+    }
 }
 
 ze_result_t zeCommandListDestroy(ze_command_list_handle_t handle) {

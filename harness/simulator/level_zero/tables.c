@@ -4,6 +4,7 @@
 #include "simulator/call.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The values of ze_result_t that are needed here. */
@@ -31,29 +32,29 @@ typedef int (*entry)(void);
 #undef PP_ZE_FUNCTION
 
 /* A loader older than the headers has shorter tables, on its stack. These say how many entries it
- * has at least, newest first; a table that is not here has nothing simulated and stays empty. */
+ * has at least, newest first. A table that is not here has nothing simulated, and stays empty. */
 static const struct {
-    const char *getter;
+    const char *table;
     uint32_t minor_version;
     size_t length;
 } known_lengths[] = {
-    {"zeGetGlobalProcAddrTable", 10, 2},      {"zeGetGlobalProcAddrTable", 0, 1},
-    {"zeGetDriverProcAddrTable", 1, 6},       {"zeGetDeviceProcAddrTable", 7, 19},
-    {"zeGetDeviceProcAddrTable", 0, 14},      {"zeGetContextProcAddrTable", 1, 9},
-    {"zeGetCommandListProcAddrTable", 6, 29}, {"zeGetCommandListProcAddrTable", 0, 26},
-    {"zeGetEventPoolProcAddrTable", 0, 5},    {"zeGetEventProcAddrTable", 0, 7},
-    {"zeGetModuleProcAddrTable", 0, 8},       {"zeGetModuleBuildLogProcAddrTable", 0, 2},
-    {"zeGetKernelProcAddrTable", 0, 12},      {"zeGetKernelExpProcAddrTable", 1, 1},
-    {"zeGetMemProcAddrTable", 3, 10},         {"zeGetMemProcAddrTable", 0, 9},
+    {"Global", 10, 2},      {"Global", 0, 1},     {"Driver", 1, 6},         {"Device", 7, 19},
+    {"Device", 0, 14},      {"Context", 1, 9},    {"CommandQueue", 0, 4},   {"CommandList", 6, 29},
+    {"CommandList", 0, 26}, {"Image", 0, 3},      {"Fence", 0, 5},          {"EventPool", 0, 5},
+    {"Event", 0, 7},        {"Module", 0, 8},     {"ModuleBuildLog", 0, 2}, {"Kernel", 0, 12},
+    {"KernelExp", 1, 1},    {"Sampler", 0, 2},    {"PhysicalMem", 0, 2},    {"Mem", 3, 10},
+    {"Mem", 0, 9},          {"VirtualMem", 0, 7},
 };
 
 static size_t length_at(const char *getter, uint32_t minor_version, size_t newest) {
     if (minor_version >= PP_ZE_MINOR_VERSION)
         return newest;
-    for (size_t index = 0; index < sizeof known_lengths / sizeof *known_lengths; index++)
-        if (strcmp(known_lengths[index].getter, getter) == 0 &&
-            minor_version >= known_lengths[index].minor_version)
+    for (size_t index = 0; index < sizeof known_lengths / sizeof *known_lengths; index++) {
+        char name[64];
+        snprintf(name, sizeof name, "zeGet%sProcAddrTable", known_lengths[index].table);
+        if (strcmp(name, getter) == 0 && minor_version >= known_lengths[index].minor_version)
             return known_lengths[index].length < newest ? known_lengths[index].length : newest;
+    }
     return 0;
 }
 

@@ -4,7 +4,7 @@ load simulator
 
 # routes API DRIVER FIELDS ARG...: makes and closes one stream of the routes backend.
 routes() {
-    echo 't:stream_pool():close()' | body "matrix = { api = { '$1' } }, $3"
+    echo 't:stream_registry():close()' | body "matrix = { api = { '$1' } }, $3"
     on "$2" case.lua --strict --backend "$BUILD/tests/$1-routes.so" "${@:4}"
 }
 
