@@ -5,12 +5,14 @@
 #include "probe/finding.h"
 #include "probe/kernel.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 const char *__ubsan_default_options(void);
 void __sanitizer_report_error_summary(const char *summary);
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
+__attribute__((weak)) void __tsan_init(void);
 
 const char *__ubsan_default_options(void) {
     return "print_summary=1:print_stacktrace=1";
@@ -27,6 +29,16 @@ void __sanitizer_report_error_summary(const char *summary) {
                      NULL, "%s", summary);
     pp_finding_note(NULL, "the sanitizer's whole report is in the case's output");
     pp_finding_end();
+}
+
+static void *do_nothing(void *unused) {
+    return unused;
+}
+
+void pp_sanitizer_prepare(void) {
+    pthread_t thread;
+    if (__tsan_init && pthread_create(&thread, NULL, do_nothing, NULL) == 0)
+        pthread_join(thread, NULL);
 }
 
 void pp_sanitizer_check_leaks(void) {

@@ -40,6 +40,9 @@ static void load_backend(const pp_trial *trial) {
 
 static void run_here(void *context) {
     const pp_trial *trial = context;
+#ifdef PP_SANITIZED
+    pp_sanitizer_prepare();
+#endif
     if (trial->plan->load)
         load_backend(trial);
     bool shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
