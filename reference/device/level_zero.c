@@ -136,8 +136,10 @@ static pp_status context_open(pp_context *base, unsigned device, void *green) {
     status = find_engines(context);
     if (status == PP_OK)
         status = translate(zeDriverGetApiVersion(search.driver, &version));
+    /* A plain context spans every device, and would be lost with any of them. */
     if (status == PP_OK)
-        status = translate(zeContextCreate(search.driver, &description, &native));
+        status =
+            translate(zeContextCreateEx(search.driver, &description, 1, &search.device, &native));
     if (status == PP_OK)
         base->native = native;
     context->in_order_lists = version >= IN_ORDER_SINCE;

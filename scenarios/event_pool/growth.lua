@@ -78,7 +78,7 @@ pp.scenario("events that were waited for across queues come back", {
     events.lag(t, LAG)
     local pool = t:event_pool()
     local producer, consumer = pool:queue(), pool:queue()
-    for _ = 1, 2 * events.turnover(t) do
+    for _ = 1, 3 * events.turnover(t) do
       local first <close> = producer:launch()
       local second <close> = producer:launch()
       if p.signalled then
@@ -86,7 +86,8 @@ pp.scenario("events that were waited for across queues come back", {
       end
       consumer:send({ kind = p.kind, after = { first, second, first } })
     end
-    t:at_most(t:peak("events"), 3 * LAG + 2 * events.slack(t), "live driver events")
+    -- Each queue has a slack, and each event in the consumer's may keep two of the producer's.
+    t:at_most(t:peak("events"), 3 * LAG + 4 * events.slack(t), "live driver events")
   end,
 })
 

@@ -109,6 +109,26 @@ pp.scenario("finish waits for all earlier work, again and again", {
   end,
 })
 
+pp.scenario("finish waits for earlier work though the last command is known to have ended", {
+  covers = { "event.finish" },
+  needs = { "simulator", "event_pool.out_of_order" },
+  matrix = { events = { "none", "released" }, last = { "held", "released" } },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local queue = t:event_pool():queue({ order = "out" })
+    for _, count in ipairs({ 1, 3, 20 }) do
+      queue:send({ count = count, events = p.events })
+      local last <close> = queue:launch()
+      last:wait()
+      if p.last == "released" then
+        last:close()
+      end
+      queue:finish()
+      t:equal(t:simulator():counts().pending, 0, "commands pending after finish")
+    end
+  end,
+})
+
 pp.scenario("each of several finishers waits for its own work", {
   covers = { "event.finish", "event.concurrent" },
   tags = { "concurrency" },
