@@ -65,7 +65,7 @@ return {
   clause(
     "driver.event.timing",
     "must",
-    "CUDA: elapsed time needs two completed records of events that have timing, and is not negative."
+    "CUDA: elapsed time needs completed records of two timed events, and is not negative."
   ),
   clause(
     "driver.destroy.pending",

@@ -1,7 +1,8 @@
 ---@meta
 -- The case's driver, whichever its `api`, on the simulator and on hardware alike. Devices are
 -- numbered from 0. Native streams, events and contexts are their handles' values, as integers.
--- But for `call` and `status`, nothing here is charged to the backend, fails in a sweep or counts against a capacity.
+-- But for `call` and `status`, nothing here is in the ledger, fails in a sweep or counts against
+-- a capacity.
 
 ---@class pp.Context
 local Context = {}

@@ -13,7 +13,7 @@ local Simulator = {}
 
 ---@class pp.SimulatorSettings
 ---When commands complete: at once; that many commands late; or in an order that the schedule, or
----outside one the seed, chooses. The default is "chosen" under a schedule and "immediate" otherwise.
+---outside one the seed, chooses. The default is "chosen" under a schedule, else "immediate".
 ---A host wait, or persistent polling, completes a late command. Nothing completes a held one.
 ---@field completion? "immediate"|"chosen"|integer
 ---@field reuse_handles? boolean give a new object the handle of the last one of its kind to die
@@ -66,7 +66,7 @@ function Simulator:fail(call, options) end
 ---@param stream integer
 function Simulator:break_stream(stream) end
 
----Shuts the driver down, as at process exit. Every later call says so, and nothing counts as leaked.
+---Shuts the driver down, as at process exit. Later calls say so, and nothing counts as leaked.
 function Simulator:shut_down() end
 
 ---Whether an event is alive and signalled. Unlike a query, this hurries nothing.

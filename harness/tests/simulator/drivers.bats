@@ -27,7 +27,7 @@ routes() {
     for driver in sim system; do
         for api in "${APIS[@]}"; do
             run -1 routes "$api" "$driver" "" --set fault=leak
-            says "leaked 1 stream"
+            says "leaked 1 driver stream"
             says "routes.c"
             run -0 routes "$api" "$driver" "sweep = { 'driver' },"
             says "fault points"
@@ -39,7 +39,7 @@ routes() {
     needs_cuda
     for route in dlsym lookup; do
         run -1 routes cuda system "" --set route=$route --set fault=leak
-        says "leaked 1 stream"
+        says "leaked 1 driver stream"
         run -0 routes cuda system "sweep = { 'driver' }," --set route=$route
         says "4 fault points"
     done
@@ -48,7 +48,7 @@ routes() {
 @test "objects are counted behind the loader's validation layer too" {
     ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 \
         run -1 routes level-zero sim "" --set fault=leak
-    says "leaked 1 stream"
+    says "leaked 1 driver stream"
     ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 \
         run -0 routes level-zero sim "sweep = { 'driver' },"
 }
