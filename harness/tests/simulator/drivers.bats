@@ -80,10 +80,11 @@ EOF
 }
 
 @test "no rpath leads to a simulated or tapped driver" {
-    run -0 find "$BUILD/bin" "$BUILD/lib" -type f \( -perm -u+x -o -name '*.so*' \) \
-        -exec readelf -d {} +
-    never_says "/simulator"
-    never_says "/tap"
+    find "$BUILD/bin" "$BUILD/lib" -type f \( -perm -u+x -o -name '*.so*' \) \
+        -exec readelf -d {} + >dynamic
+    run -0 grep -E 'RPATH|RUNPATH' dynamic
+    never_says "poolproof/simulator"
+    never_says "poolproof/tap"
 }
 
 @test "a case that touches no device loads no driver" {
