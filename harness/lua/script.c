@@ -37,6 +37,9 @@ static int load(lua_State *L) {
     if (script->case_count == 0)
         pp_raise(L, "%s declares no scenario: call pp.scenario(name, { run = function(t) end })",
                  script->path);
+    /* Builds the methods of `t` once, rather than in each case's process. */
+    if (script->case_count > 1)
+        pp_context_push(L);
     return 0;
 }
 
