@@ -3,13 +3,13 @@
 # Builds the plug-in NAME.so as the target NAME-backend. INSTRUMENT names static libraries of this
 # build that hold the code under test; they are linked like LIBRARIES.
 #
-# Beside it goes the twin NAME.instrumented.so, as the target NAME-instrumented, which explored
+# Beside it goes the twin NAME.instrumented.so, as the target NAME-twin, which explored
 # cases use. It is SOURCES and the INSTRUMENT libraries' sources, compiled so that the scheduler sees
 # their memory accesses. It takes whatever either target is given later, too.
 function(poolproof_add_backend name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;INSTRUMENT")
   add_library(${name}-backend MODULE ${arg_SOURCES})
-  target_link_libraries(${name}-backend PRIVATE poolproof-backend ${arg_INSTRUMENT} ${arg_LIBRARIES})
+  target_link_libraries(${name}-backend PRIVATE Poolproof::backend ${arg_INSTRUMENT} ${arg_LIBRARIES})
   target_link_options(${name}-backend PRIVATE LINKER:--exclude-libs,ALL)
   _poolproof_name_plugin(${name}-backend ${name})
   # A sanitizer build has no scheduler.
@@ -17,20 +17,20 @@ function(poolproof_add_backend name)
     return()
   endif()
 
-  add_library(${name}-instrumented MODULE)
-  _poolproof_name_plugin(${name}-instrumented ${name}.instrumented)
-  _poolproof_instrument(${name}-instrumented ${name}-backend)
+  add_library(${name}-twin MODULE)
+  _poolproof_name_plugin(${name}-twin ${name}.instrumented)
+  _poolproof_instrument(${name}-twin ${name}-backend)
   foreach(library ${arg_INSTRUMENT})
     poolproof_instrumented_library(${library} twin)
-    target_link_libraries(${name}-instrumented PRIVATE ${twin})
+    target_link_libraries(${name}-twin PRIVATE ${twin})
   endforeach()
   # The plain libraries come last, for what they depend on: their twins have defined all the rest.
-  target_link_libraries(${name}-instrumented PRIVATE poolproof-probe
+  target_link_libraries(${name}-twin PRIVATE Poolproof::probe
     $<TARGET_GENEX_EVAL:${name}-backend,$<TARGET_PROPERTY:${name}-backend,LINK_LIBRARIES>>)
-  target_link_options(${name}-instrumented PRIVATE $<TARGET_PROPERTY:${name}-backend,LINK_OPTIONS>)
-  target_link_directories(${name}-instrumented PRIVATE
+  target_link_options(${name}-twin PRIVATE $<TARGET_PROPERTY:${name}-backend,LINK_OPTIONS>)
+  target_link_directories(${name}-twin PRIVATE
     $<TARGET_PROPERTY:${name}-backend,LINK_DIRECTORIES>)
-  add_dependencies(${name}-backend ${name}-instrumented)
+  add_dependencies(${name}-backend ${name}-twin)
 endfunction()
 
 # Sets RESULT to the name of LIBRARY's instrumented twin, a static library that all backends share.

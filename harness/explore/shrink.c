@@ -11,6 +11,7 @@
 enum {
     MOST_RUNS = 1500,
     MOST_SECONDS = 4,
+    MOST_THREADS_TRIED = 8,
 };
 
 typedef struct shrinker {
@@ -44,7 +45,6 @@ static bool fails_alike(shrinker *state) {
 static bool fails_without(shrinker *state, uint32_t first, uint32_t count) {
     pp_schedule *schedule = state->search->schedule;
     const pp_script *best = &state->best;
-    schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
     schedule->script.length = best->length - count;
     memcpy(schedule->script.entries, best->entries, first * sizeof(pp_deviation));
     memcpy(schedule->script.entries + first, best->entries + first + count,
@@ -69,9 +69,23 @@ static void remove_chunks(shrinker *state, uint32_t size) {
     }
 }
 
+/* A thread that only starts the others, and need never be preempted, is scattered all through. */
+static void remove_threads(shrinker *state) {
+    pp_script *script = &state->search->schedule->script;
+    for (uint32_t thread = 0; thread < MOST_THREADS_TRIED && has_budget(state); thread++) {
+        script->length = 0;
+        for (uint32_t index = 0; index < state->best.length; index++)
+            if (state->best.entries[index].thread != thread)
+                script->entries[script->length++] = state->best.entries[index];
+        if (script->length + 1 < state->best.length && fails_alike(state))
+            keep_taken(state);
+    }
+}
+
 static void minimise(shrinker *state) {
     for (uint32_t before = UINT32_MAX; state->best.length < before;) {
         before = state->best.length;
+        remove_threads(state);
         for (uint32_t size = before; size > 2; size = (size + 1) / 2)
             remove_chunks(state, size);
         remove_chunks(state, 2); /* a switch away and the switch back often go only together */
@@ -104,6 +118,7 @@ void pp_shrink(pp_search *search) {
     memcpy(&state->original, search->finding, sizeof state->original);
     keep_taken(state);
 
+    schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
     if (state->best.length <= PP_SCRIPT_LENGTH)
         minimise(state);
     pp_token_write(token, &state->best, state->best_fingerprint, &state->recipe,

@@ -138,6 +138,18 @@ static uint32_t list_ready(const pp_thread *self, bool gives_way, pp_thread **re
     return count;
 }
 
+/* While a script is being shrunk, the thread that it names may not be ready. A preemption is then
+ * more likely to keep its point if it goes to some other thread than if it is dropped. */
+static pp_thread *follow(const pp_thread *self, uint32_t number, pp_thread **ready, uint32_t count,
+                         pp_thread *usual) {
+    for (uint32_t index = 0; index < count; index++) {
+        if (ready[index]->number == number)
+            return ready[index];
+        usual = usual == self ? ready[index] : usual;
+    }
+    return usual;
+}
+
 pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
     static pp_thread *ready[PP_MOST_THREADS];
     pp_thread *usual;
@@ -150,8 +162,7 @@ pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
     pp_thread *next = usual;
     uint32_t number;
     if (pp_script_dictates(self, &number)) {
-        for (uint32_t index = 0; index < count; index++)
-            next = ready[index]->number == number ? ready[index] : next;
+        next = follow(self, number, ready, count, usual);
     } else if (!pp_script_rules()) {
         next = pp_strategy_pick(self, ready, count);
     }
