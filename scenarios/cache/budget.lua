@@ -75,7 +75,7 @@ pp.scenario("the budget holds across threads", {
   covers = { "cache.bounded" },
   tags = { "concurrency", "leak" },
   matrix = { scope = caches.scopes },
-  explore = true,
+  explore = 60,
   run = function(t, p)
     local layers = caches.layers(t, t:size({ quick = 40, controlled = 4 }))
     local cache <close>, budget = caches.bounded(t, p.scope, #layers // 4 + 2, layers[1])

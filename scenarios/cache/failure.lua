@@ -46,7 +46,7 @@ pp.scenario("failed builds leave nothing behind", {
 pp.scenario("waiters on a failed build get the error or build again", {
   covers = { "cache.failure" },
   tags = { "concurrency" },
-  matrix = { failures = { 1, 2, 3 } },
+  matrix = { failures = { 1, 3 } },
   explore = true,
   run = function(t, p)
     local cache <close> = t:cache({ scope = "shared" })

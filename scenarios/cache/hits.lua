@@ -90,7 +90,7 @@ pp.scenario("entries are found again after their neighbours go", {
 pp.scenario("threads hit what another built", {
   covers = { "cache.hit" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 100,
   run = function(t)
     local cache <close> = t:cache({ scope = "shared" })
     local layer = t:convolution()

@@ -49,7 +49,7 @@ pp.scenario("tables of different sizes are built at once", {
   covers = { "cache.padding" },
   tags = { "concurrency" },
   matrix = { scope = caches.scopes },
-  explore = true,
+  explore = 150,
   sweep = { "malloc" },
   run = function(t, p)
     local layers = { with_channels(t, 2), with_channels(t, 40), with_channels(t, 130) }

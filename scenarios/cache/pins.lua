@@ -120,7 +120,7 @@ pp.scenario("hits race with growth and then removal", {
     local cache <close> = t:cache({ scope = "shared" })
     caches.use(cache, "weights", layers[1])
     local reader = t:spawn(function()
-      for _ = 1, t:size({ quick = 500, controlled = 2 }) do
+      for _ = 1, t:size({ quick = 500, controlled = 20 }) do
         caches.use(cache, "weights", layers[1])
       end
     end)
@@ -136,7 +136,7 @@ pp.scenario("the last two pins are released at once", {
   covers = { "cache.teardown" },
   tags = { "concurrency", "teardown" },
   matrix = { pressure = pressure_names },
-  explore = true,
+  explore = 80,
   run = function(t, p)
     local layers = caches.layers(t, 5)
     local cache <close>, push = pressures[p.pressure](t, "shared", layers)

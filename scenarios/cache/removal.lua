@@ -47,7 +47,7 @@ for _, removal in ipairs(removals) do
     covers = { removal.clause },
     tags = { "concurrency" },
     matrix = { scope = caches.scopes },
-    explore = true,
+    explore = 20,
     run = function(t, p)
       local cache <close> = t:cache({ scope = p.scope })
       local layer, used, removed = t:convolution({ device = 1 }), t:counter(), t:gate()
@@ -69,7 +69,7 @@ for _, removal in ipairs(removals) do
     covers = { "cache.failure" },
     needs = { removal.clause },
     tags = { "concurrency" },
-    explore = true,
+    explore = 50,
     run = function(t)
       local cache <close> = t:cache({ scope = "shared" })
       for _, layer in ipairs(caches.layers(t, t:size({ quick = 20, controlled = 1 }))) do
@@ -97,7 +97,7 @@ pp.scenario("a build that began before invalidation is not kept", {
   covers = { "cache.invalidate" },
   tags = { "concurrency" },
   matrix = { scope = caches.scopes },
-  explore = true,
+  explore = 50,
   run = function(t, p)
     local cache <close> = t:cache({ scope = p.scope })
     local layer, building, invalidated = t:convolution(), t:counter(), t:gate()

@@ -5,7 +5,7 @@ pp.scenario("parallel sessions compute what a direct convolution does", {
   covers = { "cache.concurrent" },
   tags = { "concurrency" },
   matrix = { scope = caches.scopes, models = { "same", "different" } },
-  explore = true,
+  explore = 100,
   run = function(t, p)
     local cache <close> = t:cache({ scope = p.scope })
     local sessions = t:size({ quick = 4, nightly = 16, controlled = 2 })
@@ -30,7 +30,7 @@ pp.scenario("look-ups race with the cache's growth", {
   covers = { "cache.concurrent" },
   tags = { "concurrency" },
   matrix = { scope = caches.scopes },
-  explore = true,
+  explore = 100,
   run = function(t, p)
     local cache <close> = t:cache({ scope = p.scope })
     local layers = caches.layers(t, t:size({ quick = 1000, nightly = 20000, controlled = 5 }))
@@ -98,7 +98,7 @@ pp.scenario("waiters on different keys all wake", {
 pp.scenario("a slow build does not hold up other keys", {
   covers = { "cache.once" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 20,
   run = function(t)
     local cache <close> = t:cache({ scope = "shared" })
     local layers = caches.layers(t, t:size({ quick = 300, controlled = 3 }))

@@ -36,7 +36,7 @@ pp.scenario("caches come and go beside one in use", {
   covers = { "cache.teardown" },
   tags = { "concurrency", "teardown" },
   matrix = { scope = caches.scopes },
-  explore = true,
+  explore = 80,
   run = function(t, p)
     local layer = t:convolution()
     local rounds = t:size({ quick = 50, nightly = 2000, controlled = 1 })

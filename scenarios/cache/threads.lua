@@ -4,7 +4,7 @@ local caches = require("lib.cache")
 pp.scenario("each thread builds its own entries, and they go when it exits", {
   covers = { "cache.thread" },
   tags = { "concurrency", "teardown" },
-  explore = true,
+  explore = 50,
   sweep = { "malloc" },
   run = function(t)
     local cache <close> = t:cache({ scope = "thread" })
@@ -59,7 +59,7 @@ pp.scenario("an exiting thread leaves every cache that it used", {
 pp.scenario("threads outlive a cache and go on to the next", {
   covers = { "cache.thread", "cache.teardown" },
   tags = { "teardown" },
-  explore = true,
+  explore = 30,
   run = function(t)
     local first, second = t:cache({ scope = "thread" }), t:cache({ scope = "thread" })
     local layer, used, destroyed = t:convolution(), t:counter(), t:gate()

@@ -72,7 +72,7 @@ pp.scenario("one of two racing first picks fails", {
   covers = { "stream.failure" },
   needs = { "simulator", "stream_pool.lazy" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 100,
   run = function(t)
     for _ = 1, t:size({ quick = 20, nightly = 500, controlled = 1 }) do
       local registry <close> = streams.registry(t, 1)

@@ -46,7 +46,7 @@ pp.scenario("copies are made, used and released at once", {
   covers = { "stream.teardown" },
   needs = { "stream_pool.copy" },
   tags = { "concurrency", "teardown" },
-  explore = true,
+  explore = 150,
   run = function(t)
     for _ = 1, t:size({ quick = 30, nightly = 1000, controlled = 1 }) do
       local original, copied = streams.registry(t, 1), t:counter()

@@ -53,7 +53,7 @@ pp.scenario("the host place follows each thread's current device", {
   needs = { "stream_pool.host" },
   tags = { "concurrency" },
   matrix = { api = { "cuda" } },
-  explore = true,
+  explore = 50,
   run = function(t)
     local driver = t:driver()
     local registry <close> = streams.registry(t, 2)

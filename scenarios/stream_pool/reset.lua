@@ -150,7 +150,7 @@ pp.scenario("a loan comes back after a reset", {
 pp.scenario("threads race to notice a reset", {
   covers = { "stream.reset.held" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local registry <close> = streams.registry(t, 2)
     streams.lap(registry)

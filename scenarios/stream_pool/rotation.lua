@@ -122,7 +122,7 @@ pp.scenario("racing first picks on different pools keep them apart", {
   covers = { "stream.concurrent" },
   tags = { "concurrency" },
   matrix = { apart = { "uses", "devices" } },
-  explore = true,
+  explore = 80,
   sweep = { "driver" },
   run = function(t, p)
     local last = t:driver():devices() - 1

@@ -76,7 +76,7 @@ pp.scenario("work that is held up during destroy still completes", {
   covers = { "stream.teardown" },
   tags = { "concurrency", "teardown" },
   matrix = { stream = { "first", "last" } },
-  explore = true,
+  explore = 20,
   run = function(t, p)
     local driver = t:driver()
     if t:has("simulator") then
