@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-pp_sim_call *pp_sim_current;
+pp_sim_call pp_sim_current;
 pp_simulator_counts pp_sim_counts;
 
 static pp_lock lock;
@@ -31,13 +31,13 @@ static _Atomic uint64_t generation;
 static uint32_t sleepers;
 static bool changed;
 
-void pp_sim_lock(pp_sim_call *call) {
+void pp_sim_lock(pp_sim_call call) {
     pp_lock_acquire(&lock);
     pp_sim_current = call;
 }
 
-pp_sim_call *pp_sim_unlock(void) {
-    pp_sim_call *call = pp_sim_current;
+pp_sim_call pp_sim_unlock(void) {
+    pp_sim_call call = pp_sim_current;
     bool wake = changed && sleepers > 0;
     bool start = pp_sim_host_thread_needed();
     changed = false;
@@ -61,7 +61,7 @@ void pp_sim_changed(void) {
 bool pp_sim_sleep(const struct timespec *deadline) {
     uint64_t seen = generation;
     sleepers++;
-    pp_sim_call *call = pp_sim_unlock();
+    pp_sim_call call = pp_sim_unlock();
     int error = 0;
     pthread_mutex_lock(&sleep_mutex);
     while (generation == seen && error != ETIMEDOUT)
@@ -114,7 +114,7 @@ static void count(pp_sim_function *function) {
 void pp_sim_enter_control(pp_sim_call *call, const char *name) {
     *call = (pp_sim_call){.name = name, .caller = pp_owner_swap(PP_OWNER_HARNESS)};
     pp_schedule_point(&lock, true, name);
-    pp_sim_lock(call);
+    pp_sim_lock(*call);
     used = true;
 }
 
@@ -133,7 +133,7 @@ void pp_sim_enter(pp_sim_call *call, pp_sim_function *function) {
         !(is_asked_to_fail(function) || sweep_fails(call, function)))
         return;
     if (function->kind == PP_CALL_SYNCHRONIZE || function->kind == PP_CALL_DESTROY)
-        call->failing = true;
+        pp_sim_current.failing = true;
     else
         call->status = PP_SIM_NO_MEMORY;
 }
@@ -172,7 +172,7 @@ void pp_sim_violation_after(const pp_stack *earlier, const char *earlier_text, c
     pp_finding_locate(location, sizeof location);
     pp_stack stack;
     pp_stack_capture(&stack);
-    pp_finding_begin(PP_FINDING_VIOLATION, NULL, location, "%s: %s", pp_sim_current->name, text);
+    pp_finding_begin(PP_FINDING_VIOLATION, NULL, location, "%s: %s", pp_sim_current.name, text);
     pp_finding_note(&stack, "called at");
     if (earlier)
         pp_finding_note(earlier, "%s", earlier_text);

@@ -36,7 +36,7 @@ typedef struct pp_sim_call {
 } pp_sim_call;
 
 /* The call that holds the lock. */
-extern pp_sim_call *pp_sim_current;
+extern pp_sim_call pp_sim_current;
 
 /* Begins a driver call: a schedule point, then the lock, then any failure that is due. Needs no
  * lock. pp_sim_leave follows whatever the status. */
@@ -60,8 +60,8 @@ void pp_sim_leave(pp_sim_call *call);
     pp_sim_enter_control(&call_, __func__)
 
 /* Drops the lock and takes it again, for the same call. */
-pp_sim_call *pp_sim_unlock(void);
-void pp_sim_lock(pp_sim_call *call);
+pp_sim_call pp_sim_unlock(void);
+void pp_sim_lock(pp_sim_call call);
 
 /* Drops the lock until pp_sim_changed is called, or spuriously. Returns false once `deadline`, on
  * CLOCK_MONOTONIC and optional, has passed. */

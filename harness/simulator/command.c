@@ -224,7 +224,7 @@ static pp_sim_command *command_new(const pp_sim_request *request, uint32_t wait_
     if (request->source_size > 0)
         command->request.source =
             memcpy((char *)command + size, request->source, request->source_size);
-    command->owner = pp_sim_current->caller;
+    command->owner = pp_sim_current.caller;
     command->sequence = ++last_sequence;
     /* The host may wait for a host function by means that the driver never sees. */
     command->wanted = request->action == PP_SIM_HOST_FUNCTION;

@@ -23,7 +23,7 @@ typedef struct pp_sim_flag {
     uint32_t host_waiters;    /* threads inside a wait for it */
     uint32_t earlier_waiters; /* the waiters submitted before `last_reset` */
     uint64_t last_reset;      /* the sequence of the latest command that resets it */
-    uint64_t polled_at;       /* the sequence when it was last polled */
+    uint64_t polled_at;       /* how much work had been submitted when it was last polled */
     uint32_t polls;
 } pp_sim_flag;
 

@@ -38,7 +38,7 @@ bool pp_sim_host_thread_needed(void) {
 static void run_one(pp_sim_command *command) {
     pp_sim_enqueue(command, NULL);
     idle--;
-    pp_sim_call *call = pp_sim_unlock();
+    pp_sim_call call = pp_sim_unlock();
     inside = true;
     pp_owner_swap(command->owner);
     command->request.host_function(command->request.argument);
@@ -88,7 +88,7 @@ void pp_sim_restore_host_functions(void) {
         }
         threads = thread->next;
         started--;
-        pp_sim_call *call = pp_sim_unlock();
+        pp_sim_call call = pp_sim_unlock();
         pthread_join(thread->id, NULL);
         free(thread);
         pp_sim_lock(call);

@@ -139,13 +139,13 @@ void *pp_sim_create_implicit(pp_sim_kind kind, size_t size, pp_sim_object *paren
 }
 
 static void charge(pp_resource resource, uintptr_t id) {
-    pp_owner_swap(pp_sim_current->caller);
+    pp_owner_swap(pp_sim_current.caller);
     pp_ledger_add(resource, id, 0);
     pp_owner_swap(PP_OWNER_HARNESS);
 }
 
 void *pp_sim_create(pp_sim_kind kind, size_t size, pp_sim_object *parent) {
-    if (pp_sim_current->caller == PP_OWNER_HARNESS)
+    if (pp_sim_current.caller == PP_OWNER_HARNESS)
         return make(kind, size, parent);
     pp_resource resource = kinds[kind].resource;
     uint64_t *live = &pp_sim_counts.live[resource];
@@ -187,15 +187,15 @@ void *pp_sim_get_exclusive(pp_sim_kind kind, const void *handle) {
         pp_sim_violation(
             "another thread is inside %s on the same %s; such calls must be serialised",
             object->busy_in, kinds[kind].name);
-    object->busy_in = pp_sim_current->name;
+    object->busy_in = pp_sim_current.name;
     /* A real call takes long enough to be overlapped. Once threads share the object, so does this.
      */
     bool widen = object->last_user && !pthread_equal(object->last_user, pthread_self()) &&
                  object->handovers++ < WIDENED_HANDOVERS;
     object->last_user = pthread_self();
-    pp_sim_call *call = pp_sim_unlock();
+    pp_sim_call call = pp_sim_unlock();
     if (pp_schedule_active())
-        pp_schedule_point(&slots, true, call->name);
+        pp_schedule_point(&slots, true, call.name);
     else if (widen)
         sched_yield();
     pp_sim_lock(call);
@@ -243,7 +243,7 @@ static void end_life(pp_sim_object *object, pp_sim_death death) {
 }
 
 void pp_sim_kill_children(pp_sim_object *parent, pp_sim_death death) {
-    pp_owner caller = pp_sim_current->caller;
+    pp_owner caller = pp_sim_current.caller;
     bool blameless =
         death == PP_SIM_DIED_IN_RESET || caller == PP_OWNER_HARNESS || caller == PP_OWNER_OTHER;
     for (pp_sim_object *child = TAILQ_FIRST(&parent->children), *next; child; child = next) {
@@ -259,7 +259,7 @@ void pp_sim_kill_children(pp_sim_object *parent, pp_sim_death death) {
 
 pp_sim_status pp_sim_destroy(pp_sim_object *object) {
     forgive(object, NULL);
-    if (pp_sim_current->failing)
+    if (pp_sim_current.failing)
         return PP_SIM_NO_MEMORY;
     end_life(object, PP_SIM_DESTROYED);
     return PP_SIM_OK;
@@ -296,14 +296,14 @@ static void drop_reference(int device) {
 }
 
 void pp_sim_charge_reference(int device) {
-    if (pp_sim_current->caller == PP_OWNER_HARNESS)
+    if (pp_sim_current.caller == PP_OWNER_HARNESS)
         return;
     charged_references[device]++;
     charge(PP_RESOURCE_CONTEXT, newest_reference(device));
 }
 
 void pp_sim_credit_reference(int device) {
-    if (pp_sim_current->caller != PP_OWNER_HARNESS && charged_references[device] > 0)
+    if (pp_sim_current.caller != PP_OWNER_HARNESS && charged_references[device] > 0)
         drop_reference(device);
 }
 

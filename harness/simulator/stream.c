@@ -67,9 +67,9 @@ void pp_sim_stream_lose(pp_sim_stream *stream) {
 /* A real device gets on while the host polls, so a loop that only polls must come to an end. One
  * look at each event between two submissions must not, or nothing would ever lag. */
 static void poll_once(pp_sim_flag *flag) {
-    if (flag->polled_at != pp_sim_sequence())
+    if (flag->polled_at != pp_sim_counts.submitted)
         flag->polls = 0;
-    flag->polled_at = pp_sim_sequence();
+    flag->polled_at = pp_sim_counts.submitted;
     if (++flag->polls > PATIENT_POLLS) {
         pp_sim_want(flag);
         pp_sim_settle();
@@ -96,7 +96,7 @@ static void block(pp_sim_flag *flag, uint64_t nanoseconds) {
     struct timespec deadline;
     if (nanoseconds != PP_SIM_FOREVER) {
         /* Reading the clock may be a schedule point. */
-        pp_sim_call *call = pp_sim_unlock();
+        pp_sim_call call = pp_sim_unlock();
         deadline = from_now(nanoseconds);
         pp_sim_lock(call);
     }
@@ -116,7 +116,7 @@ static pp_sim_status status_of(const pp_sim_flag *flag) {
         return PP_SIM_NOT_READY;
     if (flag->lost)
         return PP_SIM_LOST;
-    return pp_sim_current->failing ? PP_SIM_NO_MEMORY : PP_SIM_OK;
+    return pp_sim_current.failing ? PP_SIM_NO_MEMORY : PP_SIM_OK;
 }
 
 pp_sim_status pp_sim_await(pp_sim_flag *flag, uint64_t nanoseconds) {

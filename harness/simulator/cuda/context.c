@@ -80,7 +80,7 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
     if (primary_of(device)->users == 0)
         return CUDA_ERROR_INVALID_CONTEXT;
     pp_sim_credit_reference(device);
-    if (pp_sim_current->failing)
+    if (pp_sim_current.failing)
         return CUDA_ERROR_OUT_OF_MEMORY;
     pp_cuda_primary_release(primary_of(device));
     return CUDA_SUCCESS;
@@ -296,7 +296,7 @@ CUresult cuCtxSynchronize_v2(CUcontext handle) {
     pp_cuda_context *context;
     PP_CUDA_TRY(pp_cuda_context_get(handle, &context));
     PP_CUDA_TRY(pp_cuda_context_await(context, NULL));
-    return pp_sim_current->failing ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+    return pp_sim_current.failing ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
 CUresult cuCtxSynchronize(void) {

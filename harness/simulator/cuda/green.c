@@ -115,7 +115,7 @@ CUresult cuGreenCtxDestroy(CUgreenCtx handle) {
     PP_CUDA_CALL();
     green_context *green = pp_sim_get(PP_SIM_GREEN_CONTEXT, handle);
     pp_cuda_context *primary = pp_cuda_family(green->context);
-    if (!pp_sim_current->failing)
+    if (!pp_sim_current.failing)
         pp_sim_kill_children(&green->object, PP_SIM_DIED_WITH_GREEN_CONTEXT);
     PP_CUDA_TRY(pp_cuda_result(pp_sim_destroy(&green->object)));
     pp_cuda_primary_release(primary);

@@ -111,7 +111,7 @@ static pp_sim_event *get_for_host(ze_event_handle_t handle) {
     static _Atomic bool said;
     pp_sim_event *event = pp_sim_get(PP_SIM_EVENT, handle);
     if (!event->object.facts.host_visible)
-        pp_sim_remark(&said, pp_sim_current->name, "was given an event that is not host-visible");
+        pp_sim_remark(&said, pp_sim_current.name, "was given an event that is not host-visible");
     return event;
 }
 

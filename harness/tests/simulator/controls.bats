@@ -2,11 +2,6 @@
 # t:driver() and t:simulator(), from Lua.
 load simulator
 
-needs_scheduler() {
-    ! grep -q '^POOLPROOF_SANITIZE:STRING=.' "$BUILD/CMakeCache.txt" ||
-        skip "sanitizer builds have no scheduler"
-}
-
 @test "work lags, pauses, steps and is listed in order" {
     body <<'EOF'
 local simulator, stream = t:simulator(), driver:stream({ device = 1 }):native()

@@ -41,8 +41,15 @@ routes() {
         run -1 routes cuda system "" --set route=$route --set fault=leak
         says "leaked 1 driver stream"
         run -0 routes cuda system "sweep = { 'driver' }," --set route=$route
-        says "4 fault points"
+        says "6 fault points"
     done
+}
+
+@test "host functions run under the scheduler" {
+    needs_cuda
+    needs_scheduler
+    run -0 routes cuda sim "explore = 100,"
+    says "schedules"
 }
 
 @test "objects are counted behind the loader's validation layer too" {

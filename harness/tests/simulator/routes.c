@@ -1,5 +1,5 @@
 /* A stream pool of one stream, which reaches the driver by the option `route` and has the option
- * `fault`: leak, or twice for a second destroy. */
+ * `fault`: leak, or twice for a second destroy. On CUDA its destroy waits for a host function. */
 #include <dlfcn.h>
 #include <level_zero/ze_api.h>
 #include <poolproof/backend.h>
@@ -21,6 +21,7 @@ static pp_backend_status status_of(int result) {
 
 #ifdef PP_HAVE_CUDA
 #include <cuda.h>
+#include <semaphore.h>
 
 #define TEXT(name) #name
 
@@ -51,7 +52,16 @@ static pp_backend_status create(const pp_backend_stream_options *options, void *
     return status_of(result);
 }
 
+static void post(void *semaphore) {
+    sem_post(semaphore);
+}
+
 static pp_backend_status destroy(void *stream) {
+    static sem_t drained;
+    sem_init(&drained, 0, 0);
+    if (CALL(cuLaunchHostFunc, stream, post, &drained) != CUDA_SUCCESS)
+        return PP_BACKEND_DRIVER;
+    sem_wait(&drained);
     for (int round = 0; round < destroy_count(); round++)
         CALL(cuStreamDestroy, stream);
     return status_of(CALL(cuDevicePrimaryCtxRelease, 0));

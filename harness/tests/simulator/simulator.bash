@@ -9,6 +9,11 @@ needs_cuda() {
     [[ -e $SIMULATOR/libcuda.so.1 ]] || skip "built without the CUDA Toolkit's headers"
 }
 
+needs_scheduler() {
+    ! grep -q '^POOLPROOF_SANITIZE:STRING=.' "$BUILD/CMakeCache.txt" ||
+        skip "sanitizer builds have no scheduler"
+}
+
 # on DRIVER ARG...: `poolproof run`, with the simulator standing in if DRIVER is system.
 on() {
     local stand_in=()
