@@ -46,7 +46,10 @@ static char *make_printable(const unsigned char *bytes, size_t length, bool name
             end = mempcpy(end, bytes + at, size);
             at += size;
         } else {
-            end += sprintf(end, "\\x%02x", bytes[at++]);
+            static const char digits[] = "0123456789abcdef";
+            end = mempcpy(end, (char[]){'\\', 'x', digits[bytes[at] >> 4], digits[bytes[at] & 15]},
+                          4);
+            at++;
         }
     }
     return pp_allocated(realloc(text, (size_t)(end - text) + 1));

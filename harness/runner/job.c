@@ -162,22 +162,26 @@ void pp_job_free(pp_job *job) {
 }
 
 static bool is_case(const pp_task *task) {
-    return task->request.kind == PP_REQUEST_RUN || task->request.kind == PP_REQUEST_REPLAY;
+    return task->request.kind >= PP_REQUEST_RUN;
 }
 
 /* If the worker has gone, its socket will say so. */
 static void send_request(pp_job *job) {
     pp_request request = job->task.request;
-    job->loading = !is_case(&job->task) || job->loaded_file != job->task.file;
+    bool loads_itself = request.kind == PP_REQUEST_LOAD_AND_RUN;
+    job->loading = !is_case(&job->task) || (!loads_itself && job->loaded_file != job->task.file);
     if (job->loading && is_case(&job->task))
         request.kind = PP_REQUEST_LOAD;
-    const char *text = job->loading ? job->task.file : job->task.replay;
-    request.length = text ? strlen(text) : 0;
-    if (job->loading)
+    const char *text = job->task.replay;
+    if (job->loading || loads_itself) {
+        text = job->task.file;
         job->loaded_file = NULL;
+    }
+    request.length = text ? strnlen(text, PP_REQUEST_LONGEST_TEXT) : 0;
+    request.first_timeout = request.timeout + pp_setup_load_timeout(job->setup);
     pp_capture_reset(&job->output);
     job->started = pp_protocol_now();
-    job->deadline = job->started + (job->loading ? pp_setup_load_timeout(job->setup) : 0);
+    job->deadline = job->started + pp_setup_load_timeout(job->setup);
     if (pp_protocol_send(job->socket, &request, sizeof request))
         pp_protocol_send(job->socket, text, request.length);
 }

@@ -84,6 +84,7 @@ static void declare_cases(listing *self, const pp_job *job, const char *stem) {
         planned->covers = covers = read_covers(at, listed.cover_count, covers);
         bool covering = any_wanted(selection->clauses, &at, listed.cover_count);
         bool tagged = any_wanted(selection->tags, &at, listed.tag_count);
+        planned->alone = index == 0 && at == job->payload + job->reply.length;
         planned->selected = covering && tagged && any_glob_matches(selection->filters, planned->id);
     }
 }
@@ -233,7 +234,7 @@ void pp_selection_free(pp_selection *selection) {
 
 pp_task pp_plan_task(const pp_planned *planned, const pp_setup *setup, uint64_t round) {
     return (pp_task){
-        .request.kind = PP_REQUEST_RUN,
+        .request.kind = planned->alone && round == 0 ? PP_REQUEST_LOAD_AND_RUN : PP_REQUEST_RUN,
         .request.index = planned->index,
         .request.name_hash = planned->name_hash,
         /* Hashing keeps runs with neighbouring seeds from repeating each other's rounds. */

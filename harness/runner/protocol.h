@@ -44,16 +44,24 @@ typedef enum pp_request_kind {
     PP_REQUEST_DRIVERS, /* replies with a pp_driver_description for each API */
     PP_REQUEST_LIST,    /* the text is a file; replies with a pp_listed_case for each case */
     PP_REQUEST_LOAD,    /* the text is the file that later cases are in */
-    PP_REQUEST_RUN,
-    PP_REQUEST_REPLAY, /* like RUN; the text is a finding's `replay` */
+    PP_REQUEST_RUN,     /* this and the rest run a case */
+    PP_REQUEST_REPLAY,  /* like RUN; the text is a finding's `replay` */
+    /* Like RUN; the text is a file for the case's own process to load. For a file that has one
+     * case, that is cheaper than loading it in the worker and then copying it. */
+    PP_REQUEST_LOAD_AND_RUN,
 } pp_request_kind;
+
+enum {
+    PP_REQUEST_LONGEST_TEXT = 4096
+};
 
 /* Followed by its text, without a NUL. */
 typedef struct pp_request {
     uint64_t kind; /* a pp_request_kind */
     uint64_t length;
     uint64_t index, name_hash, seed;
-    double timeout;
+    double timeout;       /* for each trial */
+    double first_timeout; /* until the first trial begins */
 } pp_request;
 
 /* Followed by its payload. */

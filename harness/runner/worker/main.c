@@ -26,7 +26,7 @@ typedef struct server {
     bool backend_loaded;
     char *path; /* of the script, which borrows it */
     pp_script *script;
-    char *error; /* the latest that had to be allocated */
+    char *error; /* of the latest load */
 } server;
 
 static void unload_script(server *state) {
@@ -64,41 +64,62 @@ static const char *load_backend(server *state) {
     return problem;
 }
 
-static _Noreturn void run_here(server *state, size_t index, pp_case_plan plan) {
-    pp_finding_attach(&state->outcome->findings[0]);
-    const char *problem = load_backend(state);
+static const char *load_backend_early(server *state) {
+    return state->flags & PP_FLAG_LOAD_IN_CASE ? NULL : load_backend(state);
+}
+
+/* In a case's process. */
+static void end_case_on(const char *problem) {
     if (problem) {
         pp_finding_begin(PP_FINDING_ERROR, NULL, NULL, "%s", problem);
         pp_finding_end();
     }
+}
+
+static void load_backend_in_trial(void *state) {
+    end_case_on(load_backend(state));
+}
+
+static _Noreturn void run_here(server *state, size_t index, pp_case_plan plan) {
+    plan.load = state->backend_loaded ? NULL : load_backend_in_trial;
+    plan.load_context = state;
     plan.no_scheduler = state->flags & PP_FLAG_NO_SCHEDULER;
     pp_script_run(state->script, index, plan, state->outcome);
 }
 
 static bool still_declared(pp_script *script, const pp_request *request) {
-    if (request->index >= pp_script_case_count(script))
+    if (!script || request->index >= pp_script_case_count(script))
         return false;
     pp_script_case found = pp_script_describe(script, request->index);
     return pp_protocol_name_hash(found.name, found.name_length) == request->name_hash;
 }
 
-static const char *run_case(server *state, const pp_request *request, const char *replay,
+static _Noreturn void be_case(server *state, const pp_request *request, const char *text) {
+    pp_finding_attach(&state->outcome->findings[0]);
+    if (request->kind == PP_REQUEST_LOAD_AND_RUN)
+        end_case_on(load_script(state, text));
+    if (!still_declared(state->script, request))
+        end_case_on("the file no longer declares this case: it was edited during the run, or its "
+                    "scenarios depend on something other than the seed");
+    run_here(state, request->index,
+             (pp_case_plan){.seed = request->seed,
+                            .timeout = request->timeout,
+                            .replay = request->kind == PP_REQUEST_REPLAY ? text : NULL});
+}
+
+/* Each page that this process writes between two forks costs it a fault, so all that can be is left
+ * to the child. */
+static const char *run_case(server *state, const pp_request *request, const char *text,
                             pp_reply *reply) {
-    if (!state->script || !still_declared(state->script, request))
-        return "the file no longer declares this case: it was edited during the run, or its "
-               "scenarios depend on something other than the seed";
-    state->outcome->deadline = (uint64_t)((pp_protocol_now() + request->timeout) * 1e9);
+    state->outcome->deadline = (uint64_t)((pp_protocol_now() + request->first_timeout) * 1e9);
     pid_t child = pp_watch_fork();
     if (child < 0) {
-        free(state->error);
-        if (asprintf(&state->error, "cannot start the case's process: %s", strerror(errno)) < 0)
-            pp_watch_quit();
-        return state->error;
+        static char problem[128];
+        snprintf(problem, sizeof problem, "cannot start the case's process: %s", strerror(errno));
+        return problem;
     }
     if (child == 0)
-        run_here(
-            state, request->index,
-            (pp_case_plan){.seed = request->seed, .timeout = request->timeout, .replay = replay});
+        be_case(state, request, text);
     *reply = pp_watch_wait(child, state->outcome);
     return NULL;
 }
@@ -112,51 +133,66 @@ static const char *list_cases(server *state, const char *path, FILE *payload) {
     return problem;
 }
 
-static const char *handle(server *state, const pp_request *request, const char *text, FILE *payload,
-                          pp_reply *reply) {
+static bool send_reply(pp_reply reply, const char *problem, const char *payload) {
+    reply.refused = problem;
+    if (problem)
+        reply.length = strlen(problem);
+    return pp_protocol_send(PP_WORKER_SOCKET, &reply, sizeof reply) &&
+           pp_protocol_send(PP_WORKER_SOCKET, problem ? problem : payload, reply.length);
+}
+
+static bool describe(server *state, pp_request_kind kind, const char *text) {
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *payload = open_memstream(&bytes, &length);
+    if (!payload)
+        return false;
     const char *problem = NULL;
-    switch ((pp_request_kind)request->kind) {
-    case PP_REQUEST_INSPECT:
-        return pp_describe_backend(payload, state->backend, state->options);
-    case PP_REQUEST_DRIVERS:
+    if (kind == PP_REQUEST_INSPECT)
+        problem = pp_describe_backend(payload, state->backend, state->options);
+    else if (kind == PP_REQUEST_DRIVERS)
         pp_describe_drivers(payload);
-        return NULL;
-    case PP_REQUEST_LIST:
-        return list_cases(state, text, payload);
+    else
+        problem = list_cases(state, text, payload);
+    bool whole = !ferror(payload);
+    bool sent =
+        fclose(payload) == 0 && whole && send_reply((pp_reply){.length = length}, problem, bytes);
+    free(bytes);
+    return sent;
+}
+
+/* Returns whether the reply was sent. */
+static bool answer(server *state, const pp_request *request, const char *text) {
+    pp_reply reply = {0};
+    const char *problem;
+    switch (request->kind) {
     case PP_REQUEST_LOAD:
-        if (!(state->flags & PP_FLAG_LOAD_IN_CASE))
-            problem = load_backend(state);
-        return problem ? problem : load_script(state, text);
+        if (!(problem = load_backend_early(state)))
+            problem = load_script(state, text);
+        break;
+    case PP_REQUEST_LOAD_AND_RUN:
     case PP_REQUEST_RUN:
-        return run_case(state, request, NULL, reply);
     case PP_REQUEST_REPLAY:
-        return run_case(state, request, text, reply);
+        if (request->kind == PP_REQUEST_LOAD_AND_RUN && state->path)
+            unload_script(state);
+        if (!(problem = load_backend_early(state)))
+            problem = run_case(state, request, text, &reply);
+        break;
+    default:
+        return describe(state, (pp_request_kind)request->kind, text);
     }
-    return "unknown request";
+    return send_reply(reply, problem, NULL);
 }
 
 static bool serve_one(server *state, const char *fatal) {
     pp_request request;
-    if (!pp_protocol_receive(PP_WORKER_SOCKET, &request, sizeof request))
+    char text[PP_REQUEST_LONGEST_TEXT + 1];
+    if (!pp_protocol_receive(PP_WORKER_SOCKET, &request, sizeof request) ||
+        request.length >= sizeof text ||
+        !pp_protocol_receive(PP_WORKER_SOCKET, text, request.length))
         return false;
-    char *text = calloc(1, request.length + 1), *bytes = NULL;
-    size_t length = 0;
-    FILE *payload = open_memstream(&bytes, &length);
-    bool served = text && payload && pp_protocol_receive(PP_WORKER_SOCKET, text, request.length);
-    if (served) {
-        pp_reply reply = {0};
-        const char *problem = fatal ? fatal : handle(state, &request, text, payload, &reply);
-        served = fflush(payload) == 0 && !ferror(payload);
-        reply.refused = problem;
-        reply.length = problem ? strlen(problem) : length;
-        served = served && pp_protocol_send(PP_WORKER_SOCKET, &reply, sizeof reply) &&
-                 pp_protocol_send(PP_WORKER_SOCKET, problem ? problem : bytes, reply.length);
-    }
-    if (payload)
-        fclose(payload);
-    free(bytes);
-    free(text);
-    return served;
+    text[request.length] = '\0';
+    return fatal ? send_reply((pp_reply){0}, fatal, NULL) : answer(state, &request, text);
 }
 
 static pp_outcome *map_outcome(int descriptor) {
@@ -186,7 +222,8 @@ static _Noreturn void serve(server *state) {
 static int debug(server *state, char **argv) {
     state->outcome = map_outcome(-1);
     const char *problem = pp_contract_load(state->settings.suite);
-    if (problem || (problem = load_script(state, argv[PP_WORKER_DEBUG_FILE]))) {
+    if (problem || (problem = load_backend_early(state)) ||
+        (problem = load_script(state, argv[PP_WORKER_DEBUG_FILE]))) {
         fprintf(stderr, "%s\n", problem);
         return 2;
     }

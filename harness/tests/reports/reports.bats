@@ -126,12 +126,12 @@ END
 }
 
 @test "many talkative failures leave junit.xml under GitLab's 30 MB" {
-    trivial a.lua 300
-    sed -i 's/function() end/function(t) io.write(("\\0"):rep(30000)) t:fail("x") end/' a.lua
+    trivial a.lua 200
+    sed -i 's/function() end/function(t) io.write(("\\38"):rep(32000)) t:fail("x") end/' a.lua
     run -1 poolproof run a.lua --out out
     agrees
     (($(stat -c %s out/junit.xml) < 30000000))
-    [[ $(xpath 'string(//testcase[300]/failure)') == *"cut to keep this file small"* ]]
+    [[ $(xpath 'string(//testcase[200]/failure)') == *"cut to keep this file small"* ]]
 }
 
 @test "a terminal gets progress and colour, unless NO_COLOR says otherwise" {
