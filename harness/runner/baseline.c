@@ -141,10 +141,14 @@ bool pp_baseline_read(pp_baseline *baseline, const char *path, bool may_be_missi
     if (!text)
         return (may_be_missing && errno == ENOENT) ||
                pp_complain("cannot read the baseline %s: %s", path, strerror(errno));
+    size_t line = 1, before_nul = strlen(text);
+    for (size_t i = 0; i < before_nul; i++)
+        line += text[i] == '\n';
     bool read =
-        strlen(text) == length
+        before_nul == length
             ? read_lines(baseline, text)
-            : pp_complain("%s:1: it holds NUL bytes, as UTF-16 does: save it as UTF-8", path);
+            : pp_complain("%s:%zu: this line holds a NUL byte, as UTF-16 does: save it as UTF-8",
+                          path, line);
     free(text);
     return read;
 }

@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 enum {
     TICK_MILLISECONDS = 100
@@ -53,8 +54,19 @@ static bool hand_out(crew *self, size_t *busy) {
     return true;
 }
 
+/* A batch system that ends a run signals each of its processes, in any order. A case that dies of
+ * that has not failed, so our own signal is given a moment to arrive. */
+static bool ended_by_interrupt(const pp_job *job) {
+    int status = job->reply.wait_status;
+    bool signalled =
+        WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT ||
+                                WTERMSIG(status) == SIGHUP || WTERMSIG(status) == SIGKILL);
+    if (signalled && !job->reply.timed_out && !interrupted)
+        poll(NULL, 0, 2 * TICK_MILLISECONDS);
+    return interrupted;
+}
+
 static void collect(crew *self) {
-    /* A scheduler that ends a run signals its cases too, and their deaths are no failures. */
     if (poll(self->watched, 2 * self->count, TICK_MILLISECONDS) < 0 || interrupted)
         return;
     for (size_t i = 0; i < self->count; i++) {
@@ -62,7 +74,7 @@ static void collect(crew *self) {
         if (!job->busy)
             continue;
         pp_job_advance(job, self->watched[2 * i].revents, self->watched[2 * i + 1].revents);
-        if (!job->busy && !interrupted)
+        if (!job->busy && !ended_by_interrupt(job))
             self->client->ended(self->client->context, job);
     }
 }

@@ -103,10 +103,12 @@ static bool begin_journal(run *self) {
     return false;
 }
 
-static pp_exit_code report(run *self) {
+static pp_exit_code report(run *self, bool saved) {
     pp_record record;
     pp_exit_code code = PP_EXIT_INCOMPLETE;
-    if (pp_record_read(&record, self->folder.path)) {
+    /* Reports must not look complete if the journal may not have reached the disk. */
+    if (pp_record_read(&record, self->folder.path) &&
+        (saved || pp_record_totals(&record).exit_code == PP_EXIT_INCOMPLETE)) {
         bool updated = !self->settings->update_baseline ||
                        pp_baseline_update(&self->baseline_to_update, &self->plan, &record);
         code = pp_publish(&record, &self->folder);
@@ -125,8 +127,7 @@ static pp_exit_code run_and_report(run *self) {
                    self->resuming ? &self->earlier : NULL, &journal);
     bool saved = pp_journal_close(&journal);
     pp_record_free(&self->earlier);
-    pp_exit_code code = report(self);
-    return saved ? code : PP_EXIT_INCOMPLETE;
+    return report(self, saved);
 }
 
 pp_exit_code pp_run_suite(pp_run_settings *settings) {

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/mman.h>
 #include <locale.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -55,6 +56,18 @@ static const char *load_script(server *state, const char *path) {
         return strerror(errno);
     state->script = pp_script_load(state->path, &state->settings, &state->error);
     return state->script ? NULL : state->error;
+}
+
+/* A fork copies an entry for every page, so each of a file's 100,000 scenarios would pay for all
+ * the others. A huge page takes one entry for 512. A kernel that cannot do this is only slower. */
+static void use_huge_pages(void) {
+#ifdef MADV_COLLAPSE
+    const size_t worthwhile = 4 << 20;
+    size_t page = (size_t)getpagesize(), size = mallinfo2().arena / page * page;
+    uintptr_t end = (uintptr_t)sbrk(0) / page * page;
+    if (size >= worthwhile && size < end)
+        madvise((void *)(end - size), size, MADV_COLLAPSE);
+#endif
 }
 
 static const char *load_backend(server *state) {
@@ -169,6 +182,7 @@ static bool answer(server *state, const pp_request *request, const char *text) {
     case PP_REQUEST_LOAD:
         if (!(problem = load_backend_early(state)))
             problem = load_script(state, text);
+        use_huge_pages();
         break;
     case PP_REQUEST_LOAD_AND_RUN:
     case PP_REQUEST_RUN:

@@ -21,6 +21,8 @@ static void on_terminate(int number) {
 }
 
 void pp_watch_install(void) {
+    /* However this process was started, the group that it kills must be its own. */
+    setpgid(0, 0);
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTERM);

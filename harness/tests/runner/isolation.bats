@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the scenarios hold commands for another shell
 load ../helpers
 load ../reports/checks
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the scenarios hold commands for another shell
 load ../helpers
 load ../reports/checks
 
@@ -49,6 +50,14 @@ stop() {
         is_gone "$(<case)"
         is_gone "$(<child)"
     done
+}
+
+@test "a case that gets the run's SIGTERM first has not failed" {
+    start_held
+    kill -TERM "$(<case)"
+    stop TERM
+    same "$status" 3
+    same "$(statuses)" "a/x[n=1] pass"
 }
 
 @test "after SIGKILL no case lives on, no green report stands, and the journal still reports" {

@@ -34,7 +34,6 @@ static void *hang_too(void *unused) {
 
 __attribute__((noinline)) static void misbehave(const char *how) {
     pthread_t thread;
-    sigset_t all;
     if (is(how, "crashing"))
         raise(SIGSEGV);
     if (is(how, "aborting"))
@@ -47,8 +46,6 @@ __attribute__((noinline)) static void misbehave(const char *how) {
         pthread_create(&thread, NULL, answer_questions, NULL);
     if (is(how, "hanging") && pthread_create(&thread, NULL, hang_too, NULL) == 0)
         wait_for_ever();
-    if (is(how, "stopping") && sigfillset(&all) == 0 && sigprocmask(SIG_BLOCK, &all, NULL) == 0)
-        raise(SIGSTOP);
 }
 
 __attribute__((constructor)) static void load(void) {
