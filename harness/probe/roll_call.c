@@ -27,7 +27,21 @@ static long signal_thread(long thread, int number) {
     return pp_kernel_call(SYS_tgkill, pp_kernel_call(SYS_getpid), thread, number);
 }
 
+#ifdef PP_SANITIZED
+__attribute__((weak)) void AnnotateIgnoreReadsBegin(const char *file, int line);
+#endif
+
+/* ThreadSanitizer sees no ordering in a handler that interrupts one of its own waits, and would
+ * report the roll call in place of the finding. The process is ending either way. */
+static void stop_race_checks(void) {
+#ifdef PP_SANITIZED
+    if (AnnotateIgnoreReadsBegin)
+        AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+#endif
+}
+
 void pp_roll_call_answer(void) {
+    stop_race_checks();
     long self = pp_kernel_call(SYS_gettid);
     for (member *each = members; each < members + member_count; each++)
         if (each->thread == self) {
@@ -64,18 +78,42 @@ static size_t call_threads(void) {
     return left_out;
 }
 
-/* Returns false if the thread has ended. */
-static bool read_name(long thread, char *name, size_t size) {
-    char path[64], status[128] = "";
-    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", thread);
+typedef struct thread_status {
+    char name[32];
+    bool alive;
+    bool deaf; /* it blocks the signal */
+} thread_status;
+
+static const char *field(const char *text, const char *label) {
+    const char *found = strstr(text, label);
+    return found ? found + strlen(label) : "";
+}
+
+static thread_status read_status(long thread) {
+    char path[64], text[4096] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%ld/status", thread);
     long file = pp_kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY);
-    pp_kernel_call(SYS_read, file, status, sizeof status - 1);
+    pp_kernel_call(SYS_read, file, text, sizeof text - 1);
     pp_kernel_call(SYS_close, file);
-    const char *start = strchr(status, '('), *end = strrchr(status, ')');
-    if (!start || !end || strncmp(end, ") Z", 3) == 0)
-        return false;
-    snprintf(name, size, "%.*s", (int)(end - start - 1), start + 1);
-    return true;
+    const char *name = field(text, "Name:\t"), *state = field(text, "\nState:\t");
+    thread_status status = {
+        .alive = *state && *state != 'Z',
+        .deaf = strtoull(field(text, "\nSigBlk:\t"), NULL, 16) >> (PP_SIGNAL_TIMEOUT - 1) & 1,
+    };
+    snprintf(status.name, sizeof status.name, "%.*s", (int)strcspn(name, "\n"), name);
+    return status;
+}
+
+/* One that blocks the signal gets less time: it may only be starting, but more often, as with a
+ * sanitizer's own threads, it will never answer. */
+static thread_status await_answer(const member *thread, uint64_t called) {
+    for (;;) {
+        thread_status status = read_status(thread->thread);
+        uint64_t patience = status.deaf ? PP_SECOND / 20 : PP_SECOND;
+        if (thread->answered || !status.alive || pp_kernel_now() - called > patience)
+            return status;
+        pp_kernel_sleep(PP_MILLISECOND / 10);
+    }
 }
 
 /* The first thread that stands in the scenario also gives the finding its location. */
@@ -90,24 +128,21 @@ static void note_thread(const char *process, size_t number, const char *name, co
 }
 
 void pp_roll_call(const char *process, const pp_stack *own, const char *role) {
-    size_t left_out = call_threads();
-    char name[32] = "";
+    stop_race_checks();
+    size_t left_out = call_threads(), number = 1;
+    uint64_t called = pp_kernel_now();
     member self = {.stack = *own};
-    read_name(pp_kernel_call(SYS_gettid), name, sizeof name);
     pp_finding_locate(self.location, sizeof self.location);
-    note_thread(process, 1, name, &self, role);
-    uint64_t deadline = pp_kernel_now() + PP_SECOND;
-    size_t number = 1;
+    thread_status status = read_status(pp_kernel_call(SYS_gettid));
+    note_thread(process, number, status.name, &self, role);
     for (member *each = members; each < members + member_count; each++) {
-        bool alive;
-        while ((alive = read_name(each->thread, name, sizeof name)) && !each->answered &&
-               pp_kernel_now() < deadline)
-            pp_kernel_sleep(PP_MILLISECOND / 10);
+        status = await_answer(each, called);
         if (each->answered)
-            note_thread(process, ++number, name, each, "");
-        else if (alive)
-            pp_finding_note(NULL, "%sthread %zu (%s) did not answer the signal for its stack",
-                            process, ++number, name);
+            note_thread(process, ++number, status.name, each, "");
+        else if (status.alive)
+            pp_finding_note(NULL, "%sthread %zu (%s) %s the signal that asks for its stack",
+                            process, ++number, status.name,
+                            status.deaf ? "blocks" : "did not answer");
     }
     if (left_out)
         pp_finding_note(NULL, "%s%zu more threads are not shown", process, left_out);

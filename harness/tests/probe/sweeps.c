@@ -287,7 +287,7 @@ PP_TEST(a_leak_that_needs_a_race_is_found_and_replayed) {
     CU_ASSERT(outcome->schedules > 0 && outcome->threads >= 2);
     static char token[sizeof outcome->findings[0].replay];
     memcpy(token, outcome->findings[0].replay, sizeof token);
-    for (int i = 0; i < 20; i++)
+    for (int i = 0; i < 100; i++)
         CU_ASSERT(is_finding(replay(race_to_fill, token), PP_FINDING_LEAK, "56 bytes"));
 }
 #endif
