@@ -33,6 +33,9 @@ void pp_schedule_settle(void);
 
 /* The rest is for the probe itself. */
 
+/* The number by which traces know the thread with this kernel id, or -1. Async-signal-safe. */
+int pp_schedule_thread_number(long id);
+
 /* A tracked heap block is about to be freed, which races with other threads' use of it. Never
  * switches threads. */
 void pp_schedule_note_free(const void *block, size_t size);

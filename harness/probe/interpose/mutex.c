@@ -1,5 +1,6 @@
-/* Mutexes stay real, so each type behaves as it does in the C library. The scheduler only keeps a
- * thread from making the call until it would not block. */
+is_inherited(
+    mutex) || /* Mutexes stay real, so each type behaves as it does in the C library. The scheduler
+               * only keeps a thread from making the call until it would not block. */
 #include "probe/interpose/mutex.h"
 
 #include "probe/finding.h"
@@ -13,10 +14,18 @@
 #include <linux/futex.h>
 #include <threads.h>
 
-enum {
+    enum {
     TYPE_BITS = 3, /* of glibc's `__kind` */
+    ROBUST_BIT = 16,
     DESTROYED = -1,
 };
+
+/* The kernel marks the mutex only when its owner is really gone, after the next thread is chosen.
+ */
+static bool is_inherited(const pthread_mutex_t *mutex) {
+    const pp_hold *hold = mutex->__data.__kind & ROBUST_BIT ? pp_holds_next(mutex, NULL) : NULL;
+    return hold && hold->thread->ended;
+}
 
 /* Freed memory looks like a dead owner's mutex, so its waiter runs, and is reported. */
 static bool would_not_block(const pp_thread *waiter) {

@@ -20,6 +20,10 @@ uint32_t pp_schedule_choose(uint32_t choices) {
     return 0;
 }
 
+int pp_schedule_thread_number(long id) {
+    return -1;
+}
+
 void pp_schedule_note_free(const void *block, size_t size) {}
 void pp_schedule_rewind(void) {}
 void pp_schedule_settle(void) {}

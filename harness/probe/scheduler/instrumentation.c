@@ -39,14 +39,15 @@ step_before(const volatile void *target, size_t size, access_kind kind, uintptr_
     if (!self)
         return;
     const void *address = (const void *)target;
-    /* What a store overwrites may be uninitialised, and differ from one process to the next. */
     uint64_t value = 0;
-    if (kind != WRITE && kind != STORE)
-        memcpy(&value, address, size < sizeof value ? size : sizeof value);
+    memcpy(&value, address, size < sizeof value ? size : sizeof value);
+    bool plain = kind == READ || kind == WRITE;
     bool writes = kind != READ && kind != LOAD;
     pp_the_run.schedule->result.instrumented = true;
-    pp_turn_step_reading(
-        self, (pp_step){PP_STEP_ACCESS, descriptions[kind], address, caller, writes}, value);
+    pp_turn_step_reading(self,
+                         (pp_step){plain ? PP_STEP_ACCESS : PP_STEP_ATOMIC, descriptions[kind],
+                                   address, caller, writes},
+                         value);
     pp_heap_check_access(address, writes);
     if (!pp_script_rules() && pp_the_run.live_count > 1)
         pp_sharing_note_access(self);
@@ -61,12 +62,12 @@ step_before(const volatile void *target, size_t size, access_kind kind, uintptr_
 #define PLAIN_OF_SIZE(size)                                                                        \
     PLAIN(read, size, READ)                                                                        \
     PLAIN(write, size, WRITE)                                                                      \
-    PLAIN(read_write, size, UPDATE)                                                                \
+    PLAIN(read_write, size, WRITE)                                                                 \
     PLAIN(volatile_read, size, READ)                                                               \
     PLAIN(volatile_write, size, WRITE)                                                             \
     PLAIN(unaligned_read, size, READ)                                                              \
     PLAIN(unaligned_write, size, WRITE)                                                            \
-    PLAIN(unaligned_read_write, size, UPDATE)                                                      \
+    PLAIN(unaligned_read_write, size, WRITE)                                                       \
     PLAIN(unaligned_volatile_read, size, READ)                                                     \
     PLAIN(unaligned_volatile_write, size, WRITE)
 

@@ -32,7 +32,7 @@ void pp_schedule_rewind(void) {
     pp_thread *self = pp_turn_enter();
     if (!self)
         return;
-    self->steps = self->spin.polls = self->spin.clock_reads = 0;
+    self->steps = self->spin.polls[0] = self->spin.polls[1] = self->spin.clock_reads = 0;
     self->step.caller = 0;
     pp_spin_forget(&self->spin);
     pp_time_rewind();
@@ -47,6 +47,13 @@ void pp_schedule_settle(void) {
     if (pp_the_run.live_count > 1)
         pp_time_sleep(self, pp_time_now() + 50 * PP_MILLISECOND, PP_CALLER);
     pp_turn_leave(self);
+}
+
+int pp_schedule_thread_number(long id) {
+    for (uint32_t index = 0; *pp_controlled && index < pp_the_run.live_count; index++)
+        if (pp_the_run.live[index]->id == id)
+            return (int)pp_the_run.live[index]->number;
+    return -1;
 }
 
 void pp_schedule_note_free(const void *block, size_t size) {

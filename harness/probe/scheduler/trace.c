@@ -82,4 +82,8 @@ void pp_trace_explain(void) {
                     entry_count > SHOWN ? "; the last are:" : ":");
     for (uint64_t number = entry_count - MIN(entry_count, SHOWN); number < entry_count; number++)
         explain_entry(number % SHOWN);
+    bool by_one_thread =
+        kind == PP_FINDING_CHECK || kind == PP_FINDING_VIOLATION || kind == PP_FINDING_CRASH;
+    if (by_one_thread && pp_self)
+        pp_finding_step((int)pp_self->number, NULL, "thread %u fails", pp_self->number);
 }

@@ -17,8 +17,9 @@
 #include <stdio.h>
 
 enum {
-    SLICE = 4096,     /* steps after which even a busy thread gives way */
-    FIRST_PAUSE = 8,  /* stale steps after which a spinning one may, and again at each doubling */
+    SLICE = 4096,    /* steps after which even a busy thread gives way */
+    FIRST_PAUSE = 8, /* stale steps after which a spinning one may, and again at each doubling */
+    CLOCK_USE = 64, /* steps after reading the clock in which a thread may be working on the time */
     OWN_FRAMES = 256, /* the top of a thread's stack is only known to within this */
 };
 
@@ -173,7 +174,6 @@ pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
     return next;
 }
 
-/* A function's own variables change in any loop, as when it reads the time into one. */
 static bool is_own_variable(const pp_thread *self, const void *object) {
     return (uintptr_t)object > (uintptr_t)__builtin_frame_address(0) &&
            (uintptr_t)object < self->stack_top + OWN_FRAMES;
@@ -181,9 +181,12 @@ static bool is_own_variable(const pp_thread *self, const void *object) {
 
 static bool observe(pp_thread *self, uint64_t value) {
     const pp_step *step = &self->step;
-    if (step->kind == PP_STEP_ACCESS && is_own_variable(self, step->object))
-        value = 0;
-    return pp_spin_observe(&self->spin, step->caller, step->object, value);
+    /* A loop that watches the clock keeps the time in its own variables. And what a store to one of
+     * those overwrites may be junk, which differs from one process to the next. */
+    bool watches_clock = self->spin.clock_reads && self->steps - self->spin.clock_step < CLOCK_USE;
+    bool any_value = step->kind == PP_STEP_ACCESS && (step->writes || watches_clock) &&
+                     is_own_variable(self, step->object);
+    return pp_spin_observe(&self->spin, step->caller, step->object, value, any_value);
 }
 
 /* All that decides whether the thread must wait, or would by default give way, is the same under

@@ -22,6 +22,7 @@ typedef enum pp_step_kind {
     PP_STEP_CALL,   /* synchronisation: always worth a switch */
     PP_STEP_MINOR,  /* seldom worth one, as just before an unlock */
     PP_STEP_ACCESS, /* to memory: worth one where the site is known to race */
+    PP_STEP_ATOMIC, /* the same, by an atomic operation */
     PP_STEP_POLL,   /* a yield, a clock read or a short sleep */
     PP_STEP_SPAWN,  /* just after starting a thread */
     PP_STEP_EXIT,   /* of the process */
@@ -133,7 +134,8 @@ static inline void pp_turn_leave(pp_thread *self) {
 /* Lets other threads run before the step. */
 void pp_turn_step(pp_thread *self, pp_step step);
 
-/* The same for a step that reads `value`, by which a loop that gets nowhere is recognised. */
+/* The same for a step that finds `value` in its object, by which a loop that gets nowhere is
+ * recognised. */
 void pp_turn_step_reading(pp_thread *self, pp_step step, uint64_t value);
 
 /* A second step for the call that has just taken effect, before the code that follows it. */

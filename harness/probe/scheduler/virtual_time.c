@@ -41,8 +41,8 @@ enum {
 static uint64_t now;
 static int64_t uptime_start;
 static struct {
-    uint64_t busy_steps;  /* since a wait last timed out */
-    uint64_t quiet_polls; /* since any thread got anywhere */
+    uint64_t busy_steps;                 /* since a wait last timed out */
+    uint64_t quiet_polls, plain_batches; /* since any thread got anywhere */
     uint64_t slept_early, skips;
 } pace;
 static uint64_t epoch; /* counts the steps that got somewhere */
@@ -103,6 +103,7 @@ struct timespec pp_time_read(pp_thread *self, clockid_t clock, uintptr_t caller)
         spin->hurried += hurry;
         now += hurry;
     }
+    spin->clock_step = self->steps;
     now += CLOCK_READ_COST + spin->clock_reads++;
     struct timespec time = pp_kernel_timespec(now);
     time.tv_sec += start_of(clock);
@@ -151,7 +152,7 @@ bool pp_time_skip(pp_thread *self) {
 }
 
 void pp_time_note_expiry(void) {
-    pace.busy_steps = pace.quiet_polls = 0;
+    pace.busy_steps = pace.quiet_polls = pace.plain_batches = 0;
 }
 
 static void pass_busily(void) {
@@ -177,10 +178,13 @@ static bool all_are_quiet(void) {
     return true;
 }
 
-static void pass_quietly(pp_thread *self) {
+/* A loop of plain reads may be a computation on constants, so it hurries no timeout, and has to go
+ * on for longer to be called endless. */
+static void pass_quietly(pp_thread *self, bool plain) {
     uint64_t deadline = pp_time_next_deadline();
-    pace.quiet_polls += QUIET_BATCH;
-    if (pace.quiet_polls > ENDLESS_POLLS && deadline == PP_NEVER)
+    pace.quiet_polls += plain ? 0 : QUIET_BATCH;
+    pace.plain_batches += plain;
+    if (pace.quiet_polls + 2 * pace.plain_batches > ENDLESS_POLLS && deadline == PP_NEVER)
         pp_deadlock_report_endless(self, "the threads that can run only spin");
     now = MIN(now + QUIET_BATCH * MIN(pace.quiet_polls * STEP_COST, PP_MILLISECOND), deadline);
 }
@@ -191,13 +195,16 @@ void pp_time_pass(pp_thread *self, bool stale) {
     pp_spin *spin = &self->spin;
     if (!stale) {
         epoch++;
-        pace.quiet_polls = 0;
+        pace.quiet_polls = pace.plain_batches = 0;
         return;
     }
     spin->quiet_steps = spin->quiet_epoch == epoch ? spin->quiet_steps + 1 : 1;
     spin->quiet_epoch = epoch;
     /* A loop of nothing but locks and stores may be doing work that cannot be seen from here. */
-    bool polls = self->step.kind == PP_STEP_POLL || !self->step.writes;
-    if (polls && ++spin->polls % QUIET_BATCH == 0 && all_are_quiet())
-        pass_quietly(self);
+    pp_step_kind kind = self->step.kind;
+    if (kind != PP_STEP_ATOMIC && self->step.writes)
+        return;
+    bool plain = kind == PP_STEP_ACCESS;
+    if (++spin->polls[plain] % QUIET_BATCH == 0 && all_are_quiet())
+        pass_quietly(self, plain);
 }

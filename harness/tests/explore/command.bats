@@ -1,0 +1,114 @@
+# `poolproof explore` as a command: its output, replay, and what it refuses.
+load explore
+
+racy_program() {
+    cat >racy.c <<'END'
+#include <pthread.h>
+int total;
+static void *add(void *unused) { total++; return unused; }
+int main(void) {
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++) pthread_create(&threads[i], 0, add, 0);
+    for (int i = 0; i < 2; i++) pthread_join(threads[i], 0);
+    return total == 2 ? 0 : 5;
+}
+END
+}
+
+@test "a pass counts schedules and threads" {
+    run -0 poolproof explore --schedules 50 -- "$PLAIN" lock_order twin
+    [[ ${lines[-2]} =~ 3\ threads,\ [0-9][0-9]\ distinct\ schedules.*not\ instrumented ]]
+    [ "${lines[-1]}" = "50 schedules, 0 failed" ]
+}
+
+@test "a seed gives the same token each time" {
+    run -1 poolproof explore --seed 7 -- "$INSTRUMENTED" wrong_lock buggy
+    first=$(token)
+    [[ ${lines[-1]} =~ ^[0-9]+\ schedules,\ 1\ failed$ ]]
+    run -1 poolproof explore --seed 7 -- "$INSTRUMENTED" wrong_lock buggy
+    [ "$(token)" = "$first" ]
+}
+
+@test "a token replays 100 times in 100" {
+    run -1 poolproof explore -- "$INSTRUMENTED" wake_up_lost_after_spinning buggy
+    token=$(token)
+    for _ in {1..100}; do
+        run -1 poolproof explore --replay "$token" -- "$INSTRUMENTED" wake_up_lost_after_spinning buggy
+        says "waits for a semaphore"
+        never_says "diverged"
+    done
+}
+
+@test "a replay on changed code says that it diverged" {
+    run -1 poolproof explore -- "$PLAIN" lock_order buggy
+    token=$(token)
+    run -3 poolproof explore --replay "$token" -- "$PLAIN" lock_order twin
+    says "diverged"
+    run -1 poolproof explore --replay "$token" -- "$PLAIN" runs_after_main_exits buggy
+    says "diverged"
+}
+
+@test "a damaged token is refused" {
+    run -1 poolproof explore -- "$PLAIN" lock_order buggy
+    token=$(token)
+    for damaged in "" "not a token" "${token%?}" "${token}A"; do
+        run -2 poolproof explore --replay "$damaged" -- "$PLAIN" lock_order buggy
+        says "malformed"
+    done
+}
+
+@test "a program is instrumented by the documented commands, as C or C++" {
+    racy_program
+    for compiler in cc c++; do
+        $compiler -g -fsanitize=thread -c racy.c
+        $compiler racy.o -L"$BUILD/lib" -lpoolproof-probe -o racy
+        run -1 poolproof explore -- ./racy
+        says "exited with status 5"
+        says "racy.c:3"
+    done
+}
+
+@test "a wrapper may exec the program, but not fork it" {
+    run -1 poolproof explore -- env NAME=value "$PLAIN" lock_order buggy
+    says "deadlock"
+    run -3 poolproof explore -- sh -c "\"\$0\" lock_order twin; true" "$PLAIN"
+    says "a child process started threads"
+}
+
+@test "each schedule reads the same input, and a failure shows its output" {
+    echo words >input
+    run -0 poolproof explore --schedules 3 -- grep -q words <input
+    run -1 poolproof explore -- sh -c 'echo last words; kill -TERM $$'
+    says "killed by signal 15"
+    says "last words"
+}
+
+@test "static and sanitized programs are refused" {
+    racy_program
+    cc -static -pthread racy.c -o static
+    run -2 poolproof explore -- ./static
+    says "statically linked"
+    cc -fsanitize=thread racy.c -o sanitized
+    run -2 poolproof explore -- ./sanitized
+    says "-lpoolproof-probe instead"
+}
+
+@test "wrong usage is refused with its cause" {
+    run -2 poolproof explore
+    says "no program"
+    run -2 poolproof explore --schedules 0 -- true
+    says "--schedules needs a whole number"
+    run -2 poolproof explore --colour -- true
+    says "unknown option '--colour'"
+    run -2 poolproof explore -- ./missing
+    says "No such file"
+}
+
+@test "an interrupted run is incomplete" {
+    poolproof explore --schedules 100000000 -- sh -c ': >started' >log &
+    until [ -e started ]; do sleep 0.05; done
+    kill -TERM $!
+    wait $! || code=$?
+    [ "$code" = 3 ]
+    grep -q "schedules, 0 failed" log
+}
