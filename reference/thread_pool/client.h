@@ -10,8 +10,8 @@
 
 /* All zeros is a client with no callbacks. */
 typedef struct pp_client {
-    pp_work_callbacks callbacks;
     PP_OWN_CACHE_LINE pp_latch tasks; /* queued or running, on any pool */
+    PP_OWN_CACHE_LINE pp_work_callbacks callbacks;
 } pp_client;
 
 static inline void *pp_client_enqueue(const pp_client *client) {

@@ -21,6 +21,13 @@ return {
       .. "behind. Options may be freed straight after use.",
   },
   {
+    id = "session.failure",
+    level = "must",
+    needs = { "session" },
+    text = "If a thread start or an allocation fails, a call on an environment or a session "
+      .. "works or returns an error promptly. It leaks nothing, and a retry works.",
+  },
+  {
     id = "session.isolated",
     level = "must",
     needs = { "session" },

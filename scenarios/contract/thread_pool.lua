@@ -92,6 +92,13 @@ return {
       .. "smaller pool that works. It leaks nothing, and a retry works.",
   },
   {
+    id = "pool.failure",
+    level = "must",
+    needs = { "thread_pool" },
+    text = "A loop or a submit that meets a failed allocation either does all of its work, or "
+      .. "does none and returns an error. The pool stays usable.",
+  },
+  {
     id = "pool.destroy.drains",
     level = "must",
     needs = { "thread_pool", "thread_pool.submit", "thread_pool.drains" },

@@ -19,6 +19,14 @@ function pools.open(t, p)
   return t:thread_pool({ threads = p.threads })
 end
 
+---Makes a pool whose workers sleep as soon as they can, so that a short run has many wake-ups.
+---@param t pp.Context
+---@param threads integer
+---@return pp.ThreadPool
+function pools.open_sleepy(t, threads)
+  return pools.open(t, { threads = threads, spin = t:has("thread_pool.spin") and "off" or nil })
+end
+
 ---Counts the rounds of a stress test from 1, and stops early if they take long. A correct pool that
 ---spins without yielding needs a time slice for each loop when its threads outnumber the cores.
 ---@param t pp.Context

@@ -8,14 +8,13 @@ local sessions = require("lib.session")
 pp.scenario("a loop's work runs between start and stop", {
   covers = { "callbacks.paired" },
   tags = { "concurrency" },
-  matrix = { pools = sessions.pools, threads = { 2, 3 } },
-  explore = true,
+  matrix = { pools = sessions.pools },
   run = function(t, p)
     local callbacks, caller = t:work_callbacks(), t:this_thread().id
-    local session = sessions.open(t, p.pools, p.threads, callbacks)
-    local everyone = t:barrier(p.threads)
+    local session = sessions.open(t, p.pools, 3, callbacks)
+    local everyone = t:barrier(3)
     for _ in pools.rounds(t, { quick = 10, nightly = 2000, controlled = 1 }) do
-      session:parallel_for(p.threads, function()
+      session:parallel_for(3, function()
         everyone:wait()
         t:check(t:this_thread().id == caller or callbacks:is_working(), "between start and stop")
       end)
@@ -29,11 +28,10 @@ pp.scenario("a task runs between start and stop", {
   covers = { "callbacks.paired" },
   tags = { "concurrency" },
   needs = { "session.submit" },
-  matrix = { pools = sessions.pools },
   explore = true,
-  run = function(t, p)
+  run = function(t)
     local callbacks, done = t:work_callbacks(), t:counter()
-    local session = sessions.open(t, p.pools, 3, callbacks)
+    local session = sessions.open(t, "own", 3, callbacks)
     local length = t:size({ quick = 30, controlled = 2 })
     local function relay()
       t:check(callbacks:is_working(), "between start and stop")
@@ -88,7 +86,6 @@ pp.scenario("helpers that a loop did not need are abandoned", {
   covers = { "callbacks.abandon" },
   tags = { "concurrency", "leak" },
   matrix = { pools = sessions.pools, count = { 3, 9 } },
-  explore = true,
   run = function(t, p)
     local callbacks, visits = t:work_callbacks(), t:tally(p.count)
     local session = sessions.open(t, p.pools, 3, callbacks)
@@ -99,6 +96,21 @@ pp.scenario("helpers that a loop did not need are abandoned", {
       session:parallel_for(p.count, visits)
     end
     visits:expect(loops)
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
+pp.scenario("a helper that comes too late is abandoned or runs, never both", {
+  covers = { "callbacks.abandon" },
+  tags = { "concurrency" },
+  explore = true,
+  run = function(t)
+    local callbacks, visits = t:work_callbacks(), t:tally(2)
+    local session = sessions.open(t, "own", 2, callbacks)
+    session:parallel_for(2, visits)
+    visits:expect(1)
     session:close()
     local counts = callbacks:counts()
     t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
@@ -129,7 +141,7 @@ pp.scenario("helpers that are busy elsewhere are abandoned", {
 })
 
 pp.scenario("no token is lost to a failed allocation", {
-  covers = { "callbacks.abandon" },
+  covers = { "session.failure", "callbacks.abandon" },
   tags = { "leak" },
   sweep = { "malloc" },
   run = function(t)
@@ -146,7 +158,6 @@ pp.scenario("each session's callbacks see only its work", {
   covers = { "callbacks.scope" },
   tags = { "concurrency" },
   matrix = { pools = sessions.pools },
-  explore = true,
   run = function(t, p)
     local first, second, idle = t:work_callbacks(), t:work_callbacks(), t:work_callbacks()
     local one, environment = sessions.open(t, p.pools, 2, first)

@@ -115,7 +115,7 @@ pp.scenario("a session's own pools end with it", {
 
 for _, fault in ipairs({ "malloc", "thread_start" }) do
   pp.scenario("an environment survives a failed " .. fault, {
-    covers = { "session.lifetime" },
+    covers = { "session.failure", "session.lifetime" },
     tags = { "teardown", "leak" },
     sweep = { fault },
     run = function(t)
@@ -126,7 +126,7 @@ for _, fault in ipairs({ "malloc", "thread_start" }) do
   })
 
   pp.scenario("a session's own pools survive a failed " .. fault, {
-    covers = { "session.own" },
+    covers = { "session.failure", "session.own" },
     tags = { "teardown", "leak" },
     sweep = { fault },
     run = function(t)

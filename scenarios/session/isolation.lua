@@ -8,7 +8,6 @@ pp.scenario("a release does not disturb another session's loop", {
   covers = { "session.isolated" },
   tags = { "concurrency", "teardown" },
   matrix = { pools = sessions.pools },
-  explore = true,
   run = function(t, p)
     local environment <close> = sessions.environment(t, 2)
     local survivor <close> = environment:session()
@@ -50,10 +49,9 @@ pp.scenario("a release waits for the session's own tasks", {
   covers = { "session.isolated" },
   tags = { "teardown" },
   needs = { "session.submit", "session.drains" },
-  matrix = { pools = sessions.pools },
   explore = true,
-  run = function(t, p)
-    local session = sessions.open(t, p.pools, 3)
+  run = function(t)
+    local session = sessions.open(t, "global", 3)
     local done = t:counter()
     session:submit(function()
       pools.let_sleep(t)

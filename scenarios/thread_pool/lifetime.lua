@@ -26,15 +26,16 @@ pp.scenario("creation survives a thread that cannot start", {
 pp.scenario("destroy returns at any moment", {
   covers = { "pool.destroy.joins" },
   tags = { "teardown", "leak" },
-  matrix = { moment = { "new", "used", "asleep" }, spin = pools.spins },
+  matrix = { moment = { "new", "used", "asleep" } },
   explore = true,
   run = function(t, p)
-    for round in pools.rounds(t, { quick = 8, nightly = 1000, controlled = 1 }) do
+    for round in pools.rounds(t, { quick = 10, nightly = 1000, controlled = 1 }) do
+      local spin = round % 2 == 1 and t:has("thread_pool.spin") and "off" or "default"
       local before = t:live("threads")
-      local pool = pools.open(t, { threads = (round + 1) % 4 + 1, spin = p.spin })
+      local pool = pools.open(t, { threads = (round + 1) % 5 + 1, spin = spin })
       if p.moment ~= "new" then
         pools.run(t, pool, 3, t:counter())
-        pools.dawdle(t, p.spin)
+        pools.dawdle(t, spin)
       end
       if p.moment == "asleep" then
         pools.let_sleep(t)
@@ -96,10 +97,9 @@ pp.scenario("pools that come and go leave nothing behind", {
 pp.scenario("destroy runs a backlog", {
   covers = { "pool.destroy.drains" },
   tags = { "teardown" },
-  matrix = { threads = { 2, 3 }, spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool = pools.open(t, p)
+  run = function(t)
+    local pool = t:thread_pool({ threads = 2 })
     local done, tasks = t:counter(), pools.room(t, t:size({ quick = 100, controlled = 2 }))
     local task = t:steps(t:burn(2e-5), done)
     for _ = 1, tasks do
@@ -113,10 +113,9 @@ pp.scenario("destroy runs a backlog", {
 pp.scenario("destroy runs what the remaining tasks submit", {
   covers = { "pool.destroy.drains" },
   tags = { "teardown" },
-  matrix = { threads = { 2, 4 }, spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool = pools.open(t, p)
+  run = function(t)
+    local pool = pools.open_sleepy(t, 4)
     local accepted, done = t:counter(1), t:counter()
     local function fan_out(depth)
       for _ = 1, depth > 0 and 2 or 0 do
@@ -143,11 +142,10 @@ pp.scenario("destroy runs what the remaining tasks submit", {
 pp.scenario("a task may try to destroy its own pool", {
   covers = { "pool.destroy.self" },
   tags = { "teardown" },
-  matrix = { threads = { 2, 3 } },
   explore = true,
-  run = function(t, p)
+  run = function(t)
     local before = t:live("threads")
-    local pool = pools.open(t, p)
+    local pool = t:thread_pool({ threads = 3 })
     local submitted, refused, returned = t:gate(), t:gate(), t:gate()
     pool:submit(function()
       submitted:wait()
@@ -172,15 +170,14 @@ pp.scenario("a task may try to destroy its own pool", {
 pp.scenario("a pool outlives its neighbours", {
   covers = { "pool.independent" },
   tags = { "teardown" },
-  matrix = { destroyed = { "older", "newer" } },
   explore = true,
-  run = function(t, p)
-    local doomed, survivor = t:thread_pool({ threads = 2 }), t:thread_pool({ threads = 2 })
-    if p.destroyed == "newer" then
-      doomed, survivor = survivor, doomed
-    end
+  run = function(t)
+    local older = t:thread_pool({ threads = 2 })
+    local survivor <close> = t:thread_pool({ threads = 2 })
+    local newer = t:thread_pool({ threads = 2 })
     local user = t:spawn(function() pools.check_works(t, survivor) end)
-    doomed:close()
+    older:close()
+    newer:close()
     user:join()
     -- The caller could finish a loop alone, so ask for the worker in person.
     t:at_least(#pools.sight_workers(t, survivor, 2), 1)

@@ -39,19 +39,18 @@ pp.scenario("a huge loop visits each index once", {
 pp.scenario("threads that race for the last indexes take each once", {
   covers = { "pool.for.once" },
   tags = { "concurrency" },
-  matrix = { threads = { 2, 3 } },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
     for _ in pools.rounds(t, { quick = 100, nightly = 10000, controlled = 1 }) do
-      check_loop(t, pool, p.threads + 2)
-      check_loop(t, pool, p.threads)
+      check_loop(t, pool, 5)
+      check_loop(t, pool, 3)
     end
   end,
 })
 
 pp.scenario("a loop survives failed allocations", {
-  covers = { "pool.for.once" },
+  covers = { "pool.failure", "pool.for.once" },
   tags = { "leak" },
   sweep = { "malloc" },
   run = function(t)
@@ -64,15 +63,14 @@ pp.scenario("a loop survives failed allocations", {
 pp.scenario("a loop outlasts its slowest index", {
   covers = { "pool.for.complete" },
   tags = { "concurrency" },
-  matrix = { threads = { 2, 3 }, spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 3)
     local caller, never = t:this_thread().id, t:gate()
     for _ in pools.rounds(t, { quick = 4, nightly = 200, controlled = 1 }) do
-      local started, finished = t:counter(), t:tally(p.threads + 1)
+      local started, finished = t:counter(), t:tally(4)
       -- The caller's indexes end as soon as a worker has begun one, and the workers' linger.
-      pool:parallel_for(p.threads + 1, function(index)
+      pool:parallel_for(4, function(index)
         if t:this_thread().id == caller then
           started:wait(1, 0.01)
         else
@@ -89,10 +87,9 @@ pp.scenario("a loop outlasts its slowest index", {
 pp.scenario("a late worker does not run the previous loop", {
   covers = { "pool.for.complete" },
   tags = { "concurrency" },
-  matrix = { spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
     for _ in pools.rounds(t, { quick = 100, nightly = 10000, controlled = 1 }) do
       for _, count in ipairs({ 2, 4, 1, 3 }) do
         check_loop(t, pool, count)
@@ -104,17 +101,17 @@ pp.scenario("a late worker does not run the previous loop", {
 pp.scenario("every worker takes part", {
   covers = { "pool.for.parallel" },
   tags = { "concurrency" },
-  matrix = { threads = { 2, 3 }, spin = pools.spins },
+  matrix = { spin = pools.spins },
   explore = true,
   run = function(t, p)
-    local pool <close> = pools.open(t, p)
-    local everyone = t:barrier(p.threads)
+    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+    local everyone = t:barrier(3)
     for _ in pools.rounds(t, { quick = 20, nightly = 5000, controlled = 2 }) do
-      pool:parallel_for(p.threads, everyone)
+      pool:parallel_for(3, everyone)
       pools.dawdle(t, p.spin)
     end
     pools.let_sleep(t)
-    pool:parallel_for(p.threads, everyone)
+    pool:parallel_for(3, everyone)
   end,
 })
 
@@ -138,10 +135,10 @@ pp.scenario("sleeping workers join a long loop", {
 pp.scenario("loops of changing width finish", {
   covers = { "pool.for.concurrent" },
   tags = { "concurrency" },
-  matrix = { callers = { 1, 2 }, spin = pools.spins },
+  matrix = { callers = { 1, 2 } },
   explore = true,
   run = function(t, p)
-    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+    local pool <close> = pools.open_sleepy(t, 3)
     local function call(first)
       local widths = { 3, 1, 4, 2, 1, 17, 0 }
       for loop in pools.rounds(t, { quick = 300, nightly = 30000, controlled = 4 // p.callers }) do

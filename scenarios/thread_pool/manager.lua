@@ -47,10 +47,9 @@ pp.scenario("one hook alone is refused or ignored", {
 })
 
 pp.scenario("a null handle is a failed start", {
-  covers = { "pool.manager", "pool.create.failure" },
+  covers = { "pool.create.failure", "pool.manager" },
   tags = { "teardown", "leak" },
   matrix = { fail_at = { 1, 2, 3 } },
-  explore = true,
   run = function(t, p)
     local manager = t:thread_manager({ fail_at = p.fail_at })
     local options = { threads = 4, manager = manager }

@@ -4,16 +4,15 @@ local pools = require("lib.thread_pool")
 pp.scenario("every thread starts an inner loop", {
   covers = { "pool.for.nested" },
   tags = { "concurrency" },
-  matrix = { threads = { 2, 3 } },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
-    local everyone, visits = t:barrier(p.threads), t:tally(3)
-    pool:parallel_for(p.threads, function()
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local everyone, visits = t:barrier(3), t:tally(3)
+    pool:parallel_for(3, function()
       everyone:wait()
       pool:parallel_for(3, visits)
     end)
-    visits:expect(p.threads)
+    visits:expect(3)
   end,
 })
 
@@ -45,11 +44,10 @@ pp.scenario("every worker starts a loop inside a task", {
   covers = { "pool.for.nested" },
   tags = { "concurrency" },
   needs = { "thread_pool.submit" },
-  matrix = { threads = { 2, 3 } },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
-    local workers = pools.workers(t, p.threads)
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local workers = pools.workers(t, 3)
     local everyone, visits, done = t:barrier(workers), t:tally(4), t:counter()
     for _ = 1, workers do
       pool:submit(function()

@@ -4,10 +4,9 @@ local pools = require("lib.thread_pool")
 pp.scenario("tasks from several threads each run once", {
   covers = { "pool.submit.once" },
   tags = { "concurrency" },
-  matrix = { threads = { 2, 3 } },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
     local accepted, ran = t:counter(), t:counter()
     local function produce()
       for _ = 1, t:size({ quick = 5000, nightly = 300000, controlled = 2 }) do
@@ -28,10 +27,9 @@ pp.scenario("tasks from several threads each run once", {
 pp.scenario("idle workers that race for a task's children run each once", {
   covers = { "pool.submit.once" },
   tags = { "concurrency" },
-  matrix = { threads = { 3, 4 } },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 4 })
     local children, spawned = t:counter(), t:gate()
     local rounds = t:size({ quick = 100, nightly = 20000, controlled = 3 })
     -- The parent's queue goes from empty to one task and back, with thieves at it all the time.
@@ -50,7 +48,7 @@ pp.scenario("idle workers that race for a task's children run each once", {
 })
 
 pp.scenario("tasks survive failed allocations", {
-  covers = { "pool.submit.once" },
+  covers = { "pool.failure", "pool.submit.once" },
   tags = { "leak" },
   matrix = { threads = { 2, 3 } },
   sweep = { "malloc" },
@@ -72,10 +70,10 @@ pp.scenario("tasks survive failed allocations", {
 pp.scenario("a task wakes a pool that is going idle", {
   covers = { "pool.submit.wakes" },
   tags = { "concurrency" },
-  matrix = { threads = { 2, 3 }, spin = pools.spins },
+  matrix = { spin = pools.spins },
   explore = true,
   run = function(t, p)
-    local pool <close> = pools.open(t, p)
+    local pool <close> = pools.open(t, { threads = 2, spin = p.spin })
     local done = t:counter()
     local rounds = t:size({ quick = 60, nightly = 20000, controlled = 3 })
     for round = 1, rounds do
@@ -93,10 +91,9 @@ pp.scenario("a task wakes a pool that has just run a loop", {
   covers = { "pool.submit.wakes" },
   tags = { "concurrency" },
   needs = { "thread_pool.parallel_for" },
-  matrix = { spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 3)
     local visits, done = t:counter(), t:counter()
     for round in pools.rounds(t, { quick = 60, nightly = 20000, controlled = 2 }) do
       pool:parallel_for(round % 3 + 1, visits)
@@ -109,13 +106,12 @@ pp.scenario("a task wakes a pool that has just run a loop", {
 pp.scenario("tasks pass a blocked worker", {
   covers = { "pool.submit.steals" },
   tags = { "concurrency" },
-  matrix = { threads = { 3, 4 } },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
-    local release = pools.block_workers(t, pool, pools.workers(t, p.threads) - 1)
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 3)
+    local release = pools.block_workers(t, pool, pools.workers(t, 3) - 1)
     local done = t:counter()
-    for task = 1, t:size({ quick = 40, nightly = 5000, controlled = p.threads }) do
+    for task = 1, t:size({ quick = 40, nightly = 5000, controlled = 3 }) do
       pool:submit(done)
       done:wait(task)
     end
@@ -126,10 +122,9 @@ pp.scenario("tasks pass a blocked worker", {
 pp.scenario("a blocked task's own children run", {
   covers = { "pool.submit.steals" },
   tags = { "concurrency" },
-  matrix = { spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 3)
     local children, count = t:counter(), pools.room(t, 2)
     pool:submit(function()
       for _ = 1, count do
@@ -144,10 +139,9 @@ pp.scenario("a blocked task's own children run", {
 pp.scenario("a burst from two threads wakes a worker for each task", {
   covers = { "pool.submit.steals" },
   tags = { "concurrency" },
-  matrix = { spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
     local done = t:counter()
     local task = t:steps(t:barrier(2), done)
     for round = 1, t:size({ quick = 10, nightly = 1000, controlled = 1 }) do

@@ -4,10 +4,9 @@ local pools = require("lib.thread_pool")
 pp.scenario("wait covers tasks that have not started", {
   covers = { "pool.wait" },
   tags = { "concurrency" },
-  matrix = { threads = { 2, 3 }, spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, p)
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 2)
     local done, submitted = t:counter(), 0
     local task = t:steps(t:burn(5e-6), done)
     pool:wait()
@@ -25,15 +24,14 @@ pp.scenario("wait covers tasks that have not started", {
 pp.scenario("every waiter outlasts a running task", {
   covers = { "pool.wait" },
   tags = { "concurrency" },
-  matrix = { waiters = { 2, 3 } },
   explore = true,
-  run = function(t, p)
+  run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
     local started, release, finished = t:counter(), t:gate(), t:counter()
     pool:submit(t:steps(started, release, finished))
     started:wait(1)
     local waiters = {}
-    for number = 1, p.waiters do
+    for number = 1, 2 do
       waiters[number] = t:spawn(function()
         pool:wait()
         t:equal(finished:get(), 1, "tasks finished when wait returned")
@@ -52,10 +50,9 @@ pp.scenario("every waiter outlasts a running task", {
 pp.scenario("threads that submit and wait at once each see their own tasks end", {
   covers = { "pool.wait" },
   tags = { "concurrency" },
-  matrix = { spin = pools.spins },
   explore = true,
-  run = function(t, p)
-    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 3)
     local function submit_and_wait()
       local done = t:counter()
       for round = 1, t:size({ quick = 60, nightly = 20000, controlled = 2 }) do

@@ -196,7 +196,8 @@ void pp_lua_callbacks_seal(pp_lua_callbacks *callbacks) {
     step worked = given[STARTED] ? STARTED : STOPPED;
     lua_Integer lost = count[ENQUEUED] - count[worked] - count[ABANDONED];
     if (given[ENQUEUED] && given[worked] && given[ABANDONED] && lost != 0)
-        pp_fail(NULL, "at release, %lld of %lld tokens had been neither %s nor abandoned", lost,
+        pp_fail("callbacks.abandon",
+                "at release, %lld of %lld tokens had been neither %s nor abandoned", lost,
                 count[ENQUEUED], step_names[worked]);
 }
 
