@@ -18,6 +18,7 @@ static void mark_cut(char *text, size_t size) {
 
 __attribute__((format(printf, 3, 0))) static void
 format_text(char *text, size_t size, const char *format, va_list arguments) {
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): every caller has used va_start */
     int length = vsnprintf(text, size, format, arguments);
     if (length < 0)
         text[0] = '\0';

@@ -221,7 +221,7 @@ static _Atomic bool stop;
 
 static void *churn(void *unused) {
     for (size_t turn = 0; !stop; turn++) {
-        free(atomic_exchange(&mailbox, malloc(turn % 5000)));
+        free(atomic_exchange(&mailbox, malloc(1 + turn % 5000)));
         close(dup(STDERR_FILENO));
     }
     return unused;
