@@ -87,9 +87,29 @@ pp.scenario("any allocation may fail", {
       entry:close()
       caches.infer(t, cache, layers[index])
     end
+    if t:has("cache.invalidate") then
+      cache:invalidate(0)
+      caches.infer(t, cache, layers[1])
+    end
     if t:has("cache.clear") then
       cache:clear()
     end
     caches.infer(t, cache, layers[1])
+  end,
+})
+
+pp.scenario("any allocation may fail as threads come and go", {
+  covers = { "cache.failure" },
+  tags = { "concurrency", "leak" },
+  matrix = { scope = caches.scopes },
+  sweep = { "malloc" },
+  run = function(t, p)
+    local cache <close> = t:cache({ scope = p.scope })
+    local small, large = t:convolution(), t:convolution({ input_channels = 40 })
+    caches.join(caches.start(t, 2, function()
+      local _ <close> = cache:table(small)
+      caches.infer(t, cache, large)
+    end))
+    caches.infer(t, cache, small)
   end,
 })

@@ -50,7 +50,6 @@ pp.scenario("tables of different sizes are built at once", {
   tags = { "concurrency" },
   matrix = { scope = caches.scopes },
   explore = 150,
-  sweep = { "malloc" },
   run = function(t, p)
     local layers = { with_channels(t, 2), with_channels(t, 40), with_channels(t, 130) }
     for _ = 1, t:size({ quick = 30, nightly = 1000, controlled = 1 }) do

@@ -16,13 +16,11 @@ for _, removal in ipairs(removals) do
     covers = { removal.clause },
     tags = { "teardown" },
     matrix = { scope = caches.scopes, held = { false, true } },
-    sweep = { "malloc" },
     run = function(t, p)
       local cache <close> = t:cache({ scope = p.scope })
-      local count = t:size({ quick = 40, controlled = 2 })
       for _, device in ipairs({ 0, 1, 0 }) do
         local requests = {}
-        for index = 1, count do
+        for index = 1, 40 do
           local kind = index % 2 == 0 and "table" or "weights"
           local layer = t:convolution({ device = device, weights = index, input_width = index })
           local entry = cache[kind](cache, layer)

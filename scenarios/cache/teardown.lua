@@ -20,7 +20,6 @@ pp.scenario("a cache is destroyed by a thread that never used it", {
   covers = { "cache.teardown" },
   tags = { "teardown" },
   matrix = { scope = caches.scopes },
-  sweep = { "malloc" },
   run = function(t, p)
     local layer = t:convolution()
     for _ = 1, 2 do

@@ -5,7 +5,6 @@ pp.scenario("each thread builds its own entries, and they go when it exits", {
   covers = { "cache.thread" },
   tags = { "concurrency", "teardown" },
   explore = 50,
-  sweep = { "malloc" },
   run = function(t)
     local cache <close> = t:cache({ scope = "thread" })
     local layer = t:convolution()

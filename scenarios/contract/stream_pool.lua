@@ -85,7 +85,8 @@ return {
     id = "stream.failure",
     level = "must",
     needs = { "stream_pool" },
-    text = "A size of 0 and a failed creation are errors that leak nothing, and a retry works.",
+    text = "A size of 0, a device that does not exist and a failed allocation or driver call are "
+      .. "errors that leak nothing, and a retry works.",
   },
   {
     id = "stream.teardown",

@@ -88,3 +88,61 @@ pp.scenario("one of two racing first picks fails", {
     end
   end,
 })
+
+pp.scenario("a device that does not exist is an error", {
+  covers = { "stream.failure" },
+  tags = { "leak" },
+  run = function(t)
+    local registry <close> = t:stream_registry()
+    for _, device in ipairs({ t:driver():devices(), 256, 1 << 30 }) do
+      t:check(not t:try(registry.pick, registry, { place = device }), "the pick must fail")
+    end
+    streams.expect_working(t, streams.lap(registry))
+  end,
+})
+
+pp.scenario("a failed call leaves the caller's context as it was", {
+  covers = { "stream.failure", "stream.caller" },
+  tags = { "teardown" },
+  matrix = { api = { "cuda" } },
+  sweep = { "malloc", "driver" },
+  run = function(t)
+    local driver = t:driver()
+    driver:set_current(driver:devices() - 1)
+    local before = { driver:current() }
+    local green <close> = t:has("stream_pool.green") and driver:green_context(0) or nil
+    local registry = streams.registry(t, 1)
+    registry:pick()
+    registry:pick({ place = green })
+    registry:pick({ place = t:has("stream_pool.host") and "host" or nil })
+    if t:has("stream_pool.lend") then
+      registry:lend():close()
+    end
+    registry:close()
+    t:clause("stream.caller"):equal({ driver:current() }, before, "the device and context")
+    driver:set_current(nil)
+  end,
+})
+
+pp.scenario("any allocation may fail while handles are shared", {
+  covers = { "stream.failure" },
+  tags = { "teardown", "leak" },
+  sweep = { "malloc" },
+  run = function(t)
+    local own <close> = t:driver():stream()
+    local registry = streams.registry(t, 1)
+    if t:has("stream_pool.borrow") then
+      local borrowed <close> = registry:borrow()
+      borrowed:pick()
+    end
+    if t:has("stream_pool.user_stream") then
+      registry:pick({ place = own })
+    end
+    if t:has("stream_pool.copy") then
+      local copy = registry:copy()
+      registry:close()
+      registry = copy
+    end
+    streams.expect_working(t, streams.lap(registry))
+  end,
+})

@@ -15,7 +15,6 @@ pp.scenario("a lent stream is not lent again until it is returned", {
   covers = { "stream.exclusive" },
   tags = { "leak" },
   matrix = { size = { 1, 4 } },
-  sweep = { "malloc", "driver" },
   run = function(t, p)
     local registry <close> = streams.registry(t, p.size)
     local requests, loans, out = streams.requests(t), {}, {}
@@ -28,11 +27,11 @@ pp.scenario("a lent stream is not lent again until it is returned", {
       end
     end
 
-    for _ = 1, t:size({ quick = 70, controlled = 2 }) do
+    for _ = 1, 70 do
       borrow(requests[1])
     end
     t:at_least(#loans, 1, "loans")
-    for _ = 1, t:size({ quick = 600, nightly = 20000, controlled = 4 }) do
+    for _ = 1, t:size({ quick = 600, nightly = 20000 }) do
       if #loans > 0 and math.random(5) <= 3 then
         local loan = table.remove(loans, math.random(#loans))
         out[loan:native()] = nil

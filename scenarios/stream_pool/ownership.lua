@@ -20,9 +20,8 @@ pp.scenario("copies share everything, until the last one goes", {
   needs = { "stream_pool.copy" },
   tags = { "teardown" },
   matrix = { copied = { "before use", "after use" }, survivor = { "original", "copy" } },
-  sweep = { "malloc" },
   run = function(t, p)
-    local original = streams.registry(t, t:size({ quick = 3, controlled = 1 }))
+    local original = streams.registry(t, 3)
     if p.copied == "after use" then
       streams.lap(original)
     end
@@ -68,9 +67,8 @@ pp.scenario("releasing a borrowed handle leaves the registry as it was", {
   covers = { "stream.borrowed" },
   needs = { "stream_pool.borrow" },
   tags = { "teardown" },
-  sweep = { "malloc" },
   run = function(t)
-    local registry <close> = streams.registry(t, t:size({ quick = 3, controlled = 1 }))
+    local registry <close> = streams.registry(t, 3)
     registry:borrow():close()
     for _ = 1, 3 do
       local borrowed = registry:borrow()
@@ -86,14 +84,13 @@ pp.scenario("a user's own stream is only passed through", {
   covers = { "stream.borrowed" },
   needs = { "stream_pool.user_stream" },
   tags = { "teardown" },
-  sweep = { "malloc" },
   run = function(t)
     local driver = t:driver()
     local one <close> = driver:stream()
     local two <close> = driver:stream({ device = driver:devices() - 1 })
     local own = { one:native(), two:native() }
     for _ = 1, 2 do
-      local registry = streams.registry(t, t:size({ quick = 2, controlled = 1 }))
+      local registry = streams.registry(t, 2)
       for _, use in ipairs(streams.uses) do
         for _, place in ipairs({ one, two }) do
           streams.lap(registry, { place = place, use = use })

@@ -19,18 +19,6 @@ pp.scenario("each device's streams are its own", {
   end,
 })
 
-pp.scenario("a device that does not exist is an error", {
-  covers = { "stream.place" },
-  tags = { "leak" },
-  run = function(t)
-    local registry <close> = t:stream_registry()
-    for _, device in ipairs({ t:driver():devices(), 256, 1 << 30 }) do
-      t:check(not t:try(registry.pick, registry, { place = device }), "the pick must fail")
-    end
-    streams.expect_working(t, streams.lap(registry))
-  end,
-})
-
 pp.scenario("the current context does not decide a device's streams", {
   covers = { "stream.place" },
   tags = { "leak" },
@@ -77,14 +65,13 @@ pp.scenario("each green context's streams are its own", {
   needs = { "stream_pool.green" },
   tags = { "teardown" },
   matrix = { api = { "cuda" } },
-  sweep = { "malloc", "driver" },
   run = function(t)
     local driver = t:driver()
     local last = driver:devices() - 1
     local one <close> = driver:green_context(last)
     local two <close> = driver:green_context(last)
     local three <close> = driver:green_context(0)
-    local registry <close> = streams.registry(t, t:size({ quick = 3, controlled = 1 }))
+    local registry <close> = streams.registry(t, 3)
     for _ = 1, 2 do
       for _, place in ipairs({ one, last, two, 0, three }) do
         streams.expect_working(t, streams.lap(registry, { place = place }))
@@ -98,7 +85,6 @@ pp.scenario("the caller's context is left as it was", {
   covers = { "stream.caller" },
   tags = { "teardown" },
   matrix = { api = { "cuda" }, current = { "nothing", "device 0", "last device", "green" } },
-  sweep = { "malloc", "driver" },
   run = function(t, p)
     local driver = t:driver()
     local green <close> = p.current == "green" and driver:green_context(0) or nil

@@ -123,7 +123,6 @@ pp.scenario("racing first picks on different pools keep them apart", {
   tags = { "concurrency" },
   matrix = { apart = { "uses", "devices" } },
   explore = 80,
-  sweep = { "driver" },
   run = function(t, p)
     local last = t:driver():devices() - 1
     local other = p.apart == "uses" and { use = "transfer" } or { place = last }

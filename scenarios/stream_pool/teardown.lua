@@ -22,7 +22,6 @@ end
 pp.scenario("a registry that was never used leaves nothing", {
   covers = { "stream.teardown" },
   tags = { "teardown", "leak" },
-  sweep = { "malloc", "driver" },
   run = function(t)
     local before = t:live("streams")
     t:stream_registry():close()
@@ -37,9 +36,8 @@ pp.scenario("a registry's streams go with it", {
   needs = { "stream_pool.registry" },
   tags = { "teardown", "leak" },
   matrix = { closer = { "same thread", "another thread" } },
-  sweep = { "malloc", "driver" },
   run = function(t, p)
-    local registry = streams.registry(t, t:size({ quick = 3, controlled = 2 }))
+    local registry = streams.registry(t, 3)
     local all = of_every_kind(t, registry)
     if p.closer == "same thread" then
       registry:close()

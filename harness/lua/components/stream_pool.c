@@ -88,11 +88,11 @@ static void check_stream(const pp_backend_stream_request *request, void *stream)
     if (request->place == PP_BACKEND_PLACE_HOST || request->place == PP_BACKEND_PLACE_USER_STREAM)
         return;
     if ((uint32_t)facts.device != request->device)
-        pp_fail(NULL, "a request for device %u was given a stream of device %d", request->device,
-                facts.device);
+        pp_fail("stream.place", "a request for device %u was given a stream of device %d",
+                request->device, facts.device);
     void *green = request->place == PP_BACKEND_PLACE_GREEN ? request->native : NULL;
     if ((facts.green ? (void *)facts.context : NULL) != green)
-        pp_fail(NULL, "a request for %s was given a stream of another context",
+        pp_fail("stream.place", "a request for %s was given a stream of another context",
                 green ? "a green context" : "a whole device");
 }
 
