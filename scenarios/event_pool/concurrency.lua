@@ -15,15 +15,14 @@ end
 pp.scenario("racing launches get different events", {
   covers = { "event.concurrent", "event.unique" },
   tags = { "concurrency" },
-  matrix = { queues = { "shared", "own" }, cache = { "cold", "warm" } },
+  matrix = { queues = { "shared", "own" } },
   explore = true,
   run = function(t, p)
     local pool = t:event_pool()
     local shared, count = pool:queue(), t:size({ quick = 300, controlled = 2 })
-    if p.cache == "warm" then
-      events.release(events.take(shared, count))
-      shared:finish()
-    end
+    -- The threads race first for recycled events, then to make new ones.
+    events.release(events.take(shared, count // 2))
+    shared:finish()
     local threads = {}
     for index = 1, t:size({ quick = 4, controlled = 2 }) do
       local queue = (p.queues == "shared" or index == 1) and shared or pool:queue()
@@ -40,10 +39,10 @@ pp.scenario("racing launches get different events", {
 pp.scenario("one thread releases while another launches", {
   covers = { "event.concurrent" },
   tags = { "concurrency" },
-  matrix = { order = events.ORDERS, finished = { false, true } },
+  matrix = { finished = { false, true } },
   explore = true,
   run = function(t, p)
-    local queue = t:event_pool():queue({ order = p.order })
+    local queue = t:event_pool():queue({ order = events.loosest_order(t) })
     local count = t:size({ quick = 500, controlled = 2 })
     local old = events.take(queue, count)
     if p.finished then

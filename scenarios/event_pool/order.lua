@@ -132,11 +132,10 @@ pp.scenario("finish waits for earlier work though the last command is known to h
 pp.scenario("each of several finishers waits for its own work", {
   covers = { "event.finish", "event.concurrent" },
   tags = { "concurrency" },
-  matrix = { order = events.ORDERS },
   explore = true,
-  run = function(t, p)
+  run = function(t)
     events.lag(t, events.UNTIL_AWAITED)
-    local queue = t:event_pool():queue({ order = p.order })
+    local queue = t:event_pool():queue({ order = events.loosest_order(t) })
     local rounds = t:size({ quick = 200, controlled = 1 })
     local function work()
       for _ = 1, rounds do

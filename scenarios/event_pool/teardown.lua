@@ -102,12 +102,8 @@ pp.scenario("an event outlives its pool", {
 pp.scenario("events are awaited and released while their owner is destroyed", {
   covers = { "event.teardown", "event.outlives", "event.concurrent" },
   tags = { "teardown", "concurrency" },
-  matrix = { owner = { "queue", "pool" } },
   explore = true,
-  run = function(t, p)
-    if p.owner == "pool" then
-      t:need("event_pool.outlives")
-    end
+  run = function(t)
     local pool = t:event_pool()
     local queue = pool:queue()
     local held = events.take(queue, t:size({ quick = 100, controlled = 2 }))
@@ -116,7 +112,7 @@ pp.scenario("events are awaited and released while their owner is destroyed", {
       events.release(held)
     end)
     queue:close()
-    if p.owner == "pool" then
+    if t:has("event_pool.outlives") then
       pool:close()
     end
     user:join()

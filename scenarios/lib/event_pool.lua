@@ -21,6 +21,12 @@ function events.turnover(t)
   return t:size({ quick = 2 * events.slack(t) + 300, controlled = 3 })
 end
 
+---@param t pp.Context
+---@return "in"|"out" order out of order, if the backend has it
+function events.loosest_order(t)
+  return t:has("event_pool.out_of_order") and "out" or "in"
+end
+
 ---Makes the simulator run `commands` behind the host. Hardware has a lag of its own.
 ---@param t pp.Context
 ---@param commands integer
