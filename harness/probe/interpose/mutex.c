@@ -1,6 +1,5 @@
-is_inherited(
-    mutex) || /* Mutexes stay real, so each type behaves as it does in the C library. The scheduler
-               * only keeps a thread from making the call until it would not block. */
+/* Mutexes stay real, so each type behaves as it does in the C library. The scheduler only keeps a
+ * thread from making the call until it would not block. */
 #include "probe/interpose/mutex.h"
 
 #include "probe/finding.h"
@@ -14,14 +13,13 @@ is_inherited(
 #include <linux/futex.h>
 #include <threads.h>
 
-    enum {
+enum {
     TYPE_BITS = 3, /* of glibc's `__kind` */
     ROBUST_BIT = 16,
     DESTROYED = -1,
 };
 
-/* The kernel marks the mutex only when its owner is really gone, after the next thread is chosen.
- */
+/* The kernel marks it only when its owner is really gone, after the next thread is chosen. */
 static bool is_inherited(const pthread_mutex_t *mutex) {
     const pp_hold *hold = mutex->__data.__kind & ROBUST_BIT ? pp_holds_next(mutex, NULL) : NULL;
     return hold && hold->thread->ended;
@@ -32,6 +30,7 @@ static bool would_not_block(const pp_thread *waiter) {
     const pthread_mutex_t *mutex = waiter->step.object;
     int type = mutex->__data.__kind & TYPE_BITS;
     return !mutex->__data.__lock || mutex->__data.__lock & FUTEX_OWNER_DIED ||
+           is_inherited(mutex) ||
            (mutex->__data.__owner == waiter->id &&
             (type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK));
 }

@@ -1,27 +1,20 @@
-pp_step_kind kind = self->step.kind;
-return (kind == PP_STEP_ACCESS || kind == PP_STEP_ATOMIC ||
-        kind ==
-            PP_STEP_POLL) && /* Most strategies give each thread a priority and run the highest.
-                              * They differ in when it changes.
-                              *
-                              *   walk     Picks evenly, now and then. For bugs that need many
-                              * switches in a short run. PCT      Keeps priorities, but for a few
-                              * steps drawn evenly from the run, at which the running thread drops
-                              * to the bottom. For bugs that need few switches, however far apart.
-                              *   delay    The same, with the steps drawn evenly from the code's
-                              * sites rather than from the run, so that a path taken once is not
-                              * drowned by one taken a thousand times. POS      Gives each step a
-                              * priority, and a new one when a conflicting step is taken. It spends
-                              *            no effort on the order of steps that commute.
-                              *   site     Gives each site a priority, so that like threads all stop
-                              * at the same place. For one odd thread among a hundred. path     The
-                              * same by the whole path so far, which tells a loop's rounds and a
-                              * helper's callers apart. uniform  SURW: orders the steps on some of
-                              * the objects uniformly, by drawing the next thread in proportion to
-                              * the steps that it has left. For a short thread against a long one.
-                              *
-                              * Under all of them, a thread that has spun or run for long rests
-                              * until the others have too. */
+/* Most strategies give each thread a priority and run the highest. They differ in when it changes.
+ *
+ *   walk     Picks evenly, now and then. For bugs that need many switches in a short run.
+ *   PCT      Keeps priorities, but for a few steps drawn evenly from the run, at which the running
+ *            thread drops to the bottom. For bugs that need few switches, however far apart.
+ *   delay    The same, with the steps drawn evenly from the code's sites rather than from the run,
+ *            so that a path taken once is not drowned by one taken a thousand times.
+ *   POS      Gives each step a priority, and a new one when a conflicting step is taken. It spends
+ *            no effort on the order of steps that commute.
+ *   site     Gives each site a priority, so that like threads all stop at the same place. For one
+ *            odd thread among a hundred.
+ *   path     The same by the whole path so far, which tells a loop's rounds and a helper's callers
+ *            apart.
+ *   uniform  SURW: orders the steps on some of the objects uniformly, by drawing the next thread in
+ *            proportion to the steps that it has left. For a short thread against a long one.
+ *
+ * Under all of them, a thread that has spun or run for long rests until the others have too. */
 #include "probe/scheduler/strategy.h"
 
 #include "probe/module.h"
@@ -33,7 +26,7 @@ return (kind == PP_STEP_ACCESS || kind == PP_STEP_ATOMIC ||
 /* Drawn priorities lie above this, and dropped ones below. */
 #define DROPPED (UINT64_C(1) << 62)
 
-       enum {
+enum {
     NOBODY = PP_FOCUS_THREADS,
     SPINS_WORTH_A_CHOICE = 4,
     MOST_SPURIOUS = 3,
@@ -128,7 +121,8 @@ static bool matters(const pp_thread *self) {
 }
 
 static bool is_idling(const pp_thread *self) {
-    return (self->step.kind == PP_STEP_ACCESS || self->step.kind == PP_STEP_POLL) &&
+    pp_step_kind kind = self->step.kind;
+    return (kind == PP_STEP_ACCESS || kind == PP_STEP_ATOMIC || kind == PP_STEP_POLL) &&
            self->spin.stale > SPINS_WORTH_A_CHOICE;
 }
 
