@@ -141,7 +141,7 @@ pp.scenario("a burst from two threads wakes a worker for each task", {
   tags = { "concurrency" },
   explore = true,
   run = function(t)
-    local pool <close> = t:thread_pool({ threads = 3 })
+    local pool <close> = pools.open_sleepy(t, 3)
     local done = t:counter()
     local task = t:steps(t:barrier(2), done)
     for round = 1, t:size({ quick = 10, nightly = 1000, controlled = 1 }) do

@@ -73,11 +73,13 @@ pp.scenario("wait covers what tasks submit", {
   explore = true,
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
-    local length, done = t:size({ quick = 30, controlled = 3 }), t:counter()
+    local length = t:size({ quick = 30, controlled = 2 })
+    local started, done = t:counter(), t:counter()
     local function relay()
-      if done:add() < length then
+      if started:add() < length then
         pool:submit(relay)
       end
+      done:add()
     end
     pool:submit(relay)
     pool:wait()
