@@ -71,7 +71,8 @@ static void compare(bool charges) {
                 pp_site_record(pp_site_find(PP_RESOURCE_DESCRIPTOR, PP_OWNER_OTHER, NULL),
                                (uintptr_t)descriptor, 0);
         }
-        /* The kernel hands out the lowest free number, so nothing unknown lies past an empty upper half. */
+        /* The kernel hands out the lowest free number, so nothing unknown lies past an empty upper
+         * half. */
         spills = open >> BATCH / 2;
     }
 }

@@ -1,9 +1,9 @@
 /* The allocator's interposers. C++'s operators and the C library's own functions arrive here too.
  */
+#include "probe/heap.h"
 #include "probe/block.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
-#include "probe/heap.h"
 #include "probe/schedule.h"
 #include "probe/spared.h"
 

@@ -2,6 +2,7 @@
 
 #include "probe/finding.h"
 #include "probe/kernel.h"
+#include "probe/schedule.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -116,6 +117,12 @@ static thread_status await_answer(const member *thread, uint64_t called) {
     }
 }
 
+/* Under a schedule a thread has the number that the trace gives it. */
+static size_t number_of(long thread, size_t position) {
+    int scheduled = pp_schedule_thread_number(thread);
+    return scheduled >= 0 ? (size_t)scheduled : position;
+}
+
 /* The first thread that stands in the scenario also gives the finding its location. */
 static void note_thread(const char *process, size_t number, const char *name, const member *thread,
                         const char *role) {
@@ -131,17 +138,17 @@ void pp_roll_call(const char *process, const pp_stack *own, const char *role) {
     stop_race_checks();
     size_t left_out = call_threads(), number = 1;
     uint64_t called = pp_kernel_now();
-    member self = {.stack = *own};
+    member self = {.thread = pp_kernel_call(SYS_gettid), .stack = *own};
     pp_finding_locate(self.location, sizeof self.location);
-    thread_status status = read_status(pp_kernel_call(SYS_gettid));
-    note_thread(process, number, status.name, &self, role);
+    thread_status status = read_status(self.thread);
+    note_thread(process, number_of(self.thread, number), status.name, &self, role);
     for (member *each = members; each < members + member_count; each++) {
         status = await_answer(each, called);
         if (each->answered)
-            note_thread(process, ++number, status.name, each, "");
+            note_thread(process, number_of(each->thread, ++number), status.name, each, "");
         else if (status.alive)
             pp_finding_note(NULL, "%sthread %zu (%s) %s the signal that asks for its stack",
-                            process, ++number, status.name,
+                            process, number_of(each->thread, ++number), status.name,
                             status.deaf ? "blocks" : "did not answer");
     }
     if (left_out)
