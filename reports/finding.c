@@ -63,7 +63,12 @@ static bool begins_with_any(const char *text, const char *const *prefixes) {
 }
 
 static bool is_harness(const json_t *frame) {
-    static const char *const modules[] = {"poolproof-worker", "libpoolproof-probe", "liblua", NULL};
+    static const char *const modules[] = {"poolproof-worker",
+                                          "libpoolproof-probe",
+                                          "libpoolproof-simulator",
+                                          "libpoolproof-tap",
+                                          "liblua",
+                                          NULL};
     return begins_with_any(pp_field_text(frame, "module"), modules);
 }
 

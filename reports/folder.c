@@ -168,3 +168,7 @@ int pp_folder_create_log(const pp_folder *folder, const char *name) {
     mkdirat(folder->descriptor, LOG_FOLDER, 0777);
     return openat(folder->descriptor, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 }
+
+void pp_folder_remove_log(const pp_folder *folder, const char *name) {
+    unlinkat(folder->descriptor, name, 0);
+}

@@ -43,5 +43,6 @@ bool pp_folder_is_log(const char *name);
 
 /* Creates a log and returns its descriptor, or silently -1 with errno set. */
 int pp_folder_create_log(const pp_folder *folder, const char *name);
+void pp_folder_remove_log(const pp_folder *folder, const char *name);
 
 #endif

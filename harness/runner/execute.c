@@ -85,6 +85,9 @@ static void record_run(execution *self, case_state *state, const pp_job *job) {
     if (!state->result)
         state->result = pp_result_new(state->planned);
     bool news = pp_result_add_run(state->result, &self->settings->setup, state->planned, job);
+    /* A log for each of a night's runs would fill the disk. */
+    if (job && job->output.log_name && !pp_field_is(state->result, "log", job->output.log_name))
+        pp_folder_remove_log(self->journal->folder, job->output.log_name);
     pp_case_status status = pp_result_judge(state->result, self->baseline);
     note_status(self, state, status);
     bool pointless = status == PP_CASE_SKIP || status == PP_CASE_ERROR;

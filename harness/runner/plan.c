@@ -8,6 +8,7 @@
 #include "runner/layout.h"
 #include "text/suggest.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -67,6 +68,17 @@ static json_t *read_covers(const char *list, uint32_t count, json_t *previous) {
     return json_incref(previous);
 }
 
+/* XML readers refuse an attribute of megabytes. The hash keeps names that are cut apart. */
+static char *name_for_id(const char *bytes, const pp_listed_case *listed) {
+    const size_t longest = 2048;
+    char *name = pp_printable_name(bytes, MIN(listed->name_length, longest));
+    if (listed->name_length <= longest)
+        return name;
+    char *cut = pp_format("%s...%013" PRIx64, name, listed->name_hash);
+    free(name);
+    return cut;
+}
+
 static void declare_cases(listing *self, const pp_job *job, const char *stem) {
     const pp_selection *selection = self->selection;
     json_t *covers = NULL;
@@ -74,7 +86,7 @@ static void declare_cases(listing *self, const pp_job *job, const char *stem) {
     for (const char *at = job->payload; at < job->payload + job->reply.length; index++) {
         pp_listed_case listed;
         memcpy(&listed, at, sizeof listed);
-        char *name = pp_printable_name(at + sizeof listed, listed.name_length);
+        char *name = name_for_id(at + sizeof listed, &listed);
         at += sizeof listed + listed.name_length;
         pp_planned *planned = declare(self->plan, job->task.subject, stem, name);
         free(name);
@@ -232,6 +244,14 @@ void pp_selection_free(pp_selection *selection) {
     free(selection->clauses.items);
 }
 
+/* The logs of several backends may be merged into one folder. */
+static uint64_t log_key(const pp_planned *planned, const pp_setup *setup, uint64_t round) {
+    uint64_t key = XXH64(setup->backend, strlen(setup->backend), round);
+    for (size_t i = 0; i < setup->options.count; i++)
+        key = XXH64(setup->options.items[i], strlen(setup->options.items[i]), key);
+    return XXH64(planned->id, strlen(planned->id), key);
+}
+
 pp_task pp_plan_task(const pp_planned *planned, const pp_setup *setup, uint64_t round) {
     return (pp_task){
         .request.kind = planned->alone && round == 0 ? PP_REQUEST_LOAD_AND_RUN : PP_REQUEST_RUN,
@@ -241,7 +261,7 @@ pp_task pp_plan_task(const pp_planned *planned, const pp_setup *setup, uint64_t 
         .request.seed = round ? XXH64("", 0, setup->seed ^ round << 32) >> 1 : setup->seed,
         .request.timeout = pp_setup_case_timeout(setup, planned->timeout),
         .file = pp_layout_shorten(planned->source->path),
-        .log_key = XXH64(planned->id, strlen(planned->id), round),
+        .log_key = log_key(planned, setup, round),
         .round = round,
     };
 }

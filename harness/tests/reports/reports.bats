@@ -105,6 +105,22 @@ END
     same "${lines[-1]}" "0 passed, 1 failed, 0 skipped"
 }
 
+@test "a name or a load error of many megabytes leaves the reports readable" {
+    scenario a.lua <<<'local long = ("x"):rep(11000000)
+        pp.scenario("x", { matrix = { v = { long .. 1, long .. 2 } }, run = type })'
+    scenario b.lua <<<'error(("x"):rep(11000000))'
+    run -1 poolproof run . --out out
+    agrees
+    same "${lines[-1]}" "2 passed, 1 failed, 0 skipped"
+    (($(stat -c %s out/junit.xml) < 100000))
+}
+
+@test "repetitions keep one log" {
+    scenario a.lua <<<'pp.scenario("x", { run = function() io.write(("x"):rep(40000)) end })'
+    run -0 poolproof run a.lua --repeat 4 --out out
+    same "$(cd out && echo logs/*)" "$(jq -r '.log // empty' out/results.jsonl)"
+}
+
 @test "100 MB of output is cut in the reports and kept in a log" {
     scenario a.lua <<'END'
 pp.scenario("x", { timeout = 120, run = function(t)

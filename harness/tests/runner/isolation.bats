@@ -3,14 +3,14 @@
 load ../helpers
 load ../reports/checks
 
-# unruly HOW [ARGUMENT...]: runs a case that creates a pool, between two that do not.
+# unruly HOW STATUS [ARGUMENT...]: runs a case that creates a pool, between two that do not.
 unruly() {
     scenario a.lua <<'END'
 pp.scenario("before", { run = function() end })
-pp.scenario("create", { timeout = 1, run = function(t) t:thread_pool({ threads = 1 }) end })
+pp.scenario("create", { run = function(t) t:thread_pool({ threads = 1 }) end })
 pp.scenario("later", { run = function() end })
 END
-    run poolproof run a.lua -j1 --out out --backend "$BUILD/tests/unruly-plain.so" --set create="$1"
+    run poolproof run a.lua -j1 --out out --backend "$BUILD/tests/unruly-plain.so" --set create="$1" "${@:3}"
     agrees
     same "$(statuses)" $'a/before pass\na/create '"$2"$'\na/later pass'
 }
@@ -45,15 +45,14 @@ costs_only_itself() {
 }
 
 @test "a backend that hangs is shown with each thread's stack, inlined calls included" {
-    unruly hanging timeout
+    unruly hanging timeout --timeout 2
     [[ $output =~ wait_for_ever\ \(unruly.c:[0-9]+\)[[:space:]]+\<-\ misbehave ]]
     [[ $output =~ wait_for_ever\ \(unruly.c:[0-9]+\)[[:space:]]+\<-\ hang_too ]]
 }
 
 @test "a process that does not answer the timeout is killed" {
-    scenario a.lua <<<'pp.scenario("x", { run = function() os.execute("while kill -STOP $PPID; do sleep 0.01; done") while true do end end })'
-    run -1 poolproof run a.lua --timeout 0.2 --out out
-    same "$(status_of x)" timeout
+    unruly deaf timeout --timeout 2
+    says "gave no stacks"
 }
 
 @test "a library that starts a thread as it loads has it in every case" {

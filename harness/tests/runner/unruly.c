@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char *on_create;
@@ -42,6 +43,9 @@ __attribute__((noinline)) static void misbehave(const char *how) {
         exit(0);
     if (is(how, "killed"))
         raise(SIGKILL);
+    if (is(how, "deaf") && syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, NULL,
+                                   sizeof(uint64_t)) == 0)
+        wait_for_ever();
     if (is(how, "threaded"))
         pthread_create(&thread, NULL, answer_questions, NULL);
     if (is(how, "hanging") && pthread_create(&thread, NULL, hang_too, NULL) == 0)
