@@ -18,7 +18,7 @@ END
         has_grown() { (($(stat -c %s out/results.jsonl 2>/dev/null || echo 0) > size)); }
         ((kill % 2 == 0)) || eventually has_grown
         sleep "$(printf '0.%03d' $((RANDOM % 200)))"
-        kill -KILL $!
+        kill -KILL $! || true
         wait $! || true
     done
     run -1 poolproof run a.lua -j8 --out out --resume

@@ -40,6 +40,28 @@ END
     done
 }
 
+@test "a token holds the schedule that failed" {
+    scenario a.lua <<'END'
+pp.scenario("x", { explore = 2000, run = function(t)
+  if t:size({ quick = 0, controlled = 1 }) == 0 then return end
+  local claims = t:counter()
+  local function claim() if claims:get() == 0 then claims:add(1) end end
+  local other = t:spawn(claim)
+  claim()
+  other:join()
+  t:equal(claims:get(), 1)
+end })
+END
+    run poolproof run a.lua --out out
+    [[ $output != *"sanitizer build"* ]] || skip "a sanitizer build has no scheduler"
+    token=$(token_of x)
+    [[ $token == 1-*.* ]]
+    for _ in 1 2 3; do
+        run -1 poolproof replay "$token"
+        says "expected 1, got 2"
+    done
+}
+
 @test "replay says when the case passes, has gone, or has lost its file" {
     scenario a.lua <<<'pp.scenario("x", { run = error })'
     run -1 poolproof run a.lua --out out
