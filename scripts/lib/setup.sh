@@ -64,6 +64,12 @@ install_conda() {
     echo "$*" >"$prefix/.installed"
 }
 
+# make_fresh_folder DIR: refuses one in use, where an earlier report could stand in for a missing one.
+make_fresh_folder() {
+    [[ ! -e $1 || -z $(ls -A -- "$1") ]] || give_up "$1 is not empty"
+    mkdir -p -- "$1" || give_up "cannot make $1"
+}
+
 # build_folder PRESET: where CMakePresets.json builds it.
 build_folder() {
     if [[ $1 == default ]]; then echo "$root/build"; else echo "$root/build/$1"; fi
