@@ -43,14 +43,22 @@ pp.scenario("one thread releases while another launches", {
   explore = true,
   run = function(t, p)
     local queue = t:event_pool():queue({ order = events.loosest_order(t) })
-    local count = t:size({ quick = 500, controlled = 2 })
-    local old = events.take(queue, count)
-    if p.finished then
-      queue:finish()
-    end
-    local releaser = t:spawn(events.release, old)
+    local count, start = t:size({ quick = 500, controlled = 2 }), t:barrier(2)
     local held = events.take(queue, count)
-    releaser:join()
+    for _ = 1, t:size({ quick = 8, nightly = 200, controlled = 1 }) do
+      local old = held
+      if p.finished then
+        queue:finish()
+      end
+      local releaser = t:spawn(function()
+        start:wait()
+        events.release(old)
+      end)
+      start:wait()
+      held = events.take(queue, count)
+      releaser:join()
+      events.check_distinct(t, held)
+    end
     queue:finish()
     events.check_distinct(t, table.move(events.take(queue, count), 1, count, count + 1, held))
   end,

@@ -56,13 +56,14 @@ pp.scenario("a backlog is reclaimed by the launches that follow it", {
 pp.scenario("waiting for one event now and then is enough", {
   covers = { "event.bounded" },
   tags = { "leak" },
-  matrix = { events = events.USES, profiling = { false, true } },
+  matrix = { order = events.ORDERS, events = events.USES, profiling = { false, true } },
   run = function(t, p)
-    local queue = t:event_pool():queue({ profiling = p.profiling })
+    local queue = t:event_pool():queue({ order = p.order, profiling = p.profiling })
     local batch, send = 50, events.load(queue, "kernel", p.events)
+    -- Work in flight is then known on hardware too: at most a batch.
     for _ = 1, launches(t) // batch do
       send(batch)
-      local last <close> = queue:launch()
+      local last <close> = queue:launch({ kind = p.order == "out" and "barrier" or "kernel" })
       last:wait()
     end
     t:at_most(t:peak("events"), batch + 2 + events.slack(t), "live driver events")

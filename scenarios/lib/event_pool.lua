@@ -70,7 +70,7 @@ end
 ---Launches a kernel that does not end until the hold is released.
 ---@param t pp.Context
 ---@param queue pp.Queue
----@return poolproof.Hold
+---@return pp.Hold
 ---@return pp.Event
 function events.stall(t, queue)
   local hold = t:simulator():hold_next()
