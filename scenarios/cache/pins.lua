@@ -114,18 +114,22 @@ pp.scenario("hits race with growth and then removal", {
   covers = { "cache.pinned" },
   needs = { "cache.clear" },
   tags = { "concurrency" },
-  explore = true,
-  run = function(t)
-    local layers = caches.layers(t, t:size({ quick = 200, controlled = 9 }))
+  -- A first table of 16 places grows on the next insertion at one of these usual loads.
+  matrix = { filled = { 4, 8, 12 } },
+  explore = 200,
+  run = function(t, p)
+    local layers = caches.layers(t, p.filled + t:size({ quick = 200, controlled = 1 }))
     local cache <close> = t:cache({ scope = "shared" })
-    caches.use(cache, "weights", layers[1])
+    for index = 1, p.filled do
+      caches.use(cache, "weights", layers[index])
+    end
     local reader = t:spawn(function()
-      for _ = 1, t:size({ quick = 500, controlled = 20 }) do
+      for _ = 1, t:size({ quick = 500, controlled = 6 }) do
         caches.use(cache, "weights", layers[1])
       end
     end)
-    for _, layer in ipairs(layers) do
-      caches.use(cache, "weights", layer)
+    for index = p.filled + 1, #layers do
+      caches.use(cache, "weights", layers[index])
     end
     cache:clear()
     reader:join()

@@ -119,3 +119,20 @@ pp.scenario("teardown after the driver has shut down is quiet", {
     t:check(closed, problem and problem.message)
   end,
 })
+
+pp.scenario("a green context's streams go with the registry, not with the context", {
+  covers = { "stream.teardown" },
+  needs = { "stream_pool.registry", "stream_pool.green" },
+  tags = { "teardown", "leak" },
+  matrix = { api = { "cuda" } },
+  run = function(t)
+    local green <close> = t:driver():green_context(0)
+    local before = t:live("streams")
+    local registry = streams.registry(t, 2)
+    for _, use in ipairs(streams.uses) do
+      streams.lap(registry, { place = green, use = use })
+    end
+    registry:close()
+    t:equal(t:live("streams"), before, "live streams")
+  end,
+})
