@@ -80,16 +80,15 @@ static void conclude_unseen(pp_search *search, const char *reason) {
                        "synchronisation that the scheduler cannot see: %s", reason);
 }
 
-static void search_for_failure(pp_search *search, pp_exploration_summary *summary,
-                               fingerprints *seen) {
+static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
+                               pp_exploration_summary *summary, fingerprints *seen) {
     const pp_exploration *exploration = search->exploration;
     pp_schedule *schedule = search->schedule;
-    pp_portfolio portfolio = {.seed = exploration->seed};
     double limit = seconds_used() + exploration->seconds;
     char reason[sizeof schedule->result.unseen];
     unsigned unseen = 0;
     while (summary->schedules < exploration->schedules && unseen < MOST_UNSEEN) {
-        pp_portfolio_plan(&portfolio, &schedule->recipe);
+        pp_portfolio_plan(portfolio, &schedule->recipe);
         schedule->stall_milliseconds = unseen ? STALL_HASTY : STALL_PATIENT;
         pp_finding_kind kind = pp_search_run(search);
         count_run(search, summary);
@@ -98,7 +97,7 @@ static void search_for_failure(pp_search *search, pp_exploration_summary *summar
         remember(seen, schedule->result.fingerprint);
         if (kind != PP_FINDING_NONE)
             return;
-        pp_portfolio_learn(&portfolio, &schedule->recipe, &schedule->result);
+        pp_portfolio_learn(portfolio, &schedule->recipe, &schedule->result);
         if (schedule->result.unseen[0] && unseen++ == 0)
             memcpy(reason, schedule->result.unseen, sizeof reason);
         if (exploration->seconds > 0 && seconds_used() > limit)
@@ -114,11 +113,12 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration) {
     if (!pp_search_open(&search, exploration))
         return summary;
     fingerprints seen = {0};
-    search_for_failure(&search, &summary, &seen);
+    pp_portfolio portfolio = {.seed = exploration->seed};
+    search_for_failure(&search, &portfolio, &summary, &seen);
     summary.distinct = count_distinct(&seen);
     free(seen.values);
     if (is_failure(search.finding->kind))
-        pp_shrink(&search);
+        pp_shrink(&search, &portfolio);
     pp_search_close(&search);
     return summary;
 }

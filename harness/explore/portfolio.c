@@ -19,6 +19,23 @@ static const struct turn {
 
 #define TURNS (sizeof turns / sizeof turns[0])
 
+/* A bug that has outlasted many rounds probably needs many switches, so from then on every other
+ * round is of these. */
+#define SHALLOW_ROUNDS 16
+static const struct turn deep_turns[] = {
+    {PP_STRATEGY_WALK, 1, 3},
+    {PP_STRATEGY_PCT, 3, 8},
+    {PP_STRATEGY_WALK, 2, 4},
+    {PP_STRATEGY_DELAY, 3, 8},
+};
+
+static const struct turn *turn_of(uint64_t number) {
+    uint64_t round = number / TURNS;
+    if (round > SHALLOW_ROUNDS && round % 2)
+        return &deep_turns[number % (sizeof deep_turns / sizeof deep_turns[0])];
+    return &turns[number % TURNS];
+}
+
 /* A bounded spin must sometimes run out, so that its thread goes to sleep, and sometimes not. */
 static const uint32_t patiences[] = {8, 64, UINT32_MAX, UINT32_MAX};
 
@@ -34,7 +51,7 @@ static uint32_t draw_flags(uint64_t *state) {
 
 void pp_portfolio_plan(pp_portfolio *portfolio, pp_recipe *recipe) {
     uint64_t number = portfolio->planned++;
-    const struct turn *turn = &turns[number % TURNS];
+    const struct turn *turn = turn_of(number);
     uint64_t state = pp_mix(portfolio->seed, number);
     recipe->seed = state;
     recipe->strategy = turn->strategy;

@@ -12,6 +12,8 @@ enum {
     MOST_RUNS = 1500,
     MOST_SECONDS = 4,
     MOST_THREADS_TRIED = 8,
+    SHORT_ENOUGH = 3,
+    FRESH_RUNS = 150,
 };
 
 typedef struct shrinker {
@@ -23,6 +25,7 @@ typedef struct shrinker {
     pp_finding original;
     pp_script best;
     uint64_t best_fingerprint;
+    pp_script earlier; /* the best so far, while another failure is being shrunk */
 } shrinker;
 
 static void keep_taken(shrinker *state) {
@@ -83,6 +86,9 @@ static void remove_threads(shrinker *state) {
 }
 
 static void minimise(shrinker *state) {
+    state->search->schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
+    if (state->best.length > PP_SCRIPT_LENGTH)
+        return;
     for (uint32_t before = UINT32_MAX; state->best.length < before;) {
         before = state->best.length;
         remove_threads(state);
@@ -93,6 +99,30 @@ static void minimise(shrinker *state) {
     }
 }
 
+/* Removing a switch shifts the steps of every loop after it, so a tangled schedule often cannot be
+ * untangled. One that never had many switches may fail in the same way. */
+static void try_simpler_schedules(shrinker *state, pp_portfolio *portfolio) {
+    pp_recipe *recipe = &state->search->schedule->recipe;
+    for (unsigned run = 0;
+         run < FRESH_RUNS && state->best.length > SHORT_ENOUGH && has_budget(state); run++) {
+        pp_portfolio_plan(portfolio, recipe);
+        recipe->strategy = run % 4 ? PP_STRATEGY_DELAY : PP_STRATEGY_PCT;
+        recipe->depth = 1 + run % 3;
+        recipe->flags = (recipe->flags & ~PP_RECIPE_SPURIOUS) | PP_RECIPE_EAGER;
+        if (!fails_alike(state))
+            continue;
+        uint64_t fingerprint = state->best_fingerprint;
+        state->earlier = state->best;
+        keep_taken(state);
+        minimise(state);
+        if (state->best.length >= state->earlier.length) {
+            state->best = state->earlier;
+            state->best_fingerprint = fingerprint;
+        }
+        run += FRESH_RUNS / 4;
+    }
+}
+
 /* Runs the token just as a user would, so that the report shows what a replay will. */
 static bool confirm(shrinker *state, const char *token) {
     uint32_t fingerprint;
@@ -100,7 +130,7 @@ static bool confirm(shrinker *state, const char *token) {
     return pp_token_read(token, state->search->schedule, &fingerprint) && fails_alike(state);
 }
 
-void pp_shrink(pp_search *search) {
+void pp_shrink(pp_search *search, pp_portfolio *portfolio) {
     pp_schedule *schedule = search->schedule;
     char token[PP_SCHEDULE_TOKEN_SIZE];
     /* Another run of a hang would take as long again. */
@@ -118,9 +148,8 @@ void pp_shrink(pp_search *search) {
     memcpy(&state->original, search->finding, sizeof state->original);
     keep_taken(state);
 
-    schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
-    if (state->best.length <= PP_SCRIPT_LENGTH)
-        minimise(state);
+    minimise(state);
+    try_simpler_schedules(state, portfolio);
     pp_token_write(token, &state->best, state->best_fingerprint, &state->recipe,
                    state->recipe_fingerprint);
     if (!confirm(state, token)) {

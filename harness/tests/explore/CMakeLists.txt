@@ -1,3 +1,5 @@
+pp_add_unit_test(explore-tokens SOURCES tokens.c LIBRARIES pp-explore)
+
 # A sanitizer build has no scheduler.
 if(POOLPROOF_SANITIZE)
   return()
@@ -24,5 +26,5 @@ target_compile_definitions(explore-throughput PRIVATE POOLPROOF="$<TARGET_FILE:p
   PLAIN="$<TARGET_FILE:small-program>" INSTRUMENTED="$<TARGET_FILE:small-program-instrumented>")
 add_dependencies(explore-throughput poolproof small-program small-program-instrumented)
 
-pp_add_bats_tests(bugs.bats command.bats)
+pp_add_bats_tests(bugs.bats command.bats scenarios.bats)
 pp_add_bats_tests(twins.bats SLOW)

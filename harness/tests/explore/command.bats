@@ -29,14 +29,8 @@ END
     [ "$(token)" = "$first" ]
 }
 
-@test "a token replays 100 times in 100" {
-    run -1 poolproof explore -- "$INSTRUMENTED" wake_up_lost_after_spinning buggy
-    token=$(token)
-    for _ in {1..100}; do
-        run -1 poolproof explore --replay "$token" -- "$INSTRUMENTED" wake_up_lost_after_spinning buggy
-        says "waits for a semaphore"
-        never_says "diverged"
-    done
+@test "a token replays its failure" {
+    replay_many 5
 }
 
 @test "a replay on changed code says that it diverged" {

@@ -21,3 +21,15 @@ explore_group() {
 token() {
     sed -n 's/^replay: //p' <<<"$output"
 }
+
+# replay_many COUNT: finds a failure that needs clocks, spins and atomics to line up, and replays it.
+replay_many() {
+    local program=("$INSTRUMENTED" wake_up_lost_after_spinning buggy) found
+    run -1 poolproof explore -- "${program[@]}"
+    found=$(token)
+    for _ in $(seq "$1"); do
+        run -1 poolproof explore --replay "$found" -- "${program[@]}"
+        says "waits for a semaphore"
+        never_says "diverged"
+    done
+}

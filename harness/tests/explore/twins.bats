@@ -13,3 +13,12 @@ load explore
     explore_group "$INSTRUMENTED" crowds buggy 10000 1
     explore_group "$INSTRUMENTED" crowds twin 1000 0
 }
+
+@test "a token replays 100 times in 100" {
+    replay_many 100
+}
+
+@test "a bug that needs many preemptions is found" {
+    explore_group "$INSTRUMENTED" deep buggy 10000 1
+    explore_group "$INSTRUMENTED" deep twin 10000 0
+}

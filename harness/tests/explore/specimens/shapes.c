@@ -306,7 +306,7 @@ static void borrow_twice(void) {
         push_node(pop_node());
 }
 
-SPECIMEN(memory, free_list_aba) {
+SPECIMEN(deep, free_list_aba) {
     start(3, borrow_twice);
     join_all();
 }

@@ -15,8 +15,8 @@ extern "C" {
 
 extern bool buggy;
 
-/* `group` says what must be seen to find the bug: "calls", or "memory" accesses as well. Those of
- * "unseen" and "other" are for tests of their own. */
+/* `group` says what must be seen to find the bug: "calls", or "memory" accesses as well. The other
+ * groups are slow, or have tests of their own. */
 void add_specimen(const char *group, const char *name, void (*run)(void));
 
 #define SPECIMEN(group, name)                                                                      \
