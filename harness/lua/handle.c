@@ -27,7 +27,7 @@ typedef struct block {
 
 /* The list only keeps the blocks reachable, for LeakSanitizer. */
 static _Atomic(block *) newest_block;
-static _Atomic size_t bytes;
+static _Atomic size_t bytes; /* taken in this run */
 static _Atomic uint64_t serials;
 
 /* For each stage, the handles opened since the last pp_handle_close_all. */
@@ -226,4 +226,5 @@ void pp_handle_close_all(lua_State *L) {
             }
         }
     }
+    atomic_store(&bytes, 0);
 }

@@ -6,6 +6,7 @@
 #include "runner/crew.h"
 #include "runner/header.h"
 #include "runner/result.h"
+#include "trial/outcome.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -13,6 +14,11 @@
 /* Seconds between notes of the time spent, which is all that a quiet --duration has to record. */
 enum {
     CLOCK_INTERVAL = 5
+};
+
+/* Of a case's runs in spare time, one in this many is a soak. */
+enum {
+    SOAK_INTERVAL = 4
 };
 
 typedef struct case_state {
@@ -136,11 +142,14 @@ static case_state *next_spare(execution *self) {
 static bool next_case(void *context, pp_task *task) {
     execution *self = context;
     case_state *state = next_repeat(self);
-    if (!state)
-        state = next_spare(self);
-    if (!state)
+    bool spare = !state;
+    if (spare && !(state = next_spare(self)))
         return false;
     *task = pp_plan_task(state->planned, &self->settings->setup, state->started++);
+    if (spare && state->started % SOAK_INTERVAL == 0) {
+        task->request.kind = PP_REQUEST_REPLAY;
+        task->replay = PP_SOAK;
+    }
     task->subject = state;
     state->running++;
     return true;

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #ifdef PP_SANITIZED
@@ -102,7 +103,7 @@ static void replay_trial(pp_trial *trial, const char *schedule) {
     pp_finding *finding = &trial->outcome->findings[0];
     if (trial->plan->trap)
         pp_finding_trap();
-    else if (trial->fault.number || schedule)
+    else if (trial->fault.number || schedule || trial->soak)
         trial->child = pp_child_share(sizeof *trial->child);
     if (schedule) {
         pp_exploration exploration = pp_trial_exploration(trial);
@@ -136,11 +137,21 @@ static void replay(pp_trial *trial) {
         replay_trial(trial, schedule);
 }
 
+static void soak(pp_trial *trial) {
+    pp_finding *finding = &trial->outcome->findings[0];
+    trial->soak = true;
+    replay_trial(trial, NULL);
+    if (finding->kind != PP_FINDING_NONE)
+        memcpy(finding->replay, PP_SOAK, sizeof PP_SOAK);
+}
+
 void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome) {
     pid_t self = getpid();
     pp_finding_attach(&outcome->findings[0]);
     pp_trial trial = {.plan = plan, .outcome = outcome, .timeout = plan->timeout};
-    if (plan->replay)
+    if (plan->replay && strcmp(plan->replay, PP_SOAK) == 0)
+        soak(&trial);
+    else if (plan->replay)
         replay(&trial);
     else
         run_case(&trial);

@@ -5,6 +5,10 @@
 
 #include "probe/finding.h"
 
+/* As a case's `replay`, asks for a soak: one process runs the body over and over, for what shows
+ * only with age or once in many runs. */
+#define PP_SOAK "soak"
+
 enum {
     PP_OUTCOME_FINDINGS = 8,
     PP_OUTCOME_SERIES = 4,

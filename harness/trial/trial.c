@@ -5,6 +5,12 @@
 #include "trial/leaks.h"
 #include "trial/sanitizer.h"
 
+#include <sys/resource.h>
+
+/* A batch also ends at this size of the process, because handles are never freed. */
+#define SOAK_KIB (1 << 20)
+#define SOAK_BATCH PP_SECOND
+
 static void renew_deadline(const pp_trial *trial, double seconds) {
     uint64_t deadline = pp_kernel_now() + (uint64_t)(seconds * (double)PP_SECOND);
     if (trial->child) {
@@ -28,6 +34,16 @@ static void run_body(const void *context) {
     renew_deadline(trial, trial->plan->timeout + PP_LEAKS_WAIT);
 }
 
+/* To the leak check a batch is one run, so a leak that few runs have still shows as growth. */
+static void run_batch(const void *context) {
+    uint64_t end = pp_kernel_now() + SOAK_BATCH;
+    struct rusage usage;
+    do {
+        run_body(context);
+        getrusage(RUSAGE_SELF, &usage);
+    } while (pp_kernel_now() < end && usage.ru_maxrss < SOAK_KIB);
+}
+
 static void load_backend(const pp_trial *trial) {
     if (trial->schedule) {
         pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL,
@@ -48,7 +64,7 @@ static void run_here(void *context) {
     bool shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
     if (trial->schedule)
         pp_schedule_start(trial->schedule);
-    pp_leaks_check(trial->plan, shares_workers, run_body, trial);
+    pp_leaks_check(trial->plan, shares_workers, trial->soak ? run_batch : run_body, trial);
 #ifdef PP_SANITIZED
     pp_sanitizer_check_leaks();
 #else

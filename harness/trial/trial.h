@@ -20,7 +20,8 @@ typedef struct pp_trial {
     pp_child *child; /* where a forked trial reports; null to run in this process */
     pp_fault_point fault;
     pp_schedule *schedule; /* null for free-running threads */
-    double timeout;        /* seconds, for each run of the body */
+    bool soak;
+    double timeout; /* seconds, for each run of the body */
 } pp_trial;
 
 /* With a child, returns the kind of its finding. Without, returns only if nothing was found, and

@@ -193,7 +193,10 @@ END
 }
 
 @test "--duration goes on with fresh seeds, and passes when its time is up" {
-    scenario b.lua <<<'pp.scenario("x", { run = function() io.open("drawn", "a"):write(math.random(1 << 60) .. "\n"):close() end })'
+    scenario b.lua <<<'local first = true pp.scenario("x", { run = function()
+        if first then io.open("drawn", "a"):write(math.random(1 << 60) .. "\n"):close() end
+        first = false
+    end })'
     run -0 poolproof run b.lua --duration 0.5 --out out
     agrees
     jq -e 'select(.type == "end") | .at >= 0.5' out/results.jsonl
@@ -206,6 +209,15 @@ END
     scenario b.lua <<<'pp.scenario("x", { run = function(t) t:check(math.random(40) > 1) end })'
     run -1 timeout 300 poolproof run b.lua --seed 1 --duration 3600 --out out
     agrees
+}
+
+@test "--duration soaks, and so finds what shows only in an old process" {
+    scenario b.lua <<<'local age = 0 pp.scenario("x", { run = function(t) age = age + 1 t:at_most(age, 20) end })'
+    run -0 poolproof run b.lua --repeat 30 --out out
+    run -1 timeout 300 poolproof run b.lua --duration 3600 --out out
+    says "expected at most 20, got 21"
+    run -1 poolproof replay "$(grep -m 1 -oP 'poolproof replay \K.*' <<<"$output")"
+    says "expected at most 20, got 21"
 }
 
 @test "a --duration that is cut short is incomplete" {
