@@ -46,7 +46,7 @@ bool pp_cuda_is_started(void);
 
 /* Exports `function` under another version's name, whose signature is the same. */
 #define PP_CUDA_ALIAS(name, function)                                                              \
-    extern __typeof__(function) name __attribute__((alias(#function)))
+    extern __typeof__(function)(name) __attribute__((alias(#function)))
 
 static inline CUresult pp_cuda_check_device(CUdevice device) {
     return device >= 0 && device < PP_SIMULATOR_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
