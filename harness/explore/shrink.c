@@ -44,14 +44,17 @@ static bool fails_alike(shrinker *state) {
            strncmp(finding->location, original->location, sizeof finding->location) == 0;
 }
 
-/* Runs the best script, less `count` deviations from `first` on. */
-static bool fails_without(shrinker *state, uint32_t first, uint32_t count) {
+/* Runs the best script, less `count` deviations from `first` on. With `bridges`, the switch that
+ * led to them goes straight to the thread that they led to. */
+static bool fails_without(shrinker *state, uint32_t first, uint32_t count, bool bridges) {
     pp_schedule *schedule = state->search->schedule;
     const pp_script *best = &state->best;
     schedule->script.length = best->length - count;
     memcpy(schedule->script.entries, best->entries, first * sizeof(pp_deviation));
     memcpy(schedule->script.entries + first, best->entries + first + count,
            (best->length - first - count) * sizeof(pp_deviation));
+    if (bridges)
+        schedule->script.entries[first - 1].value = best->entries[first + count - 1].value;
     return fails_alike(state);
 }
 
@@ -65,7 +68,10 @@ static void remove_chunks(shrinker *state, uint32_t size) {
     for (uint32_t end = state->best.length; end && has_budget(state);) {
         uint32_t count = MIN(size, end);
         end -= count;
-        if (fails_without(state, end, count)) {
+        const pp_deviation *entries = state->best.entries;
+        bool chained = end && entries[end - 1].value == entries[end].thread;
+        if (fails_without(state, end, count, false) ||
+            (chained && fails_without(state, end, count, true))) {
             keep_taken(state);
             end = MIN(end, state->best.length);
         }

@@ -22,6 +22,9 @@ static void *look_up(const char *name) {
 #endif
     if (!found)
         found = dlsym(RTLD_NEXT, name);
+    /* A program that needs the probe only through another library has it after the C library. */
+    if (!found)
+        found = dlsym(RTLD_DEFAULT, name);
     pp_owner_swap(owner);
     return found;
 }

@@ -1,12 +1,20 @@
 # The full budget of schedules: no twin fails in it, and the hardest bugs are found in it.
 load explore
 
+# twins_pass PROGRAM GROUP: as explore_group, on every processor.
+twins_pass() {
+    "$1" --list "$2" >names
+    xargs -P "$(nproc)" -I{} poolproof explore --seed 1 -- "$1" {} twin <names >log || cat log
+    [ "$(grep -c "^10000 schedules, 0 failed" log)" = "$(grep -c . names)" ]
+    run ! grep INCONCLUSIVE log
+}
+
 @test "no twin fails at calls" {
-    explore_group "$PLAIN" calls twin 10000 0
+    twins_pass "$PLAIN" calls
 }
 
 @test "no twin fails at memory accesses" {
-    explore_group "$INSTRUMENTED" memory twin 10000 0
+    twins_pass "$INSTRUMENTED" memory
 }
 
 @test "bugs among a hundred threads are found, and their twins pass" {
@@ -20,5 +28,5 @@ load explore
 
 @test "a bug that needs many preemptions is found" {
     explore_group "$INSTRUMENTED" deep buggy 10000 1
-    explore_group "$INSTRUMENTED" deep twin 10000 0
+    twins_pass "$INSTRUMENTED" deep
 }
