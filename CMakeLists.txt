@@ -44,4 +44,6 @@ function(pp_add_folders)
   endforeach()
 endfunction()
 
-pp_add_folders(reference reports harness)
+add_subdirectory(reference)
+add_subdirectory(reports)
+add_subdirectory(harness)

@@ -3,4 +3,9 @@ include(Vendors.cmake)
 
 # `--backend NAME` looks here for NAME.so.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/poolproof/backends)
-pp_add_folders(reference pthreadpool tbb onnxruntime unified-runtime cccl)
+add_subdirectory(reference)
+add_subdirectory(pthreadpool)
+add_subdirectory(tbb)
+add_subdirectory(onnxruntime)
+add_subdirectory(unified-runtime)
+add_subdirectory(cccl)

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *const components[] = {"thread_pool", "session",    "cache",
                                          "stream_pool", "event_pool", "driver"};
@@ -55,8 +54,6 @@ static void read_clause(lua_State *L, pp_clause *clause) {
 
 static void read_component(lua_State *L, const char *suite, const char *component) {
     const char *path = lua_pushfstring(L, "%s/contract/%s.lua", suite, component);
-    if (access(path, F_OK) != 0)
-        return;
     if (luaL_loadfilex(L, path, "t") != LUA_OK)
         lua_error(L);
     lua_call(L, 0, 1);

@@ -6,7 +6,9 @@ function(pp_install folder)
   file(RELATIVE_PATH libraries /${folder} /lib)
   foreach(target ${ARGN})
     if(TARGET ${target})
-      set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
+      # Otherwise CMake pads the build's rpath with empty entries, which mean the working folder.
+      set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${libraries}
+        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
       install(TARGETS ${target} DESTINATION ${folder})
     endif()
   endforeach()

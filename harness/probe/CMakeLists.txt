@@ -14,4 +14,5 @@ target_link_libraries(poolproof-probe PUBLIC pp-harness PRIVATE ${CMAKE_DL_LIBS}
 target_compile_options(poolproof-probe PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
 target_link_options(poolproof-probe PRIVATE LINKER:-z,now LINKER:-Bsymbolic-functions)
 
-pp_add_folders(interpose scheduler)
+add_subdirectory(interpose)
+add_subdirectory(scheduler)

@@ -13,4 +13,6 @@ function(pp_add_unit_test name)
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120)
 endfunction()
 
-pp_add_folders(thread_pool session cache device stream_pool event_pool)
+add_subdirectory(thread_pool)
+add_subdirectory(session)
+add_subdirectory(cache)

@@ -103,7 +103,7 @@ pp.scenario("a green context has non-blocking streams of its own", {
     local green = driver:green_context(0):native()
     t:equal(driver:status("cuGreenCtxStreamCreate", green, 0, 0), "CUDA_ERROR_INVALID_VALUE")
     local stream = driver:call("cuGreenCtxStreamCreate", green, NON_BLOCKING, 0)
-    local facts = driver:inspect_stream(stream)
+    local facts = assert(driver:inspect_stream(stream))
     t:equal({ facts.green, facts.context, facts.device }, { true, green, 0 })
     t:equal(driver:call("cuStreamGetCtx", stream), driver:call("cuCtxFromGreenCtx", green))
     t:not_equal(driver:call("cuStreamGetCtx", stream), driver:context(0))

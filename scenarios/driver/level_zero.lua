@@ -49,7 +49,7 @@ pp.scenario("a new event at a used index is unsignalled", {
       driver:call("zeEventDestroy", events[2])
       events[2] = driver:call("zeEventCreate", pool, 1)
       t:equal(driver:status("zeEventQueryStatus", events[2]), NOT_READY)
-      local facts = driver:inspect_event(events[2])
+      local facts = assert(driver:inspect_event(events[2]))
       t:equal({ facts.pool, facts.index, facts.host_visible }, { pool, 1, true })
     end)
   end,

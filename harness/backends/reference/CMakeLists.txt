@@ -1,2 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-poolproof_add_backend(reference SOURCES ${sources} INSTRUMENT poolproof-reference)
+poolproof_add_backend(reference INSTRUMENT poolproof-reference
+  SOURCES adapter.c cache.c event_pool.c session.c stream_pool.c thread_pool.c)

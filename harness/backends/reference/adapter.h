@@ -5,11 +5,11 @@
 #include <poolproof/backend.h>
 #include <poolproof/status.h>
 
-__attribute__((weak)) extern const pp_backend_thread_pool reference_thread_pool;
-__attribute__((weak)) extern const pp_backend_session reference_session;
-__attribute__((weak)) extern const pp_backend_cache reference_cache;
-__attribute__((weak)) extern const pp_backend_stream_pool reference_stream_pool;
-__attribute__((weak)) extern const pp_backend_event_pool reference_event_pool;
+extern const pp_backend_thread_pool reference_thread_pool;
+extern const pp_backend_session reference_session;
+extern const pp_backend_cache reference_cache;
+extern const pp_backend_stream_pool reference_stream_pool;
+extern const pp_backend_event_pool reference_event_pool;
 
 pp_backend_status reference_status(pp_status status);
 
