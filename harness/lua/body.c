@@ -11,14 +11,15 @@
 #include <stdlib.h>
 
 enum {
-    SHELVES = 32
+    SHELVES = 32,
+    DEEPEST_WRAPPING = 1000
 };
 
 /* Indexes into the table that a state's registry holds for its copy. */
 enum {
     OBJECTS = 1,
     SNAPSHOT,
-    FUNCTION
+    FUNCTION /* its arguments follow */
 };
 static const char copy_key;
 
@@ -38,6 +39,7 @@ typedef struct call {
 } call;
 
 static _Thread_local lua_State *current_copy;
+static _Thread_local uint64_t signals; /* since this thread last unpacked a copy */
 
 static int verify(lua_State *L) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &copy_key);
@@ -75,8 +77,10 @@ static const pp_handle_type function_type = {
 
 static void unpack_copy(lua_State *L, const function *self) {
     lua_createtable(L, FUNCTION, 0);
-    pp_parcel_unpack(L, &self->parcel);
-    lua_rawseti(L, -3, FUNCTION);
+    int copy = lua_gettop(L);
+    for (int left = pp_parcel_unpack(L, &self->parcel); left > 0; left--)
+        lua_rawseti(L, copy, FUNCTION + left - 1);
+    signals = 0;
     pp_snapshot_take(L, -1);
     lua_rawseti(L, -3, SNAPSHOT);
     lua_rawseti(L, -2, OBJECTS);
@@ -96,11 +100,11 @@ static int call_copy(lua_State *L) {
     pp_state_seed(L, request->body->seed, stream);
 
     lua_rawgetp(L, LUA_REGISTRYINDEX, &copy_key);
-    int base = lua_gettop(L);
-    lua_rawgeti(L, base, FUNCTION);
-    if (invocation->push)
-        invocation->push(L, invocation->context);
-    else if (invocation->index)
+    int base = lua_gettop(L), count = request->body->parcel.count;
+    luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+    for (int i = 0; i < count; i++)
+        lua_rawgeti(L, base, FUNCTION + i);
+    if (invocation->index)
         lua_pushinteger(L, (lua_Integer)invocation->index);
     lua_call(L, lua_gettop(L) - base - 1, LUA_MULTRET);
     if (invocation->take)
@@ -132,6 +136,21 @@ static bool run_function(function *self, const pp_invocation *invocation) {
     return true;
 }
 
+/* A stack overflow here would be taken for the backend's crash. How deep a backend nests its own
+ * calls is not limited, so each of them counts from 0. */
+static void run_native(pp_handle *body, const pp_invocation *invocation) {
+    static _Thread_local unsigned depth;
+    unsigned outer = depth;
+    depth = invocation->host ? 0 : outer + 1;
+    if (depth > DEEPEST_WRAPPING) {
+        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL,
+                         "t:steps and t:recorder are nested more than 1000 deep");
+        pp_failure_end(NULL);
+    }
+    body->type->run(body, invocation->index);
+    depth = outer;
+}
+
 bool pp_body_run(pp_handle *body, const pp_invocation *invocation) {
     pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
     pp_hosting hosting;
@@ -140,7 +159,7 @@ bool pp_body_run(pp_handle *body, const pp_invocation *invocation) {
     if (body->type == &function_type)
         ran = run_function((function *)body, invocation);
     else
-        body->type->run(body, invocation->index);
+        run_native(body, invocation);
     pp_hosting_end(&hosting);
     pp_owner_swap(owner);
     return ran;
@@ -162,7 +181,13 @@ void pp_body_verify_current(void) {
         pp_failure_protect(current_copy, verify, NULL);
 }
 
-pp_handle *pp_body_check(lua_State *L, int index) {
+void pp_body_verify_now_and_then(void) {
+    signals++;
+    if ((signals & (signals - 1)) == 0)
+        pp_body_verify_current();
+}
+
+pp_handle *pp_body_bind(lua_State *L, int index, int arguments) {
     pp_handle *native = pp_handle_test(L, index, NULL);
     if (native && native->type->run)
         return native;
@@ -176,8 +201,12 @@ pp_handle *pp_body_check(lua_State *L, int index) {
     self->shelves = calloc(SHELVES, sizeof *self->shelves);
     if (!self->shelves)
         pp_raise(L, "no memory to copy a function to another thread");
-    pp_parcel_pack(L, index, 1, &self->parcel);
+    pp_parcel_pack(L, index, 1 + arguments, &self->parcel);
     return &self->handle;
+}
+
+pp_handle *pp_body_check(lua_State *L, int index) {
+    return pp_body_bind(L, index, 0);
 }
 
 pp_handle *pp_body_field(lua_State *L, int index, const char *name) {

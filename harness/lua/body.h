@@ -7,15 +7,17 @@
 /* Returns the body at `index`, or raises an error. A function is copied now, with its upvalues. */
 pp_handle *pp_body_check(lua_State *L, int index);
 
-/* The same for a field of the table at `index`; null if the table or the field is absent. */
+/* The same, and a function is called with copies of the `arguments` values that follow it. */
+pp_handle *pp_body_bind(lua_State *L, int index, int arguments);
+
+/* As pp_body_check for a field of the table at `index`; null if the table or the field is absent.
+ */
 pp_handle *pp_body_field(lua_State *L, int index, const char *name);
 
 typedef struct pp_invocation {
     pp_handle *host; /* the handle whose object is running the body; may be null */
     uint64_t index;  /* from 1, as the body sees it; 0 for a body that is given none */
-    /* Optional, and used only for a Lua function. `push` returns how many arguments it pushed in
-     * place of the index; `take` reads the results, which are the top `count` values. */
-    int (*push)(lua_State *L, void *context);
+    /* Optional, and used only for a Lua function: reads its results, the top `count` values. */
     void (*take)(lua_State *L, int count, void *context);
     void *context;
 } pp_invocation;
@@ -33,5 +35,8 @@ bool pp_body_finish(pp_handle *body);
 /* Reports a write to the copies that the function now running on this thread has captured. Call it
  * before waking a thread that would otherwise fail first, for want of the lost value. */
 void pp_body_verify_current(void);
+
+/* The same for a call that hot loops make: it looks on the 1st, 2nd, 4th, 8th... occasion. */
+void pp_body_verify_now_and_then(void);
 
 #endif

@@ -26,9 +26,10 @@ void *pp_handle_check(lua_State *L, int index, const pp_handle_type *type) {
     if (handle)
         return handle;
     const char *name = type ? type->name : "handle";
+    const pp_handle *other = pp_handle_test(L, index, NULL);
     if (index == 1)
         pp_raise(L, "expected a %s first, not a %s: call methods with ':'", name,
-                 luaL_typename(L, index));
+                 other ? other->type->name : luaL_typename(L, index));
     luaL_typeerror(L, index, name);
     __builtin_unreachable();
 }

@@ -62,7 +62,8 @@ lua_Integer pp_order_push_keys(lua_State *L, int index) {
     index = lua_absindex(L, index);
     lua_Integer count = 0;
     bool is_sequence = true;
-    lua_createtable(L, (int)lua_rawlen(L, index), 0);
+    /* The length is no guide to the size: with the keys 1, 2, 4, 8... it may be the largest. */
+    lua_newtable(L);
     for (lua_pushnil(L); lua_next(L, index);) {
         count++;
         is_sequence = is_sequence && lua_isinteger(L, -2) && lua_tointeger(L, -2) == count;

@@ -235,8 +235,8 @@ static item take(unpacker *self) {
 }
 
 static int refuse_stand_in(lua_State *L) {
-    pp_raise(L, "a coroutine, an open file or a C closure cannot cross threads: make it inside the "
-                "function that uses it");
+    pp_raise(L, "a coroutine, an open file or a C closure, such as a method without its handle, "
+                "cannot cross threads: make it inside the function that uses it");
 }
 
 static void push_stand_in(lua_State *L) {

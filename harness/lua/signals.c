@@ -31,6 +31,7 @@ static double optional_seconds(lua_State *L, int index) {
 }
 
 static int counter_add(lua_State *L) {
+    pp_body_verify_now_and_then();
     lua_pushinteger(L, pp_level_add(own_level(L), luaL_optinteger(L, 2, 1)));
     return 1;
 }
@@ -41,6 +42,7 @@ static int counter_get(lua_State *L) {
 }
 
 static int counter_set(lua_State *L) {
+    pp_body_verify_now_and_then();
     pp_level_set(own_level(L), luaL_checkinteger(L, 2));
     return 0;
 }

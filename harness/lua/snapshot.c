@@ -23,12 +23,20 @@ static void push_contents(lua_State *L) {
     }
 }
 
+static void push_metatable(lua_State *L, int index) {
+    if (!lua_getmetatable(L, index))
+        lua_pushnil(L);
+}
+
+/* Object i's contents are at i in the snapshot, and its metatable at -i. */
 void pp_snapshot_take(lua_State *L, int objects) {
     objects = lua_absindex(L, objects);
     lua_createtable(L, (int)lua_rawlen(L, objects), 0);
     for (lua_Integer i = 1; lua_rawgeti(L, objects, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
         push_contents(L);
         lua_rawseti(L, -3, i);
+        push_metatable(L, -1);
+        lua_rawseti(L, -3, -i);
     }
     lua_pop(L, 1);
 }
@@ -89,17 +97,23 @@ static const char *describe_field(lua_State *L, int objects, int table) {
     return lua_pushfstring(L, "%s[%s]", name, key);
 }
 
-static _Noreturn void report(lua_State *L, int objects, const char *place) {
+/* Returns null for a C function, which is not among the objects. */
+static const char *locate_function(lua_State *L, int objects) {
     lua_Debug function;
-    lua_rawgeti(L, objects, 1);
+    if (lua_rawgeti(L, objects, 1) != LUA_TFUNCTION)
+        return NULL;
     lua_getinfo(L, ">S", &function);
     const char *file = function.source[0] == '@' ? function.source + 1 : function.short_src;
-    pp_finding_begin(
-        PP_FINDING_ERROR, NULL, lua_pushfstring(L, "%s:%d", file, function.linedefined),
-        "this function crosses threads, so it has its own copy of what it captures, and "
-        "its write to %s would be lost; share through t:counter(), t:tally() or "
-        "t:gate(), or return a value from t:spawn()",
-        place);
+    return lua_pushfstring(L, "%s:%d", file, function.linedefined);
+}
+
+static _Noreturn void report(lua_State *L, int objects, const char *place) {
+    pp_finding_begin(PP_FINDING_ERROR, NULL, locate_function(L, objects),
+                     "this function crosses threads, so it has its own copy of what it captures or "
+                     "is given, and "
+                     "its write to %s would be lost; share through t:counter(), t:tally() or "
+                     "t:gate(), or return a value from t:spawn()",
+                     place);
     pp_finding_end();
 }
 
@@ -117,6 +131,11 @@ void pp_snapshot_verify(lua_State *L, int objects, int snapshot) {
         } else if (push_differing_key(L, now, before) || push_differing_key(L, before, now)) {
             report(L, objects, describe_field(L, objects, now));
         }
+        push_metatable(L, now);
+        lua_rawgeti(L, snapshot, -i);
+        if (!top_two_same(L))
+            report(L, objects, "a table's metatable");
+        lua_pop(L, 2);
     }
     lua_pop(L, 1);
 }

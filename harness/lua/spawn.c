@@ -9,19 +9,9 @@ typedef struct thread {
     pp_handle handle;
     pthread_t id;
     pp_handle *body;
-    pp_parcel arguments, results;
+    pp_parcel results;
     atomic_bool joined;
 } thread;
-
-static int push_values(lua_State *L, const pp_parcel *parcel) {
-    int count = pp_parcel_unpack(L, parcel);
-    lua_remove(L, -count - 1);
-    return count;
-}
-
-static int push_arguments(lua_State *L, void *context) {
-    return push_values(L, &((thread *)context)->arguments);
-}
 
 static void take_results(lua_State *L, int count, void *context) {
     pp_parcel_pack(L, lua_gettop(L) - count + 1, count, &((thread *)context)->results);
@@ -29,10 +19,8 @@ static void take_results(lua_State *L, int count, void *context) {
 
 static void *run_thread(void *context) {
     thread *self = context;
-    pp_body_run(self->body,
-                &(pp_invocation){.push = push_arguments, .take = take_results, .context = self});
+    pp_body_run(self->body, &(pp_invocation){.take = take_results, .context = self});
     pp_body_finish(self->body);
-    pp_parcel_free(&self->arguments);
     return NULL;
 }
 
@@ -51,7 +39,7 @@ static int join(lua_State *L) {
     pp_handle_close(L, &self->handle);
     if (!atomic_load(&self->joined))
         pp_raise(L, "another thread is joining this thread");
-    return push_values(L, &self->results);
+    return pp_parcel_unpack(L, &self->results);
 }
 
 static const pp_handle_type thread_type = {
@@ -62,11 +50,9 @@ static const pp_handle_type thread_type = {
 };
 
 static int spawn(lua_State *L) {
-    int arguments = lua_gettop(L) - 2;
-    pp_handle *body = pp_body_check(L, 2);
+    pp_handle *body = pp_body_bind(L, 2, lua_gettop(L) - 2);
     thread *self = pp_handle_new(L, &thread_type, sizeof *self);
     self->body = body;
-    pp_parcel_pack(L, 3, arguments, &self->arguments);
     int error = pthread_create(&self->id, NULL, run_thread, self);
     if (error)
         pp_raise(L, "cannot start another thread: %s", strerror(error));

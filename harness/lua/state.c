@@ -3,7 +3,9 @@
 #include "lua/call.h"
 #include "lua/declaration.h"
 #include "lua/failure.h"
+#include "lua/fields.h"
 #include "lua/order.h"
+#include "lua/run.h"
 #include "lua/source.h"
 #include "probe/lock.h"
 
@@ -64,8 +66,13 @@ uint64_t pp_state_birth(lua_State *L, int index) {
     return ((const header *)block - 1)->birth;
 }
 
+/* Within a case it raises nothing, since pcall would turn that into a pass. */
 static int refuse_exit(lua_State *L) {
-    return luaL_error(L, "os.exit cannot end a scenario: return from it, or call t:skip or t:fail");
+    const char *text = "os.exit cannot end a scenario: return from it, or call t:skip or t:fail";
+    if (!pp_current_run.outcome)
+        pp_raise(L, "%s", text);
+    pp_failure_begin(L, PP_FINDING_ERROR, NULL, text);
+    pp_failure_end(L);
 }
 
 static int open_poolproof(lua_State *L) {

@@ -56,6 +56,10 @@ ends() {
     ends error "t:fails('invalld', print)" "did you mean 'invalid'?"
     ends error "pp.scenario('late', { run = print })" "only while the file loads"
     ends error "os.exit(0)" "os.exit cannot end a scenario"
+    ends error "pcall(os.exit, 1)" "os.exit cannot end a scenario"
+    ends error "t:gate().open(t:counter())" "expected a gate first, not a counter"
+    ends error "local body = t:counter() for _ = 1, 1e5 do body = t:steps(body) end t:spawn(body)" \
+        "nested more than 1000 deep"
     ends error "local function f() return 1 + f() end f()" "stack overflow"
     ends error "local all, big = {}, ('x'):rep(1e6) for i = 1, 1e9 do all[i] = big .. i end" "limit of 512 MiB"
     ends error "t:tally(1 << 40)" "limit of 1024 MiB"
@@ -73,6 +77,16 @@ ends() {
         if i == 9 then n = i end end) t:equal(n, 9)" "the upvalue 'n'"
     ends error "local n, gate = 0, t:gate()
         t:spawn(function() n = 1 gate:open() t:gate():wait() end) gate:wait() t:equal(n, 1)" "'n'"
+    ends error "local n, done = 0, t:counter()
+        t:spawn(function() n = 1 done:add() t:gate():wait() end) done:wait(1) t:equal(n, 1)" "'n'"
+    ends error "local object = {} t:spawn(function() setmetatable(object, {}) end)" "metatable"
+}
+
+@test "a write to a thread's argument is an error too" {
+    ends error "t:spawn(function(results) results.sum = 1 end, {})" 'key "sum" of a table'
+    says case.lua:3
+    ends error "local n = 0 t:spawn(pcall, function() n = 1 end)" "the upvalue 'n'"
+    ends error "t:spawn(table.insert, {}, 'x')" "key 1 of a table"
 }
 
 @test "growth fails a plateau check, with the stack that made it" {

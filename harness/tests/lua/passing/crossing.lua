@@ -17,6 +17,11 @@ scenario("arguments and results keep their nils", function(t)
   t:equal(results, { 2, 1, nil, n = 3 })
 end)
 
+scenario("an argument is the same copy as the upvalue that it was", function(t)
+  local list = {}
+  t:check(t:spawn(function(given) return given == list end, list):join())
+end)
+
 scenario("cycles and sharing survive", function(t)
   local ring, leaf = {}, {}
   ring.next, ring.left, ring.right, ring[leaf] = ring, leaf, leaf, "key"

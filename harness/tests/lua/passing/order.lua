@@ -28,6 +28,12 @@ pp.scenario("keys may be cleared on the way", { run = function(t)
   end
 end })
 
+pp.scenario("a sparse table's length does not size its walk", { run = function(t)
+  local sizes = {}
+  for power = 30, 0, -1 do sizes[1 << power] = true end
+  t:equal(#keys_of(pairs(sizes)), 31)
+end })
+
 pp.scenario("__pairs is honoured", { run = function(t)
   local proxy = setmetatable({}, { __pairs = function() return ipairs({ 5, 6 }) end })
   t:equal(keys_of(pairs(proxy)), { 1, 2 })
