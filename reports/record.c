@@ -26,6 +26,10 @@ void pp_record_free(pp_record *record) {
     *record = (pp_record){0};
 }
 
+bool pp_record_is_unplanned(const pp_record *record) {
+    return record->run_count == 1 && pp_field_flag(record->runs[0].header, "unplanned");
+}
+
 pp_record_case *pp_record_find(const pp_record_run *run, const char *id) {
     const json_t *place = json_object_get(run->places, id);
     return place ? &run->cases[json_integer_value(place)] : NULL;

@@ -67,6 +67,10 @@ typedef struct pp_totals {
 bool pp_record_read(pp_record *record, const char *folder);
 void pp_record_free(pp_record *record);
 
+/* Whether it is only a run that was stopped before it had a plan, and so has nothing to go on from.
+ */
+bool pp_record_is_unplanned(const pp_record *record);
+
 /* Returns null for an id that the run did not plan. */
 pp_record_case *pp_record_find(const pp_record_run *run, const char *id);
 

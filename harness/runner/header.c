@@ -168,19 +168,28 @@ static bool is_partial(const pp_run_settings *settings, const pp_plan *plan) {
            settings->setup.flags & PP_FLAG_NO_SCHEDULER;
 }
 
+/* What is known before anything has been inspected or planned. */
+static json_t *begin_header(const pp_setup *setup) {
+    json_t *header = json_pack(
+        "{si ss ss sI s{so} s{ss} so ss}", "format", PP_JOURNAL_FORMAT, "type", "run", "poolproof",
+        PP_VERSION, "seed", (json_int_t)setup->seed, "backend", "name",
+        pp_printable_json(basename(setup->backend)), "driver", "name",
+        setup->flags & PP_FLAG_SYSTEM_DRIVER ? "system" : "sim", "machine", pp_inspect_machine(),
+        "profile", setup->flags & PP_FLAG_NIGHTLY ? "nightly" : "quick");
+    set_start(header);
+    return header;
+}
+
 json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, json_t *backend,
                        json_t *driver, const pp_baseline *baseline) {
     const pp_setup *setup = &settings->setup;
-    json_t *header = json_pack("{si ss ss sI sO sO so}", "format", PP_JOURNAL_FORMAT, "type", "run",
-                               "poolproof", PP_VERSION, "seed", (json_int_t)setup->seed, "backend",
-                               backend, "driver", driver, "machine", pp_inspect_machine());
-    set_start(header);
+    json_t *header = begin_header(setup);
     json_object_update_new(
-        header, json_pack("{ss sb sb sI sf sf sb}", "profile",
-                          setup->flags & PP_FLAG_NIGHTLY ? "nightly" : "quick", "explore",
-                          !(setup->flags & PP_FLAG_NO_SCHEDULER), "strict", settings->strict,
-                          "repeat", (json_int_t)settings->repeat, "duration", settings->duration,
-                          "timeout", setup->timeout, "partial", is_partial(settings, plan)));
+        header,
+        json_pack("{sO sO sb sb sI sf sf sb}", "backend", backend, "driver", driver, "explore",
+                  !(setup->flags & PP_FLAG_NO_SCHEDULER), "strict", settings->strict, "repeat",
+                  (json_int_t)settings->repeat, "duration", settings->duration, "timeout",
+                  setup->timeout, "partial", is_partial(settings, plan)));
     json_object_set_new(header, "shard",
                         json_pack("{sI sI sI}", "index",
                                   (json_int_t)MAX(settings->selection.shard_index, 1), "count",
@@ -213,4 +222,17 @@ static bool write_opening(FILE *stream, const void *context) {
 
 bool pp_header_write(const pp_folder *folder, json_t *header, const pp_plan *plan) {
     return pp_folder_replace(folder, PP_JOURNAL_FILE, write_opening, &(opening){header, plan});
+}
+
+static bool write_unplanned(FILE *stream, const void *setup) {
+    json_t *header = begin_header(setup);
+    json_object_update_new(header, json_pack("{sb sb}", "partial", true, "unplanned", true));
+    return pp_journal_print(stream, header) &&
+           pp_journal_print(stream,
+                            json_pack("{ss ss ss}", "type", "gap", "name", "plan", "message",
+                                      "the run was stopped before its cases were listed"));
+}
+
+bool pp_header_write_unplanned(const pp_folder *folder, const pp_setup *setup) {
+    return pp_folder_replace(folder, PP_JOURNAL_FILE, write_unplanned, setup);
 }

@@ -20,4 +20,7 @@ bool pp_header_write(const pp_folder *folder, json_t *header, const pp_plan *pla
 /* Whether a run may add to the journal that `earlier` begins. If not, says what differs. */
 bool pp_header_continues(const json_t *header, const json_t *earlier, const char *folder);
 
+/* Writes instead the whole journal of a run that was stopped before it had a plan. */
+bool pp_header_write_unplanned(const pp_folder *folder, const pp_setup *setup);
+
 #endif

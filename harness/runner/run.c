@@ -44,14 +44,17 @@ static bool read_earlier(run *self) {
 
 /* This comes first, so that however the run ends, an earlier one's reports cannot pass for its. */
 static bool claim_folder(run *self) {
-    if (!pp_folder_open(&self->folder, self->settings->out))
+    if (!pp_folder_open(&self->folder, self->settings->out) ||
+        !pp_folder_withdraw_reports(&self->folder))
         return false;
     /* With no journal, the run died before its first case, or this is its first attempt. */
-    self->resuming =
-        self->settings->resume && faccessat(self->folder.descriptor, PP_JOURNAL_FILE, F_OK, 0) == 0;
-    if (self->resuming)
-        return read_earlier(self);
-    return pp_folder_withdraw_reports(&self->folder) && pp_folder_shelve_journal(&self->folder);
+    if (self->settings->resume &&
+        faccessat(self->folder.descriptor, PP_JOURNAL_FILE, F_OK, 0) == 0) {
+        if (!read_earlier(self))
+            return false;
+        self->resuming = !pp_record_is_unplanned(&self->earlier);
+    }
+    return self->resuming || pp_folder_shelve_journal(&self->folder);
 }
 
 /* Better to learn it now than after a night's run. */
@@ -91,8 +94,7 @@ static bool make_plan(run *self) {
 static bool begin_journal(run *self) {
     if (self->resuming)
         return make_plan(self) &&
-               pp_header_continues(self->header, self->earlier.runs[0].header, self->folder.path) &&
-               pp_folder_withdraw_reports(&self->folder);
+               pp_header_continues(self->header, self->earlier.runs[0].header, self->folder.path);
     if (make_plan(self) && pp_header_write(&self->folder, self->header, &self->plan)) {
         pp_folder_discard_journal(&self->folder);
         return true;
@@ -101,6 +103,19 @@ static bool begin_journal(run *self) {
     if (!pp_crew_interrupted())
         pp_folder_restore_journal(&self->folder);
     return false;
+}
+
+/* The journal of a run that was being resumed stays as it is, and is reported unless it is whole:
+ * this run never learnt whether that was its plan. */
+static pp_exit_code report_unplanned(run *self) {
+    pp_record record = {0};
+    if (!self->resuming && pp_header_write_unplanned(&self->folder, &self->settings->setup))
+        pp_folder_discard_journal(&self->folder);
+    if (pp_record_read(&record, self->folder.path) &&
+        pp_record_totals(&record).exit_code == PP_EXIT_INCOMPLETE)
+        pp_publish(&record, &self->folder);
+    pp_record_free(&record);
+    return PP_EXIT_INCOMPLETE;
 }
 
 static pp_exit_code report(run *self, bool saved) {
@@ -134,10 +149,12 @@ pp_exit_code pp_run_suite(pp_run_settings *settings) {
     run self = {.settings = settings};
     pp_exit_code code;
     pp_crew_catch_signals();
-    if (claim_folder(&self) && begin_journal(&self))
+    if (!claim_folder(&self))
+        code = PP_EXIT_USAGE;
+    else if (begin_journal(&self))
         code = run_and_report(&self);
     else
-        code = pp_crew_interrupted() ? PP_EXIT_INCOMPLETE : PP_EXIT_USAGE;
+        code = pp_crew_interrupted() ? report_unplanned(&self) : PP_EXIT_USAGE;
     json_decref(self.header);
     json_decref(self.backend);
     json_decref(self.driver);

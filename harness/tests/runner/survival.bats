@@ -82,6 +82,44 @@ stop() {
     run -2 poolproof report out --out out
 }
 
+# The file blocks as it loads while `hold` exists.
+hold_the_load() {
+    echo 'if io.open("hold") then os.execute("echo $$ >child; exec sleep 100") end' >>a.lua
+}
+
+@test "an interrupt during planning gives incomplete reports, from which a run can be resumed" {
+    hold_the_load
+    run -0 poolproof run a.lua --out out
+    start_held --timeout 100
+    stop TERM
+    same "$status" 3
+    agrees
+    says "NOT-RUN poolproof/plan"
+    grep -q "<title>Poolproof: Incomplete" out/report.html
+    run -3 poolproof report out --out out
+    run -0 poolproof run a.lua -j1 --out out --resume
+    agrees
+    same "$(<ran)" 123
+}
+
+@test "a resumed run that is stopped during planning keeps the journal, and no green report" {
+    hold_the_load
+    run -0 poolproof run a.lua --timeout 100 --out out
+    cp out/results.jsonl before
+    for signal in TERM KILL; do
+        run -0 poolproof report out --out out
+        start_held --timeout 100 --resume
+        stop "$signal"
+        [[ ! -e out/junit.xml && ! -e out/report.html ]]
+        cmp before out/results.jsonl
+    done
+    sed -i '/"result".*n=3/d' out/results.jsonl
+    start_held --timeout 100 --resume
+    stop INT
+    agrees
+    same "$status ${lines[-1]}" "3 2 passed, 1 failed, 0 skipped"
+}
+
 @test "--resume runs only what is left, with the same seed, past a torn line" {
     start_held
     stop KILL
@@ -119,6 +157,7 @@ stop() {
     differs "the list of cases" --filter '*1*'
     echo '-- edited' >>a.lua
     differs "the text of a scenario file"
+    [[ ! -e out/junit.xml ]]
     cmp before out/results.jsonl
 }
 
