@@ -18,7 +18,7 @@
 typedef struct merge {
     const char *const *folders;
     size_t count;
-    FILE **journals; /* open, and checked; null for a folder that has none */
+    FILE **journals; /* open, and checked; null for a folder that has none of use */
     pp_folder out;
     bool in_place; /* the only folder is `out`, and its run may yet be resumed */
 } merge;
@@ -36,18 +36,23 @@ static bool has_journal(const char *folder) {
     return found;
 }
 
-/* A shard that died before it began leaves no journal, which makes the merge incomplete. */
+/* A shard that died before it began leaves no journal, or one with no plan to tell which run it is
+ * part of. Either becomes a gap in the others' run. */
 static bool open_journals(merge *self) {
-    bool any = false;
+    size_t usable = 0;
     for (size_t i = 0; i < self->count; i++)
-        any |= has_journal(self->folders[i]);
+        usable += has_journal(self->folders[i]);
     for (size_t i = 0; i < self->count; i++) {
-        if (any && !has_journal(self->folders[i]))
+        if (usable && !has_journal(self->folders[i]))
             continue;
         pp_record record;
         bool valid = pp_record_read(&record, self->folders[i]);
-        self->journals[i] = record.file;
-        record.file = NULL;
+        if (usable > 1 && pp_record_is_unplanned(&record)) {
+            usable--;
+        } else {
+            self->journals[i] = record.file;
+            record.file = NULL;
+        }
         pp_record_free(&record);
         if (!valid)
             return false;
@@ -95,7 +100,8 @@ static bool copy_journal(const merge *self, size_t index, FILE *stream) {
 static bool write_gap(const char *folder, FILE *stream) {
     char *name = pp_printable_name(folder, strlen(folder));
     json_t *gap = json_pack("{ss ss+ ss}", "type", "gap", "name", "journal in ", name, "message",
-                            "the folder holds no " PP_JOURNAL_FILE);
+                            has_journal(folder) ? "its run was stopped before it had a plan"
+                                                : "the folder holds no " PP_JOURNAL_FILE);
     free(name);
     return pp_journal_print(stream, gap);
 }

@@ -27,7 +27,7 @@ static pp_exit_code list_cases(const pp_run_settings *settings) {
         pp_plan_make(&plan, &settings->setup, &settings->selection) ? PP_EXIT_OK : PP_EXIT_USAGE;
     for (size_t i = 0; i < plan.case_count; i++) {
         if (plan.cases[i]->error) {
-            pp_complain("%s", plan.cases[i]->error);
+            pp_complain("%s: %s", plan.cases[i]->id, plan.cases[i]->error);
             code = PP_EXIT_FAILED;
         } else {
             puts(plan.cases[i]->id);

@@ -98,6 +98,9 @@ END
     same "$(statuses)" $'bad/(load) error\ngood/x pass'
     run -1 --separate-stderr poolproof list good.lua bad.lua
     same "$output" good/x
+    echo 'error("no place", 0)' >bad.lua
+    run -1 poolproof list bad.lua
+    says "bad/(load): no place"
 }
 
 @test "a byte-order mark, CRLF, a shebang and an awkward path change nothing" {

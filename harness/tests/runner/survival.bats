@@ -102,6 +102,17 @@ hold_the_load() {
     same "$(<ran)" 123
 }
 
+@test "a shard that was stopped during planning is a gap in the merged run, not another run" {
+    hold_the_load
+    start_held --timeout 100 --shard 1/2
+    stop TERM
+    run -0 poolproof run a.lua --timeout 100 --shard 2/2 --out second
+    run -3 poolproof report out second --out merged
+    agrees merged
+    says "stopped before it had a plan"
+    same "$(xpath 'count(//testcase[@classname="a"])' merged)" 1
+}
+
 @test "a resumed run that is stopped during planning keeps the journal, and no green report" {
     hold_the_load
     run -0 poolproof run a.lua --timeout 100 --out out
