@@ -1,0 +1,28 @@
+/* For the stand-alone programs in each faults/ folder: a malloc that runs out when told to. */
+#ifndef POOLPROOF_FAILING_MALLOC_H
+#define POOLPROOF_FAILING_MALLOC_H
+
+#include <stdlib.h>
+
+/* How many more calls succeed, or -1 for all. */
+static long allocations_left = -1;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+void *__libc_malloc(size_t size);
+
+void *malloc(size_t size) __THROW {
+    if (allocations_left == 0)
+        return NULL;
+    if (allocations_left > 0)
+        allocations_left--;
+    return __libc_malloc(size);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,19 @@
+/* Usage: no_memory COUNT
+ *
+ * Runs out of memory after COUNT allocations in making a session. For some counts the process then
+ * aborts, where the call should return an error. */
+#include "../../failing_malloc.h"
+#include "identity_session.h"
+
+int main(int count, char **arguments) {
+    const OrtApi *ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
+    OrtEnv *environment = NULL;
+    OrtSessionOptions *options = NULL;
+    OrtSession *session = NULL;
+    if (ort->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "", &environment) ||
+        ort->CreateSessionOptions(&options))
+        return 2;
+    allocations_left = count > 1 ? atol(arguments[1]) : 0;
+    ort->ReleaseStatus(identity_session(ort, environment, options, &session));
+    return 0;
+}

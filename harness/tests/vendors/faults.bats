@@ -1,0 +1,141 @@
+#!/usr/bin/env bats
+# The stand-alone programs, which show that each fault is the library's and not the harness's.
+load vendors
+
+# A program that hangs is ended by its own alarm.
+ABORTS=134 FAULTS=139 HANGS=142
+
+# shows STATUS VENDOR/PROGRAM ARGUMENT...
+shows() {
+    need "${2%/*}"
+    local simulator=$BUILD/lib/poolproof/simulator
+    ulimit -c 0
+    LD_LIBRARY_PATH=$simulator ZE_ENABLE_ALT_DRIVERS=$simulator/libze_simulator.so \
+        run "-$1" "$BUILD/tests/faults/$2" "${@:3}"
+}
+
+# shows_for_some STATUS VENDOR/PROGRAM: it ends so when some count of allocations up to 40 succeed.
+shows_for_some() {
+    need "${2%/*}"
+    ulimit -c 0
+    for count in {0..40}; do
+        run "$BUILD/tests/faults/$2" "$count"
+        ((status != $1)) || return 0
+    done
+    return 1
+}
+
+# unified v1|v2 STATUS PROGRAM ARGUMENT...
+unified() {
+    need unified-runtime
+    local loader suffix=
+    [[ $1 == v1 ]] || suffix=_v2
+    loader=$(ldd "$BUILD/tests/faults/unified-runtime/$3" | grep -o '/.*/libur_loader')
+    UR_ADAPTERS_FORCE_LOAD=${loader%/*}/libur_adapter_level_zero$suffix.so.0 \
+        shows "$2" "unified-runtime/$3" "${@:4}"
+}
+
+@test "pthreadpool: create hangs after a failed thread start" {
+    shows $HANGS pthreadpool/thread_start
+}
+
+@test "oneTBB: a failed thread start hangs finalize, and leaves a refused task to run" {
+    shows $HANGS tbb/thread_start
+    says "finalize returned 1"
+    says "the loop threw"
+    shows 0 tbb/failed_enqueue
+    says "enqueue threw"
+    says "the task ran"
+}
+
+@test "oneTBB: a lack of memory aborts or hangs" {
+    shows_for_some $ABORTS tbb/no_memory
+    shows_for_some $HANGS tbb/no_memory
+}
+
+@test "oneTBB: the cache hangs on a key whose build threw" {
+    shows $HANGS tbb/failed_build
+    says "key 2 gives 2"
+}
+
+@test "ONNX Runtime: a pool deadlocks if its second thread fails to start, but not its first" {
+    shows $HANGS onnxruntime/second_thread
+    says "creation returned an error"
+}
+
+@test "ONNX Runtime: the first session clears the caller's denormal flags" {
+    shows 0 onnxruntime/denormal_flags
+    says "before the session, the caller flushes"
+    says "after the session, the caller keeps"
+}
+
+@test "ONNX Runtime: a lack of memory aborts" {
+    shows_for_some $ABORTS onnxruntime/no_memory
+}
+
+@test "ONNX Runtime: a range of CPUs that do not exist is accepted, and takes memory for each" {
+    shows 0 onnxruntime/affinity 1-50000000
+    [[ $output =~ accepted\ in\ ([0-9]+) ]]
+    ((BASH_REMATCH[1] > 150))
+}
+
+@test "Unified Runtime: v1's pools grow with no output event, and v2's do not" {
+    unified v1 0 reclaiming fills
+    says "100000 commands: 391 pools, 1001 events"
+    unified v2 0 reclaiming fills
+    says "100000 commands: 0 pools"
+}
+
+@test "Unified Runtime: v1 reclaims nothing behind a barrier or a stall, and neither after a burst" {
+    unified v1 0 reclaiming barriers
+    says "10000 events"
+    unified v1 0 reclaiming stalled
+    says "10002 events"
+    unified v1 0 reclaiming burst
+    says "10000 events"
+    unified v2 0 reclaiming burst
+    says "10048 events"
+}
+
+@test "Unified Runtime: v1's finish returns early, and v2's waits" {
+    unified v1 0 ordering finish
+    says "the first command is pending"
+    unified v2 $HANGS ordering finish
+}
+
+@test "Unified Runtime: v2's barrier lets commands past, and v1's does not" {
+    unified v2 0 ordering barrier
+    says "6 of 8 commands ran past"
+    unified v1 0 ordering barrier
+    says "0 of 8 commands ran past"
+}
+
+@test "Unified Runtime: failed driver calls" {
+    unified v1 1 failed_calls pool
+    says "destroying a null pool"
+    unified v1 1 failed_calls fill
+    says "wrote its output"
+    says "destroying a pool with 1 events alive"
+    unified v1 $HANGS failed_calls synchronize
+    says "finish returned"
+    unified v2 0 failed_calls fill
+    says "the fill returned 4 and wrote its output"
+}
+
+@test "CCCL: a driver's error aborts" {
+    shows $ABORTS cccl/driver_errors create
+    says "CUDA_ERROR_OUT_OF_MEMORY"
+    shows $ABORTS cccl/driver_errors destroy
+    says "CUDA_ERROR_DEINITIALIZED"
+}
+
+@test "CCCL: green contexts, resets and devices that do not exist" {
+    shows 0 cccl/places green-current
+    says "the device's stream is in the green context"
+    says "the caller's context has changed"
+    shows 0 cccl/places green-pool
+    says "still alive"
+    shows 0 cccl/places reset
+    says "the dead stream"
+    shows $FAULTS cccl/places no-device
+}

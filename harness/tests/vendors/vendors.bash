@@ -1,0 +1,26 @@
+# What the vendors' tests share.
+# shellcheck disable=SC2154 # helpers.bash sets BUILD and SOURCE
+load ../helpers
+
+# `scripts/test --all` has installed every vendor, so there a missing one is a failure.
+need() {
+    [[ -f $BUILD/lib/poolproof/backends/$1.so || -n ${POOLPROOF_REQUIRE_CUDA:-} ]] ||
+        skip "run scripts/vendors $1 first"
+}
+
+# judge BACKEND BASELINE ARGUMENT...: a run that must be as its baseline says.
+judge() {
+    need "$1"
+    run -0 poolproof run --backend "$1" --baseline "$SOURCE/harness/backends/$1/$2" --seed 1 \
+        --out out "${@:3}"
+    never_says "no case"
+}
+
+# found CASE KIND CLAUSE [TEXT]: a case whose id contains CASE has such a finding, in which TEXT
+# appears. KIND is a regular expression.
+found() {
+    jq -es --arg case "$1" --arg kind "^($2)$" --arg clause "$3" --arg text "${4:-}" '
+        any(.[] | select(.findings and (.id | contains($case))) | .findings[];
+            (.kind | test($kind)) and .clause == $clause and (tostring | contains($text)))' \
+        out/results.jsonl >/dev/null || { echo "not found: $*" && return 1; }
+}
