@@ -13,7 +13,7 @@ extern "C" {
 
 void *__libc_malloc(size_t size);
 
-void *malloc(size_t size) __THROW {
+void *malloc(size_t size) {
     if (allocations_left == 0)
         return NULL;
     if (allocations_left > 0)

@@ -9,7 +9,9 @@ enum {
     /* Points at which the scheduler may prove blind before the sweep does without it. */
     SCHEDULER_CHANCES = 2,
     /* Past the budget, each step skips this fraction of the way come so far. */
-    THINNING = 8
+    THINNING = 8,
+    /* A case that has failed already gets this fraction of the time. */
+    RED_SHARE = 24
 };
 
 /* How far one kind is swept point by point. */
@@ -81,7 +83,8 @@ static uint64_t next_point(const sweep *state, uint64_t number) {
     if (state->failing_seconds > failing_seconds_allowed)
         return number * 2;
     pp_profile profile = state->trial.plan->profile;
-    if (number >= budgets[profile].points || state->seconds > budgets[profile].seconds)
+    double allowed = budgets[profile].seconds / (state->latest ? RED_SHARE : 1);
+    if (number >= budgets[profile].points || state->seconds > allowed)
         return number + 1 + number / THINNING;
     return number + 1;
 }

@@ -69,23 +69,31 @@ pp.scenario("a barrier divides an out-of-order queue", {
   end,
 })
 
+local function follow_chain(t, p)
+  events.lag(t, events.UNTIL_AWAITED)
+  local pool = t:event_pool()
+  local queues = { pool:queue({ order = p.order }), pool:queue({ order = p.order }) }
+  local chain = {}
+  for link = 1, t:size({ quick = 200, controlled = 3 }) do
+    chain[link] = queues[link % 2 + 1]:launch({ after = { chain[link - 1] } })
+  end
+  chain[#chain]:wait()
+  for _, event in ipairs(chain) do
+    t:check(event:complete(), "a command is pending after one that waited for it has ended")
+  end
+end
+
 pp.scenario("the end of a chain across queues implies all of it", {
   covers = { "event.order" },
   matrix = { order = events.ORDERS },
+  run = follow_chain,
+})
+
+pp.scenario("a chain across queues holds when its calls fail", {
+  covers = { "event.failure", "event.order" },
+  matrix = { order = events.ORDERS },
   sweep = { "malloc", "driver" },
-  run = function(t, p)
-    events.lag(t, events.UNTIL_AWAITED)
-    local pool = t:event_pool()
-    local queues = { pool:queue({ order = p.order }), pool:queue({ order = p.order }) }
-    local chain = {}
-    for link = 1, t:size({ quick = 200, controlled = 3 }) do
-      chain[link] = queues[link % 2 + 1]:launch({ after = { chain[link - 1] } })
-    end
-    chain[#chain]:wait()
-    for _, event in ipairs(chain) do
-      t:check(event:complete(), "a command is pending after one that waited for it has ended")
-    end
-  end,
+  run = follow_chain,
 })
 
 pp.scenario("finish waits for all earlier work, again and again", {

@@ -8,6 +8,8 @@ static const pp_backend_host *harness;
 pp_backend_status ort_status(OrtStatus *status) {
     if (!status)
         return PP_BACKEND_OK;
+    if (status == ORT_NO_MEMORY)
+        return PP_BACKEND_NO_MEMORY;
     OrtErrorCode code = ort->GetErrorCode(status);
     /* The library has no code for a lack of memory, and passes on the exception's text. */
     bool no_memory = strstr(ort->GetErrorMessage(status), "bad_alloc");

@@ -8,6 +8,9 @@
 
 extern const OrtApi *ort;
 
+/* The adapter's own lack of memory. The library's CreateStatus would fail too, and mean success. */
+#define ORT_NO_MEMORY ((OrtStatus *)&ort)
+
 /* Translates and releases `status`, which is null for success. */
 pp_backend_status ort_status(OrtStatus *status);
 

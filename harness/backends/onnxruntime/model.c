@@ -102,14 +102,10 @@ static const OrtCustomOp run_request = {
     .KernelDestroy = destroy_kernel,
 };
 
-static OrtStatus *no_memory(void) {
-    return ort->CreateStatus(ORT_FAIL, "bad_alloc in the adapter");
-}
-
 OrtStatus *ort_model_open(OrtEnv *environment, OrtSessionOptions *options, ort_model **model) {
     ort_model *made = calloc(1, sizeof *made);
     if (!made)
-        return no_memory();
+        return ORT_NO_MEMORY;
     made->environment = environment;
     OrtStatus *status = ort->CreateCustomOpDomain("d", &made->domain);
     THEN(status, ort->CustomOpDomain_Add(made->domain, &run_request));

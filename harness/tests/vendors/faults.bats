@@ -48,8 +48,8 @@ unified() {
     says "the task ran"
 }
 
-@test "oneTBB: a lack of memory aborts or hangs" {
-    shows_for_some $ABORTS tbb/no_memory
+@test "oneTBB: a lack of memory crashes or hangs" {
+    shows_for_some $FAULTS tbb/no_memory
     shows_for_some $HANGS tbb/no_memory
 }
 
@@ -69,11 +69,21 @@ unified() {
     says "after the session, the caller keeps"
 }
 
-@test "ONNX Runtime: a lack of memory aborts" {
-    shows_for_some $ABORTS onnxruntime/no_memory
+@test "ONNX Runtime: with no memory it reports success" {
+    shows 3 onnxruntime/no_memory 0
 }
 
-@test "ONNX Runtime: a range of CPUs that do not exist is accepted, and takes memory for each" {
+@test "ONNX Runtime: workers" {
+    shows $HANGS onnxruntime/workers stranded
+    says "a task ran"
+    shows $HANGS onnxruntime/workers own-release
+    shows 0 onnxruntime/workers default-size
+    (($(nproc) == 1)) || [[ $output != "1 threads"* ]]
+}
+
+@test "ONNX Runtime: a lone comma is an affinity, and so is a vast range, which takes memory" {
+    shows 0 onnxruntime/affinity ,
+    says accepted
     shows 0 onnxruntime/affinity 1-50000000
     [[ $output =~ accepted\ in\ ([0-9]+) ]]
     ((BASH_REMATCH[1] > 150))
@@ -99,7 +109,9 @@ unified() {
 
 @test "Unified Runtime: v1's finish returns early, and v2's waits" {
     unified v1 0 ordering finish
-    says "the first command is pending"
+    says "with a command pending"
+    unified v1 0 ordering racing-finish
+    says "with a command pending"
     unified v2 $HANGS ordering finish
 }
 
@@ -113,6 +125,8 @@ unified() {
 @test "Unified Runtime: failed driver calls" {
     unified v1 1 failed_calls pool
     says "destroying a null pool"
+    unified v1 1 failed_calls event
+    says "destroying a pool with 1 events alive"
     unified v1 1 failed_calls fill
     says "wrote its output"
     says "destroying a pool with 1 events alive"
@@ -120,6 +134,13 @@ unified() {
     says "finish returned"
     unified v2 0 failed_calls fill
     says "the fill returned 4 and wrote its output"
+}
+
+@test "Unified Runtime: leaks" {
+    unified v1 0 barrier_leak
+    [[ $output =~ [1-9][0-9]+\ bytes\ a\ round ]]
+    unified v1 3 no_memory 8
+    unified v2 3 no_memory 8
 }
 
 @test "CCCL: a driver's error aborts" {

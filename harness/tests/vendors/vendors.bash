@@ -13,7 +13,7 @@ judge() {
     need "$1"
     run -0 poolproof run --backend "$1" --baseline "$SOURCE/harness/backends/$1/$2" --seed 1 \
         --out out "${@:3}"
-    never_says "no case"
+    never_says "entries that match no case"
 }
 
 # found CASE KIND CLAUSE [TEXT]: a case whose id contains CASE has such a finding, in which TEXT

@@ -1,6 +1,7 @@
 /* Usage: affinity TEXT
  *
- * Says whether a pool of two threads accepts an affinity string, and the most memory that it took. */
+ * Says whether a pool of two threads accepts an affinity string, and the most memory that it took.
+ */
 #include "identity_session.h"
 
 #include <stdio.h>

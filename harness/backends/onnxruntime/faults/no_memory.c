@@ -1,7 +1,7 @@
 /* Usage: no_memory COUNT
  *
- * Runs out of memory after COUNT allocations in making a session. For some counts the process then
- * aborts, where the call should return an error. */
+ * Runs out of memory after COUNT allocations in making a session. The library then has no memory
+ * for its error either, and reports success with no session, for which this exits 3. */
 #include "../../failing_malloc.h"
 #include "identity_session.h"
 
@@ -14,6 +14,5 @@ int main(int count, char **arguments) {
         ort->CreateSessionOptions(&options))
         return 2;
     allocations_left = count > 1 ? atol(arguments[1]) : 0;
-    ort->ReleaseStatus(identity_session(ort, environment, options, &session));
-    return 0;
+    return !identity_session(ort, environment, options, &session) && !session ? 3 : 0;
 }

@@ -1,6 +1,6 @@
 /* Usage: no_memory COUNT
  *
- * Runs out of memory after COUNT allocations. For some counts oneTBB then aborts, and for some it
+ * Runs out of memory after COUNT allocations. For some counts oneTBB then crashes, and for some it
  * hangs, where it should throw. */
 #include "../../failing_malloc.h"
 

@@ -53,6 +53,8 @@ int main(int count, char **arguments) {
         return 0;
     }
     ur_event_handle_t event = NULL;
+    if (is(kind, "event"))
+        MUST(fill(queue, NULL)); /* so that the pool has an event already */
     failing = kind;
     ur_result_t result = fill(queue, &event);
     printf("the fill returned %d and %s its output\n", result, event ? "wrote" : "left");

@@ -1,10 +1,12 @@
-/* Usage: ordering finish|barrier
+/* Usage: ordering finish|racing-finish|barrier
  *
  * On an out-of-order queue whose first command does not end:
- *   finish    waits for a second command, and then calls urQueueFinish, which must not return
- *   barrier   enqueues a barrier and then more commands, none of which may run */
+ *   finish          waits for a second command, and then calls urQueueFinish, which must not return
+ *   racing-finish   that command is enqueued while an earlier urQueueFinish is waiting
+ *   barrier         enqueues a barrier and then more commands, none of which may run */
 #include "traced_queue.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 static bool is_complete(ur_event_handle_t event) {
@@ -13,16 +15,44 @@ static bool is_complete(ur_event_handle_t event) {
     return state == UR_EVENT_STATUS_COMPLETE;
 }
 
-static void finish(ur_queue_handle_t queue, ur_event_handle_t first) {
+static ur_queue_handle_t queue;
+
+static ze_event_handle_t stall;
+
+static void *stall_the_queue(void *unused) {
+    stall = stalled_fill(queue, NULL);
+    return unused;
+}
+
+static void stall_from_another_thread(void) {
+    pthread_t thread;
+    MUST(pthread_create(&thread, NULL, stall_the_queue, NULL) || pthread_join(thread, NULL));
+}
+
+ON(synchronized, ze_command_list_host_synchronize_params_t, if (!stall) stall_from_another_thread())
+
+static void race_with_finish(void) {
+    zel_tracer_handle_t tracer = new_tracer();
+    MUST(zelTracerCommandListHostSynchronizeRegisterCallback(tracer, ZEL_REGISTER_EPILOGUE,
+                                                             synchronized));
+    MUST(zelTracerSetEnabled(tracer, true));
+    MUST(fill(queue, NULL));
+    MUST(urQueueFinish(queue));
+}
+
+static void wait_for_another(void) {
     ur_event_handle_t last;
     MUST(fill(queue, &last));
     MUST(urEventWait(1, &last));
-    alarm(2);
-    MUST(urQueueFinish(queue));
-    printf("after finish, the first command is %s\n", is_complete(first) ? "complete" : "pending");
 }
 
-static void barrier(ur_queue_handle_t queue) {
+static void finish(void) {
+    alarm(2);
+    MUST(urQueueFinish(queue));
+    puts("finish returned with a command pending");
+}
+
+static void barrier(void) {
     ur_event_handle_t later[8];
     int overtook = 0;
     MUST(urEnqueueEventsWaitWithBarrier(queue, 0, NULL, NULL));
@@ -35,12 +65,17 @@ static void barrier(ur_queue_handle_t queue) {
 }
 
 int main(int count, char **arguments) {
-    ur_queue_handle_t queue = traced_queue(true);
-    ur_event_handle_t first;
-    ze_event_handle_t stall = stalled_fill(queue, &first);
-    if (count > 1 && is(arguments[1], "barrier"))
-        barrier(queue);
+    const char *fault = count > 1 ? arguments[1] : "finish";
+    queue = traced_queue(true);
+    if (is(fault, "racing-finish"))
+        race_with_finish();
     else
-        finish(queue, first);
+        stall_the_queue(NULL);
+    if (is(fault, "finish"))
+        wait_for_another();
+    if (is(fault, "barrier"))
+        barrier();
+    else
+        finish();
     return zeEventHostSignal(stall);
 }

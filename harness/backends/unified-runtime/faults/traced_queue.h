@@ -28,10 +28,11 @@ ON(event_created, ze_event_create_params_t, live_events += !result)
 ON(event_destroyed, ze_event_destroy_params_t, live_events -= !result)
 
 static ze_event_handle_t next_fill_awaits;
-ON(filling, ze_command_list_append_memory_fill_params_t, if (next_fill_awaits) {
-    *call->pnumWaitEvents = 1;
-    *call->pphWaitEvents = &next_fill_awaits;
-})
+ON(
+    filling, ze_command_list_append_memory_fill_params_t, if (next_fill_awaits) {
+        *call->pnumWaitEvents = 1;
+        *call->pphWaitEvents = &next_fill_awaits;
+    })
 
 static ur_device_handle_t device;
 static ur_context_handle_t context;
