@@ -173,6 +173,15 @@ ze_result_t zeDeviceGetRootDevice(ze_device_handle_t device, ze_device_handle_t 
 }
 #endif
 
+/* No device reaches another's memory. */
+ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t device, ze_device_handle_t peer,
+                                  ze_bool_t *can) {
+    PP_ZE_CALL();
+    PP_ZE_REQUIRE(can, INVALID_NULL_POINTER);
+    *can = pp_ze_device(device) == pp_ze_device(peer);
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_properties_t *properties) {
     PP_ZE_CALL();
     int number = pp_ze_device(device);

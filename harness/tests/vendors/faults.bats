@@ -110,8 +110,8 @@ unified() {
 @test "Unified Runtime: v1's finish returns early, and v2's waits" {
     unified v1 0 ordering finish
     says "with a command pending"
-    unified v1 0 ordering racing-finish
-    says "with a command pending"
+    unified v1 1 ordering racing-finish
+    says "zeEventDestroy: a command that will signal the event has not completed"
     unified v2 $HANGS ordering finish
 }
 

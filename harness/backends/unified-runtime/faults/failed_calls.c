@@ -1,6 +1,7 @@
 /* Usage: failed_calls pool|event|fill|synchronize
  *
- * Has the driver refuse one such call, goes on as a user would, and releases everything. */
+ * Has the driver refuse one such call, goes on as a user would, and releases everything. The fill
+ * whose event cannot be made has a wait list, which it then never releases. */
 #include "traced_queue.h"
 
 #include <unistd.h>
@@ -53,14 +54,17 @@ int main(int count, char **arguments) {
         return 0;
     }
     ur_event_handle_t event = NULL;
+    ur_event_handle_t earlier = NULL;
     if (is(kind, "event"))
-        MUST(fill(queue, NULL)); /* so that the pool has an event already */
+        MUST(fill(queue, &earlier));
     failing = kind;
-    ur_result_t result = fill(queue, &event);
+    ur_result_t result = urEnqueueUSMFill(queue, memory, 1, "", 64, earlier != NULL,
+                                          earlier ? &earlier : NULL, &event);
     printf("the fill returned %d and %s its output\n", result, event ? "wrote" : "left");
     MUST(fill(queue, &event));
     MUST(urQueueFinish(queue));
     MUST(urEventRelease(event));
+    MUST(earlier && urEventRelease(earlier));
     MUST(urQueueRelease(queue));
     MUST(urUSMFree(context, memory));
     MUST(urContextRelease(context));

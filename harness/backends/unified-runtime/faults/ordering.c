@@ -2,7 +2,7 @@
  *
  * On an out-of-order queue whose first command does not end:
  *   finish          waits for a second command, and then calls urQueueFinish, which must not return
- *   racing-finish   that command is enqueued while an earlier urQueueFinish is waiting
+ *   racing-finish   it is enqueued while a finish waits, which must not then destroy its event
  *   barrier         enqueues a barrier and then more commands, none of which may run */
 #include "traced_queue.h"
 
