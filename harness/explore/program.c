@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -113,10 +114,18 @@ static int open_input(void) {
     return open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
+bool pp_program_input_withheld(void) {
+    struct stat status;
+    int unread = 0;
+    return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+           ioctl(STDIN_FILENO, FIONREAD, &unread) == 0 && unread > 0;
+}
+
 static bool launch(pp_program *program, char **arguments, const char *probe) {
     int sockets[2] = {-1, -1};
     int memory = memfd_create("link", MFD_CLOEXEC);
     program->input = open_input();
+    program->input_start = lseek(program->input, 0, SEEK_CUR);
     program->output = memfd_create("output", MFD_CLOEXEC);
     program->failure_output = memfd_create("failure", MFD_CLOEXEC);
     bool ready = memory >= 0 && program->input >= 0 && program->failure_output >= 0 &&
@@ -147,7 +156,7 @@ static void keep_output(const pp_program *program) {
 }
 
 bool pp_program_start(pp_program *program, char **arguments) {
-    *program = (pp_program){MAP_FAILED, -1, -1, -1, -1, -1, ""};
+    *program = (pp_program){MAP_FAILED, -1, -1, -1, -1, -1, 0, ""};
     char probe[PATH_MAX];
     const char *objection = pp_executable_objection(arguments[0]);
     if (objection)
@@ -186,6 +195,8 @@ void pp_program_stop(pp_program *program) {
     if (program->link != MAP_FAILED)
         munmap(program->link, sizeof(pp_link));
     close(program->socket);
+    /* The position is shared with our caller, which may be a loop that reads the same file. */
+    lseek(program->input, program->input_start, SEEK_SET);
     close(program->input);
     close(program->output);
     close(program->failure_output);
@@ -216,7 +227,7 @@ bool pp_program_trial(void *context, pp_schedule *schedule) {
     (void)schedule; /* it lies in the link */
     pp_program *program = context;
     pp_link *link = program->link;
-    lseek(program->input, 0, SEEK_SET);
+    lseek(program->input, program->input_start, SEEK_SET);
     if (ftruncate(program->output, 0) != 0 || send(program->socket, "", 1, MSG_NOSIGNAL) != 1)
         return give_up(program, "stopped serving trials: %s", strerror(errno));
     int status = 0;

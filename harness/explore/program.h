@@ -15,6 +15,7 @@ typedef struct pp_program {
     int input;          /* the same for every trial */
     int output;         /* of the trial in progress */
     int failure_output; /* of the latest trial that had a finding */
+    off_t input_start;  /* where each trial begins to read */
     char problem[512];  /* why it cannot go on, in words that follow its name; empty if it can */
 } pp_program;
 
@@ -27,6 +28,9 @@ bool pp_program_trial(void *program, pp_schedule *schedule);
 
 /* Whether SIGINT or SIGTERM has come since a program was started. */
 bool pp_program_interrupted(void);
+
+/* Whether a pipe on standard input holds bytes, which no trial is given. */
+bool pp_program_input_withheld(void);
 
 /* Prints the end of what the program wrote in its latest failure, if it wrote anything. */
 void pp_program_print_output(const pp_program *program, FILE *stream);

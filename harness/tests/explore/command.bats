@@ -77,6 +77,26 @@ END
     says "last words"
 }
 
+@test "input is read from where it stood, and is left there" {
+    printf 'first\nsecond\n' >input
+    {
+        read -r _
+        run -0 poolproof explore --schedules 3 -- sh -c "read -r line && [ \$line = second ]"
+        read -r next
+    } <input
+    [ "$next" = second ]
+}
+
+@test "a failure says so if piped input was withheld" {
+    mkfifo pipe
+    exec {pipe}<>pipe
+    run -1 poolproof explore -- grep -q words <&"$pipe"
+    never_says "give it a file"
+    echo words >&"$pipe"
+    run -1 poolproof explore -- grep -q words <&"$pipe"
+    says "give it a file"
+}
+
 @test "static and sanitized programs are refused" {
     racy_program
     cc -static -pthread racy.c -o static
