@@ -15,3 +15,23 @@ END
     jq -es 'any(.schedules == 30 and .distinct_schedules > 1 and .threads == 2)' \
         out/results.jsonl
 }
+
+@test "a race between scenario threads is found, and its token replays" {
+    scenario race.lua <<'END'
+pp.scenario("race", { explore = 1000, run = function(t)
+  local claims = t:counter()
+  local function claim() if claims:get() == 0 then claims:add(1) end end
+  local other = t:spawn(claim)
+  claim()
+  other:join()
+  t:equal(claims:get(), 1)
+end })
+END
+    run -1 poolproof run race.lua --out out
+    token=$(sed -n 's/^ *poolproof replay //p' <<<"$output" | head -1)
+    for _ in 1 2 3; do
+        run -1 poolproof replay "$token"
+        says "preempted"
+        never_says "diverged"
+    done
+}
