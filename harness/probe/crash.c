@@ -2,8 +2,8 @@
 
 #include "probe/finding.h"
 #include "probe/heap.h"
+#include "probe/interpose/real.h"
 #include "probe/kernel.h"
-#include "probe/original.h"
 #include "probe/roll_call.h"
 
 #include <pthread.h>

@@ -2,8 +2,8 @@
 #undef _FORTIFY_SOURCE /* it would define some of these names inline */
 
 #include "probe/descriptor.h"
+#include "probe/interpose/real.h"
 #include "probe/kernel.h"
-#include "probe/original.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,5 +1,9 @@
 set(always c11.c real.c signals.c threads.c)
 target_sources(poolproof-probe PRIVATE ${always})
+# C11's threads are built on these, and must pass through a sanitizer's versions like any others.
+foreach(name pthread_create pthread_join pthread_detach)
+  target_link_options(poolproof-probe PRIVATE LINKER:--export-dynamic-symbol=${name})
+endforeach()
 if(POOLPROOF_SANITIZE)
   # The sanitizers call these before they have set up the process or the thread.
   set_source_files_properties(${always} TARGET_DIRECTORY poolproof-probe

@@ -9,7 +9,7 @@
 static const char *const names[] = {PP_REAL_FUNCTIONS(NAME)};
 static _Atomic(void *) functions[PP_REAL_COUNT];
 
-static void *look_up(const char *name) {
+void *pp_real_look_up(const char *name) {
     static const char condition[] = "pthread_cond_";
     pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
     void *found = NULL;
@@ -33,7 +33,7 @@ static void *look_up(const char *name) {
 void *pp_real_find(pp_real_function function) {
     void *found = atomic_load_explicit(&functions[function], memory_order_relaxed);
     if (!found) {
-        found = look_up(names[function]);
+        found = pp_real_look_up(names[function]);
         atomic_store_explicit(&functions[function], found, memory_order_relaxed);
     }
     return found;

@@ -1,4 +1,4 @@
-/* The C library's own versions of the thread, lock and time calls that the probe interposes. */
+/* The C library's own versions of the calls that the probe interposes. */
 #ifndef POOLPROOF_PROBE_INTERPOSE_REAL_H
 #define POOLPROOF_PROBE_INTERPOSE_REAL_H
 
@@ -39,6 +39,20 @@ typedef enum pp_real_function {
 __attribute__((visibility("hidden"))) void *pp_real_find(pp_real_function function);
 
 #define PP_REAL(name) ((__typeof__(&(name)))pp_real_find(PP_REAL_##name))
+
+__attribute__((visibility("hidden"))) void *pp_real_look_up(const char *name);
+
+/* As PP_REAL, for a function that is not listed above. Its first use enters the dynamic loader. */
+#define PP_ORIGINAL(name)                                                                          \
+    ({                                                                                             \
+        static _Atomic(void *) cached_;                                                            \
+        void *found_ = atomic_load_explicit(&cached_, memory_order_relaxed);                       \
+        if (!found_) {                                                                             \
+            found_ = pp_real_look_up(#name);                                                       \
+            atomic_store_explicit(&cached_, found_, memory_order_relaxed);                         \
+        }                                                                                          \
+        (__typeof__(&(name)))found_;                                                               \
+    })
 
 /* Marks a definition that takes the place of the C library's. */
 #define PP_INTERPOSER __attribute__((visibility("default")))

@@ -4,11 +4,11 @@
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
-#include "probe/original.h"
 #include "probe/owner.h"
 #include "probe/scheduler/link.h"
 #include "probe/scheduler/turn.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>

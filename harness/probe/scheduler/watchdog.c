@@ -84,7 +84,7 @@ static const char *blocking_call(pid_t thread, uint64_t idle) {
     long number = text[0] >= '0' && text[0] <= '9' ? strtol(text, NULL, 10) : -1;
     if ((number == SYS_wait4 || number == SYS_waitid) && idle < CHILD_PATIENCE)
         return NULL;
-    return number == SYS_futex  ? "a futex call that does not go through the C library"
+    return number == SYS_futex  ? "a futex call that is inline, or private to the C library"
            : number == SYS_read ? "read"
                                 : "a system call";
 }

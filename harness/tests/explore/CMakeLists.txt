@@ -26,5 +26,5 @@ target_compile_definitions(explore-throughput PRIVATE POOLPROOF="$<TARGET_FILE:p
   PLAIN="$<TARGET_FILE:small-program>" INSTRUMENTED="$<TARGET_FILE:small-program-instrumented>")
 add_dependencies(explore-throughput poolproof small-program small-program-instrumented)
 
-pp_add_bats_tests(bugs.bats command.bats scenarios.bats)
+pp_add_bats_tests(bugs.bats command.bats linking.bats scenarios.bats)
 pp_add_bats_tests(twins.bats SLOW)
