@@ -9,6 +9,7 @@ get_filename_component(folder ${library} DIRECTORY)
 add_library(pp-unified-runtime INTERFACE IMPORTED)
 target_include_directories(pp-unified-runtime INTERFACE ${headers})
 target_compile_definitions(pp-unified-runtime INTERFACE UR_LIBRARY_FOLDER="${folder}")
+target_compile_features(pp-unified-runtime INTERFACE c_std_23) # ur_api.h has [[attributes]]
 target_link_libraries(pp-unified-runtime INTERFACE ${library})
 # It needs a newer Level Zero loader than Debian 12's. Loading that with the plug-in makes it the
 # one that the whole process uses.

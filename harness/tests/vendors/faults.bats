@@ -39,6 +39,11 @@ unified() {
     shows $HANGS pthreadpool/thread_start
 }
 
+@test "pthreadpool: the default size is the machine's" {
+    shows 0 pthreadpool/default_size
+    says "$(getconf _NPROCESSORS_ONLN) threads for one CPU"
+}
+
 @test "oneTBB: a failed thread start hangs finalize, and leaves a refused task to run" {
     shows $HANGS tbb/thread_start
     says "finalize returned 1"
@@ -78,7 +83,7 @@ unified() {
     says "a task ran"
     shows $HANGS onnxruntime/workers own-release
     shows 0 onnxruntime/workers default-size
-    (($(nproc) == 1)) || [[ $output != "1 threads"* ]]
+    says "$(lscpu --parse=socket,core | grep -v "#" | sort -u | wc -l) threads for one CPU"
 }
 
 @test "ONNX Runtime: a lone comma is an affinity, and so is a vast range, which takes memory" {

@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# The general scenarios find each library's faults, as its baseline says. `scripts/nightly vendors`
+# runs the whole suite on all of them.
+load vendors
+
+THREAD_START="a thread that cannot start"
+GROWTH="event_pools plateau under a steady load[api=level-zero,events=none,order=in]"
+
+@test "pthreadpool hangs after a failed thread start" {
+    judge pthreadpool baseline.txt --no-explore --filter "thread_pool/lifetime/*"
+    found "$THREAD_START" "deadlock|timeout" pool.create.failure pthreadpool_create
+}
+
+@test "oneTBB hangs after a failed thread start, and its cache keeps a failed build" {
+    judge tbb baseline.txt --no-explore --filter "*$THREAD_START*" --filter "*failed builds leave*" \
+        --filter "thread_pool/nesting/*" --filter "cache/pins/*"
+    found "$THREAD_START" "deadlock|timeout" pool.create.failure finalize
+    found "failed builds leave nothing" leak cache.failure
+}
+
+@test "ONNX Runtime deadlocks when a second thread fails to start, and changes denormal flags" {
+    judge onnxruntime baseline.txt --no-explore --filter "*${THREAD_START}[threads=4]" \
+        --filter "thread_pool/denormals/*" --filter "session/isolation/*"
+    found "$THREAD_START" "deadlock|timeout" pool.create.failure "thread_start point 2"
+    found "no call changes the caller's mode" check pool.denormal.caller
+}
+
+@test "Unified Runtime v1's event pools grow with no output event, and its finish returns early" {
+    judge unified-runtime baseline-v1.txt --set adapter=v1 --no-explore --filter "*$GROWTH" \
+        --filter "event_pool/order/finish*"
+    found "$GROWTH" leak event.slabs
+    found "the last command is known to have ended" check event.finish
+}
+
+@test "those of v2 do not grow, but its barrier lets commands past" {
+    judge unified-runtime baseline-v2.txt --set adapter=v2 --no-explore --filter "*$GROWTH" \
+        --filter "*a barrier divides*" --filter "*every device reuses*"
+    [[ $(status_of "$GROWTH") == pass ]]
+    found "a barrier divides an out-of-order queue" check event.order
+}
+
+@test "an adapter of Unified Runtime that does not exist is refused" {
+    need unified-runtime
+    run -2 poolproof run --backend unified-runtime --set adapter=v3 --out out
+    says "must be v1 or v2"
+}
+
+@test "CCCL aborts when a stream cannot be created, and the whole suite finds nothing new" {
+    judge cccl baseline.txt
+    found "a driver with no room is an error" crash stream.failure SIGABRT
+}
