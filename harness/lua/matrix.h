@@ -5,7 +5,8 @@
 #include <lua.h>
 #include <stdbool.h>
 
-/* The values of the key `api`, in the order of pp_api from PP_API_CUDA, ending with null. */
+/* The values of the key `api`, in the order of pp_case_api from PP_CASE_API_CUDA, ending with null.
+ */
 extern const char *const pp_api_names[];
 
 /* Replaces the `matrix` field or nil on top of the stack with a checked copy, and returns its

@@ -6,16 +6,16 @@
 
 #include <lua.h>
 
-typedef enum pp_api {
-    PP_API_NONE,
-    PP_API_CUDA,
-    PP_API_LEVEL_ZERO,
-} pp_api;
+typedef enum pp_case_api {
+    PP_CASE_API_NONE,
+    PP_CASE_API_CUDA,
+    PP_CASE_API_LEVEL_ZERO,
+} pp_case_api;
 
 typedef struct pp_run {
     pp_script_settings settings;
     const char *folder; /* the scenario file's */
-    pp_api api;         /* from the case's `api` parameter */
+    pp_case_api api;    /* from the case's `api` parameter */
     pp_outcome *outcome;
     unsigned repetition; /* 0, unless the leak check is running the body again */
 } pp_run;

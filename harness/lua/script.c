@@ -113,24 +113,24 @@ pp_script_case pp_script_describe(pp_script *script, size_t index) {
 }
 
 /* Reads the parameters that pp_script_describe left on the stack. */
-static pp_api api_of_case(lua_State *L) {
+static pp_case_api api_of_case(lua_State *L) {
     lua_getfield(L, 2, "api");
     const char *name = lua_tostring(L, -1);
     for (int i = 0; name && pp_api_names[i]; i++)
         if (strcmp(name, pp_api_names[i]) == 0)
-            return (pp_api)(PP_API_CUDA + i);
-    return PP_API_NONE;
+            return (pp_case_api)(PP_CASE_API_CUDA + i);
+    return PP_CASE_API_NONE;
 }
 
 static const char *api_capability(void) {
-    return pp_current_run.api == PP_API_CUDA ? "api.cuda" : "api.level-zero";
+    return pp_current_run.api == PP_CASE_API_CUDA ? "api.cuda" : "api.level-zero";
 }
 
 /* Does once what each of a case's many trials would otherwise do again. */
 static void prepare_trials(void) {
     pp_state_stock(STATES_IN_STOCK);
     /* Asking loads the driver. A real one does not survive a fork. */
-    if (pp_current_run.api != PP_API_NONE && !pp_current_run.settings.system_driver)
+    if (pp_current_run.api != PP_CASE_API_NONE && !pp_current_run.settings.system_driver)
         pp_capability_holds(api_capability());
 }
 
@@ -143,7 +143,7 @@ static bool open_backend(void *context, bool instrumented) {
     }
     for (const char *const *need = script->scenario->description.needs; *need; need++)
         pp_capability_require(*need);
-    if (pp_current_run.api != PP_API_NONE)
+    if (pp_current_run.api != PP_CASE_API_NONE)
         pp_capability_require(api_capability());
     return pp_loader_has("thread_pool.shared_workers");
 }
@@ -201,7 +201,7 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     plan.explore = script->scenario->explore;
     plan.schedules = script->scenario->schedules;
     /* A real driver's threads block in the kernel, where the scheduler cannot see. */
-    if (script->run.settings.system_driver && pp_current_run.api != PP_API_NONE)
+    if (script->run.settings.system_driver && pp_current_run.api != PP_CASE_API_NONE)
         plan.no_scheduler = true;
     if (plan.explore || plan.sweeps)
         prepare_trials();

@@ -17,9 +17,9 @@ static void load_level_zero(void) {
     missing[1] = pp_level_zero_face.load();
 }
 
-static const char *lacks_api(pp_api api) {
+static const char *lacks_api(pp_case_api api) {
     static pthread_once_t once[] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
-    bool is_level_zero = api == PP_API_LEVEL_ZERO;
+    bool is_level_zero = api == PP_CASE_API_LEVEL_ZERO;
     pthread_once(&once[is_level_zero], is_level_zero ? load_level_zero : load_cuda);
     return missing[is_level_zero];
 }
@@ -29,15 +29,16 @@ static const char *lacks(const char *capability) {
         return pp_current_run.settings.system_driver ? "this run uses the system's driver" : NULL;
     if (strcmp(capability, "driver") == 0)
         return NULL; /* such a case has an `api`, and is asked for that */
-    return lacks_api(strcmp(capability, "api.cuda") == 0 ? PP_API_CUDA : PP_API_LEVEL_ZERO);
+    return lacks_api(strcmp(capability, "api.cuda") == 0 ? PP_CASE_API_CUDA
+                                                         : PP_CASE_API_LEVEL_ZERO);
 }
 
 static const pp_driver_face *face_of_case(void) {
-    return pp_current_run.api == PP_API_CUDA ? &pp_cuda_face : &pp_level_zero_face;
+    return pp_current_run.api == PP_CASE_API_CUDA ? &pp_cuda_face : &pp_level_zero_face;
 }
 
 const pp_driver_face *pp_driver_face_get(lua_State *L) {
-    if (pp_current_run.api == PP_API_NONE)
+    if (pp_current_run.api == PP_CASE_API_NONE)
         pp_raise(L, "the case has no api: add \"driver\" to the scenario's needs");
     return face_of_case();
 }
@@ -182,7 +183,7 @@ static int new_driver(lua_State *L) {
 static void end(void) {
     if (!pp_current_run.settings.system_driver)
         pp_simulator_restore();
-    if (pp_current_run.api != PP_API_NONE && face_of_case()->end_run)
+    if (pp_current_run.api != PP_CASE_API_NONE && face_of_case()->end_run)
         face_of_case()->end_run();
 }
 

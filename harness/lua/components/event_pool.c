@@ -274,10 +274,10 @@ static int create_pool(lua_State *L) {
     pp_fields_check(L, 2, "event pool option", (const char *const[]){"devices", NULL});
     pp_backend_event_options options = {
         .size = sizeof options,
-        .level_zero = pp_current_run.api == PP_API_LEVEL_ZERO,
+        .level_zero = pp_current_run.api == PP_CASE_API_LEVEL_ZERO,
         .devices = (uint32_t)pp_field_integer(L, 2, "devices", 1, 1, MOST_DEVICES)};
     pp_capability_require("event_pool");
-    if (pp_current_run.api == PP_API_NONE)
+    if (pp_current_run.api == PP_CASE_API_NONE)
         pp_raise(L, "an event pool needs an API: add \"event_pool\" to the scenario's needs");
     pp_capability_require(options.level_zero ? "event_pool.level_zero" : "event_pool.cuda");
     if (options.devices > 1)
