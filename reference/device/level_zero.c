@@ -5,15 +5,9 @@
 
 #include <level_zero/ze_api.h>
 
-/* Versions are enumerators, which the preprocessor cannot compare, so the build probes for these.
- */
-#ifdef PP_HAVE_IN_ORDER_LISTS
-#define IN_ORDER_SINCE ZE_API_VERSION_1_7
-#define IN_ORDER_FLAG ZE_COMMAND_QUEUE_FLAG_IN_ORDER
-#else
-#define IN_ORDER_SINCE ZE_API_VERSION_FORCE_UINT32
-#define IN_ORDER_FLAG 0
-#endif
+/* By value, so that a build with older headers still uses a newer driver's in-order lists. */
+#define IN_ORDER_SINCE ZE_MAKE_VERSION(1, 7)
+#define IN_ORDER_FLAG ZE_BIT(1) /* ZE_COMMAND_QUEUE_FLAG_IN_ORDER */
 
 enum {
     MOST_DRIVERS = 16,
@@ -286,28 +280,36 @@ static ze_command_queue_priority_t priority_of(int priority) {
                         : ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW;
 }
 
-static pp_status stream_create(pp_device_stream *base, const pp_device_stream_options *options) {
-    level_zero_stream *stream = (level_zero_stream *)base;
-    const level_zero_context *context = (level_zero_context *)base->context;
-    const ze_command_queue_desc_t description = {
+static pp_status create_list(level_zero_stream *stream, const pp_device_stream_options *options) {
+    const level_zero_context *context = (level_zero_context *)stream->base.context;
+    ze_command_queue_desc_t description = {
         .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
         .ordinal = options->transfer ? context->transfer_group : context->compute_group,
         .flags = !options->out_of_order && context->in_order_lists ? IN_ORDER_FLAG : 0,
         .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
         .priority = priority_of(options->priority)};
-    stream->ordered_by_barriers = !options->out_of_order && !context->in_order_lists;
-    stream->fence_slab.capacity = 1;
-
     ze_command_list_handle_t list = NULL;
+    ze_result_t result =
+        zeCommandListCreateImmediate(context->base.native, context->device, &description, &list);
+    /* The validation layer of a loader that is older than the driver refuses the flag. */
+    if (result == ZE_RESULT_ERROR_INVALID_ENUMERATION && description.flags) {
+        description.flags = 0;
+        result = zeCommandListCreateImmediate(context->base.native, context->device, &description,
+                                              &list);
+    }
+    if (result == ZE_RESULT_SUCCESS)
+        stream->base.native = list;
+    stream->ordered_by_barriers = !options->out_of_order && !description.flags;
+    return translate(result);
+}
+
+static pp_status stream_create(pp_device_stream *base, const pp_device_stream_options *options) {
+    level_zero_stream *stream = (level_zero_stream *)base;
+    stream->fence_slab.capacity = 1;
     pp_status status = slab_create(base->context, &stream->fence_slab);
     if (status == PP_OK)
         status = event_create(base->context, &stream->fence_slab, 0, &stream->fence);
-    if (status == PP_OK)
-        status = translate(zeCommandListCreateImmediate(context->base.native, context->device,
-                                                        &description, &list));
-    if (status == PP_OK)
-        base->native = list;
-    return status;
+    return status == PP_OK ? create_list(stream, options) : status;
 }
 
 static void stream_destroy(pp_device_stream *base) {

@@ -2,6 +2,7 @@
 #include "simulator/simulator.h"
 #include "unit.h"
 
+#include <level_zero/ze_api.h>
 #include <limits.h>
 #include <poolproof/stream_pool.h>
 
@@ -181,4 +182,21 @@ static void recover(pp_stream_registry *registry) {
 
 PP_TEST(a_lost_device_s_lists_are_destroyed_as_soon_as_that_is_noticed) {
     run_on(PP_API_LEVEL_ZERO, recover);
+}
+
+static void check_order_of_list(pp_stream_registry *registry) {
+    ze_driver_handle_t driver = NULL;
+    ze_api_version_t version = ZE_API_VERSION_1_0;
+    CU_ASSERT_EQUAL(zeDriverGet(&(uint32_t){1}, &driver), ZE_RESULT_SUCCESS);
+    CU_ASSERT_EQUAL(zeDriverGetApiVersion(driver, &version), ZE_RESULT_SUCCESS);
+    pp_stream stream = {0};
+    pp_driver_facts facts = {0};
+    CU_ASSERT_EQUAL(pp_stream_registry_pick(registry, &plain, &stream), PP_OK);
+    CU_ASSERT(pp_simulator_inspect(PP_RESOURCE_STREAM, (uintptr_t)stream.native, &facts));
+    CU_ASSERT_EQUAL(facts.in_order, version >= ZE_MAKE_VERSION(1, 7));
+    pp_stream_registry_release(registry);
+}
+
+PP_TEST(a_list_is_in_order_if_the_driver_has_such_lists) {
+    run_on(PP_API_LEVEL_ZERO, check_order_of_list);
 }
