@@ -198,6 +198,21 @@ VIOLATION(overlapping_appends, "must be serialised") {
     append_commands(NULL);
 }
 
+static ze_kernel_handle_t shared_kernel;
+
+static void *set_arguments(void *unused) {
+    while (shared_kernel)
+        OK(PP_ZE(zeKernelSetArgumentValue, shared_kernel, 0, sizeof unused, &unused));
+    return unused;
+}
+
+VIOLATION(overlapping_arguments, "inside zeKernelSetArgumentValue on the same kernel") {
+    ze_module_handle_t module;
+    shared_kernel = new_kernel(0, &module);
+    start_thread(set_arguments);
+    set_arguments(NULL);
+}
+
 #ifdef ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
 VIOLATION(counter_event_on_an_out_of_order_list, "only an in-order list") {
     ze_event_pool_counter_based_exp_desc_t counters = {
