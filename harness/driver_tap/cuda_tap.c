@@ -135,11 +135,19 @@ static void event_created(const pp_tap_call *call) {
 }
 
 /* Memory and modules outlast a green context: they are its primary's. */
-static void allocated(const pp_tap_call *call) {
+static void add_object(const pp_tap_call *call, uintptr_t handle) {
     pp_driver_facts facts;
     uintptr_t context = inherit(0, &facts);
-    pp_tap_add(call->caller, PP_RESOURCE_DEVICE_OBJECT, result_of(call),
+    pp_tap_add(call->caller, PP_RESOURCE_DEVICE_OBJECT, handle,
                facts.green ? primary_of(facts.device) : context, facts);
+}
+
+static void allocated(const pp_tap_call *call) {
+    add_object(call, result_of(call));
+}
+
+static void registered(const pp_tap_call *call) {
+    add_object(call, call->arguments[0]);
 }
 
 static void destroying_context(const pp_tap_call *call) {
@@ -175,11 +183,13 @@ static const pp_tap_observer observers[] = {
     {"cuMemAlloc", .after = allocated},
     {"cuMemAllocHost", .after = allocated},
     {"cuMemHostAlloc", .after = allocated},
+    {"cuMemHostRegister", .after = registered},
     {"cuModuleLoadData", .after = allocated},
     {"cuModuleLoadDataEx", .after = allocated},
     {"cuMemFree", .before = pp_tap_destroying_object},
     {"cuMemFreeAsync", .before = pp_tap_destroying_object},
     {"cuMemFreeHost", .before = pp_tap_destroying_object},
+    {"cuMemHostUnregister", .before = pp_tap_destroying_object},
     {"cuModuleUnload", .before = pp_tap_destroying_object},
     {NULL, NULL, NULL},
 };

@@ -12,13 +12,15 @@ static const struct {
     pp_call_kind kind;
     const char *parts[10];
 } rules[] = {
-    {PP_CALL_DESTROY, {"Destroy", "MemFree", "ModuleUnload", "PrimaryCtxRelease"}},
+    {PP_CALL_DESTROY,
+     {"Destroy", "MemFree", "MemHostUnregister", "ModuleUnload", "PrimaryCtxRelease"}},
     {PP_CALL_CREATE_CONTEXT, {"CtxCreate", "PrimaryCtxRetain", "zeContextCreate"}},
     {PP_CALL_CREATE_STREAM, {"StreamCreate", "zeCommandListCreate", "zeCommandQueueCreate"}},
     {PP_CALL_CREATE_EVENT_POOL, {"zeEventPoolCreate"}},
     {PP_CALL_CREATE_EVENT, {"EventCreate"}},
     {PP_CALL_ALLOCATE,
-     {"MemAlloc", "cuMemHostAlloc", "cuModuleLoad", "zeModuleCreate", "zeKernelCreate"}},
+     {"MemAlloc", "cuMemHostAlloc", "cuMemHostRegister", "cuModuleLoad", "zeModuleCreate",
+      "zeKernelCreate"}},
     {PP_CALL_ORDER,
      {"cuEventRecord", "cuStreamWaitEvent", "AppendSignalEvent", "AppendWaitOnEvents",
       "AppendEventReset"}},

@@ -23,23 +23,36 @@ static void finalize(pp_sim_object *object) {
     free(memory->block);
 }
 
+pp_sim_memory *pp_sim_memory_adopt(pp_sim_object *context, void *start, size_t size) {
+    pp_sim_memory *memory = pp_sim_create(PP_SIM_MEMORY, sizeof *memory, context);
+    if (!memory)
+        return NULL;
+    memory->object.finalize = finalize;
+    memory->start = start;
+    memory->size = size;
+    tsearch(memory, &allocations, compare);
+    return memory;
+}
+
 pp_sim_memory *pp_sim_memory_create(pp_sim_object *context, size_t size, size_t alignment) {
     if (alignment < DEFAULT_ALIGNMENT)
         alignment = DEFAULT_ALIGNMENT;
     if (size > PP_SIM_LARGEST_ALLOCATION || alignment > PP_SIM_LARGEST_ALLOCATION)
         return NULL;
     char *block = calloc(1, size + alignment);
-    pp_sim_memory *memory = block ? pp_sim_create(PP_SIM_MEMORY, sizeof *memory, context) : NULL;
-    if (!memory) {
-        free(block);
+    if (!block)
         return NULL;
-    }
-    memory->object.finalize = finalize;
-    memory->block = block;
-    memory->start = block + (-(uintptr_t)block & (alignment - 1));
-    memory->size = size;
-    tsearch(memory, &allocations, compare);
+    pp_sim_memory *memory =
+        pp_sim_memory_adopt(context, block + (-(uintptr_t)block & (alignment - 1)), size);
+    if (memory)
+        memory->block = block;
+    else
+        free(block);
     return memory;
+}
+
+bool pp_sim_memory_overlaps(void *start, size_t size) {
+    return tfind(&(pp_sim_memory){.start = start, .size = size}, &allocations, compare) != NULL;
 }
 
 pp_sim_memory *pp_sim_memory_find(const void *address) {

@@ -10,12 +10,16 @@ typedef struct pp_sim_memory {
     pp_sim_object object;
     char *start;
     size_t size;
-    int type; /* the face's own */
-    void *block;
+    int type;    /* the face's own */
+    void *block; /* null if the memory is the user's */
 } pp_sim_memory;
 
 /* Returns null if there is no room. `alignment` is 0 or a power of two. */
 pp_sim_memory *pp_sim_memory_create(pp_sim_object *context, size_t size, size_t alignment);
+
+/* The same for memory that stays the user's. It must overlap no allocation. */
+pp_sim_memory *pp_sim_memory_adopt(pp_sim_object *context, void *start, size_t size);
+bool pp_sim_memory_overlaps(void *start, size_t size);
 
 /* Returns the live allocation that holds `address`, or null. */
 pp_sim_memory *pp_sim_memory_find(const void *address);

@@ -7,8 +7,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
 
 enum {
     MARKS = 16384
@@ -21,17 +20,18 @@ enum {
             return result_;                                                                        \
     } while (0)
 
-/* Pinned host memory for commands to write. Allocating it may wait for the device, so it is done
- * seldom, and before the first hold. */
+/* Host memory for commands to write. It is the harness's own and only registered with the driver,
+ * so it can still be read after a reset, whoever makes one. Registering may wait for the device, so
+ * it is done seldom, and before the first hold. */
 typedef struct mark_page {
-    char *marks; /* a plain copy, once the device has been reset */
+    char *marks; /* never unmapped */
+    CUdeviceptr device_address;
     size_t used;
     unsigned long long context_id;
-    struct mark_page *older;
 } mark_page;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static mark_page *pages[PP_DRIVER_MOST_DEVICES];
+static mark_page pages[PP_DRIVER_MOST_DEVICES];
 static atomic_bool retained[PP_DRIVER_MOST_DEVICES];
 static _Atomic int device_count;
 
@@ -102,29 +102,29 @@ static int synchronize(uintptr_t stream, const pp_driver_facts *facts) {
 }
 
 /* Needs the mutex, and the device's primary context current. */
-static int ensure_page(int device) {
-    unsigned long long id;
-    TRY(PP_CUDA(cuCtxGetId, NULL, &id));
-    if (pages[device] && pages[device]->context_id == id && pages[device]->used < MARKS)
+static int ensure_page(mark_page *page) {
+    mark_page fresh = {0};
+    TRY(PP_CUDA(cuCtxGetId, NULL, &fresh.context_id));
+    if (page->marks && page->context_id == fresh.context_id && page->used < MARKS)
         return CUDA_SUCCESS;
-    void *marks;
-    TRY(PP_CUDA(cuMemHostAlloc, &marks, MARKS,
-                CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
-    mark_page *page = malloc(sizeof *page);
-    if (!page)
+    fresh.marks = mmap(NULL, MARKS, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fresh.marks == MAP_FAILED)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *page = (mark_page){memset(marks, 0, MARKS), 0, id, pages[device]};
-    pages[device] = page;
+    TRY(PP_CUDA(cuMemHostRegister, fresh.marks, MARKS,
+                CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP));
+    TRY(PP_CUDA(cuMemHostGetDevicePointer, &fresh.device_address, fresh.marks, 0));
+    *page = fresh;
     return CUDA_SUCCESS;
 }
 
 static int take_mark(int device, pp_driver_mark *mark, CUdeviceptr *address) {
     TRY(enter_device(device));
     pthread_mutex_lock(&mutex);
-    int result = ensure_page(device);
+    mark_page *page = &pages[device];
+    int result = ensure_page(page);
     if (result == CUDA_SUCCESS) {
-        *mark = (pp_driver_mark){.page = pages[device], .index = pages[device]->used++};
-        *address = (uintptr_t)&pages[device]->marks[mark->index];
+        mark->written = page->marks + page->used;
+        *address = page->device_address + page->used++;
     }
     pthread_mutex_unlock(&mutex);
     return leave(result);
@@ -137,31 +137,8 @@ static int launch(uintptr_t stream, const pp_driver_facts *facts, pp_driver_mark
     return leave(PP_CUDA(cuMemsetD8Async, address, 1, 1, (CUstream)stream));
 }
 
-static bool is_marked(const pp_driver_mark *mark) {
-    pthread_mutex_lock(&mutex);
-    const mark_page *page = mark->page;
-    bool is_set = page->marks && __atomic_load_n(&page->marks[mark->index], __ATOMIC_ACQUIRE);
-    pthread_mutex_unlock(&mutex);
-    return is_set;
-}
-
-/* The reset unmaps the pages that are still the driver's: those with a context's id. */
-static void rescue_marks(int device) {
-    for (mark_page *page = pages[device]; page && page->context_id; page = page->older) {
-        char *copy = malloc(MARKS);
-        for (size_t index = 0; copy && index < page->used; index++)
-            copy[index] = __atomic_load_n(&page->marks[index], __ATOMIC_ACQUIRE);
-        page->marks = copy;
-        page->context_id = 0;
-    }
-}
-
 static int reset(int device) {
-    pthread_mutex_lock(&mutex);
-    rescue_marks(device);
-    int result = PP_CUDA(cuDevicePrimaryCtxReset, device);
-    pthread_mutex_unlock(&mutex);
-    return result;
+    return PP_CUDA(cuDevicePrimaryCtxReset, device);
 }
 
 static void wait_for_release(void *gate) {
@@ -251,7 +228,6 @@ const pp_driver_face pp_cuda_face = {
     .create_stream = create_stream,
     .destroy_stream = destroy_stream,
     .launch = launch,
-    .is_marked = is_marked,
     .reset = reset,
     .synchronize = synchronize,
     .hold = hold,

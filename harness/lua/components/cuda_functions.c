@@ -11,6 +11,7 @@
 #define FUNCTIONS(X)                                                                               \
     X(cuDevicePrimaryCtxRetain, "Hd", POINTER(0), INTEGER(1))                                      \
     X(cuDevicePrimaryCtxRelease, "d", INTEGER(0))                                                  \
+    X(cuDevicePrimaryCtxReset, "d", INTEGER(0))                                                    \
     X(cuDevicePrimaryCtxGetState, "dII", INTEGER(0), POINTER(1), POINTER(2))                       \
     X(cuCtxDestroy, "i", POINTER(0))                                                               \
     X(cuCtxPushCurrent, "i", POINTER(0))                                                           \

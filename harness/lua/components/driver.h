@@ -23,8 +23,7 @@ typedef struct pp_driver_function {
 
 /* Where a command writes, to show that it has run. */
 typedef struct pp_driver_mark {
-    void *page; /* the face's own */
-    size_t index;
+    const char *written; /* `byte`, unless the device cannot reach that */
     char byte;
 } pp_driver_mark;
 
@@ -45,7 +44,6 @@ typedef struct pp_driver_face {
     int (*destroy_stream)(uintptr_t stream);
     /* Submits a command that sets `mark`, which starts as zeros. */
     int (*launch)(uintptr_t stream, const pp_driver_facts *facts, pp_driver_mark *mark);
-    bool (*is_marked)(const pp_driver_mark *mark);
     int (*reset)(int device);
 
     /* These three are for hardware; the simulator has cheaper ways. */

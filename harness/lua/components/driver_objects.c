@@ -132,7 +132,7 @@ int pp_driver_new_green_context(lua_State *L) {
 
 static int command_done(lua_State *L) {
     const command_handle *command = pp_handle_check(L, 1, NULL);
-    lua_pushboolean(L, pp_driver_face_get(L)->is_marked(&command->mark));
+    lua_pushboolean(L, __atomic_load_n(command->mark.written, __ATOMIC_ACQUIRE));
     return 1;
 }
 

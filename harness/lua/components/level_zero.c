@@ -126,12 +126,9 @@ static int destroy_stream(uintptr_t stream) {
 static int launch(uintptr_t stream, const pp_driver_facts *facts, pp_driver_mark *mark) {
     static const char one = 1;
     (void)facts;
+    mark->written = &mark->byte;
     return PP_ZE(zeCommandListAppendMemoryCopy, (ze_command_list_handle_t)stream, &mark->byte, &one,
                  1, NULL, 0, NULL);
-}
-
-static bool is_marked(const pp_driver_mark *mark) {
-    return __atomic_load_n(&mark->byte, __ATOMIC_ACQUIRE);
 }
 
 static int reset(int device) {
@@ -200,7 +197,6 @@ const pp_driver_face pp_level_zero_face = {
     .create_stream = create_stream,
     .destroy_stream = destroy_stream,
     .launch = launch,
-    .is_marked = is_marked,
     .reset = reset,
     .synchronize = synchronize,
     .hold = hold,

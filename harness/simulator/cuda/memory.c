@@ -32,6 +32,19 @@ CUresult cuMemHostAlloc(void **address, size_t size, unsigned flags) {
     return allocate(address, size);
 }
 
+CUresult cuMemHostRegister_v2(void *address, size_t size, unsigned flags) {
+    PP_CUDA_CALL();
+    (void)flags;
+    PP_CUDA_REQUIRE(address && size > 0 && size <= UINTPTR_MAX - (uintptr_t)address);
+    pp_cuda_context *context;
+    PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
+    if (pp_sim_memory_overlaps(address, size))
+        return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+    if (!pp_sim_memory_adopt(&pp_cuda_family(context)->object, address, size))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *device_address, void *address, unsigned flags) {
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(device_address && flags == 0 && pp_sim_memory_find(address));
@@ -56,6 +69,14 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
 
 CUresult cuMemFreeHost(void *address) {
     PP_CUDA_CALL();
+    return release(address);
+}
+
+CUresult cuMemHostUnregister(void *address) {
+    PP_CUDA_CALL();
+    const pp_sim_memory *memory = pp_sim_memory_find(address);
+    if (!memory || memory->block || memory->start != address)
+        return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
     return release(address);
 }
 

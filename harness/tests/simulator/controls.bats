@@ -54,6 +54,23 @@ EOF
     run -0 on sim case.lua
 }
 
+@test "a command can be asked about after a reset that the harness did not make" {
+    needs_cuda
+    body "matrix = { api = { 'cuda' } }," <<'LUA'
+driver:set_current(0)
+local stream = driver:call("cuStreamCreateWithPriority", 1, 0)
+local command = driver:launch(stream)
+driver:synchronize(stream)
+driver:call("cuDevicePrimaryCtxReset", 0)
+t:equal(command:done(), true)
+local later = driver:stream():native()
+local hold <close> = driver:hold(later)
+t:equal({ driver:launch(later):done(), command:done() }, { false, true })
+LUA
+    run -0 on sim case.lua
+    run -0 on system case.lua
+}
+
 @test "destroying the user's stream fails the case" {
     for driver in sim system; do
         body <<'EOF'

@@ -130,6 +130,18 @@ LEGAL(a_free_waits_for_the_commands_that_use_the_memory) {
     EXPECT(pending() == 0);
 }
 
+LEGAL(registered_memory_stays_the_users) {
+    static char own[16];
+    memory = own;
+    OK(PP_CUDA(cuMemHostRegister, own, sizeof own, 0));
+    EXPECT(PP_CUDA(cuMemHostRegister, own + 8, 1, 0) == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+    pp_simulator_lag(10);
+    fill(stream, 0);
+    OK(PP_CUDA(cuMemHostUnregister, own));
+    EXPECT(own[0] && live(PP_RESOURCE_DEVICE_OBJECT) == 1);
+    EXPECT(PP_CUDA(cuMemHostUnregister, own) == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+}
+
 LEGAL(a_copy_has_done_with_pageable_memory_when_it_returns) {
     pp_simulator_lag(10);
     char host = 7;
@@ -211,13 +223,29 @@ LEGAL(a_missing_call_is_unsupported_and_named_once) {
 }
 
 #if CUDA_VERSION >= 12050
-LEGAL(a_stream_that_outlives_its_green_context_is_an_error_and_a_leak) {
+static CUgreenCtx new_green_context(void) {
     CUdevResource whole;
     CUdevResourceDesc descriptor;
     CUgreenCtx green;
     OK(PP_CUDA(cuDeviceGetDevResource, 0, &whole, CU_DEV_RESOURCE_TYPE_SM));
     OK(PP_CUDA(cuDevResourceGenerateDesc, &descriptor, &whole, 1));
     OK(PP_CUDA(cuGreenCtxCreate, &green, descriptor, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+    return green;
+}
+
+VIOLATION(event_destroyed_after_its_green_context, "died with its green context") {
+    CUgreenCtx green = new_green_context();
+    CUcontext converted;
+    OK(PP_CUDA(cuCtxFromGreenCtx, &converted, green));
+    OK(PP_CUDA(cuCtxSetCurrent, converted));
+    OK(PP_CUDA(cuEventCreate, &event, 0));
+    OK(PP_CUDA(cuCtxSetCurrent, primary));
+    OK(PP_CUDA(cuGreenCtxDestroy, green));
+    PP_CUDA(cuEventDestroy, event);
+}
+
+LEGAL(a_stream_that_outlives_its_green_context_is_an_error_and_a_leak) {
+    CUgreenCtx green = new_green_context();
     OK(PP_CUDA(cuGreenCtxStreamCreate, &stream, green, CU_STREAM_NON_BLOCKING, 0));
     OK(PP_CUDA(cuGreenCtxDestroy, green));
     EXPECT(PP_CUDA(cuStreamDestroy, stream) == CUDA_ERROR_CONTEXT_IS_DESTROYED);
