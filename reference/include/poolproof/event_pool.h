@@ -50,8 +50,8 @@ pp_status pp_queue_destroy(pp_queue *queue);
  * command's end, which the caller must release.
  *
  * When the driver has no more events, this waits for work in flight to give one back; if none
- * would, it fails with PP_EXHAUSTED. On CUDA, where recording the event is a second call, a command
- * may run although its launch failed. */
+ * would, or other launches have claimed all that would, it fails with PP_EXHAUSTED. On CUDA, where
+ * recording the event is a second call, a command may run although its launch failed. */
 pp_status pp_queue_launch(pp_queue *queue, const pp_command *command, pp_event *const *waits,
                           uint32_t wait_count, pp_event **event);
 
