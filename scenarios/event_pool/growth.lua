@@ -11,12 +11,11 @@ end
 pp.scenario("events are reclaimed with no finish", {
   covers = { "event.bounded" },
   tags = { "leak" },
-  needs = { "simulator" },
   matrix = { order = events.ORDERS, kind = events.KINDS, events = events.USES },
   run = function(t, p)
-    events.lag(t, LAG)
     local queue = t:event_pool():queue({ order = p.order })
-    events.load(queue, p.kind, p.events)(launches(t))
+    local load = { queue = queue, order = p.order, lag = LAG, count = launches(t) }
+    events.send_lagging(t, load, events.load(queue, p.kind, p.events))
     local held = 2 -- the one in the wait list, and a chain's last
     t:at_most(t:peak("events"), LAG + held + events.slack(t), "live driver events")
   end,
@@ -25,12 +24,11 @@ pp.scenario("events are reclaimed with no finish", {
 pp.scenario("the slack does not grow with the lag", {
   covers = { "event.bounded" },
   tags = { "leak" },
-  needs = { "simulator" },
   matrix = { order = events.ORDERS, lag = { 0, 100, 1500 } },
   run = function(t, p)
-    events.lag(t, p.lag)
     local queue = t:event_pool():queue({ order = p.order })
-    queue:send({ count = launches(t) + 4 * p.lag, events = "released" })
+    local load = { queue = queue, order = p.order, lag = p.lag, count = launches(t) + 4 * p.lag }
+    events.send_lagging(t, load, events.load(queue, "kernel", "released"))
     t:at_most(t:peak("events"), p.lag + 1 + events.slack(t), "live driver events")
   end,
 })
@@ -73,20 +71,21 @@ pp.scenario("waiting for one event now and then is enough", {
 pp.scenario("events that were waited for across queues come back", {
   covers = { "event.bounded" },
   tags = { "leak" },
-  needs = { "simulator" },
   matrix = { kind = { "kernel", "wait" }, signalled = { false, true } },
   run = function(t, p)
-    events.lag(t, LAG)
     local pool = t:event_pool()
     local producer, consumer = pool:queue(), pool:queue()
-    for _ = 1, 3 * events.turnover(t) do
-      local first <close> = producer:launch()
-      local second <close> = producer:launch()
-      if p.signalled then
-        second:wait()
+    local load = { queue = consumer, order = "in", lag = LAG, count = 3 * events.turnover(t) }
+    events.send_lagging(t, load, function(count)
+      for _ = 1, count do
+        local first <close> = producer:launch()
+        local second <close> = producer:launch()
+        if p.signalled then
+          second:wait()
+        end
+        consumer:send({ kind = p.kind, after = { first, second, first } })
       end
-      consumer:send({ kind = p.kind, after = { first, second, first } })
-    end
+    end)
     -- Each queue has a slack, and each event in the consumer's may keep two of the producer's.
     t:at_most(t:peak("events"), 3 * LAG + 4 * events.slack(t), "live driver events")
   end,

@@ -36,6 +36,35 @@ function events.lag(t, commands)
   end
 end
 
+-- Waits for all that the queue holds, on the driver's side, so that the backend sees no wait.
+local function await_unseen(t, queue, order)
+  local last <close> = queue:launch({ kind = order == "out" and "barrier" or "kernel" })
+  local driver, native = t:driver(), last:native()
+  if driver:api() == "cuda" then
+    driver:call("cuEventSynchronize", native)
+  else
+    driver:call("zeEventHostSynchronize", native, -1)
+  end
+end
+
+---Sends about `count` commands, with at most `lag` in flight beside the newest. Hardware cannot be
+---told to keep up, so there the host waits for it after each `lag`, behind the backend's back.
+---@param t pp.Context
+---@param load { queue: pp.Queue, order: "in"|"out", lag: integer, count: integer }
+---@param send fun(count: integer) launches that many, the last of them on `queue`
+function events.send_lagging(t, load, send)
+  if t:has("simulator") then
+    events.lag(t, load.lag)
+    send(load.count)
+    return
+  end
+  -- The command that is waited for counts too, so with no lag it is the only one.
+  for _ = 1, load.count, load.lag + 1 do
+    send(load.lag)
+    await_unseen(t, load.queue, load.order)
+  end
+end
+
 ---Returns a queue that has run a command, so that it has nothing left to set up.
 ---@param pool pp.EventPool
 ---@param options? pp.QueueOptions

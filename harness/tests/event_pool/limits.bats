@@ -1,5 +1,5 @@
 # The reference's headline figures, and the event pool's Lua API when it is misused.
-load ../helpers
+load ../simulator/simulator
 
 # million SETTINGS: a million launches that keep no event, on each API and order.
 million() {
@@ -48,6 +48,16 @@ LUA
     run -0 poolproof run "$SOURCE"/scenarios/event_pool/{order,reuse,teardown}.lua \
         --filter '*api=level-zero*' --no-explore --strict --out out
     says ", 0 failed, 0 skipped"
+    run -0 poolproof run "$SOURCE"/scenarios/stream_pool/{kinds,teardown}.lua \
+        --filter '*api=level-zero*' --no-explore --strict --out out
+}
+
+@test "reclaiming with no finish is checked on the system's driver too" {
+    run -0 on system "$SOURCE/scenarios/event_pool/growth.lua" --strict \
+        --filter '*with no finish*kind=kernel*' --filter '*with the lag*' --filter '*across queues*'
+    for api in "${APIS[@]}"; do
+        [[ $(status_of "api=$api" | sort | uniq -c | xargs) == "18 pass" ]]
+    done
 }
 
 @test "misuse of the API is an error that says what is wrong" {
