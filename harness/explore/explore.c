@@ -80,6 +80,19 @@ static void conclude_unseen(pp_search *search, const char *reason) {
                        "synchronisation that the scheduler cannot see: %s", reason);
 }
 
+/* Time is hurried past busy threads, since they may be working until a timeout tells them to stop.
+ * They may also just have much to do. If given longer they finish, the failure was ours. */
+static pp_finding_kind run_fairly(pp_search *search) {
+    pp_schedule *schedule = search->schedule;
+    pp_finding_kind kind = pp_search_run(search);
+    if (!is_failure(kind) || kind == PP_FINDING_TIMEOUT || !schedule->result.outwaited)
+        return kind;
+    schedule->patient = true;
+    kind = pp_search_run(search);
+    schedule->patient = false;
+    return kind == PP_FINDING_NONE && !schedule->result.outwaited ? kind : pp_search_run(search);
+}
+
 static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
                                pp_exploration_summary *summary, fingerprints *seen) {
     const pp_exploration *exploration = search->exploration;
@@ -90,7 +103,7 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
     while (summary->schedules < exploration->schedules && unseen < MOST_UNSEEN) {
         pp_portfolio_plan(portfolio, &schedule->recipe);
         schedule->stall_milliseconds = unseen ? STALL_HASTY : STALL_PATIENT;
-        pp_finding_kind kind = pp_search_run(search);
+        pp_finding_kind kind = run_fairly(search);
         count_run(search, summary);
         if (search->abandoned)
             return;

@@ -63,6 +63,7 @@ typedef struct pp_schedule_result {
     uint32_t threads;
     uint32_t choices, sites;
     bool instrumented;
+    bool outwaited;   /* a timeout fired because threads had been busy for very long */
     char unseen[200]; /* why the scheduler lost control; empty if it never did */
     uint16_t focus_steps[PP_FOCUS_THREADS];
     uint8_t racy_sites[PP_SITES / 8];
@@ -70,7 +71,8 @@ typedef struct pp_schedule_result {
 
 struct pp_schedule {
     pp_recipe recipe;
-    bool with_stacks;            /* for each switch and lock, which is slow */
+    bool with_stacks; /* for each switch and lock, which is slow */
+    bool patient;     /* busy threads get many times as long before a timeout is hurried */
     uint32_t stall_milliseconds; /* of computing, after which a thread is taken to be spinning */
     pp_schedule_result result;
     pp_script taken;

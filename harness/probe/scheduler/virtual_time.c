@@ -13,6 +13,7 @@
 
 #include "probe/kernel.h"
 #include "probe/scheduler/deadlock.h"
+#include "probe/scheduler/trace.h"
 
 #include <sys/param.h>
 
@@ -31,6 +32,7 @@ enum {
      * the end of a sleep seldom is. */
     DOUBLING_FOR_SLEEP = 1 << 14,
     DOUBLING_FOR_TIMEOUT = 1 << 19,
+    PATIENT_STEPS = 1 << 26,
     MOST_DOUBLINGS = 24,
     QUIET_BATCH = 16,
     /* Hours of virtual time, and more than any spin that is bounded by a count. */
@@ -155,7 +157,14 @@ void pp_time_note_expiry(void) {
     pace.busy_steps = pace.quiet_polls = pace.plain_batches = 0;
 }
 
-static void pass_busily(void) {
+static uint64_t doublings_for(const pp_wait *wait) {
+    if (wait->sleeps)
+        return pace.busy_steps / DOUBLING_FOR_SLEEP;
+    uint64_t allowed = pp_the_run.schedule->patient ? PATIENT_STEPS : 0;
+    return (pace.busy_steps - MIN(pace.busy_steps, allowed)) / DOUBLING_FOR_TIMEOUT;
+}
+
+static void pass_busily(const pp_thread *self) {
     const pp_wait *nearest = nearest_wait();
     uint64_t span = (uint64_t)STEP_COST * BUSY_BATCH;
     if (!nearest) {
@@ -163,9 +172,11 @@ static void pass_busily(void) {
         now += span;
         return;
     }
-    uint64_t doublings =
-        pace.busy_steps / (nearest->sleeps ? DOUBLING_FOR_SLEEP : DOUBLING_FOR_TIMEOUT);
-    now = MIN(now + (span << MIN(doublings, MOST_DOUBLINGS)), nearest->deadline);
+    now = MIN(now + (span << MIN(doublings_for(nearest), MOST_DOUBLINGS)), nearest->deadline);
+    if (now == nearest->deadline && !nearest->sleeps && pace.busy_steps >= DOUBLING_FOR_TIMEOUT) {
+        pp_the_run.schedule->result.outwaited = true;
+        pp_trace_remark(self, "has been busy for so long that another's wait times out");
+    }
 }
 
 static bool all_are_quiet(void) {
@@ -191,7 +202,7 @@ static void pass_quietly(pp_thread *self, bool plain) {
 
 void pp_time_pass(pp_thread *self, bool stale) {
     if (++pace.busy_steps % BUSY_BATCH == 0)
-        pass_busily();
+        pass_busily(self);
     pp_spin *spin = &self->spin;
     if (!stale) {
         epoch++;

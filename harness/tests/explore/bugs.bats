@@ -54,6 +54,7 @@ explore() {
 @test "a busy thread neither starves a sleeper nor makes a timeout fire" {
     run -0 explore --schedules 8 -- "$INSTRUMENTED" busy_until_told twin
     run -0 explore --schedules 8 -- "$INSTRUMENTED" computes_within_timeout twin
+    run -0 explore --schedules 1 -- "$INSTRUMENTED" computes_at_length twin
 }
 
 @test "unseen synchronisation is inconclusive" {

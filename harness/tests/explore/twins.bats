@@ -30,3 +30,8 @@ twins_pass() {
     explore_group "$INSTRUMENTED" deep buggy 10000 1
     twins_pass "$INSTRUMENTED" deep
 }
+
+@test "a computation that never ends does time out" {
+    run -1 poolproof explore -- "$INSTRUMENTED" computes_at_length buggy
+    says "busy for so long that another's wait times out"
+}

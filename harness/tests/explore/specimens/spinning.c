@@ -116,6 +116,21 @@ SPECIMEN(other, computes_within_timeout) {
     join_all();
 }
 
+static void compute_at_length(void) {
+    for (int round = 0; buggy || round < 3000000; round++)
+        data++;
+    sem_post(&alarm_clock);
+}
+
+SPECIMEN(other, computes_at_length) {
+    struct timespec deadline = seconds_ahead(CLOCK_REALTIME, 1);
+    sem_init(&alarm_clock, 0, 0);
+    start(1, compute_at_length);
+    int result = sem_timedwait(&alarm_clock, &deadline);
+    assert(result == 0);
+    join_all();
+}
+
 SPECIMEN(other, endless_spin) {
     start(1, spin_then_read);
     join_all();
