@@ -49,6 +49,31 @@ pp.scenario("an in-order queue runs nothing past a stalled command", {
   end,
 })
 
+pp.scenario("an in-order queue keeps every kind of command in turn", {
+  covers = { "event.order" },
+  needs = { "simulator" },
+  run = function(t)
+    local pool = t:event_pool()
+    local other, queue = events.warm_queue(pool), events.warm_queue(pool)
+    local kinds, ended = {}, queue:launch()
+    for _, kind in ipairs(events.KINDS) do
+      kinds[#kinds + 1] = (kind == "kernel" or t:has("event_pool." .. kind)) and kind or nil
+    end
+    for _, first in ipairs(kinds) do
+      for _, second in ipairs(kinds) do
+        queue:finish()
+        local hold <close>, stalled = events.stall(t, other)
+        queue:send({ kind = first, after = { stalled } })
+        local after = second == "wait" and { ended } or nil
+        local event <close> = queue:launch({ kind = second, after = after })
+        t:check(not event:complete(), ("a %s overtook a stalled %s"):format(second, first))
+        hold:release()
+        event:wait()
+      end
+    end
+  end,
+})
+
 pp.scenario("a barrier divides an out-of-order queue", {
   covers = { "event.order" },
   needs = { "simulator", "event_pool.out_of_order", "event_pool.barrier" },
@@ -65,6 +90,24 @@ pp.scenario("a barrier divides an out-of-order queue", {
       hold:release()
       queue:finish()
       events.release(later)
+    end
+  end,
+})
+
+pp.scenario("a barrier with a wait list holds back all that follows it", {
+  covers = { "event.order" },
+  needs = { "simulator", "event_pool.out_of_order", "event_pool.barrier" },
+  run = function(t)
+    local pool = t:event_pool()
+    local other, queue = events.warm_queue(pool), events.warm_queue(pool, { order = "out" })
+    for _, output in ipairs({ "none", "released" }) do
+      local before = events.kernels_run(t)
+      local hold <close>, stalled = events.stall(t, other)
+      queue:send({ kind = "barrier", after = { stalled }, events = output })
+      queue:send({ count = 9, events = output })
+      t:equal(events.kernels_run(t) - before, 0, "kernels run past the barrier")
+      hold:release()
+      queue:finish()
     end
   end,
 })

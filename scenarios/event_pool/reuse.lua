@@ -54,8 +54,12 @@ pp.scenario("a recycled event is incomplete until its command ends", {
   needs = { "simulator" },
   matrix = { kind = events.KINDS, learnt_by = { "query", "wait", "finish", "nothing" } },
   run = function(t, p)
-    local queue = t:event_pool():queue()
-    for round, count in ipairs({ 1, 1, 3, 3, 20, 20, 80, 80, 300, 20 }) do
+    local pool = t:event_pool()
+    local plain = pool:queue()
+    -- Profiling events are often kept apart, and recycled by other code.
+    local timed = t:has("event_pool.profiling") and pool:queue({ profiling = true }) or plain
+    for round, count in ipairs({ 1, 1, 3, 3, 20, 20, 80, 80, 300, 20, 1, 20, 20 }) do
+      local queue = round > 10 and timed or plain
       local hold <close>, stalled = events.stall(t, queue)
       local held = events.take(queue, count, { kind = p.kind, after = { stalled } })
       table.insert(held, 1, stalled)

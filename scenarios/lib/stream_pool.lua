@@ -49,13 +49,16 @@ function streams.requests(t)
   return requests
 end
 
----Picks a lap of each of those pools.
+---Picks a lap of each of those pools, and of one of another priority.
 ---@param t pp.Context
 ---@param registry pp.StreamRegistry
 ---@return integer[]
 function streams.everything(t, registry)
-  local all = {}
-  for _, request in ipairs(streams.requests(t)) do
+  local all, requests = {}, streams.requests(t)
+  if t:has("stream_pool.priority") then
+    requests[#requests + 1] = { place = 0, priority = select(2, t:driver():priorities()) }
+  end
+  for _, request in ipairs(requests) do
     local lap = streams.lap(registry, request)
     table.move(lap, 1, #lap, #all + 1, all)
   end

@@ -63,6 +63,24 @@ pp.scenario("tokens pair up when a worker races the end of a loop", {
   end,
 })
 
+pp.scenario("tokens pair up when a session is released with a backlog", {
+  covers = { "callbacks.paired" },
+  tags = { "teardown" },
+  needs = { "session.submit" },
+  matrix = { pools = sessions.pools },
+  explore = 40,
+  run = function(t, p)
+    local callbacks, task = t:work_callbacks(), t:burn(2e-5)
+    local session = sessions.open(t, p.pools, 2, callbacks)
+    for _ = 1, pools.room(t, t:size({ quick = 100, controlled = 2 })) do
+      session:submit(task)
+    end
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
 pp.scenario("tokens pair up when the queue overflows", {
   covers = { "callbacks.abandon" },
   tags = { "leak" },

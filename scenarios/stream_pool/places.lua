@@ -12,7 +12,11 @@ pp.scenario("each device's streams are its own", {
       for step = 0, last do
         local device = p.first == "lowest" and step or last - step
         for _, use in ipairs(streams.uses) do
-          streams.expect_working(t, { registry:pick({ place = device, use = use }) })
+          local request = { place = device, use = use }
+          streams.expect_working(t, { registry:pick(request) })
+          if t:has("stream_pool.lend") then
+            registry:lend(request):close()
+          end
         end
       end
     end

@@ -189,6 +189,39 @@ pp.scenario("a full queue loses nothing", {
   end,
 })
 
+pp.scenario("a producer races a worker for a full queue's first free cell", {
+  covers = { "pool.submit.full" },
+  tags = { "concurrency" },
+  explore = 100,
+  run = function(t)
+    local length = t:bound("thread_pool.queue_length")
+    if not length or length > 1024 then
+      t:skip("needs a declared queue length of at most 1,024")
+    end
+    local pool <close> = pools.open_sleepy(t, 2)
+    local release = pools.block_workers(t, pool, pools.workers(t, 2))
+    local function offer(count, task)
+      local accepted = 0
+      for _ = 1, count do
+        accepted = accepted + (pools.offer(t, pool, task) and 1 or 0)
+      end
+      return accepted
+    end
+    local early, late = t:counter(), t:counter()
+    local queued, added = offer(length, early), 0
+    release:open()
+    -- More than there is room for, each time that the worker is about to take another.
+    for taken = 1, math.min(queued, 16) do
+      early:wait(taken)
+      added = added + offer(3, late)
+    end
+    early:wait(queued)
+    late:wait(added)
+    pool:close()
+    t:equal({ early:get(), late:get() }, { queued, added }, "tasks run")
+  end,
+})
+
 pp.scenario("tasks leave nothing behind", {
   covers = { "pool.destroy.joins" },
   tags = { "leak" },
