@@ -1,0 +1,69 @@
+# Each NAME.mutant becomes the backend mutants/NAME.so and its twin, as the target mutant-NAME. Only
+# the files that it edits are compiled; the rest is the reference's own objects.
+set(output ${PROJECT_BINARY_DIR}/mutants)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${output})
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
+
+# Links EDITED, a list of copies, with what else LIBRARY and the plug-in ADAPTER are made of.
+function(pp_add_mutant_plugin target file_name edited library adapter)
+  set(objects $<TARGET_OBJECTS:${adapter}>)
+  foreach(copy ${edited})
+    if(copy MATCHES "/harness/backends/reference(/[a-z_]+)\\.c$")
+      set(objects $<FILTER:${objects},EXCLUDE,${CMAKE_MATCH_1}[.]c[.]o$>)
+    endif()
+  endforeach()
+  add_library(${target} MODULE EXCLUDE_FROM_ALL ${edited} ${objects})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file_name})
+  target_include_directories(${target} PRIVATE $<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:${library},COMPILE_DEFINITIONS>)
+  # An edit may leave a function or a parameter with no use.
+  target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:${library},COMPILE_OPTIONS>
+    -Wno-unused -Wno-unused-parameter)
+  target_link_libraries(${target} PRIVATE Poolproof::backend ${library} ${ARGN})
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  add_dependencies(${target} ${adapter} mutant-edits)
+endfunction()
+
+function(pp_add_mutant name edited)
+  pp_add_mutant_plugin(mutant-${name} ${name} "${edited}" poolproof-reference reference-backend)
+  if(TARGET reference-twin)
+    poolproof_instrumented_library(poolproof-reference instrumented)
+    pp_add_mutant_plugin(mutant-${name}-twin ${name}.instrumented "${edited}" ${instrumented}
+      reference-twin Poolproof::probe poolproof-reference)
+    add_dependencies(mutant-${name} mutant-${name}-twin)
+  endif()
+endfunction()
+
+file(GLOB mutants CONFIGURE_DEPENDS */*.mutant)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mutants})
+foreach(mutant ${mutants})
+  get_filename_component(name ${mutant} NAME_WE)
+  file(STRINGS ${mutant} paths REGEX "^--- ")
+  list(TRANSFORM paths REPLACE "^--- " "")
+  set(edited "")
+  foreach(path ${paths})
+    set(copy ${output}/${name}/${path})
+    get_filename_component(folder ${PROJECT_SOURCE_DIR}/${path} DIRECTORY)
+    set_source_files_properties(${copy} PROPERTIES GENERATED ON COMPILE_OPTIONS -iquote${folder})
+    list(APPEND edited ${copy})
+    list(APPEND originals ${PROJECT_SOURCE_DIR}/${path})
+  endforeach()
+  list(APPEND copies ${edited})
+  file(STRINGS ${mutant} needs_cuda REGEX "^needs: CUDA$")
+  if(TARGET pp-cuda-headers OR NOT needs_cuda)
+    pp_add_mutant(${name} "${edited}")
+    string(APPEND buildable "${name}\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT ${output}/buildable.txt CONTENT "${buildable}")
+
+# Part of every full build, so that a change to the reference cannot orphan an edit unnoticed.
+list(REMOVE_DUPLICATES originals)
+add_custom_command(OUTPUT edits.stamp BYPRODUCTS ${copies}
+  COMMAND ${CMAKE_COMMAND} -DMUTANTS=${CMAKE_CURRENT_SOURCE_DIR} -DSOURCE=${PROJECT_SOURCE_DIR}
+    -DOUTPUT=${output} -P ${CMAKE_CURRENT_SOURCE_DIR}/ApplyEdits.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch edits.stamp
+  DEPENDS ApplyEdits.cmake ${mutants} ${originals}
+  COMMENT "Applying the mutants' edits" VERBATIM)
+add_custom_target(mutant-edits ALL DEPENDS edits.stamp)
