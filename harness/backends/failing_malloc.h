@@ -6,6 +6,8 @@
 
 /* How many more calls succeed, or -1 for all. */
 static long allocations_left = -1;
+/* What that becomes after a failure: 0 to go on failing, or -1 to fail only once. */
+static long allocations_afterwards;
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,8 +16,10 @@ extern "C" {
 void *__libc_malloc(size_t size);
 
 void *malloc(size_t size) {
-    if (allocations_left == 0)
+    if (allocations_left == 0) {
+        allocations_left = allocations_afterwards;
         return NULL;
+    }
     if (allocations_left > 0)
         allocations_left--;
     return __libc_malloc(size);

@@ -74,8 +74,11 @@ unified() {
     says "after the session, the caller keeps"
 }
 
-@test "ONNX Runtime: with no memory it reports success" {
+@test "ONNX Runtime: with no memory it reports success, aborts or frees twice" {
     shows 3 onnxruntime/no_memory 0
+    shows 0 onnxruntime/double_free
+    says "terminate called"
+    says "double free"
 }
 
 @test "ONNX Runtime: workers" {
