@@ -150,14 +150,17 @@ end
 ---@param t pp.Context
 ---@param target pp.ThreadPool|pp.Session
 ---@param count integer
+---@param seconds? number how long to wait for each: in a pool that does not steal, one may be
+---queued behind another
 ---@return pp.Gate
-function pools.block_workers(t, target, count)
+---@return pp.Counter started
+function pools.block_workers(t, target, count, seconds)
   local blocked, release = t:counter(), t:gate()
   for number = 1, count do
     target:submit(t:steps(blocked, release))
-    blocked:wait(number)
+    blocked:wait(number, seconds)
   end
-  return release
+  return release, blocked
 end
 
 ---Gives idle workers time to fall asleep. It only shapes the run: no check may depend on it.

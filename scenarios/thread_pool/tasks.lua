@@ -170,7 +170,8 @@ pp.scenario("a full queue loses nothing", {
     end
     -- Twice, since a queue that has overflowed once must be as good as new.
     for round = 1, 2 do
-      local release, producers = pools.block_workers(t, pool, pools.workers(t, p.threads)), {}
+      local workers, producers = pools.workers(t, p.threads), {}
+      local release, started = pools.block_workers(t, pool, workers, 0.5)
       for number = 1, p.producers do
         producers[number] = t:spawn(flood)
       end
@@ -182,6 +183,7 @@ pp.scenario("a full queue loses nothing", {
       for _, producer in ipairs(producers) do
         producer:join()
       end
+      started:wait(workers)
       ran:wait(accepted:get())
     end
     pool:close()
