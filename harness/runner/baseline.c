@@ -213,6 +213,7 @@ json_t *pp_baseline_unmatched(const pp_baseline *baseline, const pp_plan *plan) 
     json_t *unmatched = json_array();
     for (size_t i = 0; i < baseline->count; i++) {
         const pp_baseline_entry *entry = &baseline->entries[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `entries` is null only if empty */
         if (matched[i] || !entry->pattern)
             continue;
         char *quote = pp_format("%s:%zu: %s", baseline->path, entry->line, entry->pattern);

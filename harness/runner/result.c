@@ -93,8 +93,8 @@ static bool merge_findings(json_t *result, json_t *found) {
 
 static void add_count(json_t *result, const char *key, uint64_t more) {
     if (more)
-        json_object_set_new(result, key,
-                            json_integer((json_int_t)(pp_field_count(result, key) + more)));
+        json_object_set_new(
+            result, key, json_integer((json_int_t)pp_field_count(result, key) + (json_int_t)more));
 }
 
 static json_t *series_to_json(const pp_series *series) {

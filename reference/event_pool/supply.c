@@ -78,6 +78,7 @@ static pp_status create_idle_event(pp_supply *supply) {
 static void vacate(pp_supply *supply, pp_event *event) {
     pp_slab *slab = event->slab;
     pp_device_event_destroy(supply->context, event->native);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see an event leave the idle list */
     free(event->waits);
     free(event->native_waits);
     *event = (pp_event){.slab = slab, .supply = supply};

@@ -62,7 +62,9 @@ static bool passes_through_a_token(const pp_script *script, const pp_recipe *rec
     uint32_t fingerprint = (uint32_t)pp_random_bits(32), found;
     if (!pp_token_write(token, script, fingerprint, recipe, fingerprint))
         return false;
-    memcpy(cut, token, pp_random_below(strlen(token)));
+    size_t kept = pp_random_below(strlen(token));
+    memcpy(cut, token, kept);
+    cut[kept] = '\0';
     return is_one_shell_word(token) && !pp_token_read(cut, &read_back, &found) &&
            pp_token_read(token, &read_back, &found) && found == fingerprint;
 }
