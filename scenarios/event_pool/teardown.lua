@@ -66,7 +66,7 @@ pp.scenario("an event outlives its queue", {
 pp.scenario("an event outlives the thread that launched it", {
   covers = { "event.outlives" },
   tags = { "teardown", "concurrency" },
-  explore = true,
+  explore = 20,
   run = function(t)
     local queue = t:event_pool():queue()
     for _ = 1, t:size({ quick = 5, controlled = 1 }) do
