@@ -200,8 +200,8 @@ pp.scenario("a producer races a worker for a full queue's first free cell", {
     if not length or length > 1024 then
       t:skip("needs a declared queue length of at most 1,024")
     end
-    local pool <close> = pools.open_sleepy(t, 2)
-    local release = pools.block_workers(t, pool, pools.workers(t, 2))
+    local pool <close> = pools.open_sleepy(t, t:has("thread_pool.caller") and 2 or 1)
+    local release = pools.block_workers(t, pool, 1)
     local function offer(count, task)
       local accepted = 0
       for _ = 1, count do
