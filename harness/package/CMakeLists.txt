@@ -15,7 +15,7 @@ function(pp_install folder)
 endfunction()
 
 pp_install(bin poolproof)
-pp_install(lib poolproof-probe poolproof-simulator poolproof-reference)
+pp_install(lib poolproof-probe poolproof-reference poolproof-simulator poolproof-tap)
 pp_install(lib/poolproof poolproof-worker)
 # The other vendors' adapters would point into the folder that scripts/vendors fills.
 pp_install(lib/poolproof/backends reference-backend reference-twin pthreadpool-backend

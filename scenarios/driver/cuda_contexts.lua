@@ -10,6 +10,7 @@ end
 
 pp.scenario("current contexts are a stack for each thread", {
   covers = { "driver.context.current" },
+  tags = { "concurrency" },
   matrix = CUDA,
   sweep = { "driver" },
   run = function(t)
@@ -32,6 +33,7 @@ pp.scenario("current contexts are a stack for each thread", {
 
 pp.scenario("the primary context lasts until its last release", {
   covers = { "driver.context.primary" },
+  tags = { "teardown" },
   matrix = CUDA,
   run = function(t)
     local driver = t:driver()
@@ -46,6 +48,7 @@ pp.scenario("the primary context lasts until its last release", {
 
 pp.scenario("a reset primary context comes back with its old handle", {
   covers = { "driver.reset" },
+  tags = { "teardown" },
   matrix = CUDA,
   run = function(t)
     local driver = t:driver()
@@ -65,6 +68,7 @@ pp.scenario("a reset primary context comes back with its old handle", {
 
 pp.scenario("a reset leaves other devices alone", {
   covers = { "driver.reset" },
+  tags = { "teardown" },
   matrix = CUDA,
   run = function(t)
     local driver = t:driver()
@@ -82,6 +86,7 @@ pp.scenario("a reset leaves other devices alone", {
 
 pp.scenario("a reset changes the primary context's id", {
   covers = { "driver.reset.id" },
+  tags = { "teardown" },
   matrix = CUDA,
   run = function(t)
     local driver = t:driver()
@@ -96,6 +101,7 @@ pp.scenario("a reset changes the primary context's id", {
 
 pp.scenario("a green context has non-blocking streams of its own", {
   covers = { "driver.green" },
+  tags = { "teardown" },
   matrix = CUDA,
   sweep = { "driver" },
   run = function(t)

@@ -14,6 +14,7 @@ end
 
 pp.scenario("a stream keeps its flags and a clamped priority", {
   covers = { "driver.stream.attributes" },
+  tags = { "concurrency" },
   matrix = CUDA,
   sweep = { "driver" },
   run = function(t)
@@ -34,6 +35,7 @@ pp.scenario("a stream keeps its flags and a clamped priority", {
 
 pp.scenario("only a blocking stream waits for the default stream", {
   covers = { "driver.stream.default" },
+  tags = { "concurrency" },
   matrix = CUDA,
   run = function(t)
     local driver = driver_on_device_0(t)
@@ -56,6 +58,7 @@ pp.scenario("only a blocking stream waits for the default stream", {
 
 pp.scenario("a wait is for the record that was current", {
   covers = { "driver.event.record" },
+  tags = { "concurrency" },
   matrix = CUDA,
   sweep = { "driver" },
   run = function(t)
@@ -81,6 +84,7 @@ pp.scenario("a wait is for the record that was current", {
 
 pp.scenario("an event can be waited on across contexts but not recorded", {
   covers = { "driver.event.record" },
+  tags = { "concurrency" },
   matrix = CUDA,
   run = function(t)
     local driver = t:driver()
@@ -95,6 +99,7 @@ pp.scenario("an event can be waited on across contexts but not recorded", {
 
 pp.scenario("elapsed time needs two completed timed records", {
   covers = { "driver.event.timing" },
+  tags = { "concurrency" },
   matrix = CUDA,
   run = function(t)
     local driver = driver_on_device_0(t)

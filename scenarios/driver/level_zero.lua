@@ -20,6 +20,7 @@ end
 
 pp.scenario("an event stays signalled until it is reset", {
   covers = { "driver.event.state" },
+  tags = { "concurrency" },
   matrix = LEVEL_ZERO,
   sweep = { "driver" },
   run = function(t)
@@ -41,6 +42,7 @@ pp.scenario("an event stays signalled until it is reset", {
 
 pp.scenario("a new event at a used index is unsignalled", {
   covers = { "driver.event.state" },
+  tags = { "concurrency" },
   matrix = LEVEL_ZERO,
   run = function(t)
     local driver = t:driver()
@@ -57,6 +59,7 @@ pp.scenario("a new event at a used index is unsignalled", {
 
 pp.scenario("a command waits for an event from another list", {
   covers = { "driver.event.wait" },
+  tags = { "concurrency" },
   matrix = LEVEL_ZERO,
   sweep = { "driver" },
   explore = 50,
@@ -77,6 +80,7 @@ pp.scenario("a command waits for an event from another list", {
 
 pp.scenario("a barrier follows all earlier commands", {
   covers = { "driver.barrier" },
+  tags = { "concurrency" },
   matrix = LEVEL_ZERO,
   sweep = { "driver" },
   explore = 50,

@@ -2,6 +2,7 @@ local pp = require("poolproof")
 
 pp.scenario("a stream belongs to its device and context", {
   covers = { "driver.stream.place" },
+  tags = { "concurrency" },
   run = function(t)
     local driver = t:driver()
     for device = 0, driver:devices() - 1 do
@@ -20,6 +21,7 @@ pp.scenario("a stream belongs to its device and context", {
 
 pp.scenario("held work runs only after its release", {
   covers = { "driver.stream.order" },
+  tags = { "concurrency" },
   explore = 50,
   run = function(t)
     local driver = t:driver()

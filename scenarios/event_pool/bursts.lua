@@ -57,6 +57,7 @@ pp.scenario("a stalled command does not hold back its queue's other events", {
 
 pp.scenario("at the limit, events are reclaimed from behind stalled commands", {
   covers = { "event.stalled", "event.exhaustion" },
+  tags = { "leak" },
   needs = { "simulator", "event_pool.out_of_order" },
   -- On CUDA, whatever shares a stream with a stalled command is stalled too.
   matrix = { api = { "level-zero" } },
@@ -87,6 +88,7 @@ pp.scenario("a stalled queue does not hold back another's events", {
 
 pp.scenario("a launch costs the same behind a long backlog", {
   covers = { "event.cost" },
+  tags = { "leak" },
   needs = { "simulator" },
   matrix = { order = events.ORDERS, events = { "none", "dependent", "released" } },
   run = function(t, p)

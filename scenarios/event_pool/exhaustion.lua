@@ -4,6 +4,7 @@ local pp = require("poolproof")
 
 pp.scenario("launches go on with room for 64 events", {
   covers = { "event.exhaustion" },
+  tags = { "leak" },
   needs = { "simulator" },
   matrix = { order = events.ORDERS, events = events.USES },
   run = function(t, p)
@@ -21,6 +22,7 @@ pp.scenario("launches go on with room for 64 events", {
 
 pp.scenario("a backlog that has ended is reclaimed at the limit", {
   covers = { "event.exhaustion" },
+  tags = { "leak" },
   needs = { "simulator" },
   matrix = { order = events.ORDERS },
   run = function(t, p)
@@ -35,6 +37,7 @@ pp.scenario("a backlog that has ended is reclaimed at the limit", {
 
 pp.scenario("with all events in flight a launch waits or fails, and later works", {
   covers = { "event.exhaustion" },
+  tags = { "leak" },
   needs = { "simulator" },
   matrix = { order = events.ORDERS, events = { "dependent", "released", "chained" } },
   run = function(t, p)

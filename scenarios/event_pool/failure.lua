@@ -68,6 +68,7 @@ pp.scenario("failed launches keep no events", {
 
 pp.scenario("a failed launch does not break the queue's order", {
   covers = { "event.failure", "event.order" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   matrix = { after = { 0, 1 } },
   run = function(t, p)

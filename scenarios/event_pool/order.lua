@@ -4,6 +4,7 @@ local pp = require("poolproof")
 
 pp.scenario("a command waits for every event in its list", {
   covers = { "event.order" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   matrix = { order = events.ORDERS, kind = events.KINDS },
   run = function(t, p)
@@ -31,6 +32,7 @@ pp.scenario("a command waits for every event in its list", {
 
 pp.scenario("an in-order queue runs nothing past a stalled command", {
   covers = { "event.order" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   matrix = { events = events.USES },
   run = function(t, p)
@@ -51,6 +53,7 @@ pp.scenario("an in-order queue runs nothing past a stalled command", {
 
 pp.scenario("an in-order queue keeps every kind of command in turn", {
   covers = { "event.order" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   run = function(t)
     local pool = t:event_pool()
@@ -76,6 +79,7 @@ pp.scenario("an in-order queue keeps every kind of command in turn", {
 
 pp.scenario("a barrier divides an out-of-order queue", {
   covers = { "event.order" },
+  tags = { "concurrency" },
   needs = { "simulator", "event_pool.out_of_order", "event_pool.barrier" },
   matrix = { output = { "none", "released" } },
   run = function(t, p)
@@ -96,6 +100,7 @@ pp.scenario("a barrier divides an out-of-order queue", {
 
 pp.scenario("a barrier with a wait list holds back all that follows it", {
   covers = { "event.order" },
+  tags = { "concurrency" },
   needs = { "simulator", "event_pool.out_of_order", "event_pool.barrier" },
   run = function(t)
     local pool = t:event_pool()
@@ -128,12 +133,14 @@ end
 
 pp.scenario("the end of a chain across queues implies all of it", {
   covers = { "event.order" },
+  tags = { "concurrency" },
   matrix = { order = events.ORDERS },
   run = follow_chain,
 })
 
 pp.scenario("a chain across queues holds when its calls fail", {
   covers = { "event.failure", "event.order" },
+  tags = { "concurrency" },
   matrix = { order = events.ORDERS },
   sweep = { "malloc", "driver" },
   run = follow_chain,
@@ -141,6 +148,7 @@ pp.scenario("a chain across queues holds when its calls fail", {
 
 pp.scenario("finish waits for all earlier work, again and again", {
   covers = { "event.finish" },
+  tags = { "concurrency" },
   matrix = { order = events.ORDERS, events = events.USES },
   run = function(t, p)
     events.lag(t, events.UNTIL_AWAITED)
@@ -162,6 +170,7 @@ pp.scenario("finish waits for all earlier work, again and again", {
 
 pp.scenario("finish waits for earlier work though the last command is known to have ended", {
   covers = { "event.finish" },
+  tags = { "concurrency" },
   needs = { "simulator", "event_pool.out_of_order" },
   matrix = { events = { "none", "released" }, last = { "held", "released" } },
   run = function(t, p)

@@ -4,6 +4,7 @@ local pp = require("poolproof")
 
 pp.scenario("held events are all different, across slabs", {
   covers = { "event.unique" },
+  tags = { "leak" },
   needs = { "event_pool.native" },
   matrix = { order = events.ORDERS, release_every = { 1, 2, 7 } },
   run = function(t, p)
@@ -27,6 +28,7 @@ pp.scenario("held events are all different, across slabs", {
 
 pp.scenario("each event completes with its own command", {
   covers = { "event.unique" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   run = function(t)
     local queue = t:event_pool():queue()
@@ -51,6 +53,7 @@ pp.scenario("each event completes with its own command", {
 
 pp.scenario("a recycled event is incomplete until its command ends", {
   covers = { "event.fresh" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   matrix = { kind = events.KINDS, learnt_by = { "query", "wait", "finish", "nothing" } },
   run = function(t, p)
@@ -86,6 +89,7 @@ pp.scenario("a recycled event is incomplete until its command ends", {
 
 pp.scenario("a recycled event has a new timestamp", {
   covers = { "event.fresh" },
+  tags = { "leak" },
   needs = { "event_pool.profiling" },
   matrix = { order = events.ORDERS },
   run = function(t, p)
@@ -107,6 +111,7 @@ pp.scenario("a recycled event has a new timestamp", {
 
 pp.scenario("a held event keeps its state while others are reused", {
   covers = { "event.pending" },
+  tags = { "leak" },
   matrix = { order = events.ORDERS, kind = events.KINDS },
   run = function(t, p)
     local queue = t:event_pool():queue({ order = p.order })
@@ -128,6 +133,7 @@ pp.scenario("a held event keeps its state while others are reused", {
 
 pp.scenario("a released event is left alone while its command is pending", {
   covers = { "event.pending" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   matrix = { order = events.ORDERS },
   run = function(t, p)
@@ -150,6 +156,7 @@ pp.scenario("a released event is left alone while its command is pending", {
 
 pp.scenario("a released event is left alone while a command waits for it", {
   covers = { "event.pending" },
+  tags = { "concurrency" },
   needs = { "simulator" },
   matrix = { order = events.ORDERS, kind = events.KINDS, output = { false, true } },
   run = function(t, p)
@@ -170,6 +177,7 @@ pp.scenario("a released event is left alone while a command waits for it", {
 
 pp.scenario("events of one kind never serve another", {
   covers = { "event.kinds" },
+  tags = { "leak" },
   matrix = { order = events.ORDERS },
   run = function(t, p)
     local devices = t:has("event_pool.devices") and math.min(t:driver():devices(), 2) or 1

@@ -6,4 +6,5 @@ pp_add_unit_test(event_pool SOURCES device.c queues.c rig.c
 add_dependencies(test-event_pool pp-drivers)
 set_tests_properties(event_pool PROPERTIES ENVIRONMENT "${environment}")
 
-pp_add_bats_tests(limits.bats)
+pp_add_bats_tests(binding.bats)
+pp_add_bats_tests(limits.bats SLOW)

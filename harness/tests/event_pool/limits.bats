@@ -1,4 +1,4 @@
-# The reference's headline figures, and the event pool's Lua API when it is misused.
+# The reference's headline figures, and its calls under the loader's validation.
 load ../simulator/simulator
 
 # million SETTINGS: a million launches that keep no event, on each API and order.
@@ -50,50 +50,4 @@ LUA
     says ", 0 failed, 0 skipped"
     run -0 poolproof run "$SOURCE"/scenarios/stream_pool/{kinds,teardown}.lua \
         --filter '*api=level-zero*' --no-explore --strict --out out
-}
-
-@test "reclaiming with no finish is checked on the system's driver too" {
-    run -0 on system "$SOURCE/scenarios/event_pool/growth.lua" --strict \
-        --filter '*with no finish*kind=kernel*' --filter '*with the lag*' --filter '*across queues*'
-    for api in "${APIS[@]}"; do
-        [[ $(status_of "api=$api" | sort | uniq -c | xargs) == "18 pass" ]]
-    done
-}
-
-@test "misuse of the API is an error that says what is wrong" {
-    scenario misuse.lua <<'LUA'
-local mistakes = {
-  function(t) t:event_pool({ device = 1 }) end,
-  function(t) t:event_pool():queue({ device = 1 }) end,
-  function(t) t:event_pool():queue():send({ events = "relased" }) end,
-  function(t) t:event_pool():queue():send({ kind = "wait" }) end,
-  function(t) t:event_pool():queue():send({ after = { t:event_pool():queue():launch() } }) end,
-  function(t) t:event_pool():queue():launch({ after = { 3 } }) end,
-  function(t)
-    local queue = t:event_pool():queue()
-    local event = queue:launch()
-    event:close()
-    queue:send({ after = { event } })
-  end,
-  function(t)
-    local queue = t:event_pool():queue()
-    queue:launch():since(queue:launch())
-  end,
-}
-for number, mistake in ipairs(mistakes) do
-  pp.scenario("mistake " .. number, {
-    needs = { "event_pool" }, matrix = { api = { "level-zero" } }, run = mistake,
-  })
-end
-pp.scenario("mistake of needs", { run = function(t) t:event_pool() end })
-LUA
-    run -1 poolproof run misuse.lua --out out
-    [[ $(status_of mistake | sort | uniq -c | xargs) == "9 error" ]]
-    says "did you mean 'devices'"
-    says "did you mean 'released'"
-    says "a wait needs at least one event"
-    says "events of this queue's pool and device"
-    says "this event is closed"
-    says "one profiling queue"
-    says "an event pool needs an API"
 }
