@@ -34,16 +34,6 @@ if(BUILD_TESTING)
   pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
 endif()
 
-# Adds each folder that has landed.
-function(pp_add_folders)
-  foreach(folder ${ARGN})
-    file(GLOB found CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    if(found)
-      add_subdirectory(${folder})
-    endif()
-  endforeach()
-endfunction()
-
 add_subdirectory(reference)
 add_subdirectory(reports)
 add_subdirectory(harness)
