@@ -4,6 +4,8 @@
 #include "lua/fields.h"
 #include "text/suggest.h"
 
+#include <string.h>
+
 typedef struct box {
     const void *mark;
     pp_handle *handle;
@@ -40,18 +42,6 @@ static int close_handle(lua_State *L) {
     return 0;
 }
 
-/* Upvalue: the type. */
-static int refuse_method(lua_State *L) {
-    const pp_handle_type *type = lua_touserdata(L, lua_upvalueindex(1));
-    luaL_checktype(L, 1, LUA_TTABLE);
-    pp_suggestion suggestion = {.wrong = luaL_tolstring(L, 2, NULL)};
-    for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1))
-        if (lua_type(L, -2) == LUA_TSTRING)
-            pp_suggestion_offer(&suggestion, lua_tostring(L, -2));
-    pp_raise_unknown(L, lua_pushfstring(L, "%s method", type->name), suggestion.wrong,
-                     suggestion.nearest);
-}
-
 /* No address, so that output is the same on every run. */
 static int name_handle(lua_State *L) {
     const pp_handle *handle = pp_handle_check(L, 1, NULL);
@@ -70,20 +60,43 @@ static void push_typed(lua_State *L, lua_CFunction function, const pp_handle_typ
     lua_pushcclosure(L, function, 1);
 }
 
-static void push_methods(lua_State *L, const pp_handle_type *type) {
-    lua_newtable(L);
-    if (type->close) {
-        push_typed(L, close_handle, type);
-        lua_setfield(L, -2, "close");
-    }
-    for (const luaL_Reg *method = type->methods; method && method->name; method++) {
+static _Noreturn void refuse_method(lua_State *L, const pp_handle_type *type, const char *name) {
+    pp_suggestion suggestion = {.wrong = name};
+    if (type->close)
+        pp_suggestion_offer(&suggestion, "close");
+    for (const luaL_Reg *method = type->methods; method && method->name; method++)
+        pp_suggestion_offer(&suggestion, method->name);
+    pp_raise_unknown(L, lua_pushfstring(L, "%s method", type->name), name, suggestion.nearest);
+}
+
+/* Adds a method to the table of them when it is first asked for: a case uses few, and each trial's
+ * process starts with none. Upvalue: the type. */
+static int find_method(lua_State *L) {
+    const pp_handle_type *type = lua_touserdata(L, lua_upvalueindex(1));
+    luaL_checktype(L, 1, LUA_TTABLE);
+    const char *name = luaL_tolstring(L, 2, NULL);
+    const luaL_Reg *method = type->methods;
+    while (method && method->name && strcmp(method->name, name) != 0)
+        method++;
+    if (method && method->name) {
         lua_pushcfunction(L, method->func);
         lua_pushlightuserdata(L, (void *)type);
         lua_pushcclosure(L, call_method, 2);
-        lua_setfield(L, -2, method->name);
+    } else if (type->close && strcmp(name, "close") == 0) {
+        push_typed(L, close_handle, type);
+    } else {
+        refuse_method(L, type, name);
     }
+    lua_pushvalue(L, 2);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, 1);
+    return 1;
+}
+
+static void push_methods(lua_State *L, const pp_handle_type *type) {
+    lua_newtable(L);
     lua_createtable(L, 0, 1);
-    push_typed(L, refuse_method, type);
+    push_typed(L, find_method, type);
     lua_setfield(L, -2, "__index");
     lua_setmetatable(L, -2);
 }

@@ -37,7 +37,7 @@ static int load(lua_State *L) {
     if (script->case_count == 0)
         pp_raise(L, "%s declares no scenario: call pp.scenario(name, { run = function(t) end })",
                  script->path);
-    /* Builds the methods of `t` once, rather than in each case's process. */
+    /* Makes the type of `t` once, rather than in each case's process. */
     if (script->case_count > 1)
         pp_context_push(L);
     return 0;
@@ -67,13 +67,18 @@ static char *run_top_level(pp_script *script) {
     return error;
 }
 
+void pp_script_prepare(void) {
+    pp_state_stock(1);
+}
+
 pp_script *pp_script_load(const char *path, const pp_script_settings *settings, char **error) {
     /* A case may end at any moment, and what it wrote until then belongs in its report. */
     setvbuf(stdout, NULL, _IONBF, 0);
     pp_finding_set_locator(pp_failure_locate);
     pp_script *script = calloc(1, sizeof *script);
-    if (!script || !(script->folder = strdup(path)) || !(script->L = pp_state_new()))
+    if (!script || !(script->folder = strdup(path)))
         abort();
+    script->L = pp_state_borrow();
     script->path = path;
     script->run = (pp_run){.settings = *settings, .folder = dirname(script->folder)};
     pp_current_run = script->run;

@@ -24,6 +24,9 @@ typedef struct pp_script_case {
     double timeout;                                         /* 0 if the scenario gives none */
 } pp_script_case;
 
+/* Does part of the next pp_script_load now, once for all the processes that fork from this one. */
+void pp_script_prepare(void);
+
 /* Runs the file's top level, which may do anything, so call it only in a process that is watched.
  * The contract must be loaded; a backend need not be. Returns null and sets `*error`, which the
  * caller frees, if the file is broken or declares no scenario. */

@@ -150,7 +150,7 @@ static int furnish(lua_State *L) {
     return 0;
 }
 
-lua_State *pp_state_new(void) {
+static lua_State *new_state(void) {
     state *self = calloc(1, sizeof *self);
     lua_State *L = self ? lua_newstate(allocate, self) : NULL;
     if (!L) {
@@ -194,7 +194,7 @@ lua_State *pp_state_borrow(void) {
     if (spare)
         spares = spare->next_spare;
     unlock_spares();
-    lua_State *L = spare ? spare->L : pp_state_new();
+    lua_State *L = spare ? spare->L : new_state();
     if (!L) {
         pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "no memory for another Lua state");
         pp_failure_end(NULL);
@@ -211,7 +211,9 @@ void pp_state_return(lua_State *L) {
 }
 
 void pp_state_stock(unsigned count) {
-    for (lua_State *L; count > 0 && (L = pp_state_new()); count--)
+    for (const state *spare = spares; spare && count > 0; spare = spare->next_spare)
+        count--;
+    for (lua_State *L; count > 0 && (L = new_state()); count--)
         pp_state_return(L);
 }
 

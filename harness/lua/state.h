@@ -10,16 +10,14 @@ enum {
     PP_STATE_MEMORY_MIB = 512
 };
 
-/* Returns a new state with the standard library and the module `poolproof`; null without memory. */
-lua_State *pp_state_new(void);
-void pp_state_free(lua_State *L);
-
-/* Lends a spare state, making one if there is none, until pp_state_return. Ends the case without
- * memory. Thread-safe. */
+/* Gives a state with the standard library and the module `poolproof`: a spare one if there is any.
+ * Ends the case without memory. The caller returns it or frees it. Thread-safe. */
 lua_State *pp_state_borrow(void);
 void pp_state_return(lua_State *L);
+void pp_state_free(lua_State *L);
 
-/* Makes `count` spare states now, so that each forked trial need not. */
+/* Makes spare states until there are `count`, so that forked processes need not. For a process that
+ * has one thread. */
 void pp_state_stock(unsigned count);
 
 /* Restarts math.random, and the sequence that pp_state_derive_seed gives. */

@@ -189,6 +189,8 @@ static bool answer(server *state, const pp_request *request, const char *text) {
     case PP_REQUEST_REPLAY:
         if (request->kind == PP_REQUEST_LOAD_AND_RUN && state->path)
             unload_script(state);
+        if (request->kind == PP_REQUEST_LOAD_AND_RUN)
+            pp_script_prepare();
         if (!(problem = load_backend_early(state)))
             problem = run_case(state, request, text, &reply);
         break;
