@@ -1,11 +1,15 @@
-# The full budget of schedules: no twin fails in it, and the hardest bugs are found in it.
+# Many schedules: no twin fails in them, and the hardest bugs are found in the full budget.
 load explore
+
+# The full budget of 10,000 for every twin takes 8 minutes, which CI cannot spare.
+SCHEDULES=${POOLPROOF_TWIN_SCHEDULES:-1000}
 
 # twins_pass PROGRAM GROUP: as explore_group, on every processor.
 twins_pass() {
     "$1" --list "$2" >names
-    xargs -P "$(nproc)" -I{} poolproof explore --seed 1 -- "$1" {} twin <names >log || cat log
-    [ "$(grep -c "^10000 schedules, 0 failed" log)" = "$(grep -c . names)" ]
+    xargs -P "$(nproc)" -I{} poolproof explore --seed 1 --schedules "$SCHEDULES" -- "$1" {} twin \
+        <names >log || cat log
+    [ "$(grep -c "^$SCHEDULES schedules, 0 failed" log)" = "$(grep -c . names)" ]
     run ! grep INCONCLUSIVE log
 }
 

@@ -17,7 +17,7 @@ setup() {
     run -0 poolproof run --strict --no-explore --clause pool.wait --clause event.finish
     grep -q 'api=level-zero' reports/latest/junit.xml
     find "$PREFIX" -type f -exec readelf -d {} + 2>/dev/null | grep -E 'R(UN)?PATH' >paths
-    run -1 grep -E '[[:]/|simulator|tap' paths
+    run -1 grep -E '(\[|:)[]/:]|simulator|tap' paths
     [ -z "$(find "$PREFIX" -type l)" ]
 }
 
