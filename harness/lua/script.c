@@ -132,7 +132,8 @@ static const char *api_capability(void) {
 }
 
 /* Does once what each of a case's many trials would otherwise do again. */
-static void prepare_trials(void) {
+static void prepare_trials(const pp_script *script) {
+    pp_state_rest(script->L);
     pp_state_stock(STATES_IN_STOCK);
     /* Asking loads the driver. A real one does not survive a fork. */
     if (pp_current_run.api != PP_CASE_API_NONE && !pp_current_run.settings.system_driver)
@@ -209,6 +210,6 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     if (script->run.settings.system_driver && pp_current_run.api != PP_CASE_API_NONE)
         plan.no_scheduler = true;
     if (plan.explore || plan.sweeps)
-        prepare_trials();
+        prepare_trials(script);
     pp_case_run(&plan, outcome);
 }

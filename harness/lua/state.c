@@ -210,11 +210,21 @@ void pp_state_return(lua_State *L) {
     unlock_spares();
 }
 
+void pp_state_rest(lua_State *L) {
+    /* The pause is a percentage of what is live, and counts from the end of a collection. */
+    const int longest_pause = 1000;
+    int usual_pause = lua_gc(L, LUA_GCSETPAUSE, longest_pause);
+    lua_gc(L, LUA_GCCOLLECT);
+    lua_gc(L, LUA_GCSETPAUSE, usual_pause);
+}
+
 void pp_state_stock(unsigned count) {
     for (const state *spare = spares; spare && count > 0; spare = spare->next_spare)
         count--;
-    for (lua_State *L; count > 0 && (L = new_state()); count--)
+    for (lua_State *L; count > 0 && (L = new_state()); count--) {
+        pp_state_rest(L);
         pp_state_return(L);
+    }
 }
 
 /* The finaliser of SplitMix64. */

@@ -16,6 +16,10 @@ lua_State *pp_state_borrow(void);
 void pp_state_return(lua_State *L);
 void pp_state_free(lua_State *L);
 
+/* Puts the next garbage collection far off. One writes to every object, so in a forked process it
+ * copies every page of the state. */
+void pp_state_rest(lua_State *L);
+
 /* Makes spare states until there are `count`, so that forked processes need not. For a process that
  * has one thread. */
 void pp_state_stock(unsigned count);
