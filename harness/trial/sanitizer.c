@@ -9,10 +9,18 @@
 #include <string.h>
 #include <unistd.h>
 
+const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
 void __sanitizer_report_error_summary(const char *summary);
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 __attribute__((weak)) void __tsan_init(void);
+
+/* The run-time guesses the extent of a plug-in's thread-local block from its address, and when the
+ * guess is wrong LeakSanitizer crashes as it scans. It finds those blocks without the guess, as the
+ * dynamic loader's allocations. */
+const char *__asan_default_options(void) {
+    return "intercept_tls_get_addr=0";
+}
 
 const char *__ubsan_default_options(void) {
     return "print_summary=1:print_stacktrace=1";
