@@ -114,18 +114,18 @@ static int call_copy(lua_State *L) {
     return request->fresh ? verify(L) : 0;
 }
 
-static size_t own_shelf(void) {
-    static _Atomic size_t threads;
-    static _Thread_local size_t number;
+uint64_t pp_thread_number(void) {
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t number;
     if (number == 0)
         number = atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) + 1;
-    return number % SHELVES;
+    return number;
 }
 
 static bool run_function(function *self, const pp_invocation *invocation) {
     if (!pp_handle_enter(&self->handle))
         return false;
-    _Atomic(lua_State *) *shelf = &self->shelves[own_shelf()];
+    _Atomic(lua_State *) *shelf = &self->shelves[pp_thread_number() % SHELVES];
     lua_State *outer = current_copy, *L = atomic_exchange(shelf, NULL);
     call request = {.body = self, .invocation = invocation, .fresh = !L};
     current_copy = L = L ? L : pp_state_borrow();

@@ -39,4 +39,7 @@ void pp_body_verify_current(void);
 /* The same for a call that hot loops make: it looks on the 1st, 2nd, 4th, 8th... occasion. */
 void pp_body_verify_now_and_then(void);
 
+/* Numbers threads from 1, as they first ask. A pthread_t is reused, and differs from run to run. */
+uint64_t pp_thread_number(void);
+
 #endif

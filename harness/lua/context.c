@@ -55,6 +55,12 @@ bool pp_run_controlled(void) {
     return pp_schedule_active() || pp_fault_sweeping();
 }
 
+double pp_run_seconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 static int charge_to_clause(lua_State *L) {
     const char *clause = pp_clause_check(L, 2);
     ((context *)pp_handle_new(L, &context_type, sizeof(context)))->clause = clause;
@@ -99,9 +105,7 @@ static int size(lua_State *L) {
 }
 
 static int now(lua_State *L) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    lua_pushnumber(L, (lua_Number)time.tv_sec + (lua_Number)time.tv_nsec / 1e9);
+    lua_pushnumber(L, pp_run_seconds());
     return 1;
 }
 

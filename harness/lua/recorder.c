@@ -28,22 +28,13 @@ typedef struct recorder {
     uint64_t active, peak;
 } recorder;
 
-/* Numbers threads from 1. A pthread_t is reused, and differs from run to run. */
-static uint64_t own_number(void) {
-    static _Atomic uint64_t threads;
-    static _Thread_local uint64_t number;
-    if (number == 0)
-        number = atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) + 1;
-    return number;
-}
-
 static bool flushes_denormals(void) {
     volatile float denormal = FLT_MIN / 4, large = 1e10F;
     return denormal * large == 0;
 }
 
 static void observe(sighting *seen) {
-    seen->thread = own_number();
+    seen->thread = pp_thread_number();
     seen->flushes_denormals = flushes_denormals();
     sched_getaffinity(0, sizeof seen->cpus, seen->cpus);
 }
@@ -67,7 +58,7 @@ static void push_sighting(lua_State *L, const sighting *seen) {
 static void arrive(recorder *self) {
     pp_lock_acquire(&self->lock);
     sighting **link = &self->first;
-    while (*link && (*link)->thread != own_number())
+    while (*link && (*link)->thread != pp_thread_number())
         link = &(*link)->next;
     if (!*link) {
         if (!(*link = calloc(1, sizeof **link)))

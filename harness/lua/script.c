@@ -6,6 +6,7 @@
 #include "lua/show.h"
 #include "lua/source.h"
 #include "lua/state.h"
+#include "text/name_hash.h"
 
 #include <libgen.h>
 #include <stdio.h>
@@ -154,19 +155,12 @@ static bool open_backend(void *context, bool instrumented) {
     return pp_loader_has("thread_pool.shared_workers");
 }
 
-/* Cases of one run draw different random numbers, whichever of them are selected. */
-static uint64_t hash_name(lua_State *L, int index) {
-    size_t length;
-    const char *name = lua_tolstring(L, index, &length);
-    uint64_t hash = 0;
-    for (size_t i = 0; i < length; i++)
-        hash = hash * 1099511628211U + (unsigned char)name[i];
-    return hash;
-}
-
 static int call_scenario(lua_State *L) {
     push_case(L);
-    pp_state_seed(L, pp_current_run.settings.seed, hash_name(L, -1));
+    size_t length;
+    const char *name = lua_tolstring(L, -1, &length);
+    /* Cases of one run draw different random numbers, whichever of them are selected. */
+    pp_state_seed(L, pp_current_run.settings.seed, pp_name_hash(name, length));
     lua_pop(L, 1);
     pp_context_push(L);
     lua_insert(L, -2);

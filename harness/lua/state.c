@@ -8,6 +8,7 @@
 #include "lua/run.h"
 #include "lua/source.h"
 #include "probe/lock.h"
+#include "probe/mix.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -227,15 +228,8 @@ void pp_state_stock(unsigned count) {
     }
 }
 
-/* The finaliser of SplitMix64. */
-static uint64_t mix(uint64_t value) {
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9U;
-    value = (value ^ value >> 27) * 0x94d049bb133111ebU;
-    return value ^ value >> 31;
-}
-
 void pp_state_seed(lua_State *L, uint64_t seed, uint64_t stream) {
-    uint64_t lineage = mix(mix(seed) + stream + 1);
+    uint64_t lineage = pp_mix(pp_mix(seed, 0), stream);
     state_of(L)->lineage = lineage;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &randomseed_key);
     lua_pushinteger(L, (lua_Integer)lineage);

@@ -2,8 +2,6 @@
 #include "lua/binding.h"
 #include "probe/schedule.h"
 
-#include <time.h>
-
 typedef struct burner {
     pp_handle handle;
     double seconds;
@@ -15,12 +13,6 @@ typedef struct steps {
     pp_handle *bodies[];
 } steps;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static void burn(pp_handle *handle, uint64_t index) {
     (void)index;
     /* Taking time only gives others the chance to run, and a schedule gives that in one step. */
@@ -28,7 +20,7 @@ static void burn(pp_handle *handle, uint64_t index) {
         pp_schedule_point(handle, false, "burns");
         return;
     }
-    for (double end = now() + ((burner *)handle)->seconds; now() < end;) {
+    for (double end = pp_run_seconds() + ((burner *)handle)->seconds; pp_run_seconds() < end;) {
     }
 }
 

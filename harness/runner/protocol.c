@@ -4,10 +4,6 @@
 #include <sys/socket.h>
 #include <time.h>
 
-/* One shared library fewer in a worker makes each of its forks cheaper. */
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 bool pp_protocol_send(int socket, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t sent = send(socket, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
@@ -28,11 +24,6 @@ bool pp_protocol_receive(int socket, void *bytes, size_t size) {
             return false;
     }
     return true;
-}
-
-uint64_t pp_protocol_name_hash(const char *name, size_t length) {
-    /* 49 bits take seven bytes of a token, and are ample for one file. */
-    return XXH64(name, length, 0) >> 15;
 }
 
 double pp_protocol_now(void) {

@@ -83,9 +83,6 @@ typedef struct pp_listed_case {
 bool pp_protocol_send(int socket, const void *bytes, size_t size);
 bool pp_protocol_receive(int socket, void *bytes, size_t size);
 
-/* Identifies a case within its file. Replay tokens hold it, so it never changes. */
-uint64_t pp_protocol_name_hash(const char *name, size_t length) __attribute__((nonnull));
-
 /* Seconds on the clock of pp_outcome's deadline. */
 double pp_protocol_now(void);
 

@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_PLAN_H
 #define POOLPROOF_PROBE_SCHEDULER_PLAN_H
 
+#include "probe/mix.h"
 #include "probe/schedule.h"
 
 enum {
@@ -78,14 +79,6 @@ struct pp_schedule {
     pp_script taken;
     pp_script script;
 };
-
-/* SplitMix64's finaliser over two words. */
-static inline uint64_t pp_mix(uint64_t first, uint64_t second) {
-    uint64_t value = first * UINT64_C(0x9e3779b97f4a7c15) + second + 1;
-    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
-    return value ^ value >> 31;
-}
 
 static inline bool pp_site_is_set(const uint8_t *sites, uint32_t site) {
     return sites[site / 8] >> site % 8 & 1;

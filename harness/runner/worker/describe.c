@@ -3,6 +3,7 @@
 #include "driver_tap/choice.h"
 #include "loader/loader.h"
 #include "runner/protocol.h"
+#include "text/name_hash.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -62,7 +63,7 @@ void pp_describe_cases(FILE *payload, pp_script *script) {
         pp_script_case each = pp_script_describe(script, index);
         pp_listed_case listed = {
             .name_length = each.name_length,
-            .name_hash = pp_protocol_name_hash(each.name, each.name_length),
+            .name_hash = pp_name_hash(each.name, each.name_length),
             .cover_count = count(each.covers),
             .tag_count = count(each.tags),
             .timeout = each.timeout,

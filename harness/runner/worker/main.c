@@ -7,6 +7,7 @@
 #include "runner/protocol.h"
 #include "runner/worker/describe.h"
 #include "runner/worker/watch.h"
+#include "text/name_hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,7 +105,7 @@ static bool still_declared(pp_script *script, const pp_request *request) {
     if (!script || request->index >= pp_script_case_count(script))
         return false;
     pp_script_case found = pp_script_describe(script, request->index);
-    return pp_protocol_name_hash(found.name, found.name_length) == request->name_hash;
+    return pp_name_hash(found.name, found.name_length) == request->name_hash;
 }
 
 static _Noreturn void be_case(server *state, const pp_request *request, const char *text) {

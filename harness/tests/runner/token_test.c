@@ -1,4 +1,5 @@
 #include "runner/token.h"
+#include "text/name_hash.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -37,7 +38,7 @@ PP_TEST(version_1_is_spelt_as_it_always_was) {
     CU_ASSERT_STRING_EQUAL(
         text, "1-Cf__________"
               "f6wCxBOVmu86dGJiAGNhY2hlL2tleXMubHVhAGFkYXB0ZXI9djIAdGV4dD1hIGI7JChjKQCfd4k.m3.x");
-    CU_ASSERT(pp_protocol_name_hash("a[n=1]", 6) == 496587316192984);
+    CU_ASSERT(pp_name_hash("a[n=1]", 6) == 496587316192984);
     free(text);
 }
 
