@@ -1,0 +1,107 @@
+#include "contender.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* In nanoseconds. The warm-up gives the kernel time to spread new threads over the cores, and a
+ * batch is long enough to hide the reading of the clock. */
+static const double warm_up_time = 15e6;
+static const double sample_time = 35e6;
+static const double batch_time = 100e3;
+
+typedef struct timed_thread {
+    pp_batch batch;
+    void *context;
+    unsigned index;
+    pthread_barrier_t *warm; /* null for a thread on its own */
+    pthread_t thread;
+    double began, ended, repeats;
+} timed_thread;
+
+double pp_bench_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+void pp_bench_fail(const char *expected) {
+    fprintf(stderr, "%s: expected %s\n", program_invocation_short_name, expected);
+    _Exit(EXIT_FAILURE);
+}
+
+/* Returns the repeats that fill a batch. */
+static size_t warm_up(const timed_thread *timed) {
+    size_t repeats = 1;
+    double began = pp_bench_now();
+    for (double before = began; before - began < warm_up_time;) {
+        timed->batch(timed->context, timed->index, repeats);
+        double after = pp_bench_now();
+        if (after - before < batch_time)
+            repeats *= 2;
+        before = after;
+    }
+    return repeats;
+}
+
+static void *take_sample(void *argument) {
+    timed_thread *timed = argument;
+    size_t repeats = warm_up(timed);
+    if (timed->warm)
+        pthread_barrier_wait(timed->warm);
+    timed->began = pp_bench_now();
+    do {
+        timed->batch(timed->context, timed->index, repeats);
+        timed->repeats += (double)repeats;
+        timed->ended = pp_bench_now();
+    } while (timed->ended - timed->began < sample_time);
+    return NULL;
+}
+
+double pp_bench_time(pp_batch batch, void *context) {
+    timed_thread timed = {.batch = batch, .context = context};
+    take_sample(&timed);
+    return (timed.ended - timed.began) / timed.repeats;
+}
+
+double pp_bench_time_threads(unsigned threads, pp_batch batch, void *context) {
+    pthread_barrier_t warm;
+    timed_thread *all = calloc(threads, sizeof *all);
+    pp_bench_check(all && pthread_barrier_init(&warm, NULL, threads) == 0, "memory for threads");
+    for (unsigned index = 0; index < threads; index++)
+        all[index] =
+            (timed_thread){.batch = batch, .context = context, .index = index, .warm = &warm};
+    for (unsigned index = 1; index < threads; index++)
+        pp_bench_check(pthread_create(&all[index].thread, NULL, take_sample, &all[index]) == 0,
+                       "a thread to start");
+    take_sample(&all[0]);
+
+    timed_thread whole = all[0];
+    for (unsigned index = 1; index < threads; index++) {
+        pthread_join(all[index].thread, NULL);
+        whole.began = all[index].began < whole.began ? all[index].began : whole.began;
+        whole.ended = all[index].ended > whole.ended ? all[index].ended : whole.ended;
+        whole.repeats += all[index].repeats;
+    }
+    pthread_barrier_destroy(&warm);
+    free(all);
+    return (whole.ended - whole.began) / whole.repeats;
+}
+
+int main(int count, char **arguments) {
+    pp_bench_check(count == 3 || count == 4, "the arguments WORKLOAD THREADS [VARIANT]");
+    pp_setting setting = {.threads = (unsigned)strtoul(arguments[2], NULL, 10),
+                          .variant = count == 4 ? arguments[3] : ""};
+    pp_bench_check(setting.threads > 0, "at least one thread");
+
+    const pp_workload *workload = pp_workloads;
+    while (workload->name && strcmp(workload->name, arguments[1]) != 0)
+        workload++;
+    pp_bench_check(workload->name != NULL, "the name of one of its workloads");
+    pp_sample sample = workload->run(&setting);
+    printf("%.9g %.9g\n", sample.value, sample.share);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,37 @@
+/* What the benchmark measures, and against what. */
+#ifndef POOLPROOF_BENCH_DRIVER_FIGURES_H
+#define POOLPROOF_BENCH_DRIVER_FIGURES_H
+
+#include <stddef.h>
+
+#define PP_MOST_CONTENDERS 8
+
+/* One way to run a program that contender.h describes. */
+typedef struct pp_contender {
+    const char *label;
+    const char *program;
+    const char *variant; /* may be null */
+} pp_contender;
+
+typedef enum pp_figure_kind {
+    PP_RATIO,      /* the first contender's time over the best of the others' */
+    PP_CORE_SHARE, /* the first contender's own value */
+    PP_SCALING,    /* the first contender's speed on every core over its speed on one */
+} pp_figure_kind;
+
+typedef struct pp_figure {
+    const char *name;
+    const char *meaning;
+    pp_figure_kind kind;
+    double target;        /* at most; 0 for none */
+    const char *workload; /* null for `name` */
+    unsigned threads;     /* 0 for 2; all but PP_SCALING run on 2 cores */
+    unsigned rounds;      /* 0 for the usual number */
+    const char *share;    /* what the first contender's samples give a share of; may be null */
+    pp_contender contenders[PP_MOST_CONTENDERS]; /* ours first */
+} pp_figure;
+
+extern const pp_figure pp_figures[];
+extern const size_t pp_figure_count;
+
+#endif

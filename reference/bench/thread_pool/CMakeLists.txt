@@ -1,0 +1,19 @@
+add_library(pp-pool-workloads OBJECT workloads.c)
+target_link_libraries(pp-pool-workloads PUBLIC pp-contender)
+
+pp_add_contender(pool-reference SOURCES reference.c LIBRARIES pp-pool-workloads poolproof-reference)
+
+find_library(pthreadpool_library pthreadpool NO_CACHE)
+if(pthreadpool_library)
+  pp_add_contender(pool-pthreadpool SOURCES pthreadpool.c
+    LIBRARIES pp-pool-workloads ${pthreadpool_library})
+endif()
+
+if(TBB_FOUND)
+  pp_add_contender(pool-tbb SOURCES tbb.cpp LIBRARIES pp-pool-workloads PkgConfig::TBB)
+endif()
+
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  pp_add_contender(pool-openmp SOURCES openmp.c LIBRARIES pp-pool-workloads OpenMP::OpenMP_C)
+endif()
