@@ -61,14 +61,6 @@ void *pp_value_allocate(size_t size) {
     return memory;
 }
 
-static uint64_t thread_number(void) {
-    static _Atomic uint64_t threads;
-    static _Thread_local uint64_t number;
-    if (number == 0)
-        number = add(&threads, 1);
-    return number;
-}
-
 static void note_table(pp_value_account *account, uint32_t channels) {
     uint32_t seen = 0;
     if (!atomic_compare_exchange_strong_explicit(&account->table_channels, &seen, channels,
@@ -84,7 +76,7 @@ pp_value_order pp_value_order_open(pp_value_account *account,
     size_t key_size = pp_model_key_size(request);
     unsigned char *key = pp_value_allocate(key_size);
     pp_model_write_key(request, key);
-    return (pp_value_order){account, request, key, key_size, thread_number()};
+    return (pp_value_order){account, request, key, key_size, pp_thread_number()};
 }
 
 static void check_zeros(const pp_value *value, uintptr_t cell, const char *clause) {
