@@ -76,16 +76,12 @@ void pp_skip(const char *format, ...) {
     pp_finding_end();
 }
 
-/* Whether the error now being raised comes from `error` or `assert`, which pass a verdict, rather
- * than from Lua or the API, which mean that the scenario is broken. */
-static bool raised_on_purpose(lua_State *L) {
+bool pp_failure_on_purpose(lua_State *L, lua_State *thread, int level) {
     lua_Debug frame;
-    if (!lua_getstack(L, 1, &frame))
+    if (!lua_getstack(thread, level, &frame) || !lua_checkstack(thread, 1))
         return false;
-    lua_getinfo(L, "f", &frame);
-    /* coroutine.wrap raises again what its function raised, and hides where that came from. */
-    if (lua_iscfunction(L, -1) && lua_getupvalue(L, -1, 1))
-        return lua_isthread(L, -1);
+    lua_getinfo(thread, "f", &frame);
+    lua_xmove(thread, L, 1);
     pp_state_push_standard_globals(L);
     lua_getfield(L, -1, "error");
     lua_getfield(L, -2, "assert");
@@ -106,7 +102,7 @@ static const char *without_place(lua_State *L, const char *message) {
 }
 
 int pp_failure_handle(lua_State *L) {
-    bool verdict = pp_call_is_error(L, 1) || raised_on_purpose(L);
+    bool verdict = pp_call_is_error(L, 1) || pp_failure_on_purpose(L, L, 1);
     const char *message = without_place(L, pp_show_text(L, 1));
     pp_failure_begin(L, verdict ? PP_FINDING_CHECK : PP_FINDING_ERROR, NULL, message);
     pp_failure_end(L);

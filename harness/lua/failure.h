@@ -26,6 +26,10 @@ void pp_failure_protect(lua_State *L, lua_CFunction function, void *context);
 /* The message handler that pp_failure_protect uses. It does not return. */
 int pp_failure_handle(lua_State *L);
 
+/* Whether the function at `level` of `thread` is `error` or `assert`, which pass a verdict. Errors
+ * from Lua or the API mean that the scenario is broken. Leaves values on the stack of `L`. */
+bool pp_failure_on_purpose(lua_State *L, lua_State *thread, int level);
+
 /* Writes the file:line that this thread is running, or an empty string. */
 void pp_failure_locate(char *text, unsigned size);
 

@@ -1,6 +1,7 @@
 #include "lua/snapshot.h"
 
 #include "lua/show.h"
+#include "lua/state.h"
 #include "probe/finding.h"
 
 #include <lauxlib.h>
@@ -117,10 +118,22 @@ static _Noreturn void report(lua_State *L, int objects, const char *place) {
     pp_finding_end();
 }
 
+static void verify_libraries(lua_State *L, int objects) {
+    const char *library = pp_state_changed_library(L);
+    if (!library)
+        return;
+    pp_finding_begin(PP_FINDING_ERROR, NULL, locate_function(L, objects),
+                     "this function crosses threads, so it has its own standard library, and its "
+                     "write to the table '%s' would be lost; keep helpers in locals",
+                     library);
+    pp_finding_end();
+}
+
 void pp_snapshot_verify(lua_State *L, int objects, int snapshot) {
     objects = lua_absindex(L, objects);
     snapshot = lua_absindex(L, snapshot);
     luaL_checkstack(L, 16, NULL);
+    verify_libraries(L, objects);
     int now = lua_gettop(L) + 1, before = now + 1;
     for (lua_Integer i = 1; lua_rawgeti(L, objects, i) != LUA_TNIL; i++, lua_pop(L, 2)) {
         lua_rawgeti(L, snapshot, i);

@@ -1,6 +1,7 @@
 #include "lua/state.h"
 
 #include "lua/call.h"
+#include "lua/coroutine.h"
 #include "lua/declaration.h"
 #include "lua/failure.h"
 #include "lua/fields.h"
@@ -16,11 +17,19 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+/* The first builtins. `package` is not among them, since `require` is each state's own. */
+static const char *const libraries[] = {"coroutine", "debug",  "io",    "math", "os",
+                                        "poolproof", "string", "table", "utf8"};
+enum {
+    LIBRARIES = sizeof libraries / sizeof *libraries
+};
+
 typedef struct state {
     lua_State *L;
     size_t bytes;
     uint64_t births;
     uint64_t lineage;
+    uint64_t digests[LIBRARIES]; /* as they were made */
     struct state *next_spare;
 } state;
 
@@ -92,19 +101,39 @@ static void add_builtin(lua_State *L, int builtins) {
     lua_rawset(L, builtins);
 }
 
+static uint64_t identify(lua_State *L, int index) {
+    const void *address = lua_topointer(L, index);
+    if (address)
+        return (uintptr_t)address;
+    union {
+        lua_Number number;
+        uint64_t bits;
+    } value = {lua_tonumber(L, index)};
+    return value.bits;
+}
+
+/* Sums up the table on top of the stack, which costs far less than keeping a copy to compare. */
+static uint64_t digest(lua_State *L) {
+    uint64_t sum = 0;
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
+        sum += pp_mix(identify(L, -2), identify(L, -1));
+    return sum;
+}
+
 static void number_builtins(lua_State *L) {
     static const struct {
         const char *module, *field;
-    } paths[] = {
-        {"coroutine", NULL},   {"debug", NULL},   {"io", NULL},        {"math", NULL},
-        {"os", NULL},          {"package", NULL}, {"poolproof", NULL}, {"string", NULL},
-        {"table", NULL},       {"utf8", NULL},    {"_G", "require"},   {"io", "stdin"},
-        {"io", "stdout"},      {"io", "stderr"},  {"math", "random"},  {"math", "randomseed"},
-        {"package", "loaded"},
-    };
+    } paths[] = {{"package", NULL},  {"package", "loaded"}, {"_G", "require"},
+                 {"io", "stdin"},    {"io", "stdout"},      {"io", "stderr"},
+                 {"math", "random"}, {"math", "randomseed"}};
     lua_newtable(L);
     int builtins = lua_gettop(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    for (int i = 0; i < LIBRARIES; i++) {
+        lua_getfield(L, builtins + 1, libraries[i]);
+        state_of(L)->digests[i] = digest(L);
+        add_builtin(L, builtins);
+    }
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         lua_getfield(L, builtins + 1, paths[i].module);
         if (paths[i].field)
@@ -144,6 +173,7 @@ static int furnish(lua_State *L) {
     lua_getglobal(L, "math");
     lua_getfield(L, -1, "randomseed");
     lua_rawsetp(L, LUA_REGISTRYINDEX, &randomseed_key);
+    pp_coroutine_install(L);
     pp_order_install(L);
     pp_source_install(L);
     remember_globals(L);
@@ -254,6 +284,17 @@ void pp_state_push_builtin(lua_State *L, int number) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &builtins_key);
     lua_rawgeti(L, -1, number);
     lua_remove(L, -2);
+}
+
+const char *pp_state_changed_library(lua_State *L) {
+    for (int i = 0; i < LIBRARIES; i++) {
+        pp_state_push_builtin(L, i + 1);
+        bool changed = digest(L) != state_of(L)->digests[i];
+        lua_pop(L, 1);
+        if (changed)
+            return libraries[i];
+    }
+    return NULL;
 }
 
 void pp_state_push_standard_globals(lua_State *L) {

@@ -38,6 +38,10 @@ uint64_t pp_state_birth(lua_State *L, int index);
 int pp_state_builtin(lua_State *L, int index);
 void pp_state_push_builtin(lua_State *L, int number);
 
+/* Returns the name of a standard table, such as `string`, that is no longer as it was made; or
+ * null. */
+const char *pp_state_changed_library(lua_State *L);
+
 /* Pushes the globals as they were before any scenario ran. */
 void pp_state_push_standard_globals(lua_State *L);
 

@@ -34,6 +34,8 @@ ends() {
     ends fail "assert(nil, 'asserted')" asserted
     ends fail "error({ code = 7 })" "{code = 7}"
     ends fail "coroutine.wrap(error)('inside')" inside
+    ends fail "coroutine.wrap(function() coroutine.wrap(assert)(false, 'deep') end)()" deep
+    ends fail "coroutine.wrap(t.thread_pool)(t, { threads = 2, affinity = 'x' })" "'invalid'"
     ends fail "t:thread_pool({ threads = 2, affinity = 'x' })" "returned the error 'invalid'"
     ends fail "t:fails('invalid', print)" 'expected the error "invalid", but the call succeeded'
     ends fail "t:fails('busy', t.thread_pool, t, { threads = 2, affinity = 'x' })" "'invalid'"
@@ -50,6 +52,8 @@ ends() {
 @test "misuse is an error, not a failure" {
     ends error "t:equl(1, 1)" "did you mean 'equal'?"
     ends error "t.equal(1, 1)" "call methods with ':'"
+    ends error "coroutine.wrap(function() t:equl(1, 1) end)()" "did you mean 'equal'?"
+    ends error "local once = coroutine.wrap(print) once() once()" "cannot resume dead coroutine"
     ends error "t:equal(1)" "value expected"
     ends error "local missing missing()" "attempt to call a nil value"
     ends error "t:thread_pool({ thraeds = 2 })" "did you mean 'threads'?"
@@ -87,6 +91,14 @@ ends() {
     says case.lua:3
     ends error "local n = 0 t:spawn(pcall, function() n = 1 end)" "the upvalue 'n'"
     ends error "t:spawn(table.insert, {}, 'x')" "key 1 of a table"
+}
+
+@test "so is another thread's write to the standard library" {
+    ends error "t:spawn(function() string.trim = print end):join() t:check(string.trim)" "table 'string'"
+    says case.lua:3
+    ends error "t:spawn(function() math.pi = 3 end)" "table 'math'"
+    ends error "t:thread_pool({ threads = 1 }):parallel_for(9, function(i)
+        if i == 9 then os.time = nil end end)" "table 'os'"
 }
 
 @test "growth fails a plateau check, with the stack that made it" {
