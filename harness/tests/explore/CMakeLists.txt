@@ -13,18 +13,14 @@ add_executable(specimens-instrumented ${sources})
 target_compile_options(specimens-instrumented PRIVATE -fsanitize=thread)
 target_link_libraries(specimens-instrumented PRIVATE poolproof-probe ${CMAKE_DL_LIBS})
 
-# The C++ run-time takes longer to load than the program does to run, which would flatter a fork
-# server.
+# For scripts/bench. The C++ run-time takes longer to load than the program does to run, which would
+# flatter a fork server.
 list(FILTER sources INCLUDE REGEX "main|primitives")
 add_executable(small-program ${sources})
 target_link_libraries(small-program PRIVATE Threads::Threads)
 add_executable(small-program-instrumented ${sources})
 target_compile_options(small-program-instrumented PRIVATE -fsanitize=thread)
 target_link_libraries(small-program-instrumented PRIVATE poolproof-probe)
-add_executable(explore-throughput throughput.c)
-target_compile_definitions(explore-throughput PRIVATE POOLPROOF="$<TARGET_FILE:poolproof>"
-  PLAIN="$<TARGET_FILE:small-program>" INSTRUMENTED="$<TARGET_FILE:small-program-instrumented>")
-add_dependencies(explore-throughput poolproof small-program small-program-instrumented)
 
 pp_add_bats_tests(bugs.bats command.bats linking.bats scenarios.bats)
 pp_add_bats_tests(twins.bats SLOW)

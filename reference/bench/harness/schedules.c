@@ -1,0 +1,40 @@
+/* Schedules of a small three-thread program under `poolproof explore`, against plain runs of it,
+ * each started as cheaply as a program can be. The variant is "plain", "explored" or
+ * "instrumented". */
+#include "contender.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TEXT(number) #number
+#define NUMBER(macro) TEXT(macro)
+#define RUNS 500
+
+static void run_quietly(char *const *command) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    int status = -1;
+    if (posix_spawn(&child, command[0], &actions, NULL, command, environ) == 0)
+        waitpid(child, &status, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    pp_bench_check(status == 0, "the program to pass");
+}
+
+static pp_sample schedules(const pp_setting *setting) {
+    char *program = strcmp(setting->variant, "instrumented") == 0 ? INSTRUMENTED : PLAIN;
+    double began = pp_bench_now();
+    if (strcmp(setting->variant, "plain") == 0)
+        for (int run = 0; run < RUNS; run++)
+            run_quietly((char *[]){program, "lock_order", "twin", NULL});
+    else
+        run_quietly((char *[]){POOLPROOF, "explore", "--schedules", NUMBER(RUNS), "--", program,
+                               "lock_order", "twin", NULL});
+    return (pp_sample){.value = (pp_bench_now() - began) / RUNS};
+}
+
+const pp_workload pp_workloads[] = {{"schedules", schedules}, {NULL, NULL}};
