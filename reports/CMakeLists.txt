@@ -3,6 +3,6 @@ pkg_check_modules(REPORTS REQUIRED IMPORTED_TARGET GLOBAL jansson libxml-2.0 lib
 add_library(pp-reports STATIC compare.c console.c finding.c folder.c journal.c junit.c memory.c
   merge.c printable.c publish.c record.c record_read.c status.c symbols.c verdict.c)
 # The C++ runtime is for its demangler.
-target_link_libraries(pp-reports PUBLIC pp-harness PkgConfig::REPORTS PRIVATE stdc++)
+target_link_libraries(pp-reports PUBLIC pp-harness PkgConfig::REPORTS PRIVATE pp-text stdc++)
 
 add_subdirectory(html)

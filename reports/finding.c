@@ -4,6 +4,7 @@
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "reports/symbols.h"
+#include "text/suffix.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -167,15 +168,10 @@ char *pp_describe_frame(const json_t *frame) {
     return pp_format("%s%s0x%" PRIx64, module, *module ? "+" : "", pp_field_count(frame, "offset"));
 }
 
-static bool ends_with(const char *text, const char *end) {
-    size_t length = strlen(text);
-    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
-}
-
 static void print_note(FILE *stream, const json_t *note) {
     const char *text = pp_field_text(note, "text");
     const json_t *stack = json_object_get(note, "stack");
-    const char *joint = ends_with(text, " at") || ends_with(text, ":") ? "" : "at ";
+    const char *joint = pp_ends_with(text, " at") || pp_ends_with(text, ":") ? "" : "at ";
     int column = fprintf(stream, "  %s", text);
     for (size_t i = 0; i < json_array_size(stack); i++, joint = "<- ") {
         char *frame = pp_describe_frame(json_array_get(stack, i));

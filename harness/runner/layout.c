@@ -3,6 +3,7 @@
 #include "reports/fields.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
+#include "text/suffix.h"
 #include "text/suggest.h"
 
 #include <dirent.h>
@@ -48,13 +49,8 @@ const char *pp_layout_suite(void) {
     return remember(&path, "share/poolproof/scenarios");
 }
 
-static bool ends_with(const char *text, const char *end) {
-    size_t length = strlen(text);
-    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
-}
-
 static int is_backend(const struct dirent *entry) {
-    return ends_with(entry->d_name, ".so") && !ends_with(entry->d_name, ".instrumented.so");
+    return pp_ends_with(entry->d_name, ".so") && !pp_ends_with(entry->d_name, ".instrumented.so");
 }
 
 json_t *pp_layout_backend_names(void) {
@@ -73,7 +69,7 @@ json_t *pp_layout_backend_names(void) {
 }
 
 bool pp_layout_is_backend_file(const char *name) {
-    return strchr(name, '/') || ends_with(name, ".so");
+    return strchr(name, '/') || pp_ends_with(name, ".so");
 }
 
 static void complain_of_name(const char *name) {
@@ -94,7 +90,7 @@ char *pp_layout_find_backend(const char *name) {
     bool is_file = pp_layout_is_backend_file(name);
     char *path = is_file ? pp_layout_absolute(name)
                          : pp_format("%s/backends/%s.so", pp_layout_library(), name);
-    if (path && access(path, R_OK) == 0 && (is_file || !ends_with(name, ".instrumented")))
+    if (path && access(path, R_OK) == 0 && (is_file || !pp_ends_with(name, ".instrumented")))
         return path;
     if (is_file)
         pp_complain("cannot read the backend %s: %s", name, strerror(errno));
