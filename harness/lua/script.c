@@ -169,6 +169,23 @@ static int call_scenario(lua_State *L) {
     return 0;
 }
 
+/* A body may change its file's locals, and must not meet those changes when it is run again. */
+static void reload(void *context) {
+    pp_script *script = context;
+    if (pp_current_run.repetition == 0)
+        return;
+    size_t case_count = script->case_count;
+    pp_state_free(script->L);
+    script->L = pp_state_make();
+    const char *error = run_top_level(script);
+    if (error || script->case_count != case_count) {
+        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL,
+                         "the file was loaded again, to repeat the body: %s",
+                         error ? error : "it now declares other cases");
+        pp_finding_end();
+    }
+}
+
 static void run_body(void *context) {
     pp_script *script = context;
     for (const pp_extension *extension = pp_extensions(); extension; extension = extension->next)
@@ -190,6 +207,7 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
 
     plan.open = open_backend;
     plan.body = run_body;
+    plan.refresh = reload;
     plan.context = script;
     plan.leak_clauses[PP_OWNER_THREAD_POOL] = "pool.destroy.joins";
     plan.leak_clauses[PP_OWNER_SESSION] = "session.lifetime";

@@ -219,18 +219,22 @@ __attribute__((constructor)) static void guard_fork(void) {
     pthread_atfork(lock_spares, unlock_spares, unlock_spares);
 }
 
+lua_State *pp_state_make(void) {
+    lua_State *L = new_state();
+    if (!L) {
+        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "no memory for another Lua state");
+        pp_failure_end(NULL);
+    }
+    return L;
+}
+
 lua_State *pp_state_borrow(void) {
     lock_spares();
     state *spare = spares;
     if (spare)
         spares = spare->next_spare;
     unlock_spares();
-    lua_State *L = spare ? spare->L : new_state();
-    if (!L) {
-        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "no memory for another Lua state");
-        pp_failure_end(NULL);
-    }
-    return L;
+    return spare ? spare->L : pp_state_make();
 }
 
 void pp_state_return(lua_State *L) {

@@ -13,6 +13,7 @@ enum {
 /* Gives a state with the standard library and the module `poolproof`: a spare one if there is any.
  * Ends the case without memory. The caller returns it or frees it. Thread-safe. */
 lua_State *pp_state_borrow(void);
+lua_State *pp_state_make(void); /* the same, but never a spare one */
 void pp_state_return(lua_State *L);
 void pp_state_free(lua_State *L);
 

@@ -25,6 +25,9 @@ typedef struct pp_case_plan {
     /* Runs the scenario and closes all that it opened. Returns only if nothing failed. The leak
      * check may call it again. */
     void (*body)(void *context);
+    /* Null, or called before each run of the body: undoes what an earlier run did to the scenario's
+     * own state, so that only the backend has grown older. */
+    void (*refresh)(void *context);
     void *context;
     const char *leak_clauses[PP_OWNER_COUNT]; /* null: the scenario's first */
 
@@ -33,7 +36,7 @@ typedef struct pp_case_plan {
     double timeout;  /* seconds, for each trial */
     unsigned sweeps; /* a bit for each pp_fault_kind */
     bool explore;
-    uint64_t schedules; /* 0: as many as the profile says */
+    uint64_t schedules; /* in the quick profile; 0: the usual number */
     bool no_scheduler;  /* --no-explore: no schedules, and sweeps on free-running threads */
     const char *replay; /* a finding's `replay`: run only that trial. Otherwise null */
     bool trap;          /* with `replay`: stay in this process, and raise SIGTRAP at the finding */

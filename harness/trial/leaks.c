@@ -13,8 +13,9 @@
 enum {
     /* Growth in one or two repeats may be lazy state that an earlier run happened not to need. */
     GROWTHS_OF_A_LEAK = 3,
-    /* Process-wide workers, with all that they hold, may take many runs to be started. */
-    GROWTHS_WITH_SHARED_WORKERS = 12
+    /* Process-wide workers, with all that they hold, may take many runs to be started. And among a
+     * night's soaks, a free list would now and then set three records in a row by chance. */
+    GROWTHS_OF_A_SLOW_LEAK = 12
 };
 
 /* For threads to end: while a wrong guess costs only another run, and before a verdict. */
@@ -163,11 +164,11 @@ static bool is_clean(const pp_case_plan *plan, history *past) {
     return !grew;
 }
 
-void pp_leaks_check(const pp_case_plan *plan, bool shares_workers, void (*run)(const void *context),
-                    const void *context) {
+void pp_leaks_check(const pp_case_plan *plan, bool shares_workers, bool soak,
+                    void (*run)(const void *context), const void *context) {
     uint64_t half_timeout = (uint64_t)(plan->timeout * (double)PP_SECOND) / 2;
     history past = {.shares_workers = shares_workers,
-                    .limit = shares_workers ? GROWTHS_WITH_SHARED_WORKERS : GROWTHS_OF_A_LEAK,
+                    .limit = shares_workers || soak ? GROWTHS_OF_A_SLOW_LEAK : GROWTHS_OF_A_LEAK,
                     .long_wait = half_timeout < LONG_WAIT ? half_timeout : LONG_WAIT};
     pp_descriptor_baseline();
     past.after = past.start = read_ledger();

@@ -2,13 +2,14 @@
 
 #include "probe/heap.h"
 #include "probe/kernel.h"
+#include "probe/ledger.h"
 #include "trial/leaks.h"
 #include "trial/sanitizer.h"
 
 #include <sys/resource.h>
 
 /* A batch also ends at this size of the process, because handles are never freed. */
-#define SOAK_KIB (1 << 20)
+#define SOAK_KIB (256 << 10)
 #define SOAK_BATCH PP_SECOND
 
 static void renew_deadline(const pp_trial *trial, double seconds) {
@@ -23,6 +24,8 @@ static void renew_deadline(const pp_trial *trial, double seconds) {
 
 static void run_body(const void *context) {
     const pp_trial *trial = context;
+    if (trial->plan->refresh)
+        trial->plan->refresh(trial->plan->context);
     renew_deadline(trial, trial->timeout);
     if (trial->schedule)
         pp_schedule_rewind();
@@ -34,14 +37,19 @@ static void run_body(const void *context) {
     renew_deadline(trial, trial->plan->timeout + PP_LEAKS_WAIT);
 }
 
-/* To the leak check a batch is one run, so a leak that few runs have still shows as growth. */
+/* To the leak check a batch is one run, so a leak that few runs have still shows as growth. A run
+ * that leaves a thread ends the batch: if it is on its way out, it would upset the next one's
+ * counts.
+ */
 static void run_batch(const void *context) {
     uint64_t end = pp_kernel_now() + SOAK_BATCH;
+    uint64_t threads = pp_ledger_read(PP_RESOURCE_THREAD).live;
     struct rusage usage;
     do {
         run_body(context);
         getrusage(RUSAGE_SELF, &usage);
-    } while (pp_kernel_now() < end && usage.ru_maxrss < SOAK_KIB);
+    } while (pp_kernel_now() < end && usage.ru_maxrss < SOAK_KIB &&
+             pp_ledger_read(PP_RESOURCE_THREAD).live <= threads);
 }
 
 static void load_backend(const pp_trial *trial) {
@@ -64,7 +72,8 @@ static void run_here(void *context) {
     bool shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
     if (trial->schedule)
         pp_schedule_start(trial->schedule);
-    pp_leaks_check(trial->plan, shares_workers, trial->soak ? run_batch : run_body, trial);
+    pp_leaks_check(trial->plan, shares_workers, trial->soak, trial->soak ? run_batch : run_body,
+                   trial);
 #ifdef PP_SANITIZED
     pp_sanitizer_check_leaks();
 #else
