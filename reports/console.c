@@ -84,7 +84,7 @@ void pp_describe_result(FILE *stream, const json_t *result, const json_t *clause
             fputc('\n', stream);
         pp_finding_print_json(stream, json_array_get(findings, i), clauses);
     }
-    uint64_t runs = pp_field_count(result, "runs"), failures = pp_field_count(result, "failures");
+    uint64_t runs = pp_result_judged_runs(result), failures = pp_field_count(result, "failures");
     if (runs > 1 && failures)
         fprintf(stream, "  failed %" PRIu64 " of %" PRIu64 " runs (%.3g%%)\n", failures, runs,
                 100.0 * (double)failures / (double)runs);
@@ -109,10 +109,13 @@ static void print_output(const json_t *result) {
 }
 
 static void print_figures(const json_t *result) {
-    uint64_t runs = pp_field_count(result, "runs"), points = pp_field_count(result, "fault_points");
+    uint64_t runs = pp_result_judged_runs(result), skips = pp_field_count(result, "skips");
+    uint64_t points = pp_field_count(result, "fault_points");
     if (runs > 1)
         printf(" (failed %" PRIu64 " of %" PRIu64 " runs)", pp_field_count(result, "failures"),
                runs);
+    if (runs && skips)
+        printf(" (%" PRIu64 " more skipped)", skips);
     if (points)
         printf(" (%" PRIu64 " fault points)", points);
     if (pp_field_count(result, "schedules"))

@@ -55,6 +55,11 @@ bool pp_findings_hold_like(const json_t *findings, const json_t *finding) {
     return false;
 }
 
+uint64_t pp_result_judged_runs(const json_t *result) {
+    uint64_t runs = pp_field_count(result, "runs");
+    return runs - MIN(pp_field_count(result, "skips"), runs);
+}
+
 static bool begins_with_any(const char *text, const char *const *prefixes) {
     for (; *prefixes; prefixes++) {
         if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)

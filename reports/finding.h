@@ -20,6 +20,9 @@ bool pp_finding_blames_backend(const json_t *finding);
 /* Whether the array `findings` has one of the same kind and clause as `finding`. */
 bool pp_findings_hold_like(const json_t *findings, const json_t *finding);
 
+/* How many of a journal result's runs were not skipped. Its failure rate is of these. */
+uint64_t pp_result_judged_runs(const json_t *result);
+
 /* Returns a new journal record of `finding`, with its stacks symbolised and without the harness's
  * own frames. It is safe on a finding that a dying process left torn or overwritten. */
 json_t *pp_finding_to_json(const pp_finding *finding);

@@ -27,7 +27,7 @@ typedef struct pp_record_case {
     bool unfinished; /* it has had fewer runs than --repeat asked for */
     bool plain;      /* its result has no findings, output or series */
     double seconds;
-    uint64_t runs, failures;
+    uint64_t runs, skips, failures;
     off_t offset;  /* of its result in the journal; 0 if it has none */
     char *problem; /* set where this stands for a gap in the run, such as a missing shard */
 } pp_record_case;

@@ -139,6 +139,7 @@ static const char *read_result(reader *state, const json_t *line, off_t offset) 
                    !json_object_get(line, "series");
     entry->seconds = pp_field_number(line, "seconds");
     entry->runs = pp_field_count(line, "runs");
+    entry->skips = pp_field_count(line, "skips");
     entry->failures = pp_field_count(line, "failures");
     entry->offset = offset;
     return NULL;

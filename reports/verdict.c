@@ -57,7 +57,8 @@ static json_t *clause_states(const pp_record *record, const pp_record_run *run) 
         state covered = state_of_covered(entry->status);
         for (size_t j = 0; j < json_array_size(entry->covers); j++)
             raise_state(states, pp_json_text(json_array_get(entry->covers, j)), covered);
-        if (covered == UNTESTED || entry->status == PP_CASE_ERROR)
+        /* A finding that leaves the case undecided may stand in front of a failure. */
+        if (covered == UNTESTED || (covered == UNDECIDED && entry->status != PP_CASE_NOT_RUN))
             charge_findings(states, record, entry);
     }
     return states;

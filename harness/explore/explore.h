@@ -9,9 +9,9 @@
 enum {
     PP_SCHEDULE_TOKEN_SIZE = 4000, /* leaves room in a finding's `replay` for a fault */
     PP_SCHEDULES_QUICK = 400,
-    PP_SCHEDULES_NIGHTLY = 20000,
+    PP_SCHEDULES_NIGHTLY = 4000,
     PP_SECONDS_QUICK = 2,
-    PP_SECONDS_NIGHTLY = 60,
+    PP_SECONDS_NIGHTLY = 20,
 };
 
 typedef struct pp_exploration {

@@ -84,11 +84,20 @@ static const char *take_reason(char *text) {
     return "";
 }
 
+static bool check_format(const pp_baseline *baseline, const pp_baseline_entry *comment) {
+    const size_t length = strlen(PP_BASELINE_MARK);
+    if (strncasecmp(comment->reason, PP_BASELINE_MARK, length) != 0 ||
+        strtoull(comment->reason + length, NULL, 10) <= PP_BASELINE_FORMAT)
+        return true;
+    return pp_complain("%s:%zu: its format is newer than this Poolproof reads; use a later release",
+                       baseline->path, comment->line);
+}
+
 static bool read_entry(const pp_baseline *baseline, pp_baseline_entry *entry) {
     entry->reason = take_reason(entry->words);
     char *rest = trim(entry->words);
     if (!*rest)
-        return true;
+        return check_format(baseline, entry);
     char *kinds = take_word(&rest);
     entry->sometimes = strcmp(kinds, "sometimes") == 0;
     if (!read_kinds(baseline, entry, entry->sometimes ? take_word(&rest) : kinds))

@@ -10,6 +10,13 @@
 #include "reports/record.h"
 #include "runner/plan.h"
 
+/* A comment that begins so names the file's format. A file without one is in format 1. */
+#define PP_BASELINE_MARK "Poolproof baseline, format "
+
+enum {
+    PP_BASELINE_FORMAT = 1
+};
+
 /* A line of the file. One that is blank or a comment has no pattern. */
 typedef struct pp_baseline_entry {
     size_t line;

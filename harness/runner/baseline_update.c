@@ -32,6 +32,10 @@ static bool has_passed(const pp_record_case *entry) {
     return entry->status == PP_CASE_PASS || entry->status == PP_CASE_UNEXPECTED_PASS;
 }
 
+static bool passed_at_times(const pp_record_case *entry) {
+    return entry->failures + entry->skips < entry->runs;
+}
+
 static void weigh_result(evidence *seen, const pp_baseline_entry *entry, const json_t *result) {
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
@@ -55,6 +59,7 @@ static void weigh_case(update *self, const pp_planned *planned) {
         } else {
             json_t *result = pp_record_result(self->record, judged);
             weigh_result(seen, entry, result);
+            seen->contradicted |= judged->failures && passed_at_times(judged);
             json_decref(result);
         }
     }
@@ -114,8 +119,10 @@ static void write_new_entries(update *self, FILE *file, const bool *kept,
         if (!pp_finding_blames_backend(finding) ||
             !needs_entry(self, kept, judged->id, finding, &reason))
             continue;
+        /* Another seed tries other schedules, and may miss it. */
+        bool sometimes = passed_at_times(judged) || pp_field_flag(finding, "explored");
         char *start =
-            pp_format("%s%s %s ", judged->failures < judged->runs ? "sometimes " : "",
+            pp_format("%s%s %s ", sometimes ? "sometimes " : "",
                       pp_baseline_kind_word(pp_finding_kind_parse(pp_field_text(finding, "kind"))),
                       *clause ? clause : "-");
         if (!json_object_get(written, start)) {
@@ -136,7 +143,8 @@ static void write_baseline(update *self, FILE *file) {
     const pp_baseline *baseline = self->baseline;
     bool *kept = pp_allocate(baseline->count, sizeof *kept), whole = saw_everything(self->record);
     if (!baseline->count)
-        fputs("# Known failures: [sometimes] KIND CLAUSE PATTERN  # REASON\n", file);
+        fprintf(file, "# " PP_BASELINE_MARK "%d\n# [sometimes] KIND CLAUSE PATTERN  # REASON\n",
+                PP_BASELINE_FORMAT);
     for (size_t i = 0; i < baseline->count; i++) {
         kept[i] = is_kept(self, &baseline->entries[i], whole);
         if (kept[i])

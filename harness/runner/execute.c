@@ -16,9 +16,11 @@ enum {
     CLOCK_INTERVAL = 5
 };
 
-/* Of a case's runs in spare time, one in this many is a soak. */
 enum {
-    SOAK_INTERVAL = 4
+    /* Of a case's runs in spare time, one in this many is a soak. */
+    SOAK_INTERVAL = 4,
+    /* A case that has skipped on this many seeds, and run on none, gets no more spare time. */
+    MOST_SKIPS = 16
 };
 
 typedef struct case_state {
@@ -79,12 +81,13 @@ static void release_if_done(const execution *self, case_state *state) {
     }
 }
 
-static void note_status(execution *self, case_state *state, pp_case_status status) {
+static void note_status(execution *self, case_state *state, pp_case_status status, uint64_t runs) {
     bool red = pp_case_status_is_red(status, self->settings->strict);
     self->progress.failed = self->progress.failed + red - state->red;
     state->red = red;
     /* An unexpected pass may yet fail as the baseline says. */
-    state->settled = status == PP_CASE_SKIP || (red && status != PP_CASE_UNEXPECTED_PASS);
+    state->settled = (status == PP_CASE_SKIP && runs >= MOST_SKIPS) ||
+                     (red && status != PP_CASE_UNEXPECTED_PASS);
 }
 
 static void record_run(execution *self, case_state *state, const pp_job *job) {
@@ -95,10 +98,9 @@ static void record_run(execution *self, case_state *state, const pp_job *job) {
     if (job && job->output.log_name && !pp_field_is(state->result, "log", job->output.log_name))
         pp_folder_remove_log(self->journal->folder, job->output.log_name);
     pp_case_status status = pp_result_judge(state->result, self->baseline);
-    note_status(self, state, status);
-    bool pointless = status == PP_CASE_SKIP || status == PP_CASE_ERROR;
-    bool due = !state->reported &&
-               (pointless || pp_field_count(state->result, "runs") >= self->settings->repeat);
+    uint64_t runs = pp_field_count(state->result, "runs");
+    note_status(self, state, status, runs);
+    bool due = !state->reported && (status == PP_CASE_ERROR || runs >= self->settings->repeat);
     state->reported |= due;
     state->unsaved = true;
     self->progress.done += due;
@@ -185,7 +187,7 @@ static void take_up(execution *self, case_state *state, const pp_record *earlier
     state->started = entry->runs;
     state->reported = !entry->unfinished;
     self->progress.done += state->reported;
-    note_status(self, state, entry->status);
+    note_status(self, state, entry->status, entry->runs);
     if (!state->reported || (self->settings->duration > 0 && !state->settled))
         state->result = pp_record_saved_result(earlier, entry);
 }

@@ -95,7 +95,9 @@ static const struct {
     const char *name;
     bool in_plan; /* otherwise shards may differ in it, and only a resumed run may not */
 } agreements[] = {
+    {NULL, "poolproof", "Poolproof's release", true},
     {"backend", "name", "--backend", true},
+    {"backend", "version", "the library's version", true},
     {"backend", "options", "--set", true},
     {"driver", "name", "--driver", true},
     {NULL, "profile", "--profile", true},

@@ -6,6 +6,7 @@
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/token.h"
+#include "text/suffix.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -29,9 +30,7 @@ static json_t *explain_ending(const pp_job *job) {
     if (job->ending == PP_JOB_REPLIED && job->outcome->finished && status == 0)
         return NULL;
     if (job->reply.timed_out)
-        return new_finding(PP_FINDING_TIMEOUT,
-                           pp_format("timed out after %g s, and gave no stacks when asked",
-                                     job->task.request.timeout));
+        return new_finding(PP_FINDING_TIMEOUT, pp_copy("timed out, and gave no stacks when asked"));
     char *how = pp_describe_wait_status(status);
     bool killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
     char *message = pp_format("%s %s before the case's end%s",
@@ -45,11 +44,27 @@ typedef struct run_findings {
     const pp_setup *setup;
     const pp_planned *planned;
     uint64_t round;
+    double timeout;
     json_t *list;
 } run_findings;
 
+/* The signal handler that reports a timeout does not know the limit. */
+static void name_limit(json_t *finding, double seconds) {
+    const char *message = pp_field_text(finding, "message");
+    json_object_set_new(
+        finding, "message",
+        json_sprintf(
+            "%s%s after %g s\nif it is only slow, raise the limit with --timeout SECONDS or "
+            "the scenario's `timeout`",
+            message, pp_ends_with(message, "timed out") ? "" : ",", seconds));
+}
+
 /* Takes `finding`, and gives it its clause and token. */
 static void add_finding(const run_findings *run, json_t *finding, const char *trial) {
+    if (pp_field_is(finding, "kind", "timeout"))
+        name_limit(finding, run->timeout);
+    if (strncmp(trial, PP_EXPLORED, strlen(PP_EXPLORED)) == 0)
+        json_object_set_new(finding, "explored", json_true());
     json_t *first_clause = json_array_get(run->planned->covers, 0);
     if (pp_finding_blames_backend(finding) && first_clause && !json_object_get(finding, "clause"))
         json_object_set(finding, "clause", first_clause);
@@ -148,16 +163,32 @@ static bool has_failure(const json_t *findings) {
     return false;
 }
 
+/* A case may skip on some seeds only, and is then judged by its other runs. Returns whether this
+ * run is the first of those, or the first of all. */
+static bool count_run(json_t *result, json_t *found) {
+    bool skipped = pp_field_is(json_array_get(found, 0), "kind", "skip");
+    bool judged = pp_result_judged_runs(result) > 0;
+    bool first = skipped ? !pp_field_count(result, "runs") : !judged;
+    if (first)
+        json_object_del(result, "findings");
+    else if (skipped)
+        json_array_clear(found);
+    add_count(result, "runs", 1);
+    add_count(result, "skips", skipped);
+    add_count(result, "failures", has_failure(found));
+    return first;
+}
+
 bool pp_result_add_run(json_t *result, const pp_setup *setup, const pp_planned *planned,
                        const pp_job *job) {
-    run_findings run = {setup, planned, job ? job->task.round : 0, json_array()};
+    run_findings run = {setup, planned, job ? job->task.round : 0,
+                        job ? job->task.request.timeout : 0, json_array()};
     if (job)
         collect_findings(&run, job);
     else
         add_finding(&run, new_finding(PP_FINDING_ERROR, pp_copy(planned->error)), "");
-    bool first = !pp_field_count(result, "runs"), news = merge_findings(result, run.list);
-    add_count(result, "runs", 1);
-    add_count(result, "failures", has_failure(run.list));
+    bool first = count_run(result, run.list), news = merge_findings(result, run.list);
+    news |= first && pp_field_count(result, "runs") > 1;
     if (job)
         add_figures(result, job);
     if (job && (first || news))

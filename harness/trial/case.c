@@ -45,7 +45,8 @@ static void explore(pp_trial *trial, pp_tally *tally) {
     const pp_case_plan *plan = trial->plan;
     bool quick = plan->profile == PP_PROFILE_QUICK;
     pp_exploration exploration = pp_trial_exploration(trial);
-    exploration.schedules = plan->schedules;
+    exploration.schedules =
+        plan->schedules * (quick ? 1 : PP_SCHEDULES_NIGHTLY / PP_SCHEDULES_QUICK);
     if (!plan->schedules) {
         exploration.schedules = quick ? PP_SCHEDULES_QUICK : PP_SCHEDULES_NIGHTLY;
         exploration.seconds = quick ? PP_SECONDS_QUICK : PP_SECONDS_NIGHTLY;
@@ -141,8 +142,11 @@ static void soak(pp_trial *trial) {
     pp_finding *finding = &trial->outcome->findings[0];
     trial->soak = true;
     replay_trial(trial, NULL);
-    if (finding->kind != PP_FINDING_NONE)
-        memcpy(finding->replay, PP_SOAK, sizeof PP_SOAK);
+    if (finding->kind <= PP_FINDING_SKIP)
+        return;
+    memcpy(finding->replay, PP_SOAK, sizeof PP_SOAK);
+    pp_finding_append(finding, "found in a soak, where one process repeats the body%s",
+                      finding->kind == PP_FINDING_LEAK ? " for a second in each run" : "");
 }
 
 void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome) {

@@ -9,6 +9,9 @@
  * only with age or once in many runs. */
 #define PP_SOAK "soak"
 
+/* Begins the `replay` of a finding that took a controlled schedule and no fault. */
+#define PP_EXPLORED "x-"
+
 enum {
     PP_OUTCOME_FINDINGS = 8,
     PP_OUTCOME_SERIES = 4,

@@ -121,7 +121,8 @@ static char *reason_of(const pp_record *record, const pp_record_case *entry) {
     json_t *result = pp_record_result(record, entry);
     const json_t *finding = json_array_get(json_object_get(result, "findings"), 0);
     const char *clause = pp_field_text(finding, "clause"),
-               *text = pp_field_text(finding, "message");
+               *text =
+                   finding ? pp_field_text(finding, "message") : pp_field_text(result, "reason");
     int length = (int)pp_printable_prefix(text, strcspn(text, "\n"), LONGEST_REASON);
     char *reason = pp_format("%s%s%.*s", clause, *clause ? ": " : "", length, text);
     json_decref(result);
@@ -169,6 +170,7 @@ bool pp_html_write(FILE *stream, const pp_record *record) {
     write_section(stream, record, FIXED, "fixed", "Fixed");
     write_section(stream, record, DOUBTS, "doubts", "Warnings and inconclusive cases");
     write_section(stream, record, EXPECTED, "expected", "Expected failures");
+    pp_html_unmatched(stream, record);
     pp_html_settings(stream, record);
     pp_html_clauses(stream, record);
     write_plots(stream, record);

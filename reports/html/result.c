@@ -120,9 +120,11 @@ void pp_html_result(FILE *stream, const json_t *result, const json_t *clauses) {
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++)
         write_finding(stream, json_array_get(findings, i), clauses);
-    if (pp_field_count(result, "runs") > 1)
+    if (json_object_get(result, "reason"))
+        pp_html(stream, "<pre class=message>%s</pre>", pp_field_text(result, "reason"));
+    if (pp_result_judged_runs(result) > 1)
         pp_html(stream, "<p>Failed %zu of %zu runs.</p>",
-                (size_t)pp_field_count(result, "failures"), (size_t)pp_field_count(result, "runs"));
+                (size_t)pp_field_count(result, "failures"), (size_t)pp_result_judged_runs(result));
     pp_html_plots(stream, result, "");
     write_output(stream, result);
 }

@@ -103,6 +103,22 @@ void pp_html_clauses(FILE *stream, const pp_record *record) {
     json_decref(rows);
 }
 
+void pp_html_unmatched(FILE *stream, const pp_record *record) {
+    size_t shown = 0;
+    for (const pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
+        const json_t *entries =
+            json_object_get(json_object_get(run->header, "baseline"), "unmatched");
+        for (size_t i = 0; i < json_array_size(entries); i++) {
+            if (shown++ == 0)
+                pp_html(stream,
+                        "<section id=unmatched><h2>Baseline entries that match no case</h2>");
+            pp_html(stream, "\n<pre class=item>%s</pre>", pp_json_text(json_array_get(entries, i)));
+        }
+    }
+    if (shown)
+        pp_html(stream, "</section>\n");
+}
+
 static void write_run(FILE *stream, const pp_record_run *run) {
     const json_t *header = run->header, *backend = json_object_get(header, "backend");
     char *driver;

@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 typedef struct server {
@@ -259,6 +260,8 @@ int main(int argc, char **argv) {
         fputs("poolproof-worker is started by poolproof, not by hand\n", stderr);
         return 2;
     }
+    /* Threads inherit this name, and the kernel would cut the program's own short. */
+    prctl(PR_SET_NAME, "poolproof-job");
     /* Nothing may wait in a buffer when a case crashes, or be copied by a fork. */
     setvbuf(stdout, NULL, _IONBF, 0);
     state.backend = argv[PP_WORKER_BACKEND];

@@ -120,6 +120,65 @@ END
     same "$(<known)" 'fail cache.hit a/* # shared reason'
 }
 
+@test "--update-baseline marks what was found under a schedule" {
+    scenario a.lua <<'END'
+pp.scenario("race", { explore = 1, run = function(t) t:check(t:size({ quick = true, controlled = false })) end })
+END
+    run poolproof run a.lua --update-baseline known --out out
+    [[ $output != *"sanitizer build"* ]] || skip "a sanitizer build has no scheduler"
+    grep -q '^sometimes fail - a/race ' known
+    judge 0
+    judge 0 --no-explore
+}
+
+@test "--update-baseline marks an entry whose case has turned out to pass at times" {
+    cases one=flaky
+    echo 'fail cache.hit a/one  # why' >known
+    run -1 poolproof run a.lua --seed 1 --repeat 30 --update-baseline known --out out
+    same "$(<known)" 'sometimes fail cache.hit a/one  # why'
+}
+
+@test "a new baseline names its format, and one of a later format is refused" {
+    cases one=fail
+    run -1 poolproof run a.lua --update-baseline known --out out
+    same "$(head -n 1 known)" "# Poolproof baseline, format 1"
+    sed -i '1s/1$/2/' known
+    cp known before
+    run -2 poolproof run a.lua --update-baseline known --out out
+    says "known:1: its format is newer"
+    cmp before known
+}
+
+@test "a baseline of release 0.1.0 means what it did" {
+    cp "$BATS_TEST_DIRNAME/baseline-0.1.0.txt" known
+    cases one=fail 'two [n=1] # b=crash' 'wide 1=other' 'wide 2=crash' racy=pass mended=pass
+    echo 'pp.scenario("unclaimed", { run = function(t) t:fail("wrong") end })' >>a.lua
+    judge 1
+    diff - <(jq -r 'select(.status) | "\(.id): \(.status): \(.findings[0].expected)"' out/results.jsonl | sed "s/ $//" | LC_ALL=C sort) <<'END'
+a/mended: unexpected-pass: null
+a/one: expected-fail: wrong
+a/racy: pass: null
+a/two [n=1] # b: expected-fail: see bug #12
+a/unclaimed: expected-fail:
+a/wide 1: expected-fail: all of them
+a/wide 2: expected-fail: all of them
+END
+    says $'match no case:\n  known:11: gone/*\nVerdict'
+    grep -q '<pre class=item>known:11: gone/\*' out/report.html
+    grep -q '<pre class=message>it passed, but known:10 expects it to fail' out/report.html
+}
+
+@test "a known failure breaks its clause even behind an inconclusive finding" {
+    cases one=fail
+    echo 'fail cache.hit a/one' >known
+    judge 0
+    mkdir both
+    jq -c 'if .status then .status = "inconclusive" | .findings |= [{ kind: "inconclusive" }] + . else . end' \
+        out/results.jsonl >both/results.jsonl
+    run -0 poolproof report both --out both
+    says "breaks MUST cache.hit"
+}
+
 @test "--update-baseline with --repeat marks what fails only sometimes" {
     cases one=flaky
     run -1 poolproof run a.lua --seed 1 --repeat 30 --update-baseline known --out out

@@ -46,13 +46,15 @@ costs_only_itself() {
 
 @test "a backend that hangs is shown with each thread's stack, inlined calls included" {
     unruly hanging timeout --timeout 2
+    says $'timed out after 2 s\n  if it is only slow, raise the limit with --timeout'
+    says "poolproof-job"
     [[ $output =~ wait_for_ever\ \(unruly.c:[0-9]+\)[[:space:]]+\<-\ misbehave ]]
     [[ $output =~ wait_for_ever\ \(unruly.c:[0-9]+\)[[:space:]]+\<-\ hang_too ]]
 }
 
 @test "a process that does not answer the timeout is killed" {
     unruly deaf timeout --timeout 2
-    says "gave no stacks"
+    says "gave no stacks when asked, after 2 s"
 }
 
 @test "a library that starts a thread as it loads has it in every case" {

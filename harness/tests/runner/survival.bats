@@ -166,6 +166,12 @@ hold_the_load() {
     differs --shard --shard 1/2
     differs --backend --backend "$BUILD/tests/unruly-plain.so"
     differs "the list of cases" --filter '*1*'
+    for field in '.poolproof' '.backend.version'; do
+        jq -c "select(.type == \"run\")$field = \"0\"" before >out/results.jsonl
+        run -2 poolproof run a.lua --out out --resume
+        [[ $output == *"'s "@(release|version)" differs"* ]]
+    done
+    cp before out/results.jsonl
     echo '-- edited' >>a.lua
     differs "the text of a scenario file"
     [[ ! -e out/junit.xml ]]
@@ -242,15 +248,22 @@ END
     says "failed 1 of 5 runs"
 }
 
+@test "the nightly profile multiplies a scenario's own number of schedules" {
+    scenario b.lua <<<'pp.scenario("x", { explore = 2, run = function() end })'
+    run poolproof run b.lua --profile nightly --out out
+    [[ $output != *"sanitizer build"* ]] || skip "a sanitizer build has no scheduler"
+    says "(20 schedules"
+}
+
 @test "--duration goes on with fresh seeds, and passes when its time is up" {
-    scenario b.lua <<<'local first = true pp.scenario("x", { run = function()
-        if first then io.open("drawn", "a"):write(math.random(1 << 60) .. "\n"):close() end
-        first = false
+    scenario b.lua <<<'pp.scenario("x", { run = function()
+        local process = io.open("/proc/self/stat"):read("n")
+        io.open("drawn", "a"):write(process .. " " .. math.random(1 << 60) .. "\n"):close()
     end })'
     run -0 poolproof run b.lua --duration 0.5 --out out
     agrees
     jq -e 'select(.type == "end") | .at >= 0.5' out/results.jsonl
-    same "$(sort drawn | uniq -d)" ""
+    same "$(sort -u drawn | cut -d ' ' -f 2 | sort | uniq -d)" ""
     run -0 poolproof run a.lua --duration 0.001 --out out
     same "${lines[-1]}" "3 passed, 0 failed, 0 skipped"
 }
@@ -262,12 +275,70 @@ END
 }
 
 @test "--duration soaks, and so finds what shows only in an old process" {
-    scenario b.lua <<<'local age = 0 pp.scenario("x", { run = function(t) age = age + 1 t:at_most(age, 20) end })'
-    run -0 poolproof run b.lua --repeat 30 --out out
-    run -1 timeout 300 poolproof run b.lua --duration 3600 --out out
-    says "expected at most 20, got 21"
-    run -1 poolproof replay "$(grep -m 1 -oP 'poolproof replay \K.*' <<<"$output")"
-    says "expected at most 20, got 21"
+    local ageing=(--backend "$BUILD/tests/unruly-plain.so" --set create=ageing)
+    scenario b.lua <<<'pp.scenario("x", { run = function(t) t:thread_pool() end })'
+    run -0 poolproof run b.lua "${ageing[@]}" --repeat 30 --out out
+    run -1 timeout 300 poolproof run b.lua "${ageing[@]}" --duration 3600 --out out
+    says "found in a soak"
+    run -1 poolproof replay "$(token_of x)"
+    says "exhausted"
+}
+
+# Each run of the body notes its process, and fails if it meets what another run did.
+write_forgetful() {
+    echo 'return { runs = 0 }' >module.lua
+    scenario b.lua <<END
+local runs, module = 0, require("module")
+pp.scenario("x", { $1 run = function(t, p)
+  runs, module.runs, total = runs + 1, module.runs + 1, (total or 0) + 1
+  t:equal(runs + module.runs + total, 3)
+  t:thread_pool()
+  io.open("ran", "a"):write(io.open("/proc/self/stat"):read("n") .. "\n"):close()
+end })
+END
+}
+
+has_repeated() {
+    [[ -e ran && $(sort ran | uniq -d) ]]
+}
+
+@test "a soak does not blame the backend for what a body does to its file's variables" {
+    write_forgetful
+    poolproof run b.lua -j1 --backend "$BUILD/tests/unruly-plain.so" --duration 3600 --out out >console 3>&- &
+    runner=$!
+    repeated_or_failed() { has_repeated || grep -q FAIL console; }
+    eventually repeated_or_failed
+    stop TERM
+    never_says FAIL
+    has_repeated
+}
+
+@test "nor does the leak check, when it repeats a body" {
+    write_forgetful 'explore = 3,'
+    run poolproof run b.lua --backend "$BUILD/tests/quirky.so" --set quirk=keep_state --out out
+    [[ $output != *"sanitizer build"* ]] || skip "a sanitizer build has no heap ledger"
+    same "$status" 0
+    same "$(sort ran | uniq -d | wc -l)" 4
+}
+
+@test "a case that skips on some seeds is judged by the others" {
+    scenario b.lua <<'END'
+pp.scenario("x", { matrix = { fails = { 0, 5 } }, run = function(t, p)
+  local run = io.open("runs" .. p.fails, "a"):write("x"):seek("end")
+  if run % 3 == 1 then t:skip("not now") end
+  t:check(run ~= p.fails)
+end })
+pp.scenario("never", { run = function(t) t:skip("absent") end })
+END
+    run -1 poolproof run b.lua -j1 --repeat 7 --out out
+    agrees
+    says "PASS b/x[fails=0] (failed 0 of 4 runs) (3 more skipped)"
+    says "failed 1 of 4 runs (25%)"
+    never_says "not now"
+    same "${lines[-1]}" "1 passed, 1 failed, 1 skipped"
+    rm runs*
+    run -1 timeout 300 poolproof run b.lua -j1 --filter '*5]' --filter '*never' --duration 3600 --out out
+    same "${lines[-1]}" "0 passed, 1 failed, 1 skipped"
 }
 
 @test "a --duration that is cut short is incomplete" {

@@ -60,6 +60,9 @@ __attribute__((constructor)) static void load(void) {
 
 static pp_backend_status create(const pp_backend_pool_options *options, void **pool) {
     (void)options;
+    static int age;
+    if (is(on_create, "ageing") && ++age > 20)
+        return PP_BACKEND_EXHAUSTED;
     misbehave(on_create);
     /* In a fork of the process that loaded us, nobody would answer. */
     if (is(AS_IT_LOADS, "threaded") && sem_post(&question) == 0)
