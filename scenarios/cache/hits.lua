@@ -108,6 +108,15 @@ pp.scenario("threads hit what another built", {
   end,
 })
 
+---A library may admit an entry only once it has been asked for a few times.
+local function expect_resident(t, cache, layer)
+  local ids = {}
+  for use = 1, 32 do
+    ids[use] = caches.use(cache, "weights", layer)
+  end
+  t:equal(ids[32], ids[31], "the build")
+end
+
 pp.scenario("the budget is not used up by entries that have gone", {
   covers = { "cache.retains" },
   tags = { "leak" },
@@ -125,10 +134,25 @@ pp.scenario("the budget is not used up by entries that have gone", {
         cache:clear()
       end
     end
-    local ids = {}
-    for use = 1, 32 do
-      ids[use] = caches.use(cache, "weights", layers[1])
+    expect_resident(t, cache, layers[1])
+  end,
+})
+
+pp.scenario("the budget is not used up by failed builds or threads that have gone", {
+  covers = { "cache.retains" },
+  tags = { "leak" },
+  matrix = { by = { "failed builds", "threads" } },
+  run = function(t, p)
+    local layers = caches.layers(t, 61)
+    local scope = p.by == "threads" and "thread" or nil
+    local cache <close> = caches.bounded(t, scope, 20, layers[1])
+    for index = 2, #layers do
+      if p.by == "threads" then
+        t:spawn(caches.use, cache, "weights", layers[index]):join()
+      else
+        t:try(caches.use, cache, "weights", layers[index], function() return false end)
+      end
     end
-    t:equal(ids[32], ids[31], "the build")
+    expect_resident(t, cache, layers[1])
   end,
 })

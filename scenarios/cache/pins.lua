@@ -110,6 +110,29 @@ pp.scenario("hits race with removal", {
   end,
 })
 
+pp.scenario("an entry is removed before its waiter wakes", {
+  covers = { "cache.pinned" },
+  tags = { "concurrency" },
+  matrix = { pressure = pressure_names },
+  explore = 40,
+  run = function(t, p)
+    local layers = caches.layers(t, 5)
+    local cache <close>, push = pressures[p.pressure](t, "shared", layers)
+    local building = t:counter()
+    local waiter = t:spawn(function()
+      building:wait(1)
+      caches.use(cache, "weights", layers[1])
+    end)
+    caches.use(cache, "weights", layers[1], function()
+      building:add()
+      -- Time for the other request to start waiting. No check depends on it.
+      t:gate():wait(0.005)
+    end)
+    push()
+    waiter:join()
+  end,
+})
+
 pp.scenario("hits race with growth and then removal", {
   covers = { "cache.pinned" },
   needs = { "cache.clear" },

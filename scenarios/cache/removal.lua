@@ -41,6 +41,24 @@ for _, removal in ipairs(removals) do
     end,
   })
 
+  pp.scenario("no entry comes back when " .. removal.name .. " is repeated", {
+    covers = { removal.clause },
+    tags = { "teardown" },
+    matrix = { scope = caches.scopes },
+    run = function(t, p)
+      local cache <close> = t:cache({ scope = p.scope })
+      local layer = t:convolution()
+      -- Each brings a generation of that many values back to where it was.
+      for _, times in ipairs({ 2, 1 << 8, 1 << 16 }) do
+        local before = caches.use(cache, "weights", layer)
+        for _ = 1, times do
+          remove(cache, 0)
+        end
+        t:not_equal(caches.use(cache, "weights", layer), before, "the build")
+      end
+    end,
+  })
+
   pp.scenario(removal.name .. " reaches other threads", {
     covers = { removal.clause },
     tags = { "concurrency" },
@@ -114,6 +132,28 @@ pp.scenario("a build that began before invalidation is not kept", {
     building:wait(1)
     cache:invalidate(0)
     invalidated:open()
+    builder:join()
+  end,
+})
+
+pp.scenario("a request after invalidation does not join an earlier build", {
+  covers = { "cache.invalidate" },
+  tags = { "concurrency" },
+  explore = 20,
+  run = function(t)
+    local cache <close> = t:cache({ scope = "shared" })
+    local layer, building, served = t:convolution(), t:counter(), t:gate()
+    local builder = t:spawn(caches.use, cache, "weights", layer, function()
+      -- A library may make the invalidation or the request wait for this build.
+      if building:add() == 1 then
+        served:wait(0.05)
+      end
+    end)
+    building:wait(1)
+    cache:invalidate(0)
+    local _ <close> = cache:weights(layer, building)
+    t:at_least(building:get(), 2, "builds begun")
+    served:open()
     builder:join()
   end,
 })

@@ -86,6 +86,25 @@ pp.scenario("several threads wait for, query and depend on one event", {
   end,
 })
 
+pp.scenario("threads make and destroy queues of one pool", {
+  covers = { "event.concurrent" },
+  tags = { "concurrency", "teardown" },
+  explore = 100,
+  run = function(t)
+    local pool = t:event_pool()
+    local function work()
+      for _ = 1, t:size({ quick = 30, nightly = 1000, controlled = 1 }) do
+        local queue <close> = pool:queue()
+        queue:send({ events = "released" })
+      end
+    end
+    local other = t:spawn(work)
+    work()
+    other:join()
+    work()
+  end,
+})
+
 pp.scenario("busy threads lose no command and no event", {
   covers = { "event.concurrent" },
   tags = { "concurrency", "leak" },

@@ -85,6 +85,47 @@ pp.scenario("a failed launch does not break the queue's order", {
   end,
 })
 
+pp.scenario("a failed query is not taken for completion", {
+  covers = { "event.failure", "event.pending" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local simulator, queue = t:simulator(), events.warm_queue(t:event_pool(), { order = p.order })
+    local _ <close>, stalled = events.stall(t, queue)
+    simulator:fail("query", { times = 1000000 })
+    local answered, complete = t:try(stalled.complete, stalled)
+    t:check(not (answered and complete), "a failed query reported completion")
+    t:try(queue.send, queue, { count = events.turnover(t), events = "released" })
+    simulator:fail("query", { times = 0 })
+    t:check(not stalled:complete(), "an event is complete though its command cannot have run")
+  end,
+})
+
+pp.scenario("an event whose reset failed is not reused as it is", {
+  covers = { "event.failure", "event.fresh" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  -- CUDA's events need no reset.
+  matrix = { api = { "level-zero" } },
+  run = function(t)
+    local simulator, queue = t:simulator(), t:event_pool():queue()
+    local held = events.take(queue, 20)
+    queue:finish()
+    simulator:fail("zeEventHostReset", { times = 3 })
+    for _, event in ipairs(held) do
+      t:try(event.close, event)
+    end
+    t:try(queue.finish, queue)
+    local _ <close> = simulator:pause()
+    for _ = 1, 40 do
+      local launched, event = t:try(queue.launch, queue)
+      t:check(not (launched and event:complete()), "an event is complete before its command")
+    end
+    simulator:fail("zeEventHostReset", { times = 0 })
+  end,
+})
+
 pp.scenario("a failed wait or finish can be repeated", {
   covers = { "event.failure" },
   tags = { "leak" },

@@ -68,6 +68,27 @@ pp.scenario("waiting for one event now and then is enough", {
   end,
 })
 
+pp.scenario("events come back however their end was learnt", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  matrix = { learnt_by = { "query", "wait", "finish" } },
+  run = function(t, p)
+    local queue = t:event_pool():queue()
+    for _ = 1, 2 * events.turnover(t) do
+      local event <close> = queue:launch()
+      if p.learnt_by == "query" then
+        repeat until event:complete()
+      elseif p.learnt_by == "wait" then
+        event:wait()
+      else
+        queue:finish()
+      end
+      t:check(event:complete(), "an event is incomplete after a " .. p.learnt_by)
+    end
+    t:at_most(t:peak("events"), 1 + events.slack(t), "live driver events")
+  end,
+})
+
 pp.scenario("events that were waited for across queues come back", {
   covers = { "event.bounded" },
   tags = { "leak" },

@@ -11,7 +11,12 @@ pp.scenario("a command waits for every event in its list", {
     local pool = t:event_pool()
     local slow, fast = events.warm_queue(pool), events.warm_queue(pool)
     local consumer = events.warm_queue(pool, { order = p.order })
-    for _, shape in ipairs({ { 1, 1 }, { 2, 1 }, { 2, 2 }, { 5, 3 }, { 9, 9 }, { 70, 70 } }) do
+    -- The longer lists have it just past the usual sizes of a fixed array.
+    local shapes = {
+      { 1, 1 }, { 2, 1 }, { 2, 2 }, { 5, 3 }, { 9, 9 }, { 20, 17 }, { 40, 33 }, { 70, 1 },
+      { 70, 65 }, { 70, 70 },
+    }
+    for _, shape in ipairs(shapes) do
       local length, position = table.unpack(shape)
       local after = events.take(fast, length - 1)
       fast:finish()
@@ -26,6 +31,55 @@ pp.scenario("a command waits for every event in its list", {
       hold:release()
       consumer:finish()
       t:equal(events.kernels_run(t) - before, p.kind == "kernel" and 3 or 2, "kernels run")
+    end
+  end,
+})
+
+pp.scenario("a command waits for an event of its own out-of-order queue", {
+  covers = { "event.order" },
+  tags = { "concurrency" },
+  needs = { "simulator", "event_pool.out_of_order" },
+  matrix = { kind = events.KINDS },
+  run = function(t, p)
+    local queue = events.warm_queue(t:event_pool(), { order = "out" })
+    -- A queue may deal its commands round several of the driver's.
+    for between = 0, 4 do
+      local hold <close>, stalled = events.stall(t, queue)
+      queue:send({ count = between })
+      local event <close> = queue:launch({ kind = p.kind, after = { stalled } })
+      t:check(not event:complete(), "a command ended ahead of its wait list")
+      hold:release()
+      queue:finish()
+      stalled:close()
+    end
+  end,
+})
+
+pp.scenario("a command waits for each of one queue's events, however they are listed", {
+  covers = { "event.order" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  matrix = { producer = events.ORDERS },
+  run = function(t, p)
+    local pool = t:event_pool()
+    local producer = events.warm_queue(pool, { order = p.producer })
+    local consumer = events.warm_queue(pool)
+    for _, list in ipairs({ { 1, 2 }, { 2, 1 }, { 1, 2, 1 } }) do
+      for freed = 1, 2 do
+        local holds, stalled, after = {}, {}, {}
+        for number = 1, 2 do
+          holds[number], stalled[number] = events.stall(t, producer)
+        end
+        for position, number in ipairs(list) do
+          after[position] = stalled[number]
+        end
+        local event <close> = consumer:launch({ after = after })
+        holds[freed]:release()
+        t:check(not event:complete(), "a command ended ahead of its wait list")
+        holds[3 - freed]:release()
+        event:wait()
+        events.release(stalled)
+      end
     end
   end,
 })
@@ -84,16 +138,39 @@ pp.scenario("a barrier divides an out-of-order queue", {
   matrix = { output = { "none", "released" } },
   run = function(t, p)
     local queue = events.warm_queue(t:event_pool(), { order = "out" })
+    -- A command that has a wait list of its own must wait for the barrier too.
+    local ended = queue:launch()
     for between = 0, 8 do
       local hold <close> = t:simulator():hold_next()
       queue:send({ count = 1 + between })
       queue:send({ kind = "barrier", events = p.output })
       local before = events.kernels_run(t)
       local later = events.take(queue, 9)
+      queue:send({ count = 4, after = { ended } })
       t:equal(events.kernels_run(t) - before, 0, "kernels run past the barrier")
       hold:release()
       queue:finish()
       events.release(later)
+    end
+  end,
+})
+
+pp.scenario("a barrier's event waits for all earlier work", {
+  covers = { "event.order" },
+  tags = { "concurrency" },
+  needs = { "simulator", "event_pool.out_of_order", "event_pool.barrier" },
+  run = function(t)
+    local queue = events.warm_queue(t:event_pool(), { order = "out" })
+    for between = 0, 4 do
+      local hold <close> = t:simulator():hold_next()
+      queue:send({ count = 1 + between })
+      local barriers = events.take(queue, 2, { kind = "barrier" })
+      for _, barrier in ipairs(barriers) do
+        t:check(not barrier:complete(), "a barrier ended ahead of an earlier command")
+      end
+      hold:release()
+      barriers[2]:wait()
+      events.release(barriers)
     end
   end,
 })
@@ -164,6 +241,29 @@ pp.scenario("finish waits for all earlier work, again and again", {
       end
       t:check(first:complete(), "an event is incomplete after finish")
       queue:finish()
+    end
+  end,
+})
+
+pp.scenario("finish waits for every kind of command", {
+  covers = { "event.finish" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS, kind = events.KINDS },
+  run = function(t, p)
+    local pool = t:event_pool()
+    local other, queue = events.warm_queue(pool), events.warm_queue(pool, { order = p.order })
+    events.lag(t, events.UNTIL_AWAITED)
+    for _, output in ipairs({ "none", "released" }) do
+      if p.kind ~= "wait" then
+        queue:send({ kind = p.kind, events = output })
+        queue:finish()
+        t:equal(t:simulator():counts().pending, 0, "commands pending after finish")
+      end
+      local awaited <close> = other:launch()
+      queue:send({ kind = p.kind, after = { awaited }, events = output })
+      queue:finish()
+      t:equal(t:simulator():counts().pending, 0, "commands pending after finish")
     end
   end,
 })

@@ -154,6 +154,28 @@ pp.scenario("a released event is left alone while its command is pending", {
   end,
 })
 
+pp.scenario("out of order, a later command's end says nothing of an earlier one", {
+  covers = { "event.pending" },
+  tags = { "concurrency" },
+  needs = { "simulator", "event_pool.out_of_order" },
+  matrix = { learnt_by = { "query", "wait" } },
+  run = function(t, p)
+    local queue = events.warm_queue(t:event_pool(), { order = "out" })
+    local _ <close>, stalled = events.stall(t, queue)
+    for _ = 1, 6 do
+      local before = events.kernels_run(t)
+      local later <close> = queue:launch()
+      -- A queue may have put it behind the stalled one, and then a wait would not return.
+      if p.learnt_by == "wait" and events.kernels_run(t) > before then
+        later:wait()
+      else
+        later:complete()
+      end
+      t:check(not stalled:complete(), "an event is complete though its command cannot have run")
+    end
+  end,
+})
+
 pp.scenario("a released event is left alone while a command waits for it", {
   covers = { "event.pending" },
   tags = { "concurrency" },

@@ -4,6 +4,9 @@ local sessions = {}
 ---The values of the matrix key `pools`.
 sessions.pools = { "global", "own" }
 
+---The values of the matrix key `lane`.
+sessions.lanes = { "intra_op", "inter_op" }
+
 ---An environment whose inter-op pool is as small as can be.
 ---@param t pp.Context
 ---@param threads integer of the intra-op pool
@@ -29,12 +32,12 @@ end
 ---@param t pp.Context
 ---@param environment pp.Environment
 ---@param pools string
----@param threads integer
+---@param own integer|pp.ThreadingOptions its own pools, or the size of the intra-op one
 ---@param callbacks? pp.WorkCallbacks
 ---@return pp.Session
-function sessions.add(t, environment, pools, threads, callbacks)
+function sessions.add(t, environment, pools, own, callbacks)
   if pools == "own" then
-    local own_pools = { threads = threads, inter_op_threads = 1 }
+    local own_pools = type(own) == "table" and own or { threads = own, inter_op_threads = 1 }
     return environment:session({ own_pools = own_pools, callbacks = callbacks })
   end
   local made, session = t:try(environment.session, environment, { callbacks = callbacks })
@@ -43,6 +46,17 @@ function sessions.add(t, environment, pools, threads, callbacks)
   end
   t:check(made, not made and session.message or nil)
   return session
+end
+
+---Makes a session whose pools, global or its own, have these options.
+---@param t pp.Context
+---@param pools string "global" or "own"
+---@param options pp.ThreadingOptions
+---@return pp.Session
+---@return pp.Environment
+function sessions.configured(t, pools, options)
+  local environment = pools == "global" and t:environment(options) or sessions.environment(t, 1)
+  return sessions.add(t, environment, pools, options), environment
 end
 
 ---Checks that the session runs a loop, and a task if it offers tasks.

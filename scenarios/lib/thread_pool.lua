@@ -74,6 +74,19 @@ function pools.offer(t, target, body)
   return accepted
 end
 
+---Offers more tasks than the queues of a small pool hold, and returns how many were accepted.
+---@param t pp.Context
+---@param target pp.ThreadPool|pp.Session
+---@param done pp.Counter counts those that have run
+---@return integer accepted
+function pools.overflow(t, target, done)
+  local task, accepted = t:steps(t:burn(1e-5), done), 0
+  for _ = 1, 4 * math.min(t:bound("thread_pool.queue_length") or 256, 4096) + 50 do
+    accepted = accepted + (pools.offer(t, target, task) and 1 or 0)
+  end
+  return accepted
+end
+
 ---Runs `body` `count` times, as a loop or else as tasks, and waits for it.
 ---@param t pp.Context
 ---@param pool pp.ThreadPool
@@ -176,6 +189,17 @@ end
 function pools.dawdle(t, spin)
   local microseconds = spin == "off" and 0 or t:bound("thread_pool.spin_microseconds") or 0
   t:burn(math.random() * (20 + 1.2 * math.min(microseconds, 500)) / 1e6):run()
+end
+
+---CPU seconds that an idle pool may use, for threads that are on their way to sleep. CPU time is
+---all that is measured, and a busy machine only lowers it.
+pools.idle_slack = 0.005
+
+---Checks that the other threads use no CPU for a while.
+---@param t pp.Context
+function pools.check_idle(t)
+  local used = t:idle_cpu(t:size({ quick = 0.1, nightly = 2 }))
+  t:at_most(used, pools.idle_slack, "CPU seconds while idle")
 end
 
 ---Checks that the backend has no more threads than `before`, unless they belong to the process.

@@ -5,6 +5,14 @@ local sessions = require("lib.session")
 -- The callbacks themselves fail the case when a token is out of turn, reaches another session or
 -- comes after release, and the release fails it if a token has not ended.
 
+---Checks that work on a worker is between start and stop. Ignoring the callbacks altogether on the
+---global pools breaks only the clause on those.
+local function check_reported(t, p, callbacks, caller)
+  local ignored = p.pools == "global" and callbacks:counts().enqueued == 0
+  local judge = ignored and t:clause("callbacks.global") or t
+  judge:check(t:this_thread().id == caller or callbacks:is_working(), "between start and stop")
+end
+
 pp.scenario("a loop's work runs between start and stop", {
   covers = { "callbacks.paired" },
   tags = { "concurrency" },
@@ -16,7 +24,7 @@ pp.scenario("a loop's work runs between start and stop", {
     for _ in pools.rounds(t, { quick = 10, nightly = 2000, controlled = 1 }) do
       session:parallel_for(3, function()
         everyone:wait()
-        t:check(t:this_thread().id == caller or callbacks:is_working(), "between start and stop")
+        check_reported(t, p, callbacks, caller)
       end)
     end
     session:close()
@@ -46,6 +54,69 @@ pp.scenario("a task runs between start and stop", {
   end,
 })
 
+pp.scenario("tasks and their children are reported on every pool", {
+  covers = { "callbacks.paired" },
+  tags = { "concurrency" },
+  needs = { "session.submit" },
+  matrix = { pools = sessions.pools, lane = sessions.lanes },
+  run = function(t, p)
+    local caller = t:this_thread().id
+    -- A pool of one may run each child inside its parent, and so between its start and stop.
+    for threads = 2, 1, -1 do
+      local callbacks, done = t:work_callbacks(), t:gate()
+      local options = { threads = threads, inter_op_threads = threads }
+      local environment <close> = t:environment(options)
+      local session <close> = sessions.add(t, environment, p.pools, options, callbacks)
+      local function descend(depth)
+        local function task()
+          check_reported(t, p, callbacks, caller)
+          descend(depth - 1)
+        end
+        if depth == 0 or not t:try(session.submit, session, task, p.lane) then
+          t:check(depth == 0 or threads == 1, "an idle pool with a worker refused a task")
+          done:open()
+        end
+      end
+      descend(3)
+      done:wait()
+    end
+  end,
+})
+
+pp.scenario("tokens pair up when a session's loops overlap", {
+  covers = { "callbacks.paired" },
+  tags = { "concurrency" },
+  matrix = { pools = sessions.pools, inner = { "another thread's", "nested" } },
+  run = function(t, p)
+    if p.inner == "nested" then
+      t:need("thread_pool.nested")
+    end
+    local callbacks, visits = t:work_callbacks(), t:tally(3)
+    local session = sessions.open(t, p.pools, 3, callbacks)
+    local function inner()
+      session:parallel_for(3, visits)
+    end
+    local begun, ended = t:counter(), t:gate()
+    local other = p.inner ~= "nested" and t:spawn(function()
+      begun:wait(1)
+      inner()
+      ended:open()
+    end)
+    session:parallel_for(3, other and function()
+      begun:add()
+      -- A library may run one loop at a time.
+      ended:wait(0.05)
+    end or inner)
+    if other then
+      other:join()
+    end
+    visits:expect(other and 1 or 3)
+    session:close()
+    local counts = callbacks:counts()
+    t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
+  end,
+})
+
 pp.scenario("tokens pair up when a worker races the end of a loop", {
   covers = { "callbacks.paired" },
   tags = { "concurrency" },
@@ -70,6 +141,10 @@ pp.scenario("tokens pair up when a session is released with a backlog", {
   matrix = { pools = sessions.pools },
   explore = 40,
   run = function(t, p)
+    if p.pools == "global" then
+      -- Nothing else ends the tasks of a session whose workers stay.
+      t:need("session.drains")
+    end
     local callbacks, task = t:work_callbacks(), t:burn(2e-5)
     local session = sessions.open(t, p.pools, 2, callbacks)
     for _ = 1, pools.room(t, t:size({ quick = 100, controlled = 2 })) do
@@ -87,13 +162,9 @@ pp.scenario("tokens pair up when the queue overflows", {
   needs = { "session.submit" },
   matrix = { threads = { 1, 2 } },
   run = function(t, p)
-    local callbacks, done, accepted = t:work_callbacks(), t:counter(), 0
+    local callbacks, done = t:work_callbacks(), t:counter()
     local session = sessions.open(t, "own", p.threads, callbacks)
-    local task = t:steps(t:burn(1e-5), done)
-    for _ = 1, 4 * math.min(t:bound("thread_pool.queue_length") or 256, 4096) + 50 do
-      accepted = accepted + (pools.offer(t, session, task) and 1 or 0)
-    end
-    done:wait(accepted)
+    done:wait(pools.overflow(t, session, done))
     session:close()
     local counts = callbacks:counts()
     t:equal(counts.stopped + counts.abandoned, counts.enqueued, "tokens ended")
@@ -143,13 +214,14 @@ pp.scenario("helpers that are busy elsewhere are abandoned", {
   run = function(t, p)
     local callbacks, visits = t:work_callbacks(), t:tally(p.count)
     local session = sessions.open(t, "own", 3, callbacks)
-    local release = pools.block_workers(t, session, pools.workers(t, 3))
+    local release, started = pools.block_workers(t, session, pools.workers(t, 3), 0.5)
     local caller = t:spawn(function() session:parallel_for(p.count, visits) end)
     -- A library may also wait for its helpers, so let them go in the end.
     pools.let_sleep(t)
     pools.let_sleep(t)
     release:open()
     caller:join()
+    started:wait(pools.workers(t, 3))
     visits:expect(1)
     sessions.check_works(t, session)
     session:close()
@@ -193,8 +265,14 @@ pp.scenario("each session's callbacks see only its work", {
     end
     local other = t:spawn(use, two, first)
     use(one, second)
-    plain:parallel_for(2, t:counter())
     other:join()
+    local enqueued = { first:counts().enqueued, second:counts().enqueued }
+    sessions.workers(t, plain, p.pools == "global" and 2 or 1)
+    if p.pools == "global" then
+      sessions.check_works(t, plain)
+    end
+    t:equal({ first:counts().enqueued, second:counts().enqueued }, enqueued,
+      "tokens after the work of a session that has no callbacks")
     t:equal(idle:counts(), { enqueued = 0, started = 0, stopped = 0, abandoned = 0 })
   end,
 })
@@ -222,7 +300,7 @@ pp.scenario("no callback fires after release", {
 pp.scenario("callbacks on the global pools fire or are refused", {
   covers = { "callbacks.global" },
   tags = { "concurrency" },
-  matrix = { lane = { "intra_op", "inter_op" } },
+  matrix = { lane = sessions.lanes },
   run = function(t, p)
     local environment <close> = t:environment({ threads = 3, inter_op_threads = 3 })
     local callbacks = t:work_callbacks()

@@ -208,33 +208,3 @@ pp.scenario("sessions that come and go leave nothing in the environment", {
     end, 20)
   end,
 })
-
-pp.scenario("the manager gets back both global pools' workers", {
-  covers = { "pool.manager", "session.lifetime" },
-  tags = { "teardown", "leak" },
-  run = function(t)
-    local manager, before = t:thread_manager(), t:live("threads")
-    local environment = t:environment({ threads = 3, inter_op_threads = 2, manager = manager })
-    local session = environment:session()
-    sessions.workers(t, session, 3)
-    t:equal(t:live("threads") - before, manager:created(), "threads started")
-    session:close()
-    t:equal(manager:joined(), 0, "threads joined while the environment is held")
-    environment:close()
-    t:equal(manager:joined(), manager:created(), "threads joined when release returned")
-  end,
-})
-
-pp.scenario("the denormal option reaches the global workers", {
-  covers = { "pool.denormal.workers", "session.global" },
-  tags = { "concurrency" },
-  matrix = { lane = { "intra_op", "inter_op" } },
-  run = function(t, p)
-    local options = { threads = 3, inter_op_threads = 3, denormal_as_zero = true }
-    local environment <close> = t:environment(options)
-    local session <close> = environment:session()
-    for _, worker in pairs(sessions.workers(t, session, 3, p.lane)) do
-      t:check(worker.flushes_denormals, "a worker flushes denormals")
-    end
-  end,
-})

@@ -35,10 +35,12 @@ pp.scenario("a release neither drops nor waits for another session's tasks", {
     local environment <close> = sessions.environment(t, 2)
     local survivor <close> = environment:session()
     local doomed = environment:session()
-    local release, queued = pools.block_workers(t, survivor, pools.workers(t, 2)), t:counter()
+    local release, started = pools.block_workers(t, survivor, pools.workers(t, 2), 0.5)
+    local queued = t:counter()
     survivor:submit(queued)
     doomed:close()
     release:open()
+    started:wait(pools.workers(t, 2))
     queued:wait(1)
     survivor:close()
     t:equal(queued:get(), 1)
@@ -49,17 +51,36 @@ pp.scenario("a release waits for the session's own tasks", {
   covers = { "session.isolated" },
   tags = { "teardown" },
   needs = { "session.submit", "session.drains" },
-  explore = true,
-  run = function(t)
-    local session = sessions.open(t, "global", 3)
-    local done = t:counter()
+  matrix = { lane = sessions.lanes },
+  explore = 150,
+  run = function(t, p)
+    local environment <close> = t:environment({ threads = 2, inter_op_threads = 2 })
+    local session, done = environment:session(), t:counter()
     session:submit(function()
       pools.let_sleep(t)
       session:submit(done)
       done:add()
-    end)
+    end, p.lane)
     session:close()
     t:equal(done:get(), 2, "tasks finished when release returned")
+  end,
+})
+
+pp.scenario("a session's own pools outlast tasks that cross between them", {
+  covers = { "session.own" },
+  tags = { "teardown" },
+  needs = { "session.submit", "session.drains", "session.inter_op" },
+  matrix = { lane = sessions.lanes },
+  run = function(t, p)
+    local session = sessions.configured(t, "own", { threads = 2, inter_op_threads = 2 })
+    local done = t:counter()
+    session:submit(function()
+      -- Time for the release to take down the other pool, if it is going to.
+      pools.let_sleep(t)
+      session:submit(done, p.lane == "intra_op" and "inter_op" or "intra_op")
+    end, p.lane)
+    session:close()
+    t:equal(done:get(), 1, "tasks finished when release returned")
   end,
 })
 

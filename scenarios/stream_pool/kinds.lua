@@ -15,11 +15,13 @@ pp.scenario("compute and transfer streams are never the same", {
   run = function(t, p)
     local registry <close> = streams.registry(t, 3, 2)
     local second = p.first == "compute" and "transfer" or "compute"
+    local urgent = t:has("stream_pool.priority") and select(2, t:driver():priorities()) or 0
     for device = 0, t:driver():devices() - 1 do
       local ids = { compute = {}, transfer = {} }
-      for _, use in ipairs({ p.first, second, p.first, second }) do
+      for turn, use in ipairs({ p.first, second, p.first, second, p.first, second }) do
+        local request = { place = device, use = use, priority = turn > 4 and urgent or 0 }
         for _ = 1, 2 * registry:size(use) do
-          table.insert(ids[use], examine(t, registry, p.by, { place = device, use = use }).id)
+          table.insert(ids[use], examine(t, registry, p.by, request).id)
         end
       end
       streams.expect_disjoint(t, ids.compute, ids.transfer)
@@ -70,6 +72,8 @@ pp.scenario("a stream has the flags of its registry", {
     local priority = t:has("stream_pool.priority") and select(2, t:driver():priorities()) or 0
     for _, blocking in ipairs({ p.first == "blocking", p.first ~= "blocking" }) do
       local registry <close> = t:stream_registry({ blocking = blocking })
+      local _ <close> = t:has("stream_pool.registry")
+        and t:stream_registry({ blocking = not blocking }) or nil
       for _, request in ipairs(streams.requests(t)) do
         for turn = 0, 2 * registry:size(request.use) do
           request.priority = turn % 2 * priority

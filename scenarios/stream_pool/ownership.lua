@@ -5,9 +5,11 @@ pp.scenario("registries share no streams", {
   covers = { "stream.registry" },
   tags = { "teardown" },
   run = function(t)
-    local first, second = streams.registry(t, 2), streams.registry(t, 2)
+    local first, second = streams.registry(t, 2), streams.registry(t, 3)
     local of_first, of_second = streams.everything(t, first), streams.everything(t, second)
     streams.expect_disjoint(t, of_first, of_second)
+    local twice = streams.distinct(streams.lap(first), streams.lap(first))
+    t:at_most(twice, first:size(), "distinct streams beside a larger registry")
     first:close()
     streams.expect_working(t, of_second)
     local third <close> = streams.registry(t, 2)

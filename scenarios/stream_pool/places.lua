@@ -79,6 +79,10 @@ pp.scenario("each green context's streams are its own", {
     for _ = 1, 2 do
       for _, place in ipairs({ one, last, two, 0, three }) do
         streams.expect_working(t, streams.lap(registry, { place = place }))
+        if t:has("stream_pool.lend") then
+          -- A library may lend only a whole device's streams.
+          t:try(function() registry:lend({ place = place }):close() end)
+        end
       end
     end
     streams.lap(registry, { place = one, use = "transfer" })

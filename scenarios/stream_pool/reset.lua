@@ -96,6 +96,24 @@ pp.scenario("a registry is destroyed after a reset that it never saw", {
   end,
 })
 
+pp.scenario("a new registry works beside one that a reset left stale", {
+  covers = { "stream.reset.held" },
+  tags = { "teardown" },
+  matrix = { handles = handles },
+  run = function(t, p)
+    local driver = prepare(t, p)
+    local stale = streams.registry(t, 2)
+    streams.everything(t, stale)
+    driver:reset(0)
+    local successor <close> = streams.registry(t, 2)
+    local picked = streams.everything(t, successor)
+    streams.expect_working(t, picked)
+    stale:close()
+    streams.expect_working(t, picked)
+    streams.expect_working(t, streams.everything(t, successor))
+  end,
+})
+
 pp.scenario("a registry is used after resets that it never saw", {
   covers = { "stream.reset.held" },
   tags = { "teardown" },
@@ -106,9 +124,11 @@ pp.scenario("a registry is used after resets that it never saw", {
     local registry <close> = streams.registry(t, t:size({ quick = 3, controlled = 1 }))
     local last = driver:devices() - 1
     streams.everything(t, registry)
-    for _ = 1, t:size({ quick = 3, controlled = 1 }) do
-      local untouched = last > 0 and streams.lap(registry, { place = last }) or {}
-      local own = reset_and_occupy(t, 0)
+    for round = 1, t:size({ quick = 4, controlled = 1 }) do
+      local device = round % 2 == 0 and last or 0
+      local spared, untouched = t:try(streams.lap, registry, { place = last - device })
+      untouched = spared and last > 0 and untouched or {}
+      local own = reset_and_occupy(t, device)
       -- An honest error will do.
       local served, picked = t:try(streams.everything, t, registry)
       if served then

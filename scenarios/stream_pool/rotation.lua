@@ -118,6 +118,23 @@ pp.scenario("racing first picks create one pool and share it evenly", {
   end,
 })
 
+pp.scenario("a first loan races a first pick", {
+  covers = { "stream.concurrent" },
+  needs = { "stream_pool.lend" },
+  tags = { "concurrency" },
+  explore = 60,
+  run = function(t)
+    for _ = 1, t:size({ quick = 10, nightly = 500, controlled = 1 }) do
+      local registry <close> = streams.registry(t, 2)
+      local borrower = t:spawn(function() registry:lend():close() end)
+      local first = registry:pick()
+      borrower:join()
+      local distinct = streams.distinct({ first }, streams.lap(registry))
+      t:at_most(distinct, registry:size(), "distinct streams")
+    end
+  end,
+})
+
 pp.scenario("racing first picks on different pools keep them apart", {
   covers = { "stream.concurrent" },
   tags = { "concurrency" },
@@ -150,6 +167,11 @@ local workloads = {
       local _ <close> = registry:lend(request)
     end
   end,
+  ["threads' loans"] = function(t, registry)
+    t:spawn(function() registry:lend():close() end):join()
+    -- This one is returned by another thread than its borrower.
+    t:spawn(function() return registry:lend() end):join():close()
+  end,
   registries = function(t)
     local passing <close> = streams.registry(t, 2)
     streams.everything(t, passing)
@@ -159,13 +181,30 @@ local workloads = {
 pp.scenario("streams do not pile up", {
   covers = { "stream.bounded" },
   tags = { "leak" },
-  matrix = { with = { "picks", "threads", "loans", "registries" } },
+  matrix = { with = { "picks", "threads", "loans", "threads' loans", "registries" } },
   run = function(t, p)
     local registry <close> = streams.registry(t, 2)
     local rounds = math.max(registry:size(), t:size({ quick = 10, nightly = 500 }))
     t:plateau("streams", rounds, function(count)
       for _ = 1, count do
         workloads[p.with](t, registry)
+      end
+    end)
+  end,
+})
+
+pp.scenario("the host place and green contexts reuse their streams too", {
+  covers = { "stream.bounded" },
+  tags = { "leak" },
+  matrix = { api = { "cuda" }, place = { "host", "green" } },
+  run = function(t, p)
+    t:need("stream_pool." .. p.place)
+    local green <close> = p.place == "green" and t:driver():green_context(0) or nil
+    local registry <close> = streams.registry(t, 2)
+    -- A library may size these pools by itself.
+    t:plateau("streams", 64, function(count)
+      for turn = 1, 2 * count do
+        registry:pick({ place = green or "host", use = streams.uses[turn % 2 + 1] })
       end
     end)
   end,

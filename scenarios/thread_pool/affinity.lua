@@ -24,14 +24,14 @@ local function usable_groups(t)
   return groups
 end
 
-local function check_pinned(t, groups)
+local function check_pinned(t, groups, manager)
   local texts, expected, actual = {}, {}, {}
   for number, group in ipairs(groups) do
     texts[number], expected[number] = group.text, table.concat(group.cpus, ",")
   end
   local affinity, own = table.concat(texts, ";"), t:this_thread().cpus
   local threads = t:has("thread_pool.caller") and #groups + 1 or #groups
-  local pool <close> = t:thread_pool({ threads = threads, affinity = affinity })
+  local pool <close> = t:thread_pool({ threads = threads, affinity = affinity, manager = manager })
   for number, worker in ipairs(pools.sight_workers(t, pool, threads)) do
     actual[number] = table.concat(worker.cpus, ",")
   end
@@ -67,6 +67,9 @@ pp.scenario("a group replaces the inherited mask", {
     local groups = usable_groups(t)
     t:set_cpus(groups[2].cpus)
     check_pinned(t, { groups[1], groups[2] })
+    if t:has("thread_pool.manager") then
+      check_pinned(t, { groups[2], groups[1] }, t:thread_manager())
+    end
   end,
 })
 
@@ -86,18 +89,22 @@ pp.scenario("by default workers stay inside the inherited mask", {
   end,
 })
 
-pp.scenario("a pinned pool survives failed allocations", {
-  covers = { "pool.create.failure" },
-  tags = { "teardown", "leak" },
-  needs = { "thread_pool.affinity" },
-  sweep = { "malloc" },
-  run = function(t)
-    local group = usable_groups(t)[1].text
-    local threads = t:has("thread_pool.caller") and 3 or 2
-    local pool <close> = t:thread_pool({ threads = threads, affinity = group .. ";" .. group })
-    pools.check_works(t, pool)
-  end,
-})
+for _, fault in ipairs({ "malloc", "thread_start" }) do
+  local failures = fault == "malloc" and "allocations" or "starts"
+  pp.scenario("a pinned pool survives failed " .. failures, {
+    covers = { "pool.create.failure" },
+    tags = { "teardown", "leak" },
+    needs = { "thread_pool.affinity" },
+    sweep = { fault },
+    run = function(t)
+      local group, own = usable_groups(t)[1].text, t:this_thread().cpus
+      local threads = t:has("thread_pool.caller") and 3 or 2
+      local pool <close> = t:thread_pool({ threads = threads, affinity = group .. ";" .. group })
+      pools.check_works(t, pool)
+      t:equal(t:this_thread().cpus, own, "the caller's CPUs")
+    end,
+  })
+end
 
 pp.scenario("a malformed group is refused", {
   covers = { "pool.affinity.syntax" },
@@ -107,7 +114,7 @@ pp.scenario("a malformed group is refused", {
     -- N stands for a processor that exists, so that only the syntax is wrong.
     local malformed = {
       "0", "0-N", "N,0", "-N", "N-", "N-0", "2-1", "N-N-N", "N-N,N", "N,N-N", "x", "Nx", "0xN",
-      "N.0", "+N", " N", "N ", "N, N", "N N", ",",
+      "N.0", "+N", " N", "N ", "N, N", "N N", ",", "N,", ",N", "N,,N", "N--N", "N- N", "N-+N",
     }
     for _, pattern in ipairs(malformed) do
       local group = pattern:gsub("N", good)
@@ -137,7 +144,10 @@ pp.scenario("a number that would wrap round is refused", {
   tags = { "leak" },
   run = function(t)
     local cpu = t:this_thread().cpus[1]
-    check_refused(t, 1, tostring((1 << 32) + cpu + 1))
+    local wrapped = tostring((1 << 32) + cpu + 1)
+    for _, pattern in ipairs({ "W", "N,W", "N-W", "W-N" }) do
+      check_refused(t, 1, (pattern:gsub("%u", { W = wrapped, N = id(cpu) })))
+    end
     check_refused(t, 1, "18446744073709551617")
     check_refused(t, 1, ("9"):rep(1000))
   end,

@@ -34,8 +34,21 @@ pp.scenario("the option decides for every worker", {
   run = function(t, p)
     local pool <close> = t:thread_pool({ threads = p.threads, denormal_as_zero = p.flush })
     check_workers(t, pool, p.threads, p.flush)
+    if t:has("thread_pool.nested") then
+      pools.on_every_thread(t, pool, p.threads, function() pool:parallel_for(2, t:counter()) end)
+    end
     pools.let_sleep(t)
     check_workers(t, pool, p.threads, p.flush)
+  end,
+})
+
+pp.scenario("the option reaches a manager's threads", {
+  covers = { "pool.denormal.workers" },
+  tags = { "concurrency" },
+  run = function(t)
+    local options = { threads = 3, denormal_as_zero = true, manager = t:thread_manager() }
+    local pool <close> = t:thread_pool(options)
+    check_workers(t, pool, 3, true)
   end,
 })
 
@@ -67,6 +80,10 @@ pp.scenario("no call changes the caller's mode", {
     for _, count in ipairs({ 0, 1, 2, 100 }) do
       pools.run(t, pool, count, t:counter())
       check("work of size " .. count)
+    end
+    if t:has("thread_pool.nested") then
+      pools.on_every_thread(t, pool, p.threads, function() pool:parallel_for(2, t:counter()) end)
+      check("nested loops")
     end
     pools.check_works(t, pool)
     check("a task")

@@ -44,12 +44,51 @@ pp.scenario("a child does not wait for its parent's tasks", {
   needs = { "thread_pool.submit" },
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
-    local release = pools.block_workers(t, pool, 2)
+    local release = pools.block_workers(t, pool, 2, 0.5)
     t:fork(function()
       use_in_child(t, pool)
       t:try(pool.close, pool)
     end)
     release:open()
     pools.check_works(t, pool)
+  end,
+})
+
+pp.scenario("a child does not wait for its parent's loop", {
+  covers = { "pool.fork" },
+  tags = { "concurrency", "teardown" },
+  needs = { "thread_pool.parallel_for" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local entered, release = t:counter(), t:gate()
+    local caller = t:spawn(function() pool:parallel_for(3, t:steps(entered, release)) end)
+    entered:wait(3)
+    t:fork(function() use_in_child(t, pool) end)
+    release:open()
+    caller:join()
+    pools.check_works(t, pool)
+  end,
+})
+
+pp.scenario("a fork reaches every pool that is alive, and a child can make its own", {
+  covers = { "pool.fork" },
+  tags = { "teardown" },
+  run = function(t)
+    local all = {}
+    for number = 1, 4 do
+      all[number] = t:thread_pool({ threads = 2 })
+      pools.check_works(t, all[number])
+    end
+    table.remove(all, 2):close()
+    t:fork(function()
+      for _, pool in ipairs(all) do
+        use_in_child(t, pool)
+      end
+      local made, own = t:try(t.thread_pool, t, { threads = 2 })
+      if made then
+        use_in_child(t, own)
+        t:try(own.close, own)
+      end
+    end)
   end,
 })

@@ -1,13 +1,17 @@
 local pp = require("poolproof")
 local pools = require("lib.thread_pool")
 
--- CPU time is all that is measured, and a busy machine only lowers it. The slack is for threads
--- that are on their way to sleep.
-local slack = 0.005
-
 local function burst(t, pool, threads)
   for _ = 1, 5 do
     pools.on_every_thread(t, pool, threads, t:counter())
+  end
+  -- The unusual paths, where a count of outstanding work is most often left too high.
+  for count = 0, 1 do
+    pools.run(t, pool, count, t:counter())
+  end
+  if t:has("thread_pool.submit") then
+    local done = t:counter()
+    done:wait(pools.overflow(t, pool, done))
   end
   pools.check_works(t, pool)
 end
@@ -19,7 +23,7 @@ pp.scenario("with spinning off an idle pool uses no CPU", {
   run = function(t, p)
     local pool <close> = t:thread_pool({ threads = p.threads, spin = false })
     burst(t, pool, p.threads)
-    t:at_most(t:idle_cpu(t:size({ quick = 0.1, nightly = 2 })), slack, "CPU seconds while idle")
+    pools.check_idle(t)
   end,
 })
 
@@ -30,7 +34,7 @@ pp.scenario("a spinning pool settles in its declared time", {
   timeout = 60,
   run = function(t, p)
     local declared = t:bound("thread_pool.spin_microseconds")
-    local allowed = p.threads * (declared and 2e-6 * declared or 2) + slack
+    local allowed = p.threads * (declared and 2e-6 * declared or 2) + pools.idle_slack
     local pool <close> = t:thread_pool({ threads = p.threads })
     if p.after == "burst" then
       burst(t, pool, p.threads)

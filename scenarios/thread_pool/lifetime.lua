@@ -66,6 +66,25 @@ pp.scenario("destroy waits for a running task", {
   end,
 })
 
+pp.scenario("destroy with a backlog leaves nothing", {
+  covers = { "pool.destroy.joins" },
+  tags = { "teardown", "leak" },
+  needs = { "thread_pool.submit" },
+  run = function(t)
+    local before = t:live("threads")
+    local pool = t:thread_pool({ threads = 2 })
+    local started, ran = t:counter(), t:counter()
+    pool:submit(t:steps(started, t:burn(0.003)))
+    started:wait(1)
+    -- A pool that does not drain may drop these, but not their memory.
+    for _ = 2, pools.room(t, 20) do
+      pool:submit(ran)
+    end
+    pool:close()
+    pools.check_threads_gone(t, before, "threads after destroy")
+  end,
+})
+
 pp.scenario("another thread than the creator may destroy a pool", {
   covers = { "pool.destroy.joins" },
   tags = { "teardown", "leak" },
@@ -216,5 +235,25 @@ pp.scenario("one pool's work may use another", {
       visits:add()
     end)
     t:at_least(visits:get(), 3)
+  end,
+})
+
+pp.scenario("one pool's workers may create, wait for and destroy others", {
+  covers = { "pool.independent" },
+  tags = { "concurrency", "teardown" },
+  run = function(t)
+    local outer <close> = t:thread_pool({ threads = 3 })
+    pools.on_every_thread(t, outer, 3, function()
+      local inner = t:thread_pool({ threads = 2 })
+      pools.check_works(t, inner)
+      if t:has("thread_pool.submit") and t:has("thread_pool.wait") then
+        local done = t:counter()
+        inner:submit(t:steps(t:burn(0.001), done))
+        inner:wait()
+        t:equal(done:get(), 1, "tasks finished when wait returned")
+      end
+      inner:close()
+    end)
+    pools.check_works(t, outer)
   end,
 })

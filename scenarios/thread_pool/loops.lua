@@ -132,6 +132,36 @@ pp.scenario("sleeping workers join a long loop", {
   end,
 })
 
+pp.scenario("every worker of a large pool takes part", {
+  covers = { "pool.for.parallel" },
+  tags = { "concurrency" },
+  -- Just past what a word of 32 or 64 bits can keep track of.
+  matrix = { threads = { 34, 66 } },
+  run = function(t, p)
+    local made, pool = t:try(pools.open_sleepy, t, p.threads)
+    if not made then
+      t:skip("so large a pool is refused: " .. pool.message)
+    end
+    for _ = 1, 2 do
+      pool:parallel_for(p.threads, t:barrier(p.threads))
+      pools.let_sleep(t)
+    end
+  end,
+})
+
+pp.scenario("workers still take part once a narrow count of loops has wrapped", {
+  covers = { "pool.for.parallel" },
+  tags = { "concurrency" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 2 })
+    local visits, both = t:counter(), t:barrier(2)
+    for loop in pools.rounds(t, { quick = (1 << 16) + 2, nightly = (1 << 20) + 2 }) do
+      -- Only the loops at a wrap insist on the worker, since that is slow.
+      pool:parallel_for(2, loop % 256 <= 1 and both or visits)
+    end
+  end,
+})
+
 pp.scenario("loops of changing width finish", {
   covers = { "pool.for.concurrent" },
   tags = { "concurrency" },

@@ -31,6 +31,31 @@ pp.scenario("workers that have hardly started are joined too", {
   end,
 })
 
+pp.scenario("each pool has its own manager, or none", {
+  covers = { "pool.manager" },
+  tags = { "teardown" },
+  matrix = { destroyed = { "oldest first", "newest first" } },
+  run = function(t, p)
+    local managers, all = { t:thread_manager(), nil, t:thread_manager() }, {}
+    for number = 1, 4 do
+      all[number] = t:thread_pool({ threads = 2, manager = managers[number] })
+    end
+    for step = 1, 4 do
+      local number = p.destroyed == "oldest first" and step or 5 - step
+      local manager, caller = managers[number], t:this_thread().id
+      pools.on_every_thread(t, all[number], 2, function()
+        for _, each in pairs(t:this_thread().id ~= caller and managers or {}) do
+          t:equal(each:owns_this_thread(), each == manager, "whether a manager started a worker")
+        end
+      end)
+      all[number]:close()
+      if manager then
+        t:equal(manager:joined(), manager:created(), "threads joined when destroy returned")
+      end
+    end
+  end,
+})
+
 pp.scenario("one hook alone is refused or ignored", {
   covers = { "pool.manager" },
   tags = { "leak" },
@@ -50,6 +75,7 @@ pp.scenario("a null handle is a failed start", {
   covers = { "pool.create.failure", "pool.manager" },
   tags = { "teardown", "leak" },
   matrix = { fail_at = { 1, 2, 3 } },
+  explore = 20,
   run = function(t, p)
     local manager = t:thread_manager({ fail_at = p.fail_at })
     local options = { threads = 4, manager = manager }

@@ -48,10 +48,12 @@ pp.scenario("every worker starts a loop inside a task", {
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
     local workers = pools.workers(t, 3)
-    local everyone, visits, done = t:barrier(workers), t:tally(4), t:counter()
+    local everyone, visits, done = t:counter(), t:tally(4), t:counter()
     for _ = 1, workers do
       pool:submit(function()
-        everyone:wait()
+        everyone:add()
+        -- In a pool that does not steal, one task may be queued behind another.
+        everyone:wait(workers, 0.5)
         pool:parallel_for(4, visits)
         done:add()
       end)

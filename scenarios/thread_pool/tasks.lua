@@ -47,6 +47,23 @@ pp.scenario("idle workers that race for a task's children run each once", {
   end,
 })
 
+pp.scenario("tasks still run once a queue's narrow position has wrapped", {
+  covers = { "pool.submit.once" },
+  tags = { "concurrency" },
+  timeout = 60,
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = t:has("thread_pool.caller") and 2 or 1 })
+    -- An odd batch, so that some tasks are queued either side of the wrap.
+    local done, batch = t:counter(), pools.room(t, 199)
+    for round = 1, (1 << 16) // batch + 3 do
+      for _ = 1, batch do
+        pool:submit(done)
+      end
+      done:wait(round * batch)
+    end
+  end,
+})
+
 pp.scenario("tasks survive failed allocations", {
   covers = { "pool.failure", "pool.submit.once" },
   tags = { "leak" },
@@ -61,6 +78,25 @@ pp.scenario("tasks survive failed allocations", {
     if t:has("thread_pool.wait") then
       pool:wait()
     end
+    ran:wait(tasks)
+    pool:close()
+    t:equal(ran:get(), tasks)
+  end,
+})
+
+pp.scenario("a queue that must grow survives failed allocations", {
+  covers = { "pool.failure", "pool.submit.once" },
+  tags = { "leak" },
+  sweep = { "malloc" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = t:has("thread_pool.caller") and 2 or 1 })
+    local ran, tasks = t:counter(), pools.room(t, 71) - 1
+    -- The only worker is busy submitting, so all of them are queued at once.
+    pool:submit(function()
+      for _ = 1, tasks do
+        pool:submit(ran)
+      end
+    end)
     ran:wait(tasks)
     pool:close()
     t:equal(ran:get(), tasks)
@@ -191,6 +227,24 @@ pp.scenario("a full queue loses nothing", {
   end,
 })
 
+pp.scenario("a task that overfills the queues loses nothing", {
+  covers = { "pool.submit.full" },
+  tags = { "concurrency" },
+  run = function(t)
+    -- With a second worker, even a submit that blocks comes to an end.
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local accepted, ran, ended = t:counter(), t:counter(), t:gate()
+    pool:submit(function()
+      accepted:set(pools.overflow(t, pool, ran))
+      ended:open()
+    end)
+    ended:wait()
+    ran:wait(accepted:get())
+    pool:close()
+    t:equal(ran:get(), accepted:get())
+  end,
+})
+
 pp.scenario("a producer races a worker for a full queue's first free cell", {
   covers = { "pool.submit.full" },
   tags = { "concurrency" },
@@ -210,7 +264,8 @@ pp.scenario("a producer races a worker for a full queue's first free cell", {
       return accepted
     end
     local early, late = t:counter(), t:counter()
-    local queued, added = offer(length, early), 0
+    -- A ring may keep one cell empty, and a submit that blocked here would never return.
+    local queued, added = offer(length - 1, early), 0
     release:open()
     -- More than there is room for, each time that the worker is about to take another.
     for taken = 1, math.min(queued, 16) do

@@ -92,11 +92,8 @@ pp.scenario("wait returns after a queue has overflowed", {
   tags = { "concurrency" },
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 2 })
-    local done, accepted = t:counter(), 0
-    local task = t:steps(t:burn(1e-5), done)
-    for _ = 1, 4 * math.min(t:bound("thread_pool.queue_length") or 256, 4096) + 50 do
-      accepted = accepted + (pools.offer(t, pool, task) and 1 or 0)
-    end
+    local done = t:counter()
+    local accepted = pools.overflow(t, pool, done)
     pool:wait()
     t:equal(done:get(), accepted, "tasks finished when wait returned")
   end,
