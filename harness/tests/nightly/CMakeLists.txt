@@ -1,1 +1,1 @@
-pp_add_bats_tests(html.bats slurm.bats SLOW)
+pp_add_bats_tests(html.bats script.bats slurm.bats SLOW)
