@@ -31,8 +31,9 @@ static bool print_backend(pp_setup setup, const char *name) {
     json_t *backend = pp_inspect_backend(&setup);
     bool usable = !json_object_get(backend, "problem");
     if (usable) {
-        printf("  %s: %s %s\n", pp_field_text(backend, "name"), pp_field_text(backend, "library"),
-               pp_field_text(backend, "version"));
+        const char *version = pp_field_text(backend, "version");
+        printf("  %s: %s%s%s\n", pp_field_text(backend, "name"), pp_field_text(backend, "library"),
+               *version ? " " : "", version);
         print_wrapped("offers", json_object_get(backend, "capabilities"));
         print_wrapped("lacks", json_object_get(backend, "lacks"));
     } else {

@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct run {
@@ -57,6 +58,13 @@ static bool claim_folder(run *self) {
     return self->resuming || pp_folder_shelve_journal(&self->folder);
 }
 
+/* A new file is renamed over it, which would destroy a device or a pipe. */
+static bool can_be_replaced(const char *path) {
+    struct stat status;
+    return stat(path, &status) != 0 || S_ISREG(status.st_mode) ||
+           pp_complain("cannot write the baseline %s: it is not a regular file", path);
+}
+
 /* Better to learn it now than after a night's run. */
 static bool can_be_written(const char *path) {
     char *absolute = pp_layout_absolute(path);
@@ -72,7 +80,8 @@ static bool read_baselines(run *self) {
     const char *baseline = self->settings->baseline, *update = self->settings->update_baseline;
     return (!baseline || pp_baseline_read(&self->baseline, baseline, false)) &&
            (!update ||
-            (pp_baseline_read(&self->baseline_to_update, update, true) && can_be_written(update)));
+            (can_be_replaced(update) && pp_baseline_read(&self->baseline_to_update, update, true) &&
+             can_be_written(update)));
 }
 
 static bool make_plan(run *self) {

@@ -59,6 +59,10 @@ LUA
     says "used is not empty"
     run -2 "$SOURCE/scripts/slurm" --shards 0
     says "--shards needs a whole number"
+    run -2 "$SOURCE/scripts/slurm" --out fresh --compare absent
+    says "no run to compare with"
+    run -2 "$SOURCE/scripts/slurm" --out fresh -- --update-baseline=known
+    says "overwrite each other's"
     run -2 "$SOURCE/scripts/slurm" --out fresh --partition=absent
     says "sbatch refused the array"
     queue_is_empty

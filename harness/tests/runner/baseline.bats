@@ -81,6 +81,9 @@ judge() {
     says "save it as UTF-8"
     run -2 poolproof run a.lua --baseline missing
     run -2 poolproof run a.lua --update-baseline missing/known
+    mkfifo pipe
+    run -2 timeout 100 poolproof run a.lua --update-baseline pipe
+    says "not a regular file"
 }
 
 @test "--update-baseline writes a file that makes the run green, whatever the names" {
