@@ -5,8 +5,9 @@
  * queue or clean-up that would hide or cause a fault. What the library lacks is a function left
  * null or a capability left out.
  *
- * Every struct here begins with its size and only ever grows at its end, so a plug-in built today
- * keeps loading. The harness reads a missing tail as zeros. */
+ * A plug-in built today keeps loading. A struct that begins with its size grows only at its end,
+ * and the harness reads a missing tail as zeros; three that say so never grow. A new option, kind
+ * or place is sent only to a plug-in that declares a capability for it. */
 #ifndef POOLPROOF_BACKEND_H
 #define POOLPROOF_BACKEND_H
 
@@ -45,13 +46,14 @@ typedef struct pp_backend_host {
     void (*explain)(const char *text);
 } pp_backend_host;
 
-/* A limit that the library promises to stay within, such as its longest spin. */
+/* A limit that the library promises to stay within, such as its longest spin. Never grows. */
 typedef struct pp_backend_bound {
     const char *name;
     uint64_t value;
 } pp_backend_bound;
 
-/* The start of each component's table, whose header lists the names that may appear here. */
+/* The start of each component's table, whose header lists the names that may appear here. Never
+ * grows. */
 typedef struct pp_backend_component {
     size_t size;                     /* of the whole table */
     const char *const *capabilities; /* ends with null; may be null */

@@ -38,6 +38,8 @@ static void take_refusal(lua_State *L, int count, void *refused) {
     *(bool *)refused = count > 0 && lua_isboolean(L, -count) && !lua_toboolean(L, -count);
 }
 
+/* Read only `context` from the request: it may be an older plug-in's copy, shorter than its size.
+ */
 static pp_backend_status allocate(const pp_backend_cache_request *request,
                                   pp_backend_cache_value *value) {
     const lookup *call = request->context;

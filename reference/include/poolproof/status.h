@@ -1,5 +1,6 @@
 /* What every fallible function of the reference library returns. The library never aborts or
- * prints, and a failed call leaves its object usable. */
+ * prints, and a failed call leaves its object usable. Later releases may add statuses: take any but
+ * PP_OK for a failure. */
 #ifndef POOLPROOF_STATUS_H
 #define POOLPROOF_STATUS_H
 

@@ -32,7 +32,8 @@ typedef enum pp_backend_cache_kind {
 } pp_backend_cache_kind;
 
 /* What a build makes. It belongs to the library until that calls `release(data)`, once, on any
- * thread. The library hands out `data` itself, never a copy. */
+ * thread. The library hands out `data` itself, never a copy. The build sets every field, so this
+ * struct never grows. */
 typedef struct pp_backend_cache_value {
     size_t size;
     void *data;
