@@ -11,6 +11,9 @@ if(POOLPROOF_SANITIZE)
   target_compile_definitions(pp-harness INTERFACE PP_SANITIZED)
 endif()
 
+# A symbol that is bound at its first use would be bound again in every trial.
+add_link_options(LINKER:-z,now)
+
 add_subdirectory(text)
 add_subdirectory(probe)
 add_subdirectory(explore)

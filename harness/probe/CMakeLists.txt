@@ -1,6 +1,6 @@
 add_library(poolproof-probe SHARED
   arena.c crash.c descriptor.c descriptor_calls.c fault.c finding.c kernel.c ledger.c lock.c
-  makers.c module.c owner.c record.c roll_call.c signal_stack.c site.c spared.c stack.c)
+  makers.c module.c owner.c record.c roll_call.c signal_stack.c site.c spared.c stack.c warm.c)
 if(NOT POOLPROOF_SANITIZE)
   target_sources(poolproof-probe PRIVATE heap.c quarantine.c)
 else()

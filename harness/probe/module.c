@@ -53,6 +53,17 @@ pp_range pp_module_range(uintptr_t address) {
     return search.found;
 }
 
+pp_range pp_module_range_quickly(uintptr_t address) {
+#if __GLIBC_PREREQ(2, 35)
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return (pp_range){0};
+    return (pp_range){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end};
+#else
+    return pp_module_range(address);
+#endif
+}
+
 pp_range pp_module_function(const char *name) {
     void *function = dlsym(RTLD_DEFAULT, name);
     Dl_info ignored;

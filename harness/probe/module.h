@@ -24,6 +24,10 @@ bool pp_module_find(uintptr_t address, pp_module *module);
 /* All the addresses of the module that holds `address`; empty if none does. */
 pp_range pp_module_range(uintptr_t address);
 
+/* The same without reading every module's headers, but of a module with gaps it may give only the
+ * part that holds `address`. */
+pp_range pp_module_range_quickly(uintptr_t address);
+
 /* The addresses of an exported function; empty if there is none of that name. */
 pp_range pp_module_function(const char *name);
 

@@ -9,13 +9,16 @@
 
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unwind.h>
 
 enum {
     WALK_DEPTH = PP_STACK_DEPTH + 8, /* room for the probe's own frames */
     BUCKETS = 1024,
-    LONGEST_CHAIN = 64
+    LONGEST_CHAIN = 64,
+    SHARED_BYTES = 256 << 20, /* a million stacks, where a large library shows thousands */
 };
 
 typedef struct shortcut {
@@ -43,8 +46,21 @@ typedef struct walk {
     const uintptr_t *slots[WALK_DEPTH];
 } walk;
 
-static _Atomic(shortcut *) shortcuts[BUCKETS];
-static _Atomic(kept_stack *) kept_stacks[BUCKETS];
+typedef struct tables {
+    _Atomic(shortcut *) shortcuts[BUCKETS];
+    _Atomic(kept_stack *) kept_stacks[BUCKETS];
+} tables;
+
+/* Forked processes have their code and stacks at the same addresses, so what one of them has
+ * learnt holds for the next. */
+typedef struct shared_tables {
+    tables tables;
+    _Atomic size_t used;
+    char bytes[SHARED_BYTES];
+} shared_tables;
+
+static tables own_tables;
+static shared_tables *shared;
 static pp_range probe_code;
 static _Thread_local bool capturing;
 
@@ -107,6 +123,28 @@ void pp_stack_capture_interrupted(pp_stack *stack) {
     unwind(record_frame, &(walk){.stack = stack, .awaits_signal = true});
 }
 
+static tables *current_tables(void) {
+    return shared ? &shared->tables : &own_tables;
+}
+
+static void *take(size_t size) {
+    if (!shared)
+        return pp_arena_take(size);
+    size_t start = atomic_fetch_add_explicit(&shared->used, size, memory_order_relaxed);
+    if (start + size > sizeof shared->bytes)
+        abort();
+    return shared->bytes + start;
+}
+
+void pp_stack_share_with_children(void) {
+    shared_tables *made = mmap(NULL, sizeof *made, PROT_READ | PROT_WRITE,
+                               MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (made == MAP_FAILED)
+        return;
+    made->tables = *current_tables();
+    shared = made;
+}
+
 static size_t bucket_of(uint64_t key) {
     return (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) % BUCKETS;
 }
@@ -115,7 +153,7 @@ static const pp_stack *keep(const pp_stack *stack) {
     uint64_t key = 0;
     for (uint32_t i = 0; i < stack->depth; i++)
         key = key * 31 + stack->frames[i];
-    _Atomic(kept_stack *) *bucket = &kept_stacks[bucket_of(key)];
+    _Atomic(kept_stack *) *bucket = &current_tables()->kept_stacks[bucket_of(key)];
     kept_stack *head = atomic_load_explicit(bucket, memory_order_acquire), *fresh = NULL;
     do {
         for (kept_stack *kept = head; kept; kept = kept->next)
@@ -123,7 +161,7 @@ static const pp_stack *keep(const pp_stack *stack) {
                 memcmp(kept->stack.frames, stack->frames, stack->depth * sizeof(uintptr_t)) == 0)
                 return &kept->stack;
         if (!fresh)
-            fresh = pp_arena_take(sizeof *fresh);
+            fresh = take(sizeof *fresh);
         *fresh = (kept_stack){head, *stack};
     } while (!atomic_compare_exchange_strong(bucket, &head, fresh));
     return &fresh->stack;
@@ -138,7 +176,7 @@ __attribute__((no_sanitize("address", "thread"))) static bool applies(const shor
 
 __attribute__((no_sanitize("address", "thread"))) static shortcut *
 make_shortcut(const walk *state, const pp_stack *stack) {
-    shortcut *made = pp_arena_take(sizeof *made + state->slot_count * sizeof made->slots[0]);
+    shortcut *made = take(sizeof *made + state->slot_count * sizeof made->slots[0]);
     made->stack = stack;
     made->base = state->base;
     made->depth = state->slot_count;
@@ -167,7 +205,7 @@ __attribute__((noinline)) static const pp_stack *learn(uintptr_t base,
 
 __attribute__((noinline)) const pp_stack *pp_stack_here(void) {
     uintptr_t base = (uintptr_t)__builtin_frame_address(0);
-    _Atomic(shortcut *) *bucket = &shortcuts[bucket_of(base)];
+    _Atomic(shortcut *) *bucket = &current_tables()->shortcuts[bucket_of(base)];
     int length = 0;
     for (const shortcut *known = atomic_load_explicit(bucket, memory_order_acquire); known;
          known = known->next, length++)

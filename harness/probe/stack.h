@@ -1,5 +1,5 @@
 /* Call stacks, captured as bare addresses. Names and lines are looked up later, in the supervisor.
- * Everything here is thread-safe and lock-free. */
+ * Everything here is lock-free, and thread-safe unless it says otherwise. */
 #ifndef POOLPROOF_PROBE_STACK_H
 #define POOLPROOF_PROBE_STACK_H
 
@@ -21,6 +21,9 @@ void pp_stack_capture(pp_stack *stack);
 /* The same as a copy that lasts for good; equal stacks give the same pointer. A stack that this
  * thread has had before costs tens of nanoseconds, where unwinding costs microseconds. */
 const pp_stack *pp_stack_here(void);
+
+/* From now on a stack that any forked child has had is as cheap for the others. Not thread-safe. */
+void pp_stack_share_with_children(void);
 
 /* In a signal handler, captures the stack that the signal interrupted. */
 void pp_stack_capture_interrupted(pp_stack *stack);

@@ -1,6 +1,7 @@
 #include "trial/case.h"
 
 #include "probe/kernel.h"
+#include "probe/warm.h"
 #include "trial/sweep.h"
 #include "trial/token.h"
 
@@ -74,6 +75,7 @@ static void explain_empty_sweep(pp_finding *finding, unsigned kinds) {
 static void run_phases(pp_trial *trial, phases chosen) {
     pp_tally tally = {.outcome = trial->outcome};
     trial->child = pp_child_share(sizeof *trial->child);
+    pp_warm_for_trials();
     uint64_t start = pp_kernel_now();
     if (pp_trial_run(trial) != PP_FINDING_NONE) {
         pp_tally_add(&tally, &trial->child->finding, no_fault, false);

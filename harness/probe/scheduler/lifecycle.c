@@ -10,6 +10,7 @@
 #include "probe/scheduler/virtual_time.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -91,6 +92,8 @@ static void become(pp_thread *thread) {
 void pp_schedule_start(pp_schedule *schedule) {
     extern void *__libc_stack_end;
     prepare();
+    /* One thread runs at a time, so a heap for each would only cost its mappings. */
+    mallopt(M_ARENA_MAX, 1);
     pp_the_run.schedule = schedule;
     pp_thread *self = new_thread(0);
     become(self);

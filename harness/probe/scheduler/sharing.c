@@ -36,7 +36,7 @@ uint32_t pp_site_of(uintptr_t caller) {
     while (module < modules + CACHED_MODULES && !pp_range_holds(*module, caller))
         module++;
     if (module == modules + CACHED_MODULES) {
-        pp_range range = pp_module_range(caller);
+        pp_range range = pp_module_range_quickly(caller);
         if (!pp_range_holds(range, caller))
             return 0;
         modules[++replaced % CACHED_MODULES] = range;
