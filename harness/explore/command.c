@@ -10,6 +10,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 
 static const char usage[] =
@@ -80,10 +81,14 @@ static bool parse(int argc, char **argv, request *wanted) {
         seed = 0; /* as good as any other, only not fresh */
     *wanted = (request){.schedules = 10000, .seed = seed};
     optind = 0;
-    for (int word = 1, option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
-         word = optind)
-        if (!take_option(option, argv[word], wanted))
+    for (int word = 1, index = -1, option;
+         (option = getopt_long(argc, argv, "+:h", options, &index)) != -1;
+         word = optind, index = -1) {
+        /* A new option could make an abbreviation ambiguous, and break a script. */
+        bool is_cut = index >= 0 && strcspn(argv[word] + 2, "=") != strlen(options[index].name);
+        if (!take_option(is_cut ? '?' : option, argv[word], wanted))
             return false;
+    }
     wanted->arguments = argv + optind;
     if (optind == argc && !wanted->wants_help)
         fputs("poolproof explore: no program to run\n", stderr);

@@ -114,6 +114,8 @@ END
     says "--schedules needs a whole number"
     run -2 poolproof explore --colour -- true
     says "unknown option '--colour'"
+    run -2 poolproof explore --sched 1 -- true
+    says "unknown option '--sched'"
     run -2 poolproof explore -- ./missing
     says "No such file"
 }
