@@ -82,6 +82,7 @@ static char *name_for_id(const char *bytes, const pp_listed_case *listed) {
 static void declare_cases(listing *self, const pp_job *job, const char *stem) {
     const pp_selection *selection = self->selection;
     json_t *covers = NULL;
+    const size_t first = self->plan->declared_count;
     uint64_t index = 0;
     for (const char *at = job->payload; at < job->payload + job->reply.length; index++) {
         pp_listed_case listed;
@@ -96,9 +97,10 @@ static void declare_cases(listing *self, const pp_job *job, const char *stem) {
         planned->covers = covers = read_covers(at, listed.cover_count, covers);
         bool covering = any_wanted(selection->clauses, &at, listed.cover_count);
         bool tagged = any_wanted(selection->tags, &at, listed.tag_count);
-        planned->alone = index == 0 && at == job->payload + job->reply.length;
         planned->selected = covering && tagged && any_glob_matches(selection->filters, planned->id);
     }
+    for (size_t i = first; i < self->plan->declared_count; i++)
+        self->plan->declared[i].file_cases = index;
 }
 
 static bool is_helper_module(const pp_plan *plan, const pp_source *source, const char *problem) {
@@ -254,7 +256,9 @@ static uint64_t log_key(const pp_planned *planned, const pp_setup *setup, uint64
 
 pp_task pp_plan_task(const pp_planned *planned, const pp_setup *setup, uint64_t round) {
     return (pp_task){
-        .request.kind = planned->alone && round == 0 ? PP_REQUEST_LOAD_AND_RUN : PP_REQUEST_RUN,
+        .request.kind =
+            planned->file_cases == 1 && round == 0 ? PP_REQUEST_LOAD_AND_RUN : PP_REQUEST_RUN,
+        .request.file_cases = planned->file_cases,
         .request.index = planned->index,
         .request.name_hash = planned->name_hash,
         /* Hashing keeps runs with neighbouring seeds from repeating each other's rounds. */

@@ -20,7 +20,7 @@ typedef struct pp_planned {
     json_t *covers;            /* null if it covers nothing */
     char *error;               /* set if it cannot run, as when it stands for a broken file */
     char *output;              /* that came with the error; may be null */
-    bool alone;                /* its file declares no other */
+    uint64_t file_cases;       /* how many its file declares */
     bool selected;
     uint64_t position; /* among the selected, over all shards */
 } pp_planned;

@@ -59,6 +59,7 @@ enum {
 typedef struct pp_request {
     uint64_t kind; /* a pp_request_kind */
     uint64_t length;
+    uint64_t file_cases; /* how many the file declares */
     uint64_t index, name_hash, seed;
     double timeout;       /* for each trial */
     double first_timeout; /* until the first trial begins */

@@ -72,6 +72,20 @@ static void use_huge_pages(void) {
 #endif
 }
 
+/* The tables of a very large file would each be mapped apart, out of the huge pages' reach. Setting
+ * this stops malloc from tuning itself, so other files' cases keep the defaults. */
+static const char *load_for_forking(server *state, const char *path, uint64_t case_count) {
+    const uint64_t very_many = 8192;
+    const int usual_mappings = 65536;
+    if (case_count >= very_many)
+        mallopt(M_MMAP_MAX, 0);
+    const char *problem = load_script(state, path);
+    if (case_count >= very_many)
+        mallopt(M_MMAP_MAX, usual_mappings);
+    use_huge_pages();
+    return problem;
+}
+
 static const char *load_backend(server *state) {
     const char *problem =
         state->backend_loaded ? NULL : pp_loader_load(state->backend, state->options);
@@ -183,8 +197,7 @@ static bool answer(server *state, const pp_request *request, const char *text) {
     switch (request->kind) {
     case PP_REQUEST_LOAD:
         if (!(problem = load_backend_early(state)))
-            problem = load_script(state, text);
-        use_huge_pages();
+            problem = load_for_forking(state, text, request->file_cases);
         break;
     case PP_REQUEST_LOAD_AND_RUN:
     case PP_REQUEST_RUN:
