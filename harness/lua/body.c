@@ -51,6 +51,10 @@ static int verify(lua_State *L) {
 
 static int verify_and_drop(lua_State *L) {
     verify(L);
+    /* Only here, since it takes longer than all the rest and few functions need it. */
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &copy_key);
+    lua_rawgeti(L, -1, OBJECTS);
+    pp_snapshot_verify_libraries(L, lua_gettop(L));
     lua_pushnil(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &copy_key);
     return 0;

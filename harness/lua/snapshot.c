@@ -118,7 +118,7 @@ static _Noreturn void report(lua_State *L, int objects, const char *place) {
     pp_finding_end();
 }
 
-static void verify_libraries(lua_State *L, int objects) {
+void pp_snapshot_verify_libraries(lua_State *L, int objects) {
     const char *library = pp_state_changed_library(L);
     if (!library)
         return;
@@ -133,7 +133,6 @@ void pp_snapshot_verify(lua_State *L, int objects, int snapshot) {
     objects = lua_absindex(L, objects);
     snapshot = lua_absindex(L, snapshot);
     luaL_checkstack(L, 16, NULL);
-    verify_libraries(L, objects);
     int now = lua_gettop(L) + 1, before = now + 1;
     for (lua_Integer i = 1; lua_rawgeti(L, objects, i) != LUA_TNIL; i++, lua_pop(L, 2)) {
         lua_rawgeti(L, snapshot, i);

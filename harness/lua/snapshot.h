@@ -9,8 +9,11 @@
 /* Pushes a snapshot of the array of tables and functions at `objects`. */
 void pp_snapshot_take(lua_State *L, int objects);
 
-/* Ends the case as an error if any of them differs from the snapshot at `snapshot`, or a standard
- * table has changed. The first object is the function that is blamed. */
+/* Ends the case as an error if any of them differs from the snapshot at `snapshot`. The first
+ * object is the function that is blamed. */
 void pp_snapshot_verify(lua_State *L, int objects, int snapshot);
+
+/* The same if a standard table, such as `string`, has changed since the state was made. */
+void pp_snapshot_verify_libraries(lua_State *L, int objects);
 
 #endif
