@@ -3,6 +3,7 @@
 #include "trial/leaks.h"
 
 #include "probe/descriptor.h"
+#include "probe/interpose/threads.h"
 #include "probe/kernel.h"
 #include "probe/ledger.h"
 #include "probe/schedule.h"
@@ -88,8 +89,11 @@ static bool await_threads(uint64_t goal, uint64_t patience) {
 static void let_threads_end(history *past) {
     if (pp_ledger_read(PP_RESOURCE_THREAD).live)
         pp_schedule_settle();
-    if (await_threads(past->fewest_threads, BRIEF_WAIT) || past->runs == 1 ||
-        past->shares_workers || past->threads_stay)
+    bool no_more = await_threads(past->fewest_threads, BRIEF_WAIT);
+    /* No more than the first run left may still be others, which have taken their place. */
+    bool replaced =
+        past->runs == 2 && pp_threads_any_newer(past->before.of[PP_RESOURCE_THREAD].made);
+    if ((no_more && !replaced) || past->runs == 1 || past->shares_workers || past->threads_stay)
         return;
     /* Some that the first run left may have been leaving too. */
     await_threads(past->runs == 2 ? THREADS(past->start) : past->fewest_threads, past->long_wait);

@@ -2,6 +2,8 @@
  *
  * A sanitizer's pthread_create calls this one, so `run` starts before the sanitizer knows of the
  * thread. This file is therefore never instrumented, and `run` calls nothing that is. */
+#include "probe/interpose/threads.h"
+
 #include "probe/crash.h"
 #include "probe/fault.h"
 #include "probe/interpose/real.h"
@@ -27,6 +29,7 @@ typedef struct started {
     void *(*routine)(void *);
     void *argument;
     pp_owner owner;
+    uint64_t elders; /* threads that the ledger had counted before it */
     pp_thread *scheduled;
     _Atomic pthread_t handle; /* stored by both sides, since either may hand it out first */
     unsigned progress;
@@ -84,7 +87,8 @@ static void add_spares(void) {
     spare = batch;
 }
 
-static started *new_record(void *(*routine)(void *), void *argument, pp_owner owner) {
+static started *new_record(void *(*routine)(void *), void *argument, pp_owner owner,
+                           uint64_t elders) {
     pp_lock_acquire(&lock);
     if (!prepared)
         prepared = PP_REAL(pthread_key_create)(&end_key, note_end) == 0 &&
@@ -94,9 +98,22 @@ static started *new_record(void *(*routine)(void *), void *argument, pp_owner ow
     started *thread = prepared ? spare : NULL;
     if (thread) {
         spare = thread->next;
-        *thread = (started){.next = live, .routine = routine, .argument = argument, .owner = owner};
+        *thread = (started){.next = live,
+                            .routine = routine,
+                            .argument = argument,
+                            .owner = owner,
+                            .elders = elders};
         live = thread;
     }
+    pp_lock_release(&lock);
+    return thread;
+}
+
+bool pp_threads_any_newer(uint64_t made) {
+    pp_lock_acquire(&lock);
+    const started *thread = live;
+    while (thread && (thread->owner == PP_OWNER_HARNESS || thread->elders < made))
+        thread = thread->next;
     pp_lock_release(&lock);
     return thread;
 }
@@ -135,7 +152,7 @@ PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
         return EAGAIN;
     /* The stack and thread-local storage that libc makes, and caches, are not the backend's. */
     pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
-    started *thread = new_record(routine, argument, owner);
+    started *thread = new_record(routine, argument, owner, pp_ledger_read(PP_RESOURCE_THREAD).made);
     pp_owner_swap(owner);
     if (!thread)
         return EAGAIN;

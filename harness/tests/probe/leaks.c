@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -172,6 +173,41 @@ static void leak_behind_lingering(void) {
 
 PP_TEST(what_a_lingering_thread_gives_back_hides_no_leak) {
     CU_ASSERT(is_finding(run_body(leak_behind_lingering), PP_FINDING_LEAK, "leaked 1 descriptor"));
+}
+
+static sem_t holding, dismissed;
+
+static void hold_descriptor(void) {
+    int descriptor = eventfd(0, 0);
+    sem_post(&holding);
+    sem_wait(&dismissed);
+    close(descriptor);
+}
+
+static void doze(void) {
+    usleep(60 * 1000);
+}
+
+/* The second run ends with as many threads as the first, but they are others, and hold less. */
+static void leak_behind_replaced_thread(void) {
+    static int runs;
+    if (++runs == 1) {
+        sem_init(&holding, 0, 0);
+        sem_init(&dismissed, 0, 0);
+        start_detached(hold_descriptor);
+        sem_wait(&holding);
+    } else {
+        sem_post(&dismissed);
+        while (pp_ledger_read(PP_RESOURCE_THREAD).live)
+            usleep(1000);
+        start_detached(doze);
+    }
+    eventfd(0, 0);
+}
+
+PP_TEST(a_lingering_thread_that_was_replaced_hides_no_leak) {
+    CU_ASSERT(
+        is_finding(run_body(leak_behind_replaced_thread), PP_FINDING_LEAK, "leaked 1 descriptor"));
 }
 
 static void make_lasting_state(void) {
