@@ -31,8 +31,7 @@ pp_finding_kind pp_search_run(pp_search *search) {
     pp_schedule *schedule = search->schedule;
     pp_finding *finding = search->finding;
     clear(finding);
-    schedule->result = (pp_schedule_result){0};
-    schedule->taken.length = 0;
+    pp_schedule_clear_results(schedule);
     if (search->abandoned || !search->exploration->trial(search->exploration->context, schedule)) {
         search->abandoned = true;
         clear(finding);

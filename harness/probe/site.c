@@ -4,7 +4,7 @@
 #include "probe/spared.h"
 
 enum {
-    BUCKETS = 256
+    BUCKETS = 1021 /* a prime, since stacks lie at even distances */
 };
 
 typedef struct total {

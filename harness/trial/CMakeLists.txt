@@ -1,7 +1,7 @@
-add_library(pp-trial STATIC case.c child.c leaks.c sweep.c tally.c token.c trial.c)
+add_library(pp-trial STATIC case.c child.c image.c leaks.c restart.c sweep.c tally.c token.c trial.c)
 if(POOLPROOF_SANITIZE)
   target_sources(pp-trial PRIVATE sanitizer.c)
   # Its hooks run while a sanitizer starts up or holds its own locks.
   set_source_files_properties(sanitizer.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()
-target_link_libraries(pp-trial PUBLIC poolproof-probe pp-explore)
+target_link_libraries(pp-trial PUBLIC poolproof-probe pp-explore PRIVATE m)

@@ -52,7 +52,7 @@ static void explore(pp_trial *trial, pp_tally *tally) {
         exploration.schedules = quick ? PP_SCHEDULES_QUICK : PP_SCHEDULES_NIGHTLY;
         exploration.seconds = quick ? PP_SECONDS_QUICK : PP_SECONDS_NIGHTLY;
     }
-    pp_exploration_summary summary = pp_explore(&exploration);
+    pp_exploration_summary summary = pp_trial_explore(exploration);
     trial->outcome->schedules = summary.schedules;
     trial->outcome->distinct_schedules = summary.distinct;
     trial->outcome->threads = summary.threads;

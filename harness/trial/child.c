@@ -2,8 +2,10 @@
 
 #include "probe/fault.h"
 #include "probe/kernel.h"
+#include "trial/restart.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,33 +24,39 @@ void *pp_child_share(size_t size) {
 }
 
 /* SIGCHLD must be blocked. Returns false if the process is still running at the deadline. */
-static bool await_end(pid_t process, const _Atomic uint64_t *deadline, int *status) {
+static bool await_end(pid_t process, const pp_child *child, const _Atomic uint64_t *deadline,
+                      int *status) {
     for (;;) {
         uint64_t now = pp_kernel_now(), end = *deadline;
         struct timespec left = pp_kernel_timespec(now < end ? end - now : 0);
         pp_kernel_call(SYS_rt_sigtimedwait, &child_signal, NULL, &left, sizeof child_signal);
-        if (waitpid(process, status, WNOHANG) != 0)
+        if (child->resting || waitpid(process, status, WNOHANG) != 0)
             return true;
         if (now >= end)
             return false;
     }
 }
 
-static void stop(pid_t process, int *status) {
-    kill(process, PP_SIGNAL_TIMEOUT);
-    const _Atomic uint64_t deadline = pp_kernel_now() + PP_CHILD_GRACE * PP_SECOND;
-    if (await_end(process, &deadline, status))
-        return;
+static void kill_and_reap(pid_t process, int *status) {
     kill(process, SIGKILL);
     while (waitpid(process, status, 0) < 0 && errno == EINTR)
         continue;
 }
 
+static void stop(pid_t process, const pp_child *child, int *status) {
+    kill(process, PP_SIGNAL_TIMEOUT);
+    const _Atomic uint64_t deadline = pp_kernel_now() + PP_CHILD_GRACE * PP_SECOND;
+    if (!await_end(process, child, &deadline, status))
+        kill_and_reap(process, status);
+}
+
 static void watch(pid_t process, pp_child *child) {
     int status = 0;
-    bool late = !await_end(process, &child->deadline, &status);
-    if (late)
-        stop(process, &status);
+    bool late = !await_end(process, child, &child->deadline, &status);
+    if (late) {
+        stop(process, child, &status);
+        pp_child_dismiss(child);
+    }
     pp_finding *finding = &child->finding;
     if (finding->kind != PP_FINDING_NONE || child->returned)
         return;
@@ -62,33 +70,78 @@ static void watch(pid_t process, pp_child *child) {
                        WEXITSTATUS(status));
 }
 
-static _Noreturn void be_child(pp_child *child, void (*function)(void *context), void *context) {
+typedef struct errand {
+    void (*function)(void *context);
+    void *context;
+    bool keeps;
+} errand;
+
+static void rest(pp_child *child, pid_t watcher) {
+    child->resting = 1;
+    pp_kernel_call(SYS_kill, watcher, SIGCHLD);
+    while (child->resting)
+        pp_kernel_call(SYS_futex, &child->resting, FUTEX_WAIT, 1);
+}
+
+static _Noreturn void be_child(pp_child *child, errand job) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     pp_finding_attach(&child->finding);
     pp_fault_watch(&child->fault_fired);
-    pid_t self = getpid();
-    function(context);
-    fflush(stdout);
-    /* A process that the function forked may return here too, and does not speak for it. */
-    if (getpid() == self)
+    pid_t self = getpid(), watcher = getppid();
+    pp_restart_point start = {0};
+    if (job.keeps)
+        pp_restart_mark(&start);
+    for (;; rest(child, watcher)) {
+        job.function(job.context);
+        fflush(stdout);
+        /* A process that the function forked may return here too, and does not speak for it. */
+        if (getpid() != self)
+            break;
         child->returned = 1;
+        if (!pp_restart(&start))
+            break;
+    }
     pp_finding_leave(EXIT_SUCCESS);
 }
 
-pp_finding_kind pp_child_run(pp_child *child, void (*function)(void *context), void *context) {
+static pid_t wake(pp_child *child) {
+    child->resting = 0;
+    pp_kernel_call(SYS_futex, &child->resting, FUTEX_WAKE, 1);
+    return child->process;
+}
+
+static pp_finding_kind run(pp_child *child, errand job) {
     child->returned = child->fault_fired = 0;
     pp_finding_clear(&child->finding);
     fflush(stdout);
     uint64_t outer = 0;
     pp_kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &outer, sizeof outer);
-    pid_t process = fork();
+    pid_t process = child->resting ? wake(child) : fork();
     if (process < 0)
         pp_finding_set(&child->finding, PP_FINDING_INCONCLUSIVE, "cannot fork a trial: %s",
                        strerror(errno));
-    if (process > 0)
+    if (process > 0) {
+        child->process = process;
         watch(process, child);
+    }
     pp_kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &outer, NULL, sizeof outer);
     if (process == 0)
-        be_child(child, function, context);
+        be_child(child, job);
     return child->finding.kind;
+}
+
+pp_finding_kind pp_child_run(pp_child *child, void (*function)(void *context), void *context) {
+    pp_child_dismiss(child);
+    return run(child, (errand){function, context, false});
+}
+
+pp_finding_kind pp_child_run_and_keep(pp_child *child, void (*function)(void *context),
+                                      void *context) {
+    return run(child, (errand){function, context, true});
+}
+
+void pp_child_dismiss(pp_child *child) {
+    if (child->resting)
+        kill_and_reap(child->process, NULL);
+    child->resting = 0;
 }

@@ -6,6 +6,7 @@
 #include "probe/finding.h"
 
 #include <stddef.h>
+#include <sys/types.h>
 
 enum {
     PP_CHILD_GRACE = 3 /* seconds in which a child that is out of time may give its stacks */
@@ -17,6 +18,8 @@ typedef struct pp_child {
     _Atomic uint64_t deadline;
     _Atomic uint32_t returned;
     _Atomic uint32_t fault_fired;
+    _Atomic uint32_t resting; /* it has restarted, and waits on this futex to run again */
+    pid_t process;            /* of one that rests */
     pp_finding finding;
 } pp_child;
 
@@ -27,5 +30,14 @@ void *pp_child_share(size_t size);
  * memory with its deadline set. Returns the finding's kind, which is NONE only if `function`
  * returned. The caller must have no other threads. */
 pp_finding_kind pp_child_run(pp_child *child, void (*function)(void *context), void *context);
+
+/* The same, but if the function returns its process is restarted (see trial/restart.h) and kept
+ * where that is possible. While `child->resting`, the next call runs the function there again, and
+ * `context` must hold what it held before. */
+pp_finding_kind pp_child_run_and_keep(pp_child *child, void (*function)(void *context),
+                                      void *context);
+
+/* Ends the process that was kept, if there is one. */
+void pp_child_dismiss(pp_child *child);
 
 #endif

@@ -3,6 +3,7 @@
 #include "probe/heap.h"
 #include "probe/kernel.h"
 #include "probe/ledger.h"
+#include "probe/scheduler/plan.h"
 #include "trial/leaks.h"
 #include "trial/sanitizer.h"
 
@@ -11,6 +12,10 @@
 /* A batch also ends at this size of the process, because handles are never freed. */
 #define SOAK_KIB (256 << 10)
 #define SOAK_BATCH PP_SECOND
+
+enum {
+    FIRST_CREDIT = 3
+};
 
 static void renew_deadline(const pp_trial *trial, double seconds) {
     uint64_t deadline = pp_kernel_now() + (uint64_t)(seconds * (double)PP_SECOND);
@@ -103,4 +108,40 @@ pp_exploration pp_trial_exploration(pp_trial *trial) {
         .finding = trial->child ? &trial->child->finding : pp_finding_current(),
         .seed = trial->plan->seed,
     };
+}
+
+typedef struct series {
+    pp_trial trial;
+    int credit; /* a mark is dear, so marking stops once few processes prove fit to restart */
+} series;
+
+static bool run_in_series(void *context, pp_schedule *schedule) {
+    series *state = context;
+    pp_trial *trial = &state->trial;
+    pp_child *child = trial->child;
+    if (state->credit == 0)
+        return run_scheduled(trial, schedule);
+    trial->schedule = schedule;
+    renew_deadline(trial, trial->timeout);
+    bool restarted = child->resting;
+    if (pp_child_run_and_keep(child, run_here, trial) == PP_FINDING_NONE) {
+        state->credit += child->resting ? 1 : -1;
+        return true;
+    }
+    state->credit = 0;
+    /* What an earlier schedule left in the kernel, or the restart itself, may be to blame. */
+    if (restarted || child->returned) {
+        pp_schedule_clear_results(schedule);
+        run_scheduled(trial, schedule);
+    }
+    return true;
+}
+
+pp_exploration_summary pp_trial_explore(pp_exploration exploration) {
+    series state = {*(const pp_trial *)exploration.context, FIRST_CREDIT};
+    exploration.trial = run_in_series;
+    exploration.context = &state;
+    pp_exploration_summary summary = pp_explore(&exploration);
+    pp_child_dismiss(state.trial.child);
+    return summary;
 }

@@ -31,4 +31,8 @@ pp_finding_kind pp_trial_run(const pp_trial *trial);
 /* An exploration whose schedules each run `trial`, which must outlive it. */
 pp_exploration pp_trial_exploration(pp_trial *trial);
 
+/* pp_explore for such an exploration of a trial that has a child. Schedules that pass share a
+ * process where they can, but a finding always comes from a new one. */
+pp_exploration_summary pp_trial_explore(pp_exploration exploration);
+
 #endif

@@ -80,6 +80,11 @@ struct pp_schedule {
     pp_script script;
 };
 
+static inline void pp_schedule_clear_results(pp_schedule *schedule) {
+    schedule->result = (pp_schedule_result){0};
+    schedule->taken.length = 0;
+}
+
 static inline bool pp_site_is_set(const uint8_t *sites, uint32_t site) {
     return sites[site / 8] >> site % 8 & 1;
 }

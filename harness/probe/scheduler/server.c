@@ -126,8 +126,7 @@ void pp_thread_serve_explorer(void) {
         serve(link, socket);
     } else if (link->trial == getpid()) {
         /* A wrapper such as env has become the real program, and the schedule starts over. */
-        link->schedule.result = (pp_schedule_result){0};
-        link->schedule.taken.length = 0;
+        pp_schedule_clear_results(&link->schedule);
         attach(link);
         begin_trial(link);
     } else {

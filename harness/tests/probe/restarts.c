@@ -1,0 +1,179 @@
+/* Schedules that share a process must not be able to tell. */
+#include "fixture.h"
+#include "probe/schedule.h"
+#include "probe/stack.h"
+#include "trial/child.h"
+
+#include <fcntl.h>
+#include <fenv.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SCHEDULES = 40,
+    PLAIN_RUN = 1,
+    LARGE = 1 << 20
+};
+
+static struct tally {
+    unsigned runs, processes, stale;
+    pid_t latest;
+    void *mapping, *block;
+    const pp_stack *stacks[2];
+} * tally;
+
+static const pp_outcome *explore(void (*body)(void)) {
+    tally = pp_child_share(sizeof *tally);
+    return run_fixture((fixture){.body = body, .plan = {.explore = true, .schedules = SCHEDULES}});
+}
+
+static void count_run(void) {
+    tally->runs++;
+    tally->processes += tally->latest != getpid();
+    tally->latest = getpid();
+}
+
+static void *do_nothing(void *argument) {
+    return argument;
+}
+
+static void change_memory(void) {
+    static int with_value = 7;
+    static char zeros[LARGE];
+    static _Thread_local int own;
+    count_run();
+    tally->stale += with_value++ != 7 || zeros[LARGE / 2]++ || own++;
+
+    void *mapping = mmap(NULL, LARGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *block = hide(malloc(LARGE / 10));
+    if (pp_schedule_active() && tally->processes < tally->runs)
+        tally->stale += mapping != tally->mapping || block != tally->block;
+    tally->mapping = mapping;
+    tally->block = block;
+    free(block);
+
+    pthread_t other;
+    pthread_create(&other, NULL, do_nothing, NULL);
+    pthread_join(other, NULL);
+}
+
+PP_TEST(each_schedule_finds_memory_as_a_new_process_would) {
+    CU_ASSERT(passes(explore(change_memory)));
+    CU_ASSERT_EQUAL(tally->runs, PLAIN_RUN + SCHEDULES);
+    CU_ASSERT_EQUAL(tally->stale, 0);
+    CU_ASSERT(tally->processes < tally->runs);
+}
+
+static cpu_set_t first_affinity;
+
+static void change_thread_state(void) {
+    count_run();
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    cpu_set_t affinity;
+    sched_getaffinity(0, sizeof affinity, &affinity);
+    tally->stale += sigismember(&before, SIGUSR1) || fegetround() != FE_TONEAREST ||
+                    !CPU_EQUAL(&affinity, &first_affinity);
+    fesetround(FE_UPWARD);
+    CPU_ZERO(&affinity);
+    CPU_SET(sched_getcpu(), &affinity);
+    sched_setaffinity(0, sizeof affinity, &affinity);
+}
+
+PP_TEST(the_signal_mask_the_affinity_and_the_rounding_go_back) {
+    sched_getaffinity(0, sizeof first_affinity, &first_affinity);
+    CU_ASSERT(passes(explore(change_thread_state)));
+    CU_ASSERT_EQUAL(tally->stale, 0);
+    CU_ASSERT_EQUAL(tally->processes, PLAIN_RUN + 1);
+}
+
+static void change_umask(void) {
+    count_run();
+    if (umask(0707) == 0707)
+        fail_check("an earlier run's umask");
+}
+
+PP_TEST(what_a_restart_cannot_undo_raises_no_alarm) {
+    const pp_outcome *outcome = explore(change_umask);
+    CU_ASSERT(passes(outcome));
+    CU_ASSERT_EQUAL(outcome->schedules, SCHEDULES);
+    /* Only the one schedule that met it ran twice. */
+    CU_ASSERT_EQUAL(tally->runs, PLAIN_RUN + SCHEDULES + 1);
+}
+
+static void fail_rarely(void) {
+    count_run();
+    if (tally->runs > PLAIN_RUN + 2 && pp_schedule_choose(2) == 1)
+        fail_check("a rare choice");
+}
+
+PP_TEST(a_failure_after_a_restart_is_reported) {
+    CU_ASSERT(is_finding(explore(fail_rarely)->findings, PP_FINDING_CHECK, "a rare choice"));
+    CU_ASSERT(tally->processes < tally->runs);
+}
+
+static void (*leave_behind)(void);
+
+static void leave_once(void) {
+    static bool done;
+    if (done)
+        return;
+    done = true;
+    count_run();
+    leave_behind();
+}
+
+static void leave_thread(void) {
+    start_detached(block_for_ever);
+}
+
+static void leave_descriptor(void) {
+    open("/", O_RDONLY | O_CLOEXEC);
+}
+
+static void leave_child(void) {
+    if (fork() == 0)
+        _exit(0);
+}
+
+PP_TEST(a_process_that_has_gained_a_thread_a_descriptor_or_a_child_is_not_restarted) {
+    void (*const leavers[])(void) = {leave_thread, leave_descriptor, leave_child};
+    for (size_t i = 0; i < sizeof leavers / sizeof leavers[0]; i++) {
+        leave_behind = leavers[i];
+        CU_ASSERT(passes(explore(leave_once)));
+        CU_ASSERT_EQUAL(tally->runs, PLAIN_RUN + SCHEDULES);
+        CU_ASSERT_EQUAL(tally->processes, tally->runs);
+    }
+}
+
+/* Were it this trial's own, the memory would hold the other stack in half the schedules. */
+TRACED static void note_stack(uint32_t which) {
+    const pp_stack *stack = pp_stack_here();
+    const pp_stack *other = tally->stacks[!which];
+    tally->stale += stack == other || (other && other->depth == 0);
+    tally->stacks[which] = stack;
+}
+
+TRACED static void note_stack_deeper(uint32_t which) {
+    note_stack(which);
+}
+
+static void note_one_of_two_stacks(void) {
+    if (pp_schedule_choose(2))
+        note_stack_deeper(1);
+    else
+        note_stack(0);
+}
+
+PP_TEST(a_stack_outlasts_the_trial_that_met_it) {
+    CU_ASSERT(passes(explore(note_one_of_two_stacks)));
+    CU_ASSERT(tally->stacks[0] && tally->stacks[1]);
+    CU_ASSERT_EQUAL(tally->stale, 0);
+}

@@ -1,0 +1,60 @@
+#include "trial/restart.h"
+
+#include "probe/kernel.h"
+#include "probe/ledger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+enum {
+    LINKS_WITH_ONE_THREAD = 3, /* of /proc/self/task */
+    YIELDS_FOR_EXITS = 8,      /* a thread that was joined may still be leaving the kernel */
+};
+
+static long lowest_free_descriptor(const pp_restart_point *point) {
+    long found = pp_kernel_call(SYS_dup, point->threads_folder);
+    pp_kernel_call(SYS_close, found);
+    return found;
+}
+
+void pp_restart_mark(pp_restart_point *point) {
+    point->threads_folder =
+        pp_kernel_call(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC);
+    pp_kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &point->signal_mask,
+                   sizeof point->signal_mask);
+    CPU_ZERO(&point->affinity);
+    pp_kernel_call(SYS_sched_getaffinity, 0, sizeof point->affinity, &point->affinity);
+    fegetenv(&point->floating_point);
+    point->image = pp_image_take();
+    point->free_descriptor = lowest_free_descriptor(point);
+}
+
+static bool is_only_thread(const pp_restart_point *point) {
+    struct stat folder = {0};
+    for (int yields = 0; yields < YIELDS_FOR_EXITS; yields++) {
+        pp_kernel_call(SYS_fstat, point->threads_folder, &folder);
+        if (folder.st_nlink == LINKS_WITH_ONE_THREAD)
+            return true;
+        pp_kernel_call(SYS_sched_yield);
+    }
+    return false;
+}
+
+static bool is_childless(void) {
+    siginfo_t ignored;
+    return pp_kernel_call(SYS_waitid, P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == -ECHILD;
+}
+
+bool pp_restart(const pp_restart_point *point) {
+    if (!point->image || pp_ledger_read(PP_RESOURCE_DESCRIPTOR).live ||
+        lowest_free_descriptor(point) != point->free_descriptor || !is_childless() ||
+        !is_only_thread(point) || !pp_image_restore(point->image))
+        return false;
+    pp_kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &point->signal_mask, NULL,
+                   sizeof point->signal_mask);
+    return pp_kernel_call(SYS_sched_setaffinity, 0, sizeof point->affinity, &point->affinity) ==
+               0 &&
+           fesetenv(&point->floating_point) == 0;
+}
