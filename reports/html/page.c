@@ -21,6 +21,7 @@ enum {
 extern const char pp_html_style[], pp_html_script[];
 
 typedef enum section {
+    GAPS,
     NEW_FAILURES,
     FAILURES,
     FIXED,
@@ -31,8 +32,8 @@ typedef enum section {
 
 static section section_of(const pp_record_run *run, const pp_record_case *entry) {
     /* The verdict already says that the run is incomplete. */
-    if (entry->status == PP_CASE_NOT_RUN && !entry->problem)
-        return NO_SECTION;
+    if (entry->status == PP_CASE_NOT_RUN)
+        return entry->problem ? GAPS : NO_SECTION;
     if (pp_case_status_is_red(entry->status, run->strict))
         return entry->change == PP_CHANGE_NEW_FAILURE ? NEW_FAILURES : FAILURES;
     if (entry->change == PP_CHANGE_FIXED)
@@ -80,7 +81,7 @@ static void write_section(FILE *stream, const pp_record *record, section wanted,
     if (total == 0 && !(wanted == NEW_FAILURES && record->comparison))
         return;
     pp_html(stream, "<section id=%s><h2>%s (%zu)</h2>\n", id, heading, total);
-    bool urgent = wanted == (record->comparison ? NEW_FAILURES : FAILURES);
+    bool urgent = wanted == GAPS || wanted == (record->comparison ? NEW_FAILURES : FAILURES);
     for (const pp_record_run *run = record->runs; run != end; run++)
         for (size_t i = 0; i < run->case_count && shown < MOST_IN_SECTION; i++)
             if (section_of(run, &run->cases[i]) == wanted)
@@ -165,6 +166,7 @@ bool pp_html_write(FILE *stream, const pp_record *record) {
     pp_html(stream, "<nav hidden><input type=search id=filter aria-label=Filter "
                     "placeholder='Filter by case, status, clause or message'></nav>\n");
     write_section(stream, record, NEW_FAILURES, "new", "New failures");
+    write_section(stream, record, GAPS, "gaps", "Missing from the run");
     write_section(stream, record, FAILURES, "failures",
                   record->comparison ? "Still failing" : "Failures");
     write_section(stream, record, FIXED, "fixed", "Fixed");

@@ -120,3 +120,28 @@ outline() {
     says "sample       not conformant: meets 1 of 2 clauses; breaks MUST sample.slabs"
     same "${lines[-1]}" "1 passed, 1 failed, 0 skipped"
 }
+
+# Release 0.1.0 wrote this sample, and only its list of clauses and its paths were shortened.
+@test "a journal of release 0.1.0 opens whole" {
+    mkdir old && cp "$BATS_TEST_DIRNAME/journal-0.1.0.jsonl" old/results.jsonl
+    run -3 poolproof report old --out out
+    agrees
+    same "${lines[-1]}" "3 passed, 8 failed, 3 skipped"
+    says "2 pass, 1 warn, 1 inconclusive, 3 fail, 1 crash, 1 timeout, 1 error, 1 not-run, 1 skip, 1 expected-fail, 1 unexpected-pass"
+    says "breaks MUST pool.for.once, pool.destroy.joins, pool.independent; breaks SHOULD pool.size.default"
+    says "cache        not offered"
+    says "known.txt:3: gone/*"
+    says "failed 1 of 2 runs (50%)"
+    local text part
+    text=$(xpath 'string(/)')$(xpath '//@message')
+    while IFS= read -r part; do
+        [[ $text == *"$part"* ]] || same "(missing)" "$part"
+    done < <(jq -r 'select(.status) | .reason, .output, (.findings[]? | .clause, .message, .location,
+        .replay, .expected, (.notes[]? | .text, .stack[]?.function)) | strings' old/results.jsonl)
+    grep -q '<polyline' out/report.html
+    grep -q 'class=lanes' out/report.html
+    grep -q '<h2>Missing from the run (1)' out/report.html
+    run -3 poolproof report out --out again --compare old
+    says "Still failing"
+    never_says "New failures"
+}
