@@ -59,8 +59,9 @@ static double seconds_used_by(int who) {
 }
 
 /* Processor time, so that a loaded machine tries as many schedules as an idle one. */
-static double seconds_used(void) {
-    return seconds_used_by(RUSAGE_SELF) + seconds_used_by(RUSAGE_CHILDREN);
+static double seconds_used(const pp_exploration *exploration) {
+    double kept = exploration->seconds_kept ? exploration->seconds_kept(exploration->context) : 0;
+    return seconds_used_by(RUSAGE_SELF) + seconds_used_by(RUSAGE_CHILDREN) + kept;
 }
 
 static void count_run(const pp_search *search, pp_exploration_summary *summary) {
@@ -97,7 +98,7 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
                                pp_exploration_summary *summary, fingerprints *seen) {
     const pp_exploration *exploration = search->exploration;
     pp_schedule *schedule = search->schedule;
-    double limit = seconds_used() + exploration->seconds;
+    double limit = seconds_used(exploration) + exploration->seconds;
     char reason[sizeof schedule->result.unseen];
     unsigned unseen = 0;
     while (summary->schedules < exploration->schedules && unseen < MOST_UNSEEN) {
@@ -113,7 +114,7 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
         pp_portfolio_learn(portfolio, &schedule->recipe, &schedule->result);
         if (schedule->result.unseen[0] && unseen++ == 0)
             memcpy(reason, schedule->result.unseen, sizeof reason);
-        if (exploration->seconds > 0 && seconds_used() > limit)
+        if (exploration->seconds > 0 && seconds_used(exploration) > limit)
             break;
     }
     if (unseen)

@@ -15,10 +15,12 @@ enum {
 };
 
 typedef struct pp_exploration {
-    /* Runs one trial in a new process, which passes `schedule` to pp_schedule_start before the
-     * body, and returns when that process has ended. Leaves the trial's finding in the `finding`
+    /* Runs one trial as in a new process, which passes `schedule` to pp_schedule_start before the
+     * body, and returns when the trial has ended. Leaves the trial's finding in the `finding`
      * below, whose kind is NONE on entry. Returns false to give up, as when interrupted. */
     bool (*trial)(void *context, pp_schedule *schedule);
+    /* Null, or the processor time of a process that `trial` has kept alive for the next one. */
+    double (*seconds_kept)(void *context);
     void *context;
     /* Where trials report, and where each function below leaves its result, with the schedule's
      * token (letters, digits, '-' and '_') in `replay`. */

@@ -137,9 +137,19 @@ static bool run_in_series(void *context, pp_schedule *schedule) {
     return true;
 }
 
+static double seconds_kept(void *context) {
+    const pp_child *child = ((const series *)context)->trial.child;
+    clockid_t clock;
+    struct timespec used = {0};
+    if (child->resting && clock_getcpuclockid(child->process, &clock) == 0)
+        pp_kernel_call(SYS_clock_gettime, clock, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / (double)PP_SECOND;
+}
+
 pp_exploration_summary pp_trial_explore(pp_exploration exploration) {
     series state = {*(const pp_trial *)exploration.context, FIRST_CREDIT};
     exploration.trial = run_in_series;
+    exploration.seconds_kept = seconds_kept;
     exploration.context = &state;
     pp_exploration_summary summary = pp_explore(&exploration);
     pp_child_dismiss(state.trial.child);

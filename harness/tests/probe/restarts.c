@@ -1,4 +1,5 @@
 /* Schedules that share a process must not be able to tell. */
+#include "explore/explore.h"
 #include "fixture.h"
 #include "probe/schedule.h"
 #include "probe/stack.h"
@@ -117,6 +118,24 @@ static void fail_rarely(void) {
 PP_TEST(a_failure_after_a_restart_is_reported) {
     CU_ASSERT(is_finding(explore(fail_rarely)->findings, PP_FINDING_CHECK, "a rare choice"));
     CU_ASSERT(tally->processes < tally->runs);
+}
+
+static void compute_for_a_while(void) {
+    count_run();
+    struct timespec start, now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &start);
+    do
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 < 20);
+}
+
+PP_TEST(time_in_a_kept_process_counts_against_the_budget) {
+    tally = pp_child_share(sizeof *tally);
+    const pp_outcome *outcome =
+        run_fixture((fixture){.body = compute_for_a_while, .plan.explore = true});
+    CU_ASSERT(passes(outcome));
+    CU_ASSERT(outcome->schedules < PP_SCHEDULES_QUICK);
+    CU_ASSERT_EQUAL(tally->processes, PLAIN_RUN + 1);
 }
 
 static void (*leave_behind)(void);
