@@ -45,8 +45,17 @@ static uint32_t draw(uint64_t *state, uint32_t choices) {
 }
 
 static uint32_t draw_flags(uint64_t *state) {
-    return (draw(state, 4) == 0 ? PP_RECIPE_FINE : 0) | (draw(state, 3) ? PP_RECIPE_EAGER : 0) |
-           (draw(state, 4) ? PP_RECIPE_LINGER : 0) | (draw(state, 5) == 0 ? PP_RECIPE_SPURIOUS : 0);
+    static const struct {
+        uint32_t flag, chances, in;
+    } odds[] = {
+        {PP_RECIPE_FINE, 1, 4},     {PP_RECIPE_EAGER, 2, 3}, {PP_RECIPE_LINGER, 3, 4},
+        {PP_RECIPE_SPURIOUS, 1, 5}, {PP_RECIPE_DOZE, 1, 2},  {PP_RECIPE_DITHER, 1, 4},
+    };
+    uint32_t flags = 0;
+    for (size_t index = 0; index < sizeof odds / sizeof odds[0]; index++)
+        if (draw(state, odds[index].in) < odds[index].chances)
+            flags |= odds[index].flag;
+    return flags;
 }
 
 void pp_portfolio_plan(pp_portfolio *portfolio, pp_recipe *recipe) {

@@ -19,8 +19,8 @@ static clockid_t clock_of(const pthread_cond_t *condition) {
 
 static int wait_scheduled(pp_thread *self, pthread_cond_t *condition, pthread_mutex_t *mutex,
                           uint64_t deadline, uintptr_t caller) {
-    pp_turn_step(self,
-                 (pp_step){PP_STEP_CALL, "waits on a condition variable", condition, caller, true});
+    pp_turn_step(
+        self, (pp_step){PP_STEP_SLEEP, "waits on a condition variable", condition, caller, true});
     pp_heap_check_access(condition, true);
     int error = pp_mutex_release(self, mutex);
     if (error)

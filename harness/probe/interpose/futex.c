@@ -30,7 +30,7 @@ static long wait_on(pp_thread *self, const futex_call *call, bool absolute) {
     if (!pp_time_is_valid(timeout) || (timeout && timeout->tv_sec < 0) || (absolute && !call->last))
         return -EINVAL;
     pp_turn_step(self,
-                 (pp_step){PP_STEP_CALL, "waits on a futex", call->word, call->caller, false});
+                 (pp_step){PP_STEP_SLEEP, "waits on a futex", call->word, call->caller, false});
     pp_heap_check_access(call->word, false);
     if (*call->word != call->value)
         return -EAGAIN;

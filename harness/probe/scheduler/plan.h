@@ -30,6 +30,8 @@ enum {
     PP_RECIPE_EAGER = 2,    /* a thread that starts another carries on */
     PP_RECIPE_LINGER = 4,   /* the others run for as long as they can before the process exits */
     PP_RECIPE_SPURIOUS = 8, /* some waits end for no reason */
+    PP_RECIPE_DOZE = 16,    /* a thread that has decided to sleep lets all the others run first */
+    PP_RECIPE_DITHER = 32,  /* now and then, so does one that is about to change an atomic */
 };
 
 /* All that a random strategy's choices depend on. */

@@ -138,9 +138,24 @@ static void rouse(pp_thread *thread) {
     thread->strategy.resting = false;
 }
 
+/* A lost wake-up and a stale compare-and-exchange both need the others to do much within one step's
+ * gap, which the strategies alone seldom give them. */
+static bool stands_back(const pp_thread *self) {
+    switch (self->step.kind) {
+    case PP_STEP_EXIT:
+        return recipe->flags & PP_RECIPE_LINGER;
+    case PP_STEP_SLEEP:
+        return recipe->flags & PP_RECIPE_DOZE;
+    case PP_STEP_ATOMIC:
+        return recipe->flags & PP_RECIPE_DITHER && self->step.writes && draw_below(4) == 0;
+    default:
+        return false;
+    }
+}
+
 bool pp_strategy_arrive(pp_thread *self, bool blocked, bool pauses, bool spent) {
     pp_step_kind kind = self->step.kind;
-    if (spent || (kind == PP_STEP_EXIT && recipe->flags & PP_RECIPE_LINGER))
+    if (spent || stands_back(self))
         rest(self, false);
     else if (pauses && self->spin.stale >= recipe->patience)
         rest(self, true);

@@ -20,6 +20,7 @@ enum {
 
 typedef enum pp_step_kind {
     PP_STEP_CALL,   /* synchronisation: always worth a switch */
+    PP_STEP_SLEEP,  /* the same, as it goes to wait on a condition variable or a futex */
     PP_STEP_MINOR,  /* seldom worth one, as just before an unlock */
     PP_STEP_ACCESS, /* to memory: worth one where the site is known to race */
     PP_STEP_ATOMIC, /* the same, by an atomic operation */
