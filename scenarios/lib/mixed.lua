@@ -3,6 +3,8 @@
 local mixed = {}
 
 local WEIGHT_SEEDS = 4
+-- A default size would have each schedule discover the machine anew.
+local OWN_POOLS = { threads = 2, inter_op_threads = 2 }
 
 ---@class mixed.Client
 ---@field device integer
@@ -70,7 +72,7 @@ function Server:open()
   local own_pools = self.t:has("session.own_pools") and math.random(3) == 1
   local client = {
     device = math.random(0, self.devices - 1),
-    session = self.environment:session({ own_pools = own_pools and { threads = 2 } or nil }),
+    session = self.environment:session({ own_pools = own_pools and OWN_POOLS or nil }),
     registry = self.t:stream_registry(),
     streams = {},
   }
