@@ -9,18 +9,18 @@ enum {
     /* Points at which the scheduler may prove blind before the sweep does without it. */
     SCHEDULER_CHANCES = 2,
     /* Past the budget, each step skips this fraction of the way come so far. */
-    THINNING = 8,
-    /* A case that has failed already gets this fraction of the time. */
-    RED_SHARE = 24
+    THINNING = 8
 };
 
-/* How far one kind is swept point by point. */
+/* How far one kind is swept point by point. A case that has failed already gets less time, since
+ * later points can only add to its findings. */
 static const struct {
     uint64_t points;
-    double seconds;
+    double seconds, red_seconds;
+    uint64_t red_thinning;
 } budgets[] = {
-    [PP_PROFILE_QUICK] = {4096, 120},
-    [PP_PROFILE_NIGHTLY] = {65536, 3600},
+    [PP_PROFILE_QUICK] = {4096, 120, 3, 1},
+    [PP_PROFILE_NIGHTLY] = {65536, 3600, 150, THINNING},
 };
 
 /* After failing trials have taken this long, the sweep hurries: the case is red already. */
@@ -83,8 +83,9 @@ static uint64_t next_point(const sweep *state, uint64_t number) {
     if (state->failing_seconds > failing_seconds_allowed)
         return number * 2;
     pp_profile profile = state->trial.plan->profile;
-    double allowed = budgets[profile].seconds / (state->latest ? RED_SHARE : 1);
-    if (number >= budgets[profile].points || state->seconds > allowed)
+    if (state->latest && state->seconds > budgets[profile].red_seconds)
+        return number + 1 + number / budgets[profile].red_thinning;
+    if (number >= budgets[profile].points || state->seconds > budgets[profile].seconds)
         return number + 1 + number / THINNING;
     return number + 1;
 }
