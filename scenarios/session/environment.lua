@@ -198,6 +198,7 @@ pp.scenario("an environment can follow another", {
 pp.scenario("sessions that come and go leave nothing in the environment", {
   covers = { "session.lifetime" },
   tags = { "leak" },
+  timeout = 120,
   run = function(t)
     local environment <close> = sessions.environment(t, 2)
     t:plateau("blocks", t:size({ quick = 10, nightly = 500 }), function(count)

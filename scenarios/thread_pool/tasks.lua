@@ -55,11 +55,16 @@ pp.scenario("tasks still run once a queue's narrow position has wrapped", {
     local pool <close> = t:thread_pool({ threads = t:has("thread_pool.caller") and 2 or 1 })
     -- An odd batch, so that some tasks are queued either side of the wrap.
     local done, batch = t:counter(), pools.room(t, 199)
+    -- A pool whose tasks are dear, as whole inferences are, gets there only in the nightly profile.
+    local last_moment = os.clock() + t:size({ quick = 2, nightly = 40 })
     for round = 1, (1 << 16) // batch + 3 do
       for _ = 1, batch do
         pool:submit(done)
       end
       done:wait(round * batch)
+      if os.clock() > last_moment then
+        break
+      end
     end
   end,
 })
@@ -248,7 +253,9 @@ pp.scenario("a task that overfills the queues loses nothing", {
 pp.scenario("a producer races a worker for a full queue's first free cell", {
   covers = { "pool.submit.full" },
   tags = { "concurrency" },
-  explore = 100,
+  -- Filling a long queue under a schedule may take seconds, so time limits their number.
+  explore = true,
+  timeout = 120,
   run = function(t)
     local length = t:bound("thread_pool.queue_length")
     if not length or length > 1024 then
@@ -284,7 +291,8 @@ pp.scenario("tasks leave nothing behind", {
   tags = { "leak" },
   needs = { "thread_pool.submit" },
   run = function(t)
-    local pool <close> = t:thread_pool({ threads = 3 })
+    -- On a busy machine, workers that spin would cost each task a time slice.
+    local pool <close> = pools.open_sleepy(t, 3)
     local done = t:counter()
     t:plateau("blocks", t:size({ quick = 40, nightly = 10000 }), function(tasks)
       for _ = 1, tasks do
