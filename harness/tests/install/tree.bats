@@ -26,6 +26,7 @@ setup() {
     cmake -S mine -B build -G Ninja -DCMAKE_PREFIX_PATH="$PREFIX"
     cmake --build build
     [ -f build/template.instrumented.so ]
+    readelf --sections build/template.so | grep -q debug_line
     run -0 poolproof run --strict --backend build/template.so
     says "thread_pool  conformant"
     says "cache        not offered"
