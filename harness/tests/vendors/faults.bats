@@ -44,13 +44,22 @@ unified() {
     says "$(getconf _NPROCESSORS_ONLN) threads for one CPU"
 }
 
-@test "oneTBB: a failed thread start hangs finalize, and leaves a refused task to run" {
-    shows $HANGS tbb/thread_start
+@test "oneTBB: a failed thread start hangs or aborts, and leaves a refused task to run" {
+    shows $HANGS tbb/thread_start finalize
     says "finalize returned 1"
     says "the loop threw"
+    shows $HANGS tbb/thread_start task
+    [[ $output == *"the task ran"*"the loop threw"* && $output != *"the loop threw"*"the task ran"* ]]
+    shows $ABORTS tbb/thread_start worker
+    says "pthread_create has failed"
     shows 0 tbb/failed_enqueue
     says "enqueue threw"
     says "the task ran"
+}
+
+@test "oneTBB: a task that waits for its own group hangs" {
+    shows $HANGS tbb/own_wait
+    says "the task waits"
 }
 
 @test "oneTBB: a lack of memory crashes or hangs" {
@@ -142,6 +151,27 @@ unified() {
     says "finish returned"
     unified v2 0 failed_calls fill
     says "the fill returned 4 and wrote its output"
+}
+
+@test "Unified Runtime: a failed reset or query makes a pending command look complete" {
+    for adapter in v1 v2; do
+        unified $adapter 0 ignored_errors
+        says "the event is pending"
+    done
+    unified v1 0 ignored_errors zeEventHostReset
+    says "the event is complete"
+    unified v2 0 ignored_errors zeEventQueryStatus
+    says "the event is complete"
+}
+
+@test "Unified Runtime: teardown gives up once the device is lost" {
+    unified v1 0 lost_device healthy
+    unified v1 1 lost_device
+    says "zeEventPoolDestroy: the pool's event at index 0 has not been destroyed"
+    unified v2 0 lost_device healthy
+    says "0 modules are left"
+    unified v2 0 lost_device
+    says "1 modules are left"
 }
 
 @test "Unified Runtime: leaks" {

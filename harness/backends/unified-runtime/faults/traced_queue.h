@@ -5,6 +5,7 @@
 
 #include <stdbool.h> /* ur_api.h uses bool without it */
 
+#include <dlfcn.h>
 #include <level_zero/layers/zel_tracing_api.h>
 #include <level_zero/layers/zel_tracing_register_cb.h>
 #include <stdio.h>
@@ -40,6 +41,13 @@ static void *memory;
 
 static inline bool is(const char *text, const char *word) {
     return strcmp(text, word) == 0;
+}
+
+/* One of the simulated driver's own controls, for what no argument can bring about. */
+static inline void *driver_control(const char *name) {
+    void *function = dlsym(dlopen(getenv("ZE_ENABLE_ALT_DRIVERS"), RTLD_NOW), name);
+    MUST(!function);
+    return function;
 }
 
 static inline zel_tracer_handle_t new_tracer(void) {
