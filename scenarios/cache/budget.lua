@@ -8,6 +8,7 @@ pp.scenario("a stream of keys stays within the budget", {
   run = function(t, p)
     local largest = t:convolution({ output_channels = 40 })
     local cache <close>, budget = caches.bounded(t, p.scope, p.entries, largest)
+    local _ <close> = caches.bounded(t, p.scope, 1000, largest) -- whose budget is its own
     for _ = 1, t:size({ quick = 500, nightly = 20000 }) do
       -- Some are hits, and the sizes differ, so one eviction does not always make room.
       local layer = t:convolution({

@@ -87,6 +87,22 @@ pp.scenario("entries are found again after their neighbours go", {
   end,
 })
 
+pp.scenario("the end of a dropped entry leaves its successor alone", {
+  covers = { "cache.hit" },
+  tags = { "teardown" },
+  matrix = { scope = caches.scopes, by = { "clear", "invalidate" } },
+  run = function(t, p)
+    t:need("cache." .. p.by)
+    local cache <close> = t:cache({ scope = p.scope })
+    local layer = t:convolution()
+    local dropped = cache:weights(layer)
+    cache[p.by](cache, 0)
+    local successor <close> = cache:weights(layer)
+    dropped:close()
+    t:equal(caches.use(cache, "weights", layer), successor:id(), "the build")
+  end,
+})
+
 pp.scenario("threads hit what another built", {
   covers = { "cache.hit" },
   tags = { "concurrency" },

@@ -88,7 +88,7 @@ pp.scenario("hits race with removal", {
   covers = { "cache.pinned" },
   tags = { "concurrency" },
   matrix = { scope = caches.scopes, pressure = pressure_names },
-  explore = true,
+  explore = 100,
   run = function(t, p)
     local layers = caches.layers(t, 5)
     local cache <close>, push = pressures[p.pressure](t, p.scope, layers)
@@ -107,6 +107,30 @@ pp.scenario("hits race with removal", {
       push()
     end
     caches.join(readers)
+  end,
+})
+
+pp.scenario("one hit races one removal, again and again", {
+  covers = { "cache.pinned" },
+  tags = { "concurrency" },
+  matrix = { pressure = pressure_names },
+  explore = 150,
+  run = function(t, p)
+    local layers, start = caches.layers(t, 5), t:barrier(2)
+    local cache <close>, push = pressures[p.pressure](t, "shared", layers)
+    local rounds = t:size({ quick = 50, nightly = 20000, controlled = 3 })
+    local reader = t:spawn(function()
+      for _ = 1, rounds do
+        caches.use(cache, "weights", layers[1])
+        start:wait()
+        caches.use(cache, "weights", layers[1])
+      end
+    end)
+    for _ = 1, rounds do
+      start:wait()
+      push()
+    end
+    reader:join()
   end,
 })
 

@@ -29,6 +29,19 @@ pp.scenario("every step of a queue's life may fail", {
   end,
 })
 
+pp.scenario("a pool for two devices may fail half made", {
+  covers = { "event.failure" },
+  tags = { "teardown", "leak" },
+  needs = { "event_pool.devices" },
+  sweep = { "malloc", "driver" },
+  run = function(t)
+    if t:driver():devices() < 2 then
+      t:skip("needs 2 devices")
+    end
+    t:event_pool({ devices = 2 }):queue({ device = 1 }):close()
+  end,
+})
+
 pp.scenario("a new slab may fail to be made", {
   covers = { "event.failure" },
   tags = { "leak" },

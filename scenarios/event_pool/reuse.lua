@@ -87,6 +87,32 @@ pp.scenario("a recycled event is incomplete until its command ends", {
   end,
 })
 
+pp.scenario("events keep their state when a narrow count of commands wraps", {
+  covers = { "event.fresh", "event.pending" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  run = function(t)
+    local queue, launched = t:event_pool():queue(), 0
+    for _, wrap in ipairs({ 1 << 8, 1 << 15, 1 << 16 }) do
+      queue:send({ count = wrap - launched - 9, events = "released" })
+      local ended <close> = queue:launch()
+      queue:finish()
+      local pause <close> = t:simulator():pause()
+      local held = events.take(queue, 16)
+      for _, event in ipairs(held) do
+        t:check(not event:complete(), "an event is complete though its command cannot have run")
+      end
+      pause:release()
+      held[#held]:wait()
+      for _, event in ipairs({ ended, table.unpack(held) }) do
+        t:check(event:complete(), "an event is incomplete though a later command has ended")
+      end
+      events.release(held)
+      launched = wrap + 8
+    end
+  end,
+})
+
 pp.scenario("a recycled event has a new timestamp", {
   covers = { "event.fresh" },
   tags = { "leak" },

@@ -3,18 +3,21 @@
 local pools = {}
 
 ---The values of the matrix key `spin`.
-pools.spins = { "default", "off" }
+pools.spins = { "on", "off" }
 
 ---The statuses with which a library may refuse an option.
 pools.refusals = { "invalid", "unsupported", "failed" }
 
----Makes the pool that a case's `threads` and `spin` describe.
+---Makes the pool that a case's `threads` and `spin` describe. In a library that has no such option,
+---"on" is whatever it does by default.
 ---@param t pp.Context
 ---@param p { threads: integer, spin: string? }
 ---@return pp.ThreadPool
 function pools.open(t, p)
   if p.spin == "off" then
     return t:thread_pool({ threads = p.threads, spin = false })
+  elseif p.spin == "on" and t:has("thread_pool.spin") then
+    return t:thread_pool({ threads = p.threads, spin = true })
   end
   return t:thread_pool({ threads = p.threads })
 end

@@ -330,6 +330,12 @@ pp.scenario("any of the callbacks may be null", {
       sessions.workers(t, session, 2)
       pools.let_sleep(t)
       sessions.check_works(t, session)
+      -- A full queue has a path of its own, which is tried without each callback in turn.
+      local missing = 15 - subset
+      if t:has("session.submit") and missing & (missing - 1) == 0 then
+        local done = t:counter()
+        done:wait(pools.overflow(t, session, done))
+      end
       session:close()
       local counts = callbacks:counts()
       t:equal(counts.enqueued > 0, given.on_enqueue, "on_enqueue fired in subset " .. subset)

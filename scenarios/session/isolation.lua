@@ -30,7 +30,7 @@ pp.scenario("a release neither drops nor waits for another session's tasks", {
   covers = { "session.isolated" },
   tags = { "teardown" },
   needs = { "session.submit" },
-  explore = true,
+  explore = 100,
   run = function(t)
     local environment <close> = sessions.environment(t, 2)
     local survivor <close> = environment:session()
@@ -81,6 +81,21 @@ pp.scenario("a session's own pools outlast tasks that cross between them", {
     end, p.lane)
     session:close()
     t:equal(done:get(), 1, "tasks finished when release returned")
+  end,
+})
+
+pp.scenario("wait outlasts a running task on either lane", {
+  covers = { "session.global" },
+  tags = { "concurrency" },
+  needs = { "session.submit", "session.wait" },
+  matrix = { pools = sessions.pools, lane = sessions.lanes },
+  run = function(t, p)
+    local session = sessions.configured(t, p.pools, { threads = 2, inter_op_threads = 2 })
+    local started, done = t:counter(), t:counter()
+    session:submit(t:steps(started, function() pools.let_sleep(t) end, done), p.lane)
+    started:wait(1)
+    session:wait()
+    t:equal(done:get(), 1, "tasks finished when wait returned")
   end,
 })
 

@@ -34,8 +34,13 @@ pp.scenario("a spinning pool settles in its declared time", {
   timeout = 60,
   run = function(t, p)
     local declared = t:bound("thread_pool.spin_microseconds")
+    local spin = p.threads == 2 and t:has("thread_pool.spin") and "on" or nil
+    -- The declared time is the default's, so a library that then does not spin has declared none.
+    if spin and declared == 0 then
+      declared = nil
+    end
     local allowed = p.threads * (declared and 2e-6 * declared or 2) + pools.idle_slack
-    local pool <close> = t:thread_pool({ threads = p.threads })
+    local pool <close> = pools.open(t, { threads = p.threads, spin = spin })
     if p.after == "burst" then
       burst(t, pool, p.threads)
     end

@@ -30,7 +30,7 @@ pp.scenario("destroy returns at any moment", {
   explore = true,
   run = function(t, p)
     for round in pools.rounds(t, { quick = 10, nightly = 1000, controlled = 1 }) do
-      local spin = round % 2 == 1 and t:has("thread_pool.spin") and "off" or "default"
+      local spin = round % 2 == 1 and t:has("thread_pool.spin") and "off" or "on"
       local before = t:live("threads")
       local pool = pools.open(t, { threads = (round + 1) % 5 + 1, spin = spin })
       if p.moment ~= "new" then
@@ -50,7 +50,7 @@ pp.scenario("destroy waits for a running task", {
   covers = { "pool.destroy.joins" },
   tags = { "teardown" },
   needs = { "thread_pool.submit", "thread_pool.drains" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local pool = t:thread_pool({ threads = 3 })
     local started, release, finished = t:counter(), t:gate(), t:counter()
@@ -189,7 +189,7 @@ pp.scenario("a task may try to destroy its own pool", {
 pp.scenario("a pool outlives its neighbours", {
   covers = { "pool.independent" },
   tags = { "teardown" },
-  explore = true,
+  explore = 100,
   run = function(t)
     local older = t:thread_pool({ threads = 2 })
     local survivor <close> = t:thread_pool({ threads = 2 })
@@ -201,6 +201,23 @@ pp.scenario("a pool outlives its neighbours", {
     -- The caller could finish a loop alone, so ask for the worker in person.
     t:at_least(#pools.sight_workers(t, survivor, 2), 1)
     pools.check_works(t, survivor)
+  end,
+})
+
+pp.scenario("two threads create, use and destroy pools at once", {
+  covers = { "pool.independent" },
+  tags = { "concurrency", "teardown" },
+  explore = 80,
+  run = function(t)
+    local function live()
+      for _ in pools.rounds(t, { quick = 10, nightly = 1000, controlled = 1 }) do
+        local pool <close> = pools.open_sleepy(t, 2)
+        pools.run(t, pool, 2, t:counter())
+      end
+    end
+    local other = t:spawn(live)
+    live()
+    other:join()
   end,
 })
 

@@ -87,7 +87,7 @@ pp.scenario("a loop outlasts its slowest index", {
 pp.scenario("a late worker does not run the previous loop", {
   covers = { "pool.for.complete" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
     for _ in pools.rounds(t, { quick = 100, nightly = 10000, controlled = 1 }) do
@@ -152,13 +152,19 @@ pp.scenario("every worker of a large pool takes part", {
 pp.scenario("workers still take part once a narrow count of loops has wrapped", {
   covers = { "pool.for.parallel" },
   tags = { "concurrency" },
+  timeout = 60,
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 2 })
     local visits, both = t:counter(), t:barrier(2)
-    for loop in pools.rounds(t, { quick = (1 << 16) + 2, nightly = (1 << 20) + 2 }) do
+    for _ in pools.rounds(t, { quick = 256, nightly = 4096 }) do
+      for _ = 1, 254 do
+        pool:parallel_for(2, visits)
+      end
       -- Only the loops at a wrap insist on the worker, since that is slow.
-      pool:parallel_for(2, loop % 256 <= 1 and both or visits)
+      pool:parallel_for(2, both)
+      pool:parallel_for(2, both)
     end
+    pool:parallel_for(2, both)
   end,
 })
 
@@ -179,6 +185,41 @@ pp.scenario("loops of changing width finish", {
     call(-1)
     if other then
       other:join()
+    end
+  end,
+})
+
+pp.scenario("a worker that is late for one loop joins the next as it is", {
+  covers = { "pool.for.concurrent" },
+  tags = { "concurrency" },
+  explore = 250,
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 2)
+    for _ in pools.rounds(t, { quick = 20, nightly = 5000, controlled = 1 }) do
+      for _, counts in ipairs({ { 2, 5 }, { 4, 2 } }) do
+        check_loop(t, pool, counts[1])
+        -- This one stays open until the worker has come, however late that is.
+        local arrived, visits = t:counter(), t:tally(counts[2])
+        pool:parallel_for(counts[2], function(index)
+          arrived:add()
+          arrived:wait(2)
+          visits:add(index)
+        end)
+        visits:expect(1)
+      end
+    end
+  end,
+})
+
+pp.scenario("callers come and go", {
+  covers = { "pool.for.concurrent" },
+  tags = { "concurrency", "leak" },
+  timeout = 60,
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 2)
+    -- More than a pool that keeps a place for each caller is likely to have room for.
+    for _ = 1, t:size({ quick = 140, nightly = 2000 }) do
+      t:spawn(function() pool:parallel_for(2, t:barrier(2)) end):join()
     end
   end,
 })
