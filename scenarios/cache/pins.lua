@@ -88,7 +88,7 @@ pp.scenario("hits race with removal", {
   covers = { "cache.pinned" },
   tags = { "concurrency" },
   matrix = { scope = caches.scopes, pressure = pressure_names },
-  explore = 100,
+  explore = true,
   run = function(t, p)
     local layers = caches.layers(t, 5)
     local cache <close>, push = pressures[p.pressure](t, p.scope, layers)

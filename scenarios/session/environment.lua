@@ -51,7 +51,7 @@ pp.scenario("inter-op work runs intra-op loops", {
   covers = { "session.global" },
   tags = { "concurrency" },
   needs = { "session.inter_op" },
-  explore = 100,
+  explore = true,
   run = function(t)
     local environment <close> = t:environment({ threads = 2, inter_op_threads = 2 })
     local session <close> = environment:session()
@@ -102,7 +102,7 @@ pp.scenario("a session that opts out has workers of its own", {
 pp.scenario("a session's own pools end with it", {
   covers = { "session.own" },
   tags = { "teardown" },
-  explore = 100,
+  explore = true,
   run = function(t)
     local environment <close> = sessions.environment(t, 1)
     local before = t:live("threads")

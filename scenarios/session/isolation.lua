@@ -30,7 +30,7 @@ pp.scenario("a release neither drops nor waits for another session's tasks", {
   covers = { "session.isolated" },
   tags = { "teardown" },
   needs = { "session.submit" },
-  explore = 100,
+  explore = true,
   run = function(t)
     local environment <close> = sessions.environment(t, 2)
     local survivor <close> = environment:session()

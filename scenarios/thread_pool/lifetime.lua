@@ -50,7 +50,7 @@ pp.scenario("destroy waits for a running task", {
   covers = { "pool.destroy.joins" },
   tags = { "teardown" },
   needs = { "thread_pool.submit", "thread_pool.drains" },
-  explore = 150,
+  explore = true,
   run = function(t)
     local pool = t:thread_pool({ threads = 3 })
     local started, release, finished = t:counter(), t:gate(), t:counter()
@@ -189,7 +189,7 @@ pp.scenario("a task may try to destroy its own pool", {
 pp.scenario("a pool outlives its neighbours", {
   covers = { "pool.independent" },
   tags = { "teardown" },
-  explore = 100,
+  explore = true,
   run = function(t)
     local older = t:thread_pool({ threads = 2 })
     local survivor <close> = t:thread_pool({ threads = 2 })
@@ -207,7 +207,7 @@ pp.scenario("a pool outlives its neighbours", {
 pp.scenario("two threads create, use and destroy pools at once", {
   covers = { "pool.independent" },
   tags = { "concurrency", "teardown" },
-  explore = 80,
+  explore = true,
   run = function(t)
     local function live()
       for _ in pools.rounds(t, { quick = 10, nightly = 1000, controlled = 1 }) do

@@ -87,7 +87,7 @@ pp.scenario("a loop outlasts its slowest index", {
 pp.scenario("a late worker does not run the previous loop", {
   covers = { "pool.for.complete" },
   tags = { "concurrency" },
-  explore = 150,
+  explore = true,
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
     for _ in pools.rounds(t, { quick = 100, nightly = 10000, controlled = 1 }) do
@@ -192,7 +192,7 @@ pp.scenario("loops of changing width finish", {
 pp.scenario("a worker that is late for one loop joins the next as it is", {
   covers = { "pool.for.concurrent" },
   tags = { "concurrency" },
-  explore = 250,
+  explore = true,
   run = function(t)
     local pool <close> = pools.open_sleepy(t, 2)
     for _ in pools.rounds(t, { quick = 20, nightly = 5000, controlled = 1 }) do
