@@ -23,17 +23,21 @@ static bool cannot(const pp_folder *folder, const char *action, const char *name
     return pp_complain("cannot %s %s/%s: %s", action, folder->path, name, strerror(errno));
 }
 
-/* Errors are left to the attempt to open the result. */
 static int make_and_open(const char *path) {
     char *part = pp_copy(path);
+    int first_error = 0;
     for (char *slash = part; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(part, 0777);
+        if (mkdir(part, 0777) != 0 && errno != EEXIST && !first_error)
+            first_error = errno;
         *slash = '/';
     }
     free(part);
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+    if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+        /* That the parent is missing would only hide why it could not be made. */
+        errno = errno == ENOENT && first_error ? first_error : errno;
         return -1;
+    }
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 

@@ -3,6 +3,9 @@
 _poolproof() {
     local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} choices
     COMPREPLY=()
+    # Bash splits --option=value into three words.
+    if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
+    if [[ $word == = ]]; then word=''; fi
     if ((COMP_CWORD == 1)); then
         choices="$("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p') --help --version"
     elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then

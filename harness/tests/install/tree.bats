@@ -83,5 +83,6 @@ CMAKE
     [ "$(completes run --s)" = "--set --shard --seed --strict" ]
     [ "$(completes run --backend p)" = pthreadpool ]
     [ "$(completes run --clause pool.for.o)" = pool.for.once ]
+    [ "$(completes run --profile = n)" = nightly ]
     [ "$(completes explore -- ./program --s)" = "" ]
 }

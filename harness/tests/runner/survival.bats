@@ -195,6 +195,14 @@ hold_the_load() {
     same "$(status_of n=1)" pass
 }
 
+@test "a folder that cannot be made is refused with the real cause" {
+    local unprivileged=()
+    ((EUID != 0)) || unprivileged=(setpriv --bounding-set -dac_override)
+    mkdir -m 555 closed
+    run -2 "${unprivileged[@]}" poolproof run a.lua --out closed/reports/latest
+    says "Permission denied"
+}
+
 @test "files that are not ours are never lost" {
     mkdir -p out/logs
     echo mine | tee out/{notes.txt,junit.xml,report.html,results.jsonl,logs/mine.log}
