@@ -90,6 +90,11 @@ unified() {
     says "double free"
 }
 
+@test "ONNX Runtime: one of two sessions that race to register a domain fails" {
+    shows 0 onnxruntime/racing_domains
+    says "the domain is already exist"
+}
+
 @test "ONNX Runtime: workers" {
     shows $HANGS onnxruntime/workers stranded
     says "a task ran"
@@ -158,9 +163,11 @@ unified() {
         unified $adapter 0 ignored_errors
         says "the event is pending"
     done
-    unified v1 0 ignored_errors zeEventHostReset
+    unified v1 0 ignored_errors reset
+    says "a reset failed"
     says "the event is complete"
-    unified v2 0 ignored_errors zeEventQueryStatus
+    unified v2 0 ignored_errors query
+    says "a query failed"
     says "the event is complete"
 }
 

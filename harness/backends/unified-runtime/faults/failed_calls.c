@@ -6,14 +6,6 @@
 
 #include <unistd.h>
 
-static const char *failing = "";
-
-static bool fails(const char *kind) {
-    bool now = is(failing, kind);
-    failing = now ? "" : failing;
-    return now;
-}
-
 ON(fail_pool, ze_event_pool_create_params_t, if (fails("pool")) *call->pdesc = NULL)
 ON(fail_event, ze_event_create_params_t, if (fails("event")) *call->pdesc = NULL)
 ON(fail_fill, ze_command_list_append_memory_fill_params_t, if (fails("fill")) *call->pptr = NULL)

@@ -29,7 +29,7 @@ int main(int count, char **arguments) {
     MUST(urEnqueueKernelLaunch(queue, kernel, 1, &zero, &one, &one, 0, NULL, 0, NULL, NULL));
 
     if (count < 2 || !is(arguments[1], "healthy"))
-        ((void (*)(int))driver_control("pp_simulator_lose_device"))(0);
+        lose_contexts();
     printf("the queue's release returned %d\n", urQueueRelease(queue));
     urKernelRelease(kernel);
     urProgramRelease(program);

@@ -43,11 +43,21 @@ static inline bool is(const char *text, const char *word) {
     return strcmp(text, word) == 0;
 }
 
-/* One of the simulated driver's own controls, for what no argument can bring about. */
-static inline void *driver_control(const char *name) {
-    void *function = dlsym(dlopen(getenv("ZE_ENABLE_ALT_DRIVERS"), RTLD_NOW), name);
-    MUST(!function);
-    return function;
+/* The kind of call that is to fail next, once. */
+static const char *failing = "";
+
+static inline bool fails(const char *kind) {
+    bool now = is(failing, kind);
+    failing = now ? "" : failing;
+    return now;
+}
+
+/* Has the simulated driver reset the device, so that the contexts made so far are lost. */
+static inline void lose_contexts(void) {
+    void *simulator = dlopen(getenv("ZE_ENABLE_ALT_DRIVERS"), RTLD_NOW);
+    void (*lose)(int device) = (void (*)(int))dlsym(simulator, "pp_simulator_lose_device");
+    MUST(!lose);
+    lose(0);
 }
 
 static inline zel_tracer_handle_t new_tracer(void) {
@@ -97,17 +107,23 @@ static inline ur_result_t fill(ur_queue_handle_t queue, ur_event_handle_t *event
     return urEnqueueUSMFill(queue, memory, 1, "", 64, 0, NULL, event);
 }
 
-/* Enqueues a fill that does not end until the result is signalled. */
-static inline ze_event_handle_t stalled_fill(ur_queue_handle_t queue, ur_event_handle_t *event) {
-    ze_event_pool_desc_t one_slot = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, NULL,
+/* An event that Unified Runtime knows nothing of. `extension` is for its pool, and may be null. */
+static inline ze_event_handle_t driver_event(const void *extension) {
+    ze_event_pool_desc_t one_slot = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, extension,
                                      ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 1};
     ze_event_desc_t first_slot = {.stype = ZE_STRUCTURE_TYPE_EVENT_DESC};
     ur_native_handle_t native;
     ze_event_pool_handle_t pool;
-    ze_event_handle_t stall;
+    ze_event_handle_t event;
     MUST(urContextGetNativeHandle(context, &native));
     MUST(zeEventPoolCreate((ze_context_handle_t)native, &one_slot, 0, NULL, &pool));
-    MUST(zeEventCreate(pool, &first_slot, &stall));
+    MUST(zeEventCreate(pool, &first_slot, &event));
+    return event;
+}
+
+/* Enqueues a fill that does not end until the result is signalled. */
+static inline ze_event_handle_t stalled_fill(ur_queue_handle_t queue, ur_event_handle_t *event) {
+    ze_event_handle_t stall = driver_event(NULL);
     next_fill_awaits = stall;
     MUST(fill(queue, event));
     next_fill_awaits = NULL;
