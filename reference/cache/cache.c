@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 struct pp_cache {
     pp_cache_scope scope;
     pp_cache_store store;
@@ -51,49 +48,27 @@ void pp_cache_clear(pp_cache *cache) {
 }
 
 void pp_cache_release(pp_cache *cache, pp_cache_pin *pin) {
-    pp_cache_entry *watched = pin ? pp_pin_empty(pin) : NULL;
-    if (watched)
-        pp_cache_store_unwatch(&cache->store, watched);
+    if (pin && pp_pin_empty(pin, cache->store.fence))
+        pp_cache_store_unwatch(&cache->store, pin);
 }
 
-/* Returns false if a part has a size but no data. */
-static bool make_key(const pp_cache_request *request, uint64_t owner, pp_cache_key *key) {
-    uint64_t hash = request->tag ^ (owner << 32);
-    for (size_t index = 0; index < request->part_count; index++) {
-        const pp_cache_key_part *part = &request->key[index];
-        if (part->size == 0)
-            continue;
-        if (!part->data)
-            return false;
-        hash = XXH3_64bits_withSeed(part->data, part->size, hash);
-    }
-    *key = (pp_cache_key){
-        .parts = request->key,
-        .part_count = request->part_count,
-        .tag = request->tag,
-        .owner = owner,
-        .hash = (uint32_t)hash,
-    };
-    return true;
-}
-
-/* Returns the ready entry for `key`, held by `pin`, or null if that takes the lock to find out. */
-static pp_cache_entry *try_hit(pp_cache *cache, const pp_cache_key *key, pp_cache_pin *pin) {
-    pp_cache_bucket *bucket = pp_cache_index_guess(&cache->store.index, key->hash);
-    pp_cache_entry *guess =
-        bucket ? atomic_load_explicit(&bucket->entry, memory_order_relaxed) : NULL;
-    if (!guess)
+/* Returns the ready entry for `key`, or null if that takes the lock to find out. Either way the
+ * caller must release `pin`. Inlined, so that a short key stays in registers. */
+__attribute__((always_inline)) static inline pp_cache_entry *
+try_hit(pp_cache *cache, const pp_cache_key *key, pp_cache_pin *pin) {
+    pp_cache_entry *guess;
+    pp_cache_bucket *bucket = pp_cache_index_guess(&cache->store.index, key->hash, &guess);
+    if (!bucket)
         return NULL;
 
-    pp_pin_fill(pin, guess);
+    pp_pin_fill(pin, cache->store.fence, guess);
     pp_cache_entry *entry = atomic_load(&bucket->entry);
-    if (entry == guess &&
+    if (PP_USUALLY(entry == guess) &&
         atomic_load_explicit(&entry->state, memory_order_acquire) == PP_ENTRY_READY &&
         pp_cache_entry_matches(entry, key)) {
         pp_cache_entry_touch(entry);
         return entry;
     }
-    pp_cache_release(cache, pin);
     return NULL;
 }
 
@@ -131,25 +106,48 @@ static pp_status build_or_wait(pp_cache *cache, pp_cache_reader *reader,
     return status;
 }
 
-pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const void **value,
-                       pp_cache_pin **pin) {
-    if (!cache || !request || !request->build || !value || !pin ||
-        (!request->key && request->part_count > 0))
-        return PP_INVALID;
+/* Serves any request. `tried` is null, or the pin of an attempt that did not hit. Kept out of line,
+ * so that the commonest hit saves no registers for it. */
+__attribute__((noinline)) static pp_status get_any(pp_cache *cache, const pp_cache_request *request,
+                                                   const void **value, pp_cache_pin **pin,
+                                                   pp_cache_pin *tried) {
+    pp_cache_release(cache, tried);
     pp_cache_reader *reader = pp_cache_readers_current(&cache->store.readers);
     pp_cache_pin *held = reader ? pp_pin_set_spare(&reader->pins) : NULL;
     if (!held)
         return PP_NO_MEMORY;
+    uint64_t owner = cache->scope == PP_CACHE_THREAD ? pp_key_owner(reader->serial) : 0;
+    pp_reader_last = (pp_reader_shortcut){cache->store.readers.id, held, owner};
     pp_cache_key key;
-    if (!make_key(request, cache->scope == PP_CACHE_THREAD ? reader->serial : 0, &key))
+    if (!pp_key_make(request, owner, &key))
         return PP_INVALID;
 
     pp_cache_entry *entry = try_hit(cache, &key, held);
+    if (!entry)
+        pp_cache_release(cache, held);
     while (!entry) {
         pp_status status = build_or_wait(cache, reader, request, &key, &entry, &held);
         if (status != PP_OK)
             return status;
     }
+    *value = entry->value.data;
+    *pin = held;
+    return PP_OK;
+}
+
+pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const void **value,
+                       pp_cache_pin **pin) {
+    if (PP_RARELY(!cache || !request || !request->build || !value || !pin))
+        return PP_INVALID;
+    pp_cache_pin *held = pp_reader_last.pin;
+    if (PP_RARELY(pp_reader_last.id != cache->store.readers.id || !pp_pin_is_free(held) ||
+                  !pp_key_is_short(request)))
+        return get_any(cache, request, value, pin, NULL);
+
+    const pp_cache_key key = pp_key_make_short(request, pp_reader_last.owner);
+    pp_cache_entry *entry = try_hit(cache, &key, held);
+    if (PP_RARELY(!entry))
+        return get_any(cache, request, value, pin, held);
     *value = entry->value.data;
     *pin = held;
     return PP_OK;

@@ -31,9 +31,7 @@ pp_cache_entry *pp_cache_entry_create(const pp_cache_key *key, uint64_t builder)
         .hash = key->hash,
         .builder = builder,
         .key_size = key_size,
-        .part_count = key->part_count,
-        .tag = key->tag,
-        .owner = key->owner,
+        .digest = key->digest,
         .place = PP_ENTRY_GONE,
         .state = PP_ENTRY_BUILDING,
     };

@@ -2,20 +2,10 @@
 #ifndef POOLPROOF_CACHE_ENTRY_H
 #define POOLPROOF_CACHE_ENTRY_H
 
-#include <poolproof/cache.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <string.h>
-#include <sys/queue.h>
+#include "cache/key.h"
 
-/* All that tells one entry from another. */
-typedef struct pp_cache_key {
-    const pp_cache_key_part *parts;
-    size_t part_count;
-    uint64_t tag;
-    uint64_t owner; /* a reader's serial in thread scope, and 0 in shared scope */
-    uint32_t hash;
-} pp_cache_key;
+#include <stdatomic.h>
+#include <sys/queue.h>
 
 typedef enum pp_entry_state {
     PP_ENTRY_BUILDING,
@@ -24,11 +14,13 @@ typedef enum pp_entry_state {
 } pp_entry_state;
 
 typedef enum pp_entry_place {
-    PP_ENTRY_QUEUED, /* in the index, and charged to the budget */
-    PP_ENTRY_HELD,   /* in the index, and known to be pinned */
-    PP_ENTRY_GONE,   /* out of the index; freed with its last watched pin */
+    PP_ENTRY_QUEUED,  /* in the index, and charged to the budget */
+    PP_ENTRY_HELD,    /* in the index, and known to be pinned */
+    PP_ENTRY_RETIRED, /* out of the index; freed with its last watched pin */
+    PP_ENTRY_GONE,    /* in none of the store's lists */
 } pp_entry_place;
 
+/* What a hit reads comes last, next to the key. */
 typedef struct pp_cache_entry {
     /* Guarded by the store's lock. */
     TAILQ_ENTRY(pp_cache_entry) link;
@@ -39,15 +31,13 @@ typedef struct pp_cache_entry {
     uint32_t hash;
     uint64_t builder; /* a reader's serial */
     size_t key_size;
-    size_t part_count;
-    uint64_t tag;
-    uint64_t owner;
+    pp_key_digest digest;
 
-    pp_cache_value value; /* published by `state` becoming ready */
     _Atomic pp_entry_state state;
-    atomic_bool used; /* hit since eviction last passed it; only a hint */
+    atomic_bool used;     /* hit since eviction last passed it; only a hint */
+    pp_cache_value value; /* published by `state` becoming ready */
 
-    unsigned char key[]; /* each part's size, then its bytes */
+    unsigned char key[]; /* each part's size, then its bytes; nothing for a short key */
 } pp_cache_entry;
 
 /* Returns an entry that is yet to be built, with a copy of `key`, or null for lack of memory. */
@@ -60,8 +50,7 @@ void pp_cache_entry_destroy(pp_cache_entry *entry);
 size_t pp_cache_entry_charge(const pp_cache_entry *entry);
 
 static inline bool pp_cache_entry_matches(const pp_cache_entry *entry, const pp_cache_key *key) {
-    if (entry->owner != key->owner || entry->tag != key->tag ||
-        entry->part_count != key->part_count)
+    if (!pp_key_digests_match(&entry->digest, &key->digest))
         return false;
     const unsigned char *stored = entry->key;
     for (size_t index = 0; index < key->part_count; index++) {
@@ -78,7 +67,7 @@ static inline bool pp_cache_entry_matches(const pp_cache_entry *entry, const pp_
 
 /* Writes only the first time, so that a popular entry stays in every core's cache. */
 static inline void pp_cache_entry_touch(pp_cache_entry *entry) {
-    if (!atomic_load_explicit(&entry->used, memory_order_relaxed))
+    if (PP_RARELY(!atomic_load_explicit(&entry->used, memory_order_relaxed)))
         atomic_store_explicit(&entry->used, true, memory_order_relaxed);
 }
 

@@ -7,19 +7,23 @@ enum {
     BUCKETS_AN_ENTRY = 4, /* at least; so sparse that most hits are in the first bucket tried */
 };
 
-static pp_cache_table *create_table(size_t buckets) {
-    pp_cache_table *table = calloc(1, sizeof *table + buckets * sizeof(pp_cache_bucket));
+static size_t most_entries(size_t mask) {
+    return (mask + 1) / BUCKETS_AN_ENTRY;
+}
+
+static size_t all_buckets(size_t mask) {
+    return mask + 1 + most_entries(mask);
+}
+
+static pp_cache_table *create_table(size_t mask) {
+    pp_cache_table *table = calloc(1, sizeof *table + all_buckets(mask) * sizeof(pp_cache_bucket));
     if (table)
-        table->mask = buckets - 1;
+        table->mask = mask;
     return table;
 }
 
 static pp_cache_entry *entry_at(pp_cache_table *table, size_t position) {
     return atomic_load_explicit(&table->buckets[position].entry, memory_order_relaxed);
-}
-
-static size_t after(const pp_cache_table *table, size_t position) {
-    return (position + 1) & table->mask;
 }
 
 static void fill(pp_cache_bucket *bucket, pp_cache_entry *entry) {
@@ -30,17 +34,17 @@ static void fill(pp_cache_bucket *bucket, pp_cache_entry *entry) {
 static void insert(pp_cache_table *table, pp_cache_entry *entry) {
     size_t position = entry->hash & table->mask;
     while (entry_at(table, position))
-        position = after(table, position);
+        position++;
     fill(&table->buckets[position], entry);
 }
 
 static pp_status grow(pp_cache_index *index) {
     pp_cache_table *old = atomic_load(&index->table);
-    pp_cache_table *table = create_table(2 * (old->mask + 1));
+    pp_cache_table *table = create_table(2 * old->mask + 1);
     if (!table)
         return PP_NO_MEMORY;
     table->outgrown = old;
-    for (size_t position = 0; position <= old->mask; position++) {
+    for (size_t position = 0; position < all_buckets(old->mask); position++) {
         pp_cache_entry *entry = entry_at(old, position);
         if (entry)
             insert(table, entry);
@@ -48,14 +52,14 @@ static pp_status grow(pp_cache_index *index) {
     atomic_store(&index->table, table);
 
     /* A reader may stay in the old table for any time, and later removals do not reach it. */
-    for (size_t position = 0; position <= old->mask; position++)
+    for (size_t position = 0; position < all_buckets(old->mask); position++)
         if (entry_at(old, position))
             atomic_store(&old->buckets[position].entry, NULL);
     return PP_OK;
 }
 
 pp_status pp_cache_index_init(pp_cache_index *index) {
-    pp_cache_table *table = create_table(FIRST_BUCKETS);
+    pp_cache_table *table = create_table(FIRST_BUCKETS - 1);
     *index = (pp_cache_index){.table = table};
     return table ? PP_OK : PP_NO_MEMORY;
 }
@@ -71,7 +75,7 @@ void pp_cache_index_free(pp_cache_index *index) {
 
 pp_cache_entry *pp_cache_index_find(pp_cache_index *index, const pp_cache_key *key) {
     pp_cache_table *table = atomic_load(&index->table);
-    for (size_t position = key->hash & table->mask;; position = after(table, position)) {
+    for (size_t position = key->hash & table->mask;; position++) {
         pp_cache_entry *entry = entry_at(table, position);
         if (!entry || (entry->hash == key->hash && pp_cache_entry_matches(entry, key)))
             return entry;
@@ -79,8 +83,7 @@ pp_cache_entry *pp_cache_index_find(pp_cache_index *index, const pp_cache_key *k
 }
 
 pp_status pp_cache_index_add(pp_cache_index *index, pp_cache_entry *entry) {
-    size_t buckets = atomic_load(&index->table)->mask + 1;
-    if (index->count >= buckets / BUCKETS_AN_ENTRY) {
+    if (index->count >= most_entries(atomic_load(&index->table)->mask)) {
         pp_status status = grow(index);
         if (status != PP_OK)
             return status;
@@ -94,15 +97,12 @@ void pp_cache_index_remove(pp_cache_index *index, const pp_cache_entry *entry) {
     pp_cache_table *table = atomic_load(&index->table);
     size_t gap = entry->hash & table->mask;
     while (entry_at(table, gap) != entry)
-        gap = after(table, gap);
+        gap++;
 
     /* Pull back each later entry whose search passes the gap, so that no tombstone is needed. */
     pp_cache_entry *later;
-    for (size_t position = after(table, gap); (later = entry_at(table, position));
-         position = after(table, position)) {
-        size_t from_home = (position - later->hash) & table->mask;
-        size_t from_gap = (position - gap) & table->mask;
-        if (from_home >= from_gap) {
+    for (size_t position = gap + 1; (later = entry_at(table, position)); position++) {
+        if ((later->hash & table->mask) <= gap) {
             fill(&table->buckets[gap], later);
             gap = position;
         }

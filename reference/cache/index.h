@@ -21,7 +21,9 @@ typedef struct pp_cache_bucket {
 
 typedef struct pp_cache_table {
     struct pp_cache_table *outgrown;
-    size_t mask; /* the number of buckets, less one */
+    size_t mask; /* the number of buckets at which a search can start, less one */
+    /* One more follows those for each entry that the table may hold. So the last is always empty,
+     * and no search has to wrap round. */
     pp_cache_bucket buckets[];
 } pp_cache_table;
 
@@ -38,16 +40,15 @@ pp_cache_entry *pp_cache_index_find(pp_cache_index *index, const pp_cache_key *k
 pp_status pp_cache_index_add(pp_cache_index *index, pp_cache_entry *entry);
 void pp_cache_index_remove(pp_cache_index *index, const pp_cache_entry *entry);
 
-/* Returns the first bucket that seems to hold `hash`, or null. Needs no lock. */
-static inline pp_cache_bucket *pp_cache_index_guess(pp_cache_index *index, uint32_t hash) {
+/* Returns the first bucket that seems to hold `hash`, and sets `*entry` to what was in it; or
+ * returns null. Needs no lock. */
+static inline pp_cache_bucket *pp_cache_index_guess(pp_cache_index *index, uint32_t hash,
+                                                    pp_cache_entry **entry) {
     pp_cache_table *table = atomic_load_explicit(&index->table, memory_order_acquire);
-    for (size_t step = 0; step <= table->mask; step++) {
-        pp_cache_bucket *bucket = &table->buckets[(hash + step) & table->mask];
-        if (!atomic_load_explicit(&bucket->entry, memory_order_relaxed))
-            break;
-        if (atomic_load_explicit(&bucket->hash, memory_order_relaxed) == hash)
+    pp_cache_bucket *bucket = table->buckets + (hash & table->mask);
+    for (; (*entry = atomic_load_explicit(&bucket->entry, memory_order_relaxed)); bucket++)
+        if (PP_USUALLY(atomic_load_explicit(&bucket->hash, memory_order_relaxed) == hash))
             return bucket;
-    }
     return NULL;
 }
 

@@ -5,7 +5,17 @@
 
 #include <stdlib.h>
 
-_Thread_local pp_reader_note pp_reader_notes[PP_READER_NOTES];
+enum {
+    NOTES = 16,
+};
+
+typedef struct reader_note {
+    uint64_t id;
+    pp_cache_reader *reader;
+} reader_note;
+
+static _Thread_local reader_note notes[NOTES];
+_Thread_local pp_reader_shortcut pp_reader_last;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t exit_reported = PTHREAD_COND_INITIALIZER;
@@ -49,7 +59,8 @@ static pp_cache_reader *take_vacant(pp_cache_readers *readers) {
 static void leave(pp_cache_readers *readers, pp_cache_reader *reader) {
     uint64_t serial = reader->serial;
     reader->serial = 0;
-    pp_reader_notes[readers->id % PP_READER_NOTES].id = 0;
+    notes[readers->id % NOTES].id = 0;
+    pp_reader_last.id = 0;
     if (!readers->on_exit)
         return;
     readers->exiting++;
@@ -104,14 +115,17 @@ void pp_cache_readers_close(pp_cache_readers *readers) {
     }
 }
 
-pp_cache_reader *pp_cache_readers_join(pp_cache_readers *readers) {
+pp_cache_reader *pp_cache_readers_current(pp_cache_readers *readers) {
+    reader_note *note = &notes[readers->id % NOTES];
+    if (note->id == readers->id)
+        return note->reader;
     pthread_mutex_lock(&lock);
     pp_cache_reader *reader = find_own(readers);
     if (!reader)
         reader = take_vacant(readers);
     pthread_mutex_unlock(&lock);
     if (reader)
-        pp_reader_notes[readers->id % PP_READER_NOTES] = (pp_reader_note){readers->id, reader};
+        *note = (reader_note){readers->id, reader};
     return reader;
 }
 
@@ -122,9 +136,9 @@ bool pp_cache_readers_hold_pins(pp_cache_readers *readers) {
     return false;
 }
 
-size_t pp_cache_readers_watch(pp_cache_readers *readers, const pp_cache_entry *entry) {
+size_t pp_cache_readers_watch(pp_cache_readers *readers, pp_fence fence, pp_cache_entry *entry) {
     size_t marked = 0;
     for (pp_cache_reader *reader = atomic_load(&readers->first); reader; reader = reader->next)
-        marked += pp_pin_set_watch(&reader->pins, entry);
+        marked += pp_pin_set_watch(&reader->pins, fence, entry);
     return marked;
 }

@@ -3,7 +3,11 @@
  * Readers belong to the cache, not to threads, so destroying a cache leaves nothing behind in a
  * thread that lives on. An exited thread's reader is taken over by the next new thread, with any
  * pins that are still held. A thread finds its reader again through a thread-local note, which
- * names the cache by a number that is never reused: a note about a dead cache matches nothing. */
+ * names the cache by a number that is never reused: a note about a dead cache matches nothing.
+ *
+ * Why the list can be walked with no lock. A reader is complete before a sequentially consistent
+ * store puts it at the head, links never change, and none is freed before the cache. A reader
+ * passes from one thread to the next under the lock in readers.c. */
 #ifndef POOLPROOF_CACHE_READERS_H
 #define POOLPROOF_CACHE_READERS_H
 
@@ -42,27 +46,22 @@ void pp_cache_readers_close(pp_cache_readers *readers);
 bool pp_cache_readers_hold_pins(pp_cache_readers *readers);
 
 /* Applies pp_pin_set_watch to every reader. */
-size_t pp_cache_readers_watch(pp_cache_readers *readers, const pp_cache_entry *entry);
-
-enum {
-    PP_READER_NOTES = 16,
-};
-
-typedef struct pp_reader_note {
-    uint64_t id;
-    pp_cache_reader *reader;
-} pp_reader_note;
-
-extern _Thread_local pp_reader_note pp_reader_notes[PP_READER_NOTES]
-    __attribute__((visibility("hidden")));
-
-/* The slow half of pp_cache_readers_current. */
-pp_cache_reader *pp_cache_readers_join(pp_cache_readers *readers);
+size_t pp_cache_readers_watch(pp_cache_readers *readers, pp_fence fence, pp_cache_entry *entry);
 
 /* Returns the calling thread's reader, or null for lack of memory. */
-static inline pp_cache_reader *pp_cache_readers_current(pp_cache_readers *readers) {
-    const pp_reader_note *note = &pp_reader_notes[readers->id % PP_READER_NOTES];
-    return note->id == readers->id ? note->reader : pp_cache_readers_join(readers);
-}
+pp_cache_reader *pp_cache_readers_current(pp_cache_readers *readers);
+
+/* What a thread last got from a cache with, so that its next hit there need not look for them. Void
+ * unless `id` is that of the cache's readers. */
+typedef struct pp_reader_shortcut {
+    uint64_t id;
+    pp_cache_pin *pin;
+    uint64_t owner;
+} pp_reader_shortcut;
+
+/* In a shared library any other model costs a call. This one takes its 24 bytes from the room that
+ * the C library sets aside for libraries that are opened late. */
+extern _Thread_local pp_reader_shortcut pp_reader_last
+    __attribute__((visibility("hidden"), tls_model("initial-exec")));
 
 #endif

@@ -2,23 +2,14 @@
 
 typedef bool entry_test(const pp_cache_entry *entry, uint64_t wanted);
 
-/* Entries to destroy are gathered in `garbage` until the lock is dropped. */
-static void unlock_and_destroy(pp_cache_store *store, pp_entry_list *garbage) {
-    pthread_mutex_unlock(&store->lock);
-    pp_cache_entry *entry = TAILQ_FIRST(garbage);
-    while (entry) {
-        pp_cache_entry *next = TAILQ_NEXT(entry, link);
-        pp_cache_entry_destroy(entry);
-        entry = next;
-    }
-}
-
 static void move(pp_cache_store *store, pp_cache_entry *entry, pp_entry_place place) {
     if (entry->place == PP_ENTRY_QUEUED) {
         TAILQ_REMOVE(&store->queue, entry, link);
         store->room += pp_cache_entry_charge(entry);
     } else if (entry->place == PP_ENTRY_HELD) {
         TAILQ_REMOVE(&store->held, entry, link);
+    } else if (entry->place == PP_ENTRY_RETIRED) {
+        TAILQ_REMOVE(&store->retired, entry, link);
     }
     entry->place = place;
     if (place == PP_ENTRY_QUEUED) {
@@ -26,21 +17,51 @@ static void move(pp_cache_store *store, pp_cache_entry *entry, pp_entry_place pl
         store->room -= pp_cache_entry_charge(entry);
     } else if (place == PP_ENTRY_HELD) {
         TAILQ_INSERT_TAIL(&store->held, entry, link);
+    } else if (place == PP_ENTRY_RETIRED) {
+        TAILQ_INSERT_TAIL(&store->retired, entry, link);
     }
 }
 
-/* Returns whether `entry` is pinned, in which case the store will hear of its release. */
+/* Returns whether `entry` is pinned, in which case the store will hear of its release. Until the
+ * entry is out of the index and every thread has been fenced, it may overlook a pin. */
 static bool watch_pins(pp_cache_store *store, pp_cache_entry *entry) {
-    entry->watched_pins += pp_cache_readers_watch(&store->readers, entry);
+    entry->watched_pins += pp_cache_readers_watch(&store->readers, store->fence, entry);
     return entry->watched_pins > 0;
 }
 
+/* Removed entries are gathered in `garbage`, so that one fence serves them all. */
 static void remove_entry(pp_cache_store *store, pp_cache_entry *entry, pp_entry_list *garbage) {
     move(store, entry, PP_ENTRY_GONE);
-    /* In this order, so that a pin made after the look finds the bucket changed. */
     pp_cache_index_remove(&store->index, entry);
-    if (!watch_pins(store, entry))
-        TAILQ_INSERT_TAIL(garbage, entry, link);
+    TAILQ_INSERT_TAIL(garbage, entry, link);
+}
+
+static void retire_pinned(pp_cache_store *store, pp_entry_list *garbage) {
+    bool fenced = pp_fence_everyone(store->fence);
+    for (pp_cache_entry *entry = TAILQ_FIRST(garbage), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        /* With no fence there may be a pin that cannot be seen, so count one that never goes. */
+        if (!fenced)
+            entry->watched_pins++;
+        if (watch_pins(store, entry)) {
+            TAILQ_REMOVE(garbage, entry, link);
+            move(store, entry, PP_ENTRY_RETIRED);
+        }
+    }
+}
+
+static void destroy_all(pp_entry_list *list) {
+    for (pp_cache_entry *entry = TAILQ_FIRST(list), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        pp_cache_entry_destroy(entry);
+    }
+}
+
+static void unlock_and_destroy(pp_cache_store *store, pp_entry_list *garbage) {
+    if (!TAILQ_EMPTY(garbage))
+        retire_pinned(store, garbage);
+    pthread_mutex_unlock(&store->lock);
+    destroy_all(garbage);
 }
 
 static void evict(pp_cache_store *store, pp_cache_entry *entry, pp_entry_list *garbage) {
@@ -91,11 +112,11 @@ static void remove_matching(pp_cache_store *store, entry_test *test, uint64_t wa
 }
 
 static bool has_tag(const pp_cache_entry *entry, uint64_t tag) {
-    return entry->tag == tag;
+    return entry->digest.tag == tag;
 }
 
 static bool has_owner(const pp_cache_entry *entry, uint64_t owner) {
-    return entry->owner == owner;
+    return pp_key_serial(&entry->digest) == owner;
 }
 
 static bool is_any(const pp_cache_entry *entry, uint64_t unused) {
@@ -119,10 +140,12 @@ void pp_cache_store_remove_all(pp_cache_store *store) {
 pp_status pp_cache_store_open(pp_cache_store *store, const pp_cache_options *options) {
     size_t budget = options->budget > 0 ? options->budget : SIZE_MAX;
     *store = (pp_cache_store){
+        .fence = pp_fence_choose(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .build_ended = PTHREAD_COND_INITIALIZER,
         .queue = TAILQ_HEAD_INITIALIZER(store->queue),
         .held = TAILQ_HEAD_INITIALIZER(store->held),
+        .retired = TAILQ_HEAD_INITIALIZER(store->retired),
         .room = budget,
         .budget = budget,
     };
@@ -138,6 +161,7 @@ pp_status pp_cache_store_open(pp_cache_store *store, const pp_cache_options *opt
 void pp_cache_store_close(pp_cache_store *store) {
     pp_cache_readers_close(&store->readers);
     pp_cache_store_remove_all(store);
+    destroy_all(&store->retired);
     pp_cache_index_free(&store->index);
     pthread_cond_destroy(&store->build_ended);
     pthread_mutex_destroy(&store->lock);
@@ -158,7 +182,7 @@ static pp_status await_build(pp_cache_store *store, pp_cache_entry *entry, uint6
     if (atomic_load(&entry->state) == PP_ENTRY_BUILDING && entry->builder == reader)
         return PP_BUSY;
     /* Pin first, so that the value is still there however late this thread wakes. */
-    pp_pin_fill(pin, entry);
+    pp_pin_fill(pin, store->fence, entry);
     while (atomic_load(&entry->state) == PP_ENTRY_BUILDING)
         pthread_cond_wait(&store->build_ended, &store->lock);
     pp_cache_entry_touch(entry);
@@ -183,21 +207,27 @@ void pp_cache_store_finish(pp_cache_store *store, pp_cache_entry *entry,
     pthread_mutex_lock(&store->lock);
     if (value)
         entry->value = *value;
-    else if (entry->place != PP_ENTRY_GONE)
+    else if (entry->place == PP_ENTRY_HELD)
         remove_entry(store, entry, &garbage);
     atomic_store(&entry->state, value ? PP_ENTRY_READY : PP_ENTRY_FAILED);
     pthread_cond_broadcast(&store->build_ended);
     unlock_and_destroy(store, &garbage);
 }
 
-void pp_cache_store_unwatch(pp_cache_store *store, pp_cache_entry *entry) {
+void pp_cache_store_unwatch(pp_cache_store *store, pp_cache_pin *pin) {
     pp_entry_list garbage = TAILQ_HEAD_INITIALIZER(garbage);
+    pp_cache_entry *unused = NULL;
     pthread_mutex_lock(&store->lock);
-    if (--entry->watched_pins == 0) {
-        if (entry->place == PP_ENTRY_GONE)
-            TAILQ_INSERT_TAIL(&garbage, entry, link);
-        else
+    pp_cache_entry *entry = pp_pin_unwatch(pin);
+    if (entry && --entry->watched_pins == 0) {
+        if (entry->place == PP_ENTRY_RETIRED) {
+            move(store, entry, PP_ENTRY_GONE);
+            unused = entry;
+        } else {
             enqueue(store, entry, &garbage);
+        }
     }
     unlock_and_destroy(store, &garbage);
+    if (unused)
+        pp_cache_entry_destroy(unused);
 }

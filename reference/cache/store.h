@@ -15,6 +15,7 @@
 typedef TAILQ_HEAD(pp_entry_list, pp_cache_entry) pp_entry_list;
 
 typedef struct pp_cache_store {
+    pp_fence fence;
     pp_cache_readers readers;
     pp_cache_index index; /* written under the lock */
 
@@ -22,6 +23,7 @@ typedef struct pp_cache_store {
     pthread_cond_t build_ended;
     pp_entry_list queue;
     pp_entry_list held;
+    pp_entry_list retired;
     size_t room; /* what the queue leaves of the budget */
     size_t budget;
 } pp_cache_store;
@@ -41,7 +43,7 @@ void pp_cache_store_finish(pp_cache_store *store, pp_cache_entry *entry,
                            const pp_cache_value *value);
 
 /* Counts off a watched pin that has been emptied. */
-void pp_cache_store_unwatch(pp_cache_store *store, pp_cache_entry *entry);
+void pp_cache_store_unwatch(pp_cache_store *store, pp_cache_pin *pin);
 
 void pp_cache_store_remove_tag(pp_cache_store *store, uint64_t tag);
 void pp_cache_store_remove_all(pp_cache_store *store);

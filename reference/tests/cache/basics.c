@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include <stdlib.h>
+
 static pp_status get_parts(pp_cache *cache, const pp_cache_key_part *key, size_t part_count) {
     const pp_cache_request request = {key, part_count, 0, build_number, &(order){0}};
     const void *value = NULL;
@@ -42,6 +44,28 @@ PP_TEST(the_parts_of_a_key_do_not_run_together) {
     }
     CU_ASSERT_EQUAL(get_parts(cache, (pp_cache_key_part[]){{"abc", 3}, {"", 0}}, 2), PP_OK);
     CU_ASSERT_EQUAL(builds, 6);
+    close_cache(cache);
+}
+
+/* Each key has a block of its own size, so that AddressSanitizer sees a read past its end. */
+static void get_with_one_byte_set(pp_cache *cache, size_t size, size_t position) {
+    unsigned char *bytes = calloc(size, 1);
+    CU_ASSERT_PTR_NOT_NULL(bytes);
+    if (bytes && position < size)
+        bytes[position] = 1;
+    CU_ASSERT_EQUAL(get_parts(cache, &(pp_cache_key_part){bytes, size}, 1), PP_OK);
+    free(bytes);
+}
+
+PP_TEST(the_size_and_every_byte_of_a_short_key_count) {
+    pp_cache *cache = open_cache(PP_CACHE_SHARED, 0);
+    for (int round = 0; round < 2; round++) {
+        int keys = 0;
+        for (size_t size = 1; size <= 20; size++)
+            for (size_t position = 0; position <= size; position++, keys++)
+                get_with_one_byte_set(cache, size, position);
+        CU_ASSERT_EQUAL(builds, keys);
+    }
     close_cache(cache);
 }
 

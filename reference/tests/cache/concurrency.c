@@ -114,6 +114,31 @@ PP_TEST(hits_race_with_eviction_and_invalidation) {
     }
 }
 
+static pp_cache_pin *_Atomic passed_pin;
+
+/* Each pin is released by whichever thread comes next, while its own thread wants it back. */
+static void *pass_pins_on(void *argument) {
+    crew *self = argument;
+    for (uint64_t step = self->numbers++; step < 20000; step++) {
+        pp_cache_pin *pin = NULL;
+        expect_ok(self, hold(self->cache, (order){.number = step % 2}, &pin));
+        pp_cache_release(self->cache, atomic_exchange(&passed_pin, pin));
+        if (step % 8 == 0)
+            pp_cache_clear(self->cache);
+    }
+    return NULL;
+}
+
+PP_TEST(no_release_by_another_thread_goes_unheard) {
+    crew team;
+    start(&team, open_cache(PP_CACHE_SHARED, 0), pass_pins_on);
+    join(&team);
+    pp_cache_clear(team.cache);
+    pp_cache_release(team.cache, atomic_exchange(&passed_pin, NULL));
+    CU_ASSERT_EQUAL(live_values, 0);
+    close_cache(team.cache);
+}
+
 static void *pin_zero(void *cache) {
     pp_cache_pin *pin = NULL;
     hold(cache, (order){0}, &pin);
