@@ -69,8 +69,9 @@ void pp_context_release(pp_context *context) {
     free(context);
 }
 
-/* The state only saves asking again and publishes nothing, so relaxed order is enough. */
-static pp_status refresh_state(pp_context *context, pp_context_state *state) {
+/* The state only saves asking again and publishes nothing, so relaxed order is enough. If racing
+ * calls store "gone" and then "lost", the next one asks the driver and puts that right. */
+static inline pp_status refresh_state(pp_context *context, pp_context_state *state) {
     *state = atomic_load_explicit(&context->state, memory_order_relaxed);
     if (*state == PP_CONTEXT_GONE)
         return PP_OK;
@@ -101,6 +102,10 @@ pp_status pp_context_alive(pp_context *context, bool *alive) {
     if (status == PP_OK)
         *alive = state == PP_CONTEXT_LIVE;
     return status;
+}
+
+pp_context_probe pp_context_get_probe(const pp_context *context) {
+    return context->probe;
 }
 
 void *pp_context_native(const pp_context *context) {

@@ -14,7 +14,6 @@ typedef struct cuda_context {
     pp_context base;
     CUdevice device;
     CUcontext primary;
-    unsigned long long primary_id;
     void *green;
 } cuda_context;
 
@@ -87,6 +86,10 @@ static pp_status device_current(unsigned *device) {
     return translate(result);
 }
 
+static int ask_id(void *primary, unsigned long long *id) {
+    return (int)pp_cuda.cuCtxGetId(primary, id);
+}
+
 static pp_status context_open(pp_context *base, unsigned device, void *green) {
     cuda_context *context = (cuda_context *)base;
     unsigned count = 0;
@@ -106,7 +109,8 @@ static pp_status context_open(pp_context *base, unsigned device, void *green) {
         return translate(result);
     context->primary = native;
     context->green = green;
-    result = pp_cuda.cuCtxGetId(context->primary, &context->primary_id);
+    base->probe = (pp_context_probe){.ask = ask_id, .handle = context->primary};
+    result = pp_cuda.cuCtxGetId(context->primary, &base->probe.id);
     if (result == CUDA_SUCCESS && green)
         result = pp_cuda.cuCtxFromGreenCtx(&native, green);
     base->native = native;
@@ -126,7 +130,7 @@ static pp_status context_state(pp_context *base, pp_context_state *state) {
     CUresult result = pp_cuda.cuCtxGetId(context->primary, &id);
     switch (result) {
     case CUDA_SUCCESS:
-        *state = id == context->primary_id ? PP_CONTEXT_LIVE : PP_CONTEXT_GONE;
+        *state = id == base->probe.id ? PP_CONTEXT_LIVE : PP_CONTEXT_GONE;
         return PP_OK;
     case CUDA_ERROR_CONTEXT_IS_DESTROYED: /* reset, and not retained since */
     case CUDA_ERROR_INVALID_CONTEXT:

@@ -48,7 +48,7 @@ typedef struct pp_cuda_library {
 } pp_cuda_library;
 
 /* Read-only, and valid once pp_cuda_library_load has returned true. */
-extern pp_cuda_library pp_cuda;
+extern pp_cuda_library pp_cuda __attribute__((visibility("hidden")));
 
 /* False if there is no driver, or it is older than CUDA 12.0. Thread-safe. */
 bool pp_cuda_library_load(void);

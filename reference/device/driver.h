@@ -4,6 +4,7 @@
 #define POOLPROOF_DEVICE_DRIVER_H
 
 #include "device/event.h"
+#include "device/probe.h"
 #include "device/stream.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@ struct pp_context {
     void *native;
     atomic_size_t references;
     _Atomic pp_context_state state; /* as last seen */
+    pp_context_probe probe;         /* set by context_open */
 };
 
 struct pp_device_stream {

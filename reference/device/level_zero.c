@@ -113,6 +113,11 @@ static pp_status find_engines(level_zero_context *context) {
     return compute < count ? PP_OK : PP_UNSUPPORTED;
 }
 
+static int ask_status(void *context, unsigned long long *id) {
+    (void)id;
+    return (int)zeContextGetStatus(context);
+}
+
 static pp_status context_open(pp_context *base, unsigned device, void *green) {
     (void)green;
     level_zero_context *context = (level_zero_context *)base;
@@ -136,6 +141,7 @@ static pp_status context_open(pp_context *base, unsigned device, void *green) {
             translate(zeContextCreateEx(search.driver, &description, 1, &search.device, &native));
     if (status == PP_OK)
         base->native = native;
+    base->probe = (pp_context_probe){.ask = ask_status, .handle = native};
     context->in_order_lists = version >= IN_ORDER_SINCE;
     return status;
 }

@@ -8,7 +8,11 @@ pp_stream_pool *pp_stream_pool_create(pp_context *context, const pp_device_strea
     size_t bytes = sizeof(pp_stream_pool) + size * sizeof(pp_stream_slot);
     pp_stream_pool *pool = aligned_alloc(line, (bytes + line - 1) / line * line);
     if (pool)
-        *pool = (pp_stream_pool){.context = context, .options = *options, .size = size};
+        *pool = (pp_stream_pool){.context = context,
+                                 .options = *options,
+                                 .probe = pp_context_get_probe(context),
+                                 .size = size,
+                                 .size_is_power_of_two = (size & (size - 1)) == 0};
     return pool;
 }
 

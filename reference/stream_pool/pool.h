@@ -8,6 +8,7 @@
 #ifndef POOLPROOF_STREAM_POOL_POOL_H
 #define POOLPROOF_STREAM_POOL_POOL_H
 
+#include "device/probe.h"
 #include "device/stream.h"
 
 #include <poolproof/stream_pool.h>
@@ -29,15 +30,22 @@ typedef struct pp_stream_slot {
 } pp_stream_slot;
 
 struct pp_stream_pool {
-    /* On a cache line of its own, since it is all that a pick writes. */
-    alignas(64) _Atomic uint64_t turn;
-    char rest_of_line[64 - sizeof(uint64_t)];
+    /* It is all that a pick writes, so it has to itself a pair of cache lines, which processors
+     * fetch together. */
+    alignas(128) _Atomic uint64_t turn;
+    char rest_of_lines[128 - sizeof(uint64_t)];
 
     pp_stream_pool *next;
     pp_context *context;
     pp_device_stream_options options;
+    pp_context_probe probe;
     unsigned size;
+    bool size_is_power_of_two;
     _Atomic unsigned filled;
+
+    /* What it was full for, so that a pick which finds it dead can start again. Set once. */
+    pp_stream_registry *registry;
+    pp_stream_request request;
 
     /* Guarded by the lock. */
     pp_stream_loan *spares;
@@ -46,11 +54,16 @@ struct pp_stream_pool {
     pp_stream_slot ring[];
 };
 
-/* Returns the ring's next stream, or null if it is not full yet. Needs no lock. */
+static inline bool pp_stream_pool_is_full(pp_stream_pool *pool) {
+    return atomic_load_explicit(&pool->filled, memory_order_acquire) == pool->size;
+}
+
+/* Returns the next stream of a ring that is full. Needs no lock. */
 static inline void *pp_stream_pool_rotate(pp_stream_pool *pool) {
-    if (atomic_load_explicit(&pool->filled, memory_order_acquire) < pool->size)
-        return NULL;
     uint64_t turn = atomic_fetch_add_explicit(&pool->turn, 1, memory_order_relaxed);
+    /* On some processors a division takes as long as the rest of the pick. */
+    if (PP_USUALLY(pool->size_is_power_of_two))
+        return pool->ring[turn & (pool->size - 1)].native;
     return pool->ring[turn % pool->size].native;
 }
 

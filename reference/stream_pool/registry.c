@@ -109,6 +109,24 @@ static inline pp_status resolve(const registry_state *state, const pp_stream_req
     return status == PP_OK && address->device >= state->device_count ? PP_INVALID : status;
 }
 
+static pp_stream_pool *_Atomic *full_pool(registry_state *state, const pp_stream_request *request) {
+    unsigned level = (unsigned)request->priority + PP_STREAM_PRIORITY_MOST;
+    return &state->devices[request->place.device].full[level][request->use];
+}
+
+static void publish_full(registry_state *state, const pp_pool_address *address,
+                         pp_stream_pool *pool) {
+    if (pool->registry)
+        return;
+    pool->registry = &state->borrowed;
+    pool->request = (pp_stream_request){
+        .place = {.kind = PP_PLACE_DEVICE, .device = address->device},
+        .use = address->transfer ? PP_STREAM_TRANSFER : PP_STREAM_COMPUTE,
+        .priority = address->priority,
+    };
+    atomic_store_explicit(full_pool(state, &pool->request), pool, memory_order_release);
+}
+
 static pp_status pick_with_lock(registry_state *state, const pp_pool_address *address,
                                 pp_stream *stream) {
     pp_stream_pool *pool = NULL;
@@ -118,14 +136,17 @@ static pp_status pick_with_lock(registry_state *state, const pp_pool_address *ad
         pp_sites_open(&state->devices[address->device], &state->options, address, &pool);
     if (status == PP_OK)
         status = pp_stream_pool_pick(pool, &native);
+    if (status == PP_OK && !address->green && pp_stream_pool_is_full(pool))
+        publish_full(state, address, pool);
     pthread_mutex_unlock(&state->lock);
     if (status == PP_OK)
         *stream = (pp_stream){native, pool->context, address->device};
     return status;
 }
 
-pp_status pp_stream_registry_pick(pp_stream_registry *registry, const pp_stream_request *request,
-                                  pp_stream *stream) {
+/* Serves any request. Kept out of line, so that the commonest pick saves no registers for it. */
+__attribute__((noinline)) static pp_status
+pick_any(pp_stream_registry *registry, const pp_stream_request *request, pp_stream *stream) {
     if (!registry || !request || !stream)
         return PP_INVALID;
     if (request->place.kind == PP_PLACE_USER_STREAM) {
@@ -139,10 +160,31 @@ pp_status pp_stream_registry_pick(pp_stream_registry *registry, const pp_stream_
         return status;
 
     pp_stream_pool *pool = pp_sites_find(&state->devices[address.device], &address);
-    void *native = pool ? pp_stream_pool_rotate(pool) : NULL;
-    if (!native)
+    if (!pool || !pp_stream_pool_is_full(pool))
         return pick_with_lock(state, &address, stream);
-    *stream = (pp_stream){native, pool->context, address.device};
+    *stream = (pp_stream){pp_stream_pool_rotate(pool), pool->context, address.device};
+    return PP_OK;
+}
+
+/* Returns the full pool for a request that names a device and needs no clamping, or null. */
+static pp_stream_pool *find_full(registry_state *state, const pp_stream_request *request) {
+    if (PP_RARELY(request->place.kind != PP_PLACE_DEVICE) ||
+        PP_RARELY(request->place.device >= state->device_count) ||
+        PP_RARELY((unsigned)request->use > PP_STREAM_TRANSFER) ||
+        PP_RARELY(request->priority < -PP_STREAM_PRIORITY_MOST ||
+                  request->priority > PP_STREAM_PRIORITY_MOST))
+        return NULL;
+    return atomic_load_explicit(full_pool(state, request), memory_order_acquire);
+}
+
+pp_status pp_stream_registry_pick(pp_stream_registry *registry, const pp_stream_request *request,
+                                  pp_stream *stream) {
+    pp_stream_pool *pool = registry && request ? find_full(registry->state, request) : NULL;
+    if (PP_RARELY(!pool) || PP_RARELY(!stream))
+        return pick_any(registry, request, stream);
+    if (!pp_probe_confirms_life(&pool->probe))
+        return pick_any(pool->registry, &pool->request, stream);
+    *stream = (pp_stream){pp_stream_pool_rotate(pool), pool->context, pool->request.place.device};
     return PP_OK;
 }
 

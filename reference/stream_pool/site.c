@@ -7,6 +7,13 @@ static void empty_pools(pp_site *site) {
         pp_stream_pool_empty(pool);
 }
 
+static void forget_full_pools(pp_site_list *sites) {
+    for (size_t level = 0; level < PP_STREAM_PRIORITIES; level++)
+        for (size_t use = 0; use < 2; use++)
+            if (atomic_load_explicit(&sites->full[level][use], memory_order_relaxed))
+                atomic_store_explicit(&sites->full[level][use], NULL, memory_order_relaxed);
+}
+
 static pp_status add_site(pp_site_list *sites, pp_api api, const pp_pool_address *address,
                           pp_site **added) {
     pp_site *site = malloc(sizeof *site);
@@ -35,6 +42,8 @@ static pp_status open_site(pp_site_list *sites, pp_api api, const pp_pool_addres
     if (status != PP_OK)
         return status;
     if (!alive) {
+        if (!site->green)
+            forget_full_pools(sites);
         empty_pools(site);
         return add_site(sites, api, address, opened);
     }

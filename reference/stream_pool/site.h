@@ -4,7 +4,12 @@
  * Why the lists can be read with no lock. Sites and pools are complete before a release store puts
  * them at the head of a list, heads are read with acquire, links never change, and nothing is freed
  * before the registry is. So a dead site's streams are destroyed at once, but its few hundred bytes
- * and its context stay, since another pick may be asking that context whether it is alive. */
+ * and its context stay, since another pick may be asking that context whether it is alive.
+ *
+ * A pool enters `full` in the same way, by a release store after its last stream. A pick that finds
+ * it there after a reset is told by the driver, and so never takes a stream that is being
+ * destroyed.
+ */
 #ifndef POOLPROOF_STREAM_POOL_SITE_H
 #define POOLPROOF_STREAM_POOL_SITE_H
 
@@ -17,9 +22,15 @@ typedef struct pp_site {
     pp_stream_pool *_Atomic pools;
 } pp_site;
 
+enum {
+    PP_STREAM_PRIORITIES = 2 * PP_STREAM_PRIORITY_MOST + 1
+};
+
 /* The sites of one device, newest first. */
 typedef struct pp_site_list {
     pp_site *_Atomic first;
+    /* By priority and use, the whole device's pools that are full, until a reset is noticed. */
+    pp_stream_pool *_Atomic full[PP_STREAM_PRIORITIES][2];
 } pp_site_list;
 
 /* Names one pool of a registry. */
