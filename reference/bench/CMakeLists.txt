@@ -22,4 +22,6 @@ endfunction()
 pkg_check_modules(TBB QUIET IMPORTED_TARGET tbb)
 
 add_subdirectory(thread_pool)
+add_subdirectory(cache)
+add_subdirectory(device)
 add_subdirectory(harness)

@@ -9,6 +9,12 @@
             {"OpenMP, static", "pool-openmp", "static"},                                           \
     }
 
+#define CACHES                                                                                     \
+    {                                                                                              \
+        {"reference", "cache-reference", NULL}, {"liburcu, QSBR", "cache-urcu", NULL},             \
+            {"oneTBB, LRU", "cache-tbb", NULL},                                                    \
+    }
+
 const pp_figure pp_figures[] = {
     {.name = "for_2",
      .meaning = "a loop of 2 items in which the worker must take part",
@@ -59,6 +65,55 @@ const pp_figure pp_figures[] = {
      .contenders = {{"empty work callbacks", "pool-reference", "callbacks"},
                     {"none", "pool-reference", "session"}}},
 
+    {.name = "cache_hit",
+     .meaning = "a hit among 1,024 keys of 16 bytes, with its pin and release",
+     .target = 1.0,
+     .contenders = CACHES},
+    {.name = "stream_pick",
+     .meaning = "a warm pick, over a bare increment, index and query of the context",
+     .kind = PP_WORST_PAIR,
+     .target = 1.5,
+     .also_alone = true,
+     .rounds = 5,
+     .contenders = {{"Level Zero", "device-reference", "level-zero"},
+                    {"  bare", "device-level-zero", "level-zero"},
+#ifdef PP_HAVE_CUDA
+                    {"CUDA", "device-reference", "cuda"},
+                    {"  bare", "device-cuda", "cuda"}
+#endif
+     }},
+    {.name = "launch",
+     .meaning = "a launch with no output event, over the same bare calls to the simulator",
+     .kind = PP_WORST_PAIR,
+     .target = 2.0,
+     .also_alone = true,
+     .rounds = 3,
+     .contenders = {{"Level Zero, in order", "device-reference", "level-zero"},
+                    {"  bare", "device-level-zero", "level-zero"},
+                    {"Level Zero, unordered", "device-reference", "level-zero,out-of-order"},
+                    {"  bare", "device-level-zero", "level-zero,out-of-order"},
+#ifdef PP_HAVE_CUDA
+                    {"CUDA, in order", "device-reference", "cuda"},
+                    {"  bare", "device-cuda", "cuda"},
+                    {"CUDA, unordered", "device-reference", "cuda,out-of-order"},
+                    {"  bare", "device-cuda", "cuda"}
+#endif
+     }},
+    {.name = "launch_extras",
+     .meaning =
+         "a launch that needs more calls (a barrier; a push and a pop), over the launch alone",
+     .kind = PP_WORST_PAIR,
+     .workload = "launch",
+     .threads = 1,
+     .rounds = 3,
+     .contenders = {{"Level Zero, in order", "device-reference", "level-zero"},
+                    {"  bare, unordered", "device-level-zero", "level-zero,out-of-order"},
+#ifdef PP_HAVE_CUDA
+                    {"CUDA, no context", "device-reference", "cuda,no-context"},
+                    {"  bare, in its context", "device-cuda", "cuda"}
+#endif
+     }},
+
     {.name = "runner",
      .meaning = "each of 1,000 trivial cases",
      .rounds = 3,
@@ -76,6 +131,12 @@ const pp_figure pp_figures[] = {
      .workload = "for_even",
      .rounds = 3,
      .contenders = EVEN_LOOPS},
+    {.name = "cache_scaling",
+     .meaning = "cache_hit, by the number of threads",
+     .kind = PP_SCALING,
+     .workload = "cache_hit",
+     .rounds = 3,
+     .contenders = CACHES},
 };
 
 const size_t pp_figure_count = sizeof pp_figures / sizeof *pp_figures;

@@ -2,6 +2,7 @@
 #ifndef POOLPROOF_BENCH_DRIVER_FIGURES_H
 #define POOLPROOF_BENCH_DRIVER_FIGURES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define PP_MOST_CONTENDERS 8
@@ -15,6 +16,7 @@ typedef struct pp_contender {
 
 typedef enum pp_figure_kind {
     PP_RATIO,      /* the first contender's time over the best of the others' */
+    PP_WORST_PAIR, /* contenders come in pairs, ours first: the highest of the pairs' ratios */
     PP_CORE_SHARE, /* the first contender's own value */
     PP_SCALING,    /* the first contender's speed on every core over its speed on one */
 } pp_figure_kind;
@@ -26,6 +28,7 @@ typedef struct pp_figure {
     double target;        /* at most; 0 for none */
     const char *workload; /* null for `name` */
     unsigned threads;     /* 0 for 2; all but PP_SCALING run on 2 cores */
+    bool also_alone;      /* it is measured with one thread as well, and the worse figure counts */
     unsigned rounds;      /* 0 for the usual number */
     const char *share;    /* what the first contender's samples give a share of; may be null */
     pp_contender contenders[PP_MOST_CONTENDERS]; /* ours first */

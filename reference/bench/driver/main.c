@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     USUAL_THREADS = 2,
@@ -73,18 +74,32 @@ static bool is_wanted(const request *asked, const pp_figure *figure) {
     return false;
 }
 
-static double compare_with_peers(const request *asked, const pp_figure *figure) {
-    unsigned threads = figure->threads ? figure->threads : USUAL_THREADS;
+static double worst_pair(const pp_measurement *measured) {
+    double worst = 0;
+    for (unsigned index = 1; index < measured->contenders; index += 2)
+        worst = MAX(worst, measured->values[index - 1].median / measured->values[index].median);
+    return worst;
+}
+
+static double compare_with(const request *asked, const pp_figure *figure, unsigned threads) {
     pp_measurement measured = pp_measure(figure, threads, USUAL_CORES, asked->rounds);
     if (!asked->json)
         pp_table_rows(figure, &measured, threads, NULL);
     if (figure->kind == PP_CORE_SHARE)
         return measured.values[0].median;
+    if (figure->kind == PP_WORST_PAIR)
+        return worst_pair(&measured);
     double best = measured.values[1].median;
     for (unsigned index = 2; index < measured.contenders; index++)
         if (measured.values[index].median < best)
             best = measured.values[index].median;
     return measured.values[0].median / best;
+}
+
+static double compare_with_peers(const request *asked, const pp_figure *figure) {
+    double alone = figure->also_alone ? compare_with(asked, figure, 1) : 0;
+    double value = compare_with(asked, figure, figure->threads ? figure->threads : USUAL_THREADS);
+    return MAX(alone, value);
 }
 
 /* With 1, 2, 4... threads, and last with one for each core. */

@@ -1,0 +1,95 @@
+/* Bare calls to Level Zero, through its loader. It has no context ids, so a pick asks for the
+ * context's status. */
+#include "rig.h"
+
+#include <level_zero/ze_api.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#define IN_ORDER_SINCE ZE_MAKE_VERSION(1, 7)
+#define IN_ORDER_FLAG ZE_BIT(1) /* ZE_COMMAND_QUEUE_FLAG_IN_ORDER, which older headers lack */
+
+static ze_context_handle_t context;
+static ze_kernel_handle_t kernel;
+static void *lists[PP_RIG_STREAMS];
+static bool needs_barriers; /* the only way to keep order before Level Zero 1.7 */
+
+static struct { alignas(128) _Atomic uint64_t turn; } ring;
+
+static void must(ze_result_t result) {
+    pp_bench_check(result == ZE_RESULT_SUCCESS, "every call to succeed");
+}
+
+static void load_kernel(ze_device_handle_t device) {
+    const ze_module_desc_t source = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                     .format = ZE_MODULE_FORMAT_IL_SPIRV,
+                                     .inputSize = sizeof PP_RIG_IMAGE,
+                                     .pInputModule = (const uint8_t *)PP_RIG_IMAGE};
+    const ze_kernel_desc_t entry = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "nop"};
+    ze_module_handle_t module;
+    must(zeModuleCreate(context, device, &source, &module, NULL));
+    must(zeKernelCreate(module, &entry, &kernel));
+    must(zeKernelSetGroupSize(kernel, 1, 1, 1));
+}
+
+static void start(const pp_setting *setting) {
+    bool in_order = !pp_rig_start(setting).out_of_order;
+    ze_driver_handle_t driver;
+    ze_device_handle_t device;
+    ze_api_version_t version;
+    must(zeInit(ZE_INIT_FLAG_GPU_ONLY));
+    must(zeDriverGet(&(uint32_t){1}, &driver));
+    must(zeDeviceGet(driver, &(uint32_t){1}, &device));
+    must(zeDriverGetApiVersion(driver, &version));
+    must(zeContextCreate(driver, &(ze_context_desc_t){.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC},
+                         &context));
+    load_kernel(device);
+
+    needs_barriers = in_order && version < IN_ORDER_SINCE;
+    const ze_command_queue_desc_t description = {
+        .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+        .flags = in_order && !needs_barriers ? IN_ORDER_FLAG : 0,
+        .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+    for (size_t index = 0; index < PP_RIG_STREAMS; index++) {
+        ze_command_list_handle_t list;
+        must(zeCommandListCreateImmediate(context, device, &description, &list));
+        lists[index] = list;
+    }
+}
+
+static void pick(void *unused, unsigned thread, size_t repeats) {
+    (void)unused, (void)thread;
+    uintptr_t sum = 0;
+    for (size_t repeat = 0; repeat < repeats; repeat++) {
+        must(zeContextGetStatus(context));
+        uint64_t turn = atomic_fetch_add_explicit(&ring.turn, 1, memory_order_relaxed);
+        sum += (uintptr_t)lists[turn % PP_RIG_STREAMS];
+    }
+    pp_rig_picked(repeats, sum);
+}
+
+static pp_sample stream_pick(const pp_setting *setting) {
+    start(setting);
+    return pp_rig_time_picks(setting, pick, NULL, lists);
+}
+
+static void launch_kernels(void *unused, unsigned thread, size_t repeats) {
+    (void)unused;
+    const ze_group_count_t groups = {1, 1, 1};
+    while (repeats-- > 0) {
+        if (needs_barriers)
+            must(zeCommandListAppendBarrier(lists[thread], NULL, 0, NULL));
+        must(zeCommandListAppendLaunchKernel(lists[thread], kernel, &groups, NULL, 0, NULL));
+    }
+}
+
+static pp_sample launch(const pp_setting *setting) {
+    start(setting);
+    double time = pp_bench_time_threads(setting->threads, launch_kernels, NULL);
+    /* The simulator refuses this if a command has not ended. */
+    for (size_t index = 0; index < PP_RIG_STREAMS; index++)
+        must(zeCommandListDestroy(lists[index]));
+    return (pp_sample){.value = time};
+}
+
+const pp_workload pp_workloads[] = {{"stream_pick", stream_pick}, {"launch", launch}, {0}};
