@@ -5,7 +5,9 @@
  *
  * Each index runs once. A compare-and-swap that lowers `open_seats` from n gives seat n to one
  * thread, and one that advances a share's `next` gives those indexes to one thread. The second
- * passes no data, so it is relaxed. The caller leaves no share until it has seen it used up.
+ * passes no data, so it is relaxed. The caller leaves no share until it has seen it used up,
+ * and `next` only rises during a loop, so a stale reading can only fail a swap. The clock sizes
+ * chunks, and decides nothing else.
  *
  * A helper sees the right loop. It reads nothing of the slot until it holds a seat, and taking one
  * acquires the store that opened them. If the slot has passed to another loop between the helper's
@@ -21,37 +23,76 @@
 #include "loop.h"
 
 #include "pool.h"
+#include "spin.h"
 #include "visit.h"
 
-/* Chunks start at one index and grow, in case the first are the costly ones; and they shrink with
- * what is left of a share, so that all threads end together. */
+/* Taking a chunk costs as much as ten empty items, and far more in a share that two threads are
+ * using, so there are few. In each share they start at one index and grow, in case its first are
+ * the costly ones. They shrink with what is left, so that all threads end together. But a thread
+ * that has found the items cheap takes a share's last few, the crumb, whole. */
 enum {
-    CHUNK_GROWTH = 2,
-    CHUNKS_IN_REMAINDER = 4
+    CHUNK_GROWTH = 8,
+    CHUNKS_IN_SHARE = 8, /* at least, unless that makes them smaller than CHEAP_CHUNK */
+    CHUNKS_IN_REMAINDER = 2,
+    CHEAP_CHUNK = 64,
+    CRUMB = 128,
+    BRIEF_NANOSECONDS = 10000
 };
+
+/* One thread's part in a loop. */
+typedef struct stint {
+    pp_loop_body body;
+    void *context;
+    size_t largest_chunk;
+    size_t indexes_run;
+    uint64_t brief_until; /* 0 once that has passed, or if the loop is too short to gain */
+} stint;
 
 static void run_indexes(pp_loop_body body, void *context, size_t begin, size_t end) {
     for (size_t index = begin; index < end; index++)
         body(context, index);
 }
 
-static size_t chunk_size(size_t remaining, size_t limit) {
-    size_t size = remaining / CHUNKS_IN_REMAINDER;
-    if (size > limit)
-        return limit;
+static size_t smaller(size_t left, size_t right) {
+    return left < right ? left : right;
+}
+
+static stint begin_stint(const pp_loop *loop) {
+    stint own = {.body = loop->body, .context = loop->context, .largest_chunk = CHEAP_CHUNK};
+    if (loop->share_length / CHUNKS_IN_SHARE > CHEAP_CHUNK)
+        own.largest_chunk = loop->share_length / CHUNKS_IN_SHARE;
+    if (loop->share_length > CHEAP_CHUNK)
+        own.brief_until = pp_clock_nanoseconds() + BRIEF_NANOSECONDS;
+    return own;
+}
+
+/* Whether the thread has run at least two chunks' worth, all in a brief time. */
+static bool items_are_cheap(stint *own) {
+    if (own->brief_until == 0 || own->indexes_run <= CHUNK_GROWTH)
+        return false;
+    if (pp_clock_nanoseconds() > own->brief_until)
+        own->brief_until = 0;
+    return own->brief_until != 0;
+}
+
+static size_t chunk_size(stint *own, size_t remaining, size_t limit) {
+    if (remaining <= CRUMB && items_are_cheap(own))
+        return remaining;
+    size_t size = smaller(remaining / CHUNKS_IN_REMAINDER, limit);
     return size > 0 ? size : 1;
 }
 
-static void run_share(pp_share *share, pp_loop_body body, void *context) {
+static void run_share(pp_share *share, stint *own) {
     size_t limit = 1;
     size_t begin = atomic_load_explicit(&share->next, memory_order_relaxed);
     while (begin < share->end) {
-        size_t size = chunk_size(share->end - begin, limit);
+        size_t size = chunk_size(own, share->end - begin, limit);
         if (!atomic_compare_exchange_weak_explicit(&share->next, &begin, begin + size,
                                                    memory_order_relaxed, memory_order_relaxed))
             continue;
-        run_indexes(body, context, begin, begin + size);
-        limit = size * CHUNK_GROWTH;
+        run_indexes(own->body, own->context, begin, begin + size);
+        own->indexes_run += size;
+        limit = smaller(size * CHUNK_GROWTH, own->largest_chunk);
         begin = atomic_load_explicit(&share->next, memory_order_relaxed);
     }
 }
@@ -63,18 +104,19 @@ static bool has_shares(const pp_loop *loop) {
 }
 
 static void run_seat(const pp_loop *loop, unsigned seat) {
-    pp_loop_body body = loop->body;
-    void *context = loop->context;
     if (!has_shares(loop)) {
-        body(context, seat);
+        loop->body(loop->context, seat);
         return;
     }
     pp_share *shares = loop->shares;
     unsigned seats = loop->seats;
-    for (unsigned share = seat; share < seats; share++)
-        run_share(&shares[share], body, context);
-    for (unsigned share = 0; share < seat; share++)
-        run_share(&shares[share], body, context);
+    stint own = begin_stint(loop);
+    /* Seats are taken from the top, so the shares without a holder lie between the caller's and the
+     * helpers'. The two work towards each other, and seldom meet in one share. */
+    for (unsigned share = seat + 1; share-- > 0;)
+        run_share(&shares[share], &own);
+    for (unsigned share = seat + 1; share < seats; share++)
+        run_share(&shares[share], &own);
 }
 
 /* Returns 0 if no seat is open. */
@@ -130,6 +172,7 @@ static void deal_shares(pp_loop *loop) {
         begin += each + (seat < left_over ? 1 : 0);
         share->end = begin;
     }
+    loop->share_length = each;
 }
 
 static void open_seats(pp_thread_pool *pool, pp_loop *loop) {

@@ -15,14 +15,16 @@ typedef struct pp_share {
 typedef struct pp_loop {
     PP_OWN_CACHE_LINE atomic_uint open_seats;
     pp_latch helpers; /* seats other than the caller's that are open or at work */
-    atomic_bool in_use;
     bool has_tokens;
     unsigned seats; /* counting the caller's */
     size_t count;
+    size_t share_length; /* the first few have one more */
     pp_loop_body body;
     void *context;
     const pp_client *client;
     pp_share *shares;
+    /* Apart, or reserving and freeing the slot would each take that line from the idle workers. */
+    PP_OWN_CACHE_LINE atomic_bool in_use;
 } pp_loop;
 
 /* pp_thread_pool_parallel_for, on behalf of `client`. */

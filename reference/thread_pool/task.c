@@ -1,10 +1,19 @@
 /* A task counts in its client's latch from before it is queued until after its last callback. What
  * it submits is counted before it ends itself, so the latch cannot touch zero in between, and a
- * client that has seen zero can be freed. */
+ * client that has seen zero can be freed. The addition may be relaxed: the queue orders it before
+ * the task's own subtraction, and program order before that of the task that submits.
+ *
+ * The latch's cache line would cross between submitter and worker for every task, so a worker takes
+ * a streak of one client's tasks off together. That keeps no waiter waiting: it holds a count back
+ * only while it runs another task that counts in the same latch, or looks once for one. */
 #include "task.h"
 
 #include "pool.h"
 #include "visit.h"
+
+enum {
+    LONGEST_STREAK = 64
+};
 
 static void run_job(const pp_job *job) {
     pp_client_start(job->client, job->token);
@@ -68,12 +77,27 @@ void pp_task_wait(const pp_thread_pool *pool, pp_client *client) {
         pp_latch_wait(&client->tasks, pool->spin_nanoseconds);
 }
 
+/* Runs `job` and that client's next ones, unless a loop wants help. Returns true if it has popped
+ * another client's into `job`. */
+static bool run_streak(pp_worker *worker, pp_job *job) {
+    pp_client *client = job->client;
+    uint32_t ended = 0;
+    bool popped;
+    do {
+        run_job(job);
+        popped = ++ended < LONGEST_STREAK && !pp_loop_wants_help(worker->pool) &&
+                 pop_anywhere(worker, job);
+    } while (popped && job->client == client);
+    pp_latch_finish(&client->tasks, ended);
+    return popped;
+}
+
 bool pp_task_run_next(pp_worker *worker) {
     pp_job job;
     if (!pop_anywhere(worker, &job))
         return false;
-    run_job(&job);
-    pp_latch_finish(&job.client->tasks, 1);
+    while (run_streak(worker, &job))
+        continue;
     return true;
 }
 

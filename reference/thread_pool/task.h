@@ -10,7 +10,7 @@ void pp_task_submit(pp_thread_pool *pool, pp_client *client, pp_task task, void 
 /* Returns when `client` has no task left on any pool. `pool` is one of those that it uses. */
 void pp_task_wait(const pp_thread_pool *pool, pp_client *client);
 
-/* Runs a task from the worker's queue, or else from another's. Returns false if it found none. */
+/* Runs some tasks from the worker's queue, or else from others'. Returns false if it found none. */
 bool pp_task_run_next(pp_worker *worker);
 
 /* Whether any queue holds a task. Its loads are sequentially consistent. */

@@ -1,3 +1,9 @@
+/* A worker looks for work, spins for a while, and then sleeps as parking.c describes.
+ *
+ * Every worker sees the order to stop. `stopping` is written sequentially consistently before the
+ * wake-up, and read so in the last look before sleep, just as work is. The relaxed reading of it
+ * only cuts a spin short. A worker's `pinned` is ordered before its creator's reading by the
+ * `pinning` latch. */
 #include "worker.h"
 
 #include "pool.h"

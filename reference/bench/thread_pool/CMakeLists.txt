@@ -1,3 +1,6 @@
+# The peers get the alignment that the reference gives its own loop over items.
+add_compile_options(-falign-loops=32)
+
 add_library(pp-pool-workloads OBJECT workloads.c)
 target_link_libraries(pp-pool-workloads PUBLIC pp-contender)
 

@@ -97,6 +97,27 @@ PP_TEST(a_helper_that_another_session_keeps_busy_is_abandoned) {
     pp_environment_release(environment);
 }
 
+PP_TEST(a_session_does_not_wait_for_the_task_that_follows_its_own) {
+    pp_environment *environment = make_environment();
+    pp_session *session = make_session(environment, NULL, NULL);
+    pp_session *hog = make_session(environment, NULL, NULL);
+    blocker first, last;
+    blocker_init(&first);
+    blocker_init(&last);
+    atomic_size_t done = 0;
+    pp_session_submit(session, PP_INTRA_OP, blocker_run, &first);
+    for (int task = 0; task < 100; task++)
+        pp_session_submit(session, PP_INTRA_OP, count_task, &done);
+    pp_session_submit(hog, PP_INTRA_OP, blocker_run, &last);
+
+    sem_post(&first.released);
+    CU_ASSERT_EQUAL(pp_session_release(session), PP_OK);
+    CU_ASSERT_EQUAL(done, 100);
+    sem_post(&last.released);
+    CU_ASSERT_EQUAL(pp_session_release(hog), PP_OK);
+    pp_environment_release(environment);
+}
+
 PP_TEST(every_token_ends_once) {
     pp_environment *environment = make_environment();
     tokens counts = {0};

@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_INDEXES = 5000,
@@ -106,5 +107,26 @@ PP_TEST(a_helper_takes_over_the_share_of_a_stalled_thread) {
     sem_init(&state.others_done, 0, 0);
     pp_thread_pool_parallel_for(pool, MOST_INDEXES, stall_first_index, &state);
     CU_ASSERT_EQUAL(state.others, MOST_INDEXES - 1);
+    pp_thread_pool_destroy(pool);
+}
+
+enum {
+    COSTLY_INDEXES = 200
+};
+
+static void stall_last_but_one(void *last_ran, size_t index) {
+    usleep(20);
+    if (index == COSTLY_INDEXES - 2)
+        sem_wait(last_ran);
+    else if (index == COSTLY_INDEXES - 1)
+        sem_post(last_ran);
+}
+
+PP_TEST(costly_items_are_shared_out_to_the_last) {
+    pp_thread_pool *pool = make_pool((pp_thread_pool_options){.threads = 2});
+    sem_t last_ran;
+    sem_init(&last_ran, 0, 0);
+    CU_ASSERT_EQUAL(
+        pp_thread_pool_parallel_for(pool, COSTLY_INDEXES, stall_last_but_one, &last_ran), PP_OK);
     pp_thread_pool_destroy(pool);
 }
