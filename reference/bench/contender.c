@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct timed_thread {
     void *context;
     unsigned index;
     pthread_barrier_t *warm; /* null for a thread on its own */
+    const cpu_set_t *cores;  /* likewise */
     pthread_t thread;
     double began, ended, repeats;
 } timed_thread;
@@ -47,8 +49,22 @@ static size_t warm_up(const timed_thread *timed) {
     return repeats;
 }
 
+/* Left alone, two threads often share a core for a whole sample, and then do not contend. */
+static void bind_to_own_core(const timed_thread *timed) {
+    unsigned to_skip = timed->index % (unsigned)CPU_COUNT(timed->cores);
+    int core = 0;
+    while (!CPU_ISSET(core, timed->cores) || to_skip-- > 0)
+        core++;
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    CPU_SET(core, &own);
+    pp_bench_check(sched_setaffinity(0, sizeof own, &own) == 0, "to be bound to a core");
+}
+
 static void *take_sample(void *argument) {
     timed_thread *timed = argument;
+    if (timed->cores)
+        bind_to_own_core(timed);
     size_t repeats = warm_up(timed);
     if (timed->warm)
         pthread_barrier_wait(timed->warm);
@@ -68,12 +84,14 @@ double pp_bench_time(pp_batch batch, void *context) {
 }
 
 double pp_bench_time_threads(unsigned threads, pp_batch batch, void *context) {
+    cpu_set_t cores;
+    pp_bench_check(sched_getaffinity(0, sizeof cores, &cores) == 0, "to read the affinity mask");
     pthread_barrier_t warm;
     timed_thread *all = calloc(threads, sizeof *all);
     pp_bench_check(all && pthread_barrier_init(&warm, NULL, threads) == 0, "memory for threads");
     for (unsigned index = 0; index < threads; index++)
-        all[index] =
-            (timed_thread){.batch = batch, .context = context, .index = index, .warm = &warm};
+        all[index] = (timed_thread){
+            .batch = batch, .context = context, .index = index, .warm = &warm, .cores = &cores};
     for (unsigned index = 1; index < threads; index++)
         pp_bench_check(pthread_create(&all[index].thread, NULL, take_sample, &all[index]) == 0,
                        "a thread to start");

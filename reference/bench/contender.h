@@ -39,8 +39,9 @@ typedef void (*pp_batch)(void *context, unsigned thread, size_t repeats);
  * nanoseconds for a repeat. */
 double pp_bench_time(pp_batch batch, void *context);
 
-/* The same on `threads` threads at once, the caller being thread 0. Returns the nanoseconds that
- * pass for each repeat that any of them does, so perfect scaling divides it by `threads`. */
+/* The same on `threads` threads at once, the caller being thread 0, each bound for good to a core
+ * of its own while there are enough. Returns the nanoseconds that pass for each repeat that any of
+ * them does, so perfect scaling divides it by `threads`. */
 double pp_bench_time_threads(unsigned threads, pp_batch batch, void *context);
 
 /* Monotonic, in nanoseconds. */

@@ -87,7 +87,7 @@ const pp_figure pp_figures[] = {
      .kind = PP_WORST_PAIR,
      .target = 2.0,
      .also_alone = true,
-     .rounds = 3,
+     .rounds = 5,
      .contenders = {{"Level Zero, in order", "device-reference", "level-zero"},
                     {"  bare", "device-level-zero", "level-zero"},
                     {"Level Zero, unordered", "device-reference", "level-zero,out-of-order"},
