@@ -171,6 +171,16 @@ unified() {
     says "the event is complete"
 }
 
+@test "Unified Runtime: a context or a kernel is left half made" {
+    unified v1 0 half_made
+    unified v1 1 half_made context
+    says "zeCommandListDestroy: the stream is null"
+    unified v2 0 half_made
+    says "0 modules are left"
+    unified v2 0 half_made kernel
+    says "1 modules are left"
+}
+
 @test "Unified Runtime: teardown gives up once the device is lost" {
     unified v1 0 lost_device healthy
     unified v1 1 lost_device

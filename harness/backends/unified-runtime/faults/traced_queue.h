@@ -22,11 +22,13 @@
         __VA_ARGS__;                                                                               \
     }
 
-static int live_pools, live_events;
+static int live_pools, live_events, live_modules;
 ON(pool_created, ze_event_pool_create_params_t, live_pools += !result)
 ON(pool_destroyed, ze_event_pool_destroy_params_t, live_pools -= !result)
 ON(event_created, ze_event_create_params_t, live_events += !result)
 ON(event_destroyed, ze_event_destroy_params_t, live_events -= !result)
+ON(module_created, ze_module_create_params_t, live_modules += !result)
+ON(module_destroyed, ze_module_destroy_params_t, live_modules -= !result)
 
 static ze_event_handle_t next_fill_awaits;
 ON(
@@ -92,6 +94,7 @@ static inline ur_queue_handle_t traced_queue(bool out_of_order) {
     zel_core_callbacks_t after = {
         .EventPool = {.pfnCreateCb = pool_created, .pfnDestroyCb = pool_destroyed},
         .Event = {.pfnCreateCb = event_created, .pfnDestroyCb = event_destroyed},
+        .Module = {.pfnCreateCb = module_created, .pfnDestroyCb = module_destroyed},
     };
     zel_tracer_handle_t tracer = new_tracer();
     MUST(zelTracerSetPrologues(tracer, &before));
@@ -101,6 +104,14 @@ static inline ur_queue_handle_t traced_queue(bool out_of_order) {
     MUST(urContextCreate(1, &device, NULL, &context));
     MUST(urUSMDeviceAlloc(context, device, NULL, NULL, 64, &memory));
     return new_queue(out_of_order);
+}
+
+static inline ur_program_handle_t empty_program(void) {
+    static const uint32_t spirv_header[] = {0x07230203, 0x10000, 0, 1, 0};
+    ur_program_handle_t program;
+    MUST(urProgramCreateWithIL(context, spirv_header, sizeof spirv_header, NULL, &program));
+    MUST(urProgramBuild(context, program, NULL));
+    return program;
 }
 
 static inline ur_result_t fill(ur_queue_handle_t queue, ur_event_handle_t *event) {
