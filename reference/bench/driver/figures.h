@@ -29,6 +29,7 @@ typedef struct pp_figure {
     const char *workload; /* null for `name` */
     unsigned threads;     /* 0 for 2; all but PP_SCALING run on 2 cores */
     bool also_alone;      /* it is measured with one thread as well, and the worse figure counts */
+    bool only_if_named;   /* to keep the whole benchmark short */
     unsigned rounds;      /* 0 for the usual number */
     const char *share;    /* what the first contender's samples give a share of; may be null */
     pp_contender contenders[PP_MOST_CONTENDERS]; /* ours first */

@@ -67,7 +67,7 @@ static request parse(int count, char **arguments) {
 
 static bool is_wanted(const request *asked, const pp_figure *figure) {
     if (!asked->names[0])
-        return !asked->json || figure->target > 0;
+        return asked->json ? figure->target > 0 : !figure->only_if_named;
     for (char **name = asked->names; *name; name++)
         if (strcmp(*name, figure->name) == 0)
             return true;

@@ -1,5 +1,5 @@
 # The peers get the alignment that the reference gives its own loop over items.
-add_compile_options(-falign-loops=32)
+add_compile_options(-falign-loops=32 ${PP_ALIGN_BRANCHES})
 
 add_library(pp-pool-workloads OBJECT workloads.c)
 target_link_libraries(pp-pool-workloads PUBLIC pp-contender)
