@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What docs/compatibility.md promises.
+# What docs/compatibility.md promises. The script `surface` says how released.txt is made.
 load ../helpers
 
 setup_file() {
