@@ -24,14 +24,14 @@ typedef enum pp_figure_kind {
 typedef struct pp_figure {
     const char *name;
     const char *meaning;
-    pp_figure_kind kind;
     double target;        /* at most; 0 for none */
     const char *workload; /* null for `name` */
-    unsigned threads;     /* 0 for 2; all but PP_SCALING run on 2 cores */
-    bool also_alone;      /* it is measured with one thread as well, and the worse figure counts */
-    bool only_if_named;   /* to keep the whole benchmark short */
-    unsigned rounds;      /* 0 for the usual number */
     const char *share;    /* what the first contender's samples give a share of; may be null */
+    pp_figure_kind kind;
+    unsigned threads;   /* 0 for 2; all but PP_SCALING run on 2 cores */
+    unsigned rounds;    /* 0 for the usual number */
+    bool also_alone;    /* it is measured with one thread as well, and the worse figure counts */
+    bool only_if_named; /* to keep the whole benchmark short */
     pp_contender contenders[PP_MOST_CONTENDERS]; /* ours first */
 } pp_figure;
 

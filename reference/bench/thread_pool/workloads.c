@@ -138,7 +138,8 @@ static void counted_task(void *context) {
 }
 
 static pp_sample time_tasks(size_t count) {
-    tasks_run.by_caller = tasks_run.by_workers = 0;
+    tasks_run.by_caller = 0;
+    tasks_run.by_workers = 0;
     double began = pp_bench_now();
     for (size_t task = 0; task < count; task++)
         library.submit(counted_task, NULL);
