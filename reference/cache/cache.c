@@ -137,14 +137,15 @@ __attribute__((noinline)) static pp_status get_any(pp_cache *cache, const pp_cac
 
 pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const void **value,
                        pp_cache_pin **pin) {
+    const pp_reader_shortcut last = pp_reader_last;
     if (PP_RARELY(!cache || !request || !request->build || !value || !pin))
         return PP_INVALID;
-    pp_cache_pin *held = pp_reader_last.pin;
-    if (PP_RARELY(pp_reader_last.id != cache->store.readers.id || !pp_pin_is_free(held) ||
+    pp_cache_pin *held = last.pin;
+    if (PP_RARELY(last.id != cache->store.readers.id || !pp_pin_is_free(held) ||
                   !pp_key_is_short(request)))
         return get_any(cache, request, value, pin, NULL);
 
-    const pp_cache_key key = pp_key_make_short(request, pp_reader_last.owner);
+    const pp_cache_key key = pp_key_make_short(request, last.owner);
     pp_cache_entry *entry = try_hit(cache, &key, held);
     if (PP_RARELY(!entry))
         return get_any(cache, request, value, pin, held);

@@ -51,17 +51,16 @@ size_t pp_cache_readers_watch(pp_cache_readers *readers, pp_fence fence, pp_cach
 /* Returns the calling thread's reader, or null for lack of memory. */
 pp_cache_reader *pp_cache_readers_current(pp_cache_readers *readers);
 
-/* What a thread last got from a cache with, so that its next hit there need not look for them. Void
- * unless `id` is that of the cache's readers. */
+/* The pin and the owner of a thread's last request, so that its next one need not look for them.
+ * They count only for the cache whose readers have this `id`. */
 typedef struct pp_reader_shortcut {
     uint64_t id;
     pp_cache_pin *pin;
     uint64_t owner;
 } pp_reader_shortcut;
 
-/* In a shared library any other model costs a call. This one takes its 24 bytes from the room that
- * the C library sets aside for libraries that are opened late. */
-extern _Thread_local pp_reader_shortcut pp_reader_last
-    __attribute__((visibility("hidden"), tls_model("initial-exec")));
+/* Not initial-exec, though that is quicker: a plug-in that links this library would then need
+ * static room for all of its own thread-local variables, and could fail to load. */
+extern _Thread_local pp_reader_shortcut pp_reader_last __attribute__((visibility("hidden")));
 
 #endif

@@ -7,9 +7,7 @@
  * and its context stay, since another pick may be asking that context whether it is alive.
  *
  * A pool enters `full` in the same way, by a release store after its last stream. A pick that finds
- * it there after a reset is told by the driver, and so never takes a stream that is being
- * destroyed.
- */
+ * it there after a reset hears of that from the driver, before it touches a stream. */
 #ifndef POOLPROOF_STREAM_POOL_SITE_H
 #define POOLPROOF_STREAM_POOL_SITE_H
 
