@@ -9,6 +9,8 @@ build_packages=(build-essential cmake ninja-build pkgconf liblua5.4-dev libhwloc
 test_packages=(clang gdb jq libxml2-utils lua5.4 man-db procps)
 # shellcheck disable=SC2034
 slow_test_packages=(chromium file git iproute2 munge slurm-wlm)
+# shellcheck disable=SC2034
+peer_packages=(libtbb-dev liburcu-dev)
 
 step() {
     printf '== %s\n' "$*" >&2
