@@ -1,6 +1,7 @@
 /* The public calls, and the path of a hit, which takes no lock: index.h guesses at an entry, pins.h
- * argues why it can then be read, and a key and state that check out make it the answer. The state
- * is read with acquire, so a ready entry's value is complete. All else is left to store.h. */
+ * argues why it can then be read, and entry.h why the value of one that is ready is complete. The
+ * key is fixed before the entry enters the index, so it can be compared first. All else is left to
+ * store.h. */
 #include "cache/store.h"
 
 #include <stdlib.h>
@@ -55,21 +56,17 @@ void pp_cache_release(pp_cache *cache, pp_cache_pin *pin) {
 /* Returns the ready entry for `key`, or null if that takes the lock to find out. Either way the
  * caller must release `pin`. Inlined, so that a short key stays in registers. */
 __attribute__((always_inline)) static inline pp_cache_entry *
-try_hit(pp_cache *cache, const pp_cache_key *key, pp_cache_pin *pin) {
+try_hit(pp_cache *cache, pp_fence fence, const pp_cache_key *key, pp_cache_pin *pin) {
     pp_cache_entry *guess;
     pp_cache_bucket *bucket = pp_cache_index_guess(&cache->store.index, key->hash, &guess);
     if (!bucket)
         return NULL;
 
-    pp_pin_fill(pin, cache->store.fence, guess);
+    pp_pin_fill(pin, fence, guess);
     pp_cache_entry *entry = atomic_load(&bucket->entry);
-    if (PP_USUALLY(entry == guess) &&
-        atomic_load_explicit(&entry->state, memory_order_acquire) == PP_ENTRY_READY &&
-        pp_cache_entry_matches(entry, key)) {
-        pp_cache_entry_touch(entry);
-        return entry;
-    }
-    return NULL;
+    if (PP_RARELY(entry != guess) || !pp_cache_entry_matches(entry, key))
+        return NULL;
+    return pp_cache_entry_use(entry) ? entry : NULL;
 }
 
 static pp_status build(pp_cache *cache, const pp_cache_request *request, pp_cache_entry *entry) {
@@ -117,12 +114,14 @@ __attribute__((noinline)) static pp_status get_any(pp_cache *cache, const pp_cac
     if (!held)
         return PP_NO_MEMORY;
     uint64_t owner = cache->scope == PP_CACHE_THREAD ? pp_key_owner(reader->serial) : 0;
-    pp_reader_last = (pp_reader_shortcut){cache->store.readers.id, held, owner};
+    /* Only with this fence, so that a hit by the shortcut need not ask which it is. */
+    if (cache->store.fence.by_kernel)
+        pp_reader_last = (pp_reader_shortcut){cache->store.readers.id, held, owner};
     pp_cache_key key;
     if (!pp_key_make(request, owner, &key))
         return PP_INVALID;
 
-    pp_cache_entry *entry = try_hit(cache, &key, held);
+    pp_cache_entry *entry = try_hit(cache, cache->store.fence, &key, held);
     if (!entry)
         pp_cache_release(cache, held);
     while (!entry) {
@@ -146,7 +145,7 @@ pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const v
         return get_any(cache, request, value, pin, NULL);
 
     const pp_cache_key key = pp_key_make_short(request, last.owner);
-    pp_cache_entry *entry = try_hit(cache, &key, held);
+    pp_cache_entry *entry = try_hit(cache, (pp_fence){.by_kernel = true}, &key, held);
     if (PP_RARELY(!entry))
         return get_any(cache, request, value, pin, held);
     *value = entry->value.data;

@@ -34,7 +34,7 @@ typedef struct pp_cache_entry {
     pp_key_digest digest;
 
     _Atomic pp_entry_state state;
-    atomic_bool used;     /* hit since eviction last passed it; only a hint */
+    atomic_bool used;     /* ready, and hit since eviction last passed it */
     pp_cache_value value; /* published by `state` becoming ready */
 
     unsigned char key[]; /* each part's size, then its bytes; nothing for a short key */
@@ -50,7 +50,7 @@ void pp_cache_entry_destroy(pp_cache_entry *entry);
 size_t pp_cache_entry_charge(const pp_cache_entry *entry);
 
 static inline bool pp_cache_entry_matches(const pp_cache_entry *entry, const pp_cache_key *key) {
-    if (!pp_key_digests_match(&entry->digest, &key->digest))
+    if (PP_RARELY(!pp_key_digests_match(&entry->digest, &key->digest)))
         return false;
     const unsigned char *stored = entry->key;
     for (size_t index = 0; index < key->part_count; index++) {
@@ -65,10 +65,16 @@ static inline bool pp_cache_entry_matches(const pp_cache_entry *entry, const pp_
     return true;
 }
 
-/* Writes only the first time, so that a popular entry stays in every core's cache. */
-static inline void pp_cache_entry_touch(pp_cache_entry *entry) {
-    if (PP_RARELY(!atomic_load_explicit(&entry->used, memory_order_relaxed)))
-        atomic_store_explicit(&entry->used, true, memory_order_relaxed);
+/* Returns whether the value is ready, and if so notes the hit. It writes only the first time, so
+ * that a popular entry stays in every core's cache. The note is released by a thread that has
+ * acquired the state, so to acquire the note is to see the value too. */
+static inline bool pp_cache_entry_use(pp_cache_entry *entry) {
+    if (PP_USUALLY(atomic_load_explicit(&entry->used, memory_order_acquire)))
+        return true;
+    if (atomic_load_explicit(&entry->state, memory_order_acquire) != PP_ENTRY_READY)
+        return false;
+    atomic_store_explicit(&entry->used, true, memory_order_release);
+    return true;
 }
 
 #endif

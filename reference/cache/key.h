@@ -51,8 +51,7 @@ static inline uint64_t pp_key_read(const unsigned char *bytes, size_t size) {
 
 /* Every bit of both factors reaches the middle of their product, which this folds together. */
 static inline uint64_t pp_key_mix(uint64_t left, uint64_t right) {
-    unsigned __int128 product = (unsigned __int128)left * right;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return (left * right) ^ (uint64_t)((unsigned __int128)left * right >> 64);
 }
 
 /* pp_key_make, for a key that is known to be short. */

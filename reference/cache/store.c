@@ -185,7 +185,7 @@ static pp_status await_build(pp_cache_store *store, pp_cache_entry *entry, uint6
     pp_pin_fill(pin, store->fence, entry);
     while (atomic_load(&entry->state) == PP_ENTRY_BUILDING)
         pthread_cond_wait(&store->build_ended, &store->lock);
-    pp_cache_entry_touch(entry);
+    (void)pp_cache_entry_use(entry);
     return PP_OK;
 }
 
