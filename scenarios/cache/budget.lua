@@ -113,3 +113,55 @@ pp.scenario("evicted keys leave nothing behind", {
     end, p.resource == "bytes" and 16384 or 64)
   end,
 })
+
+---Ways for an entry to end other than by eviction, each with its own accounting.
+local endings = {
+  ["failed builds"] = function(t, cache, layer)
+    t:try(caches.use, cache, "weights", layer, function() return false end)
+  end,
+  clear = function(_, cache, layer)
+    local _ <close> = cache:weights(layer)
+    cache:clear()
+  end,
+  invalidate = function(_, cache, layer)
+    local _ <close> = cache:weights(layer)
+    cache:invalidate(0)
+  end,
+}
+
+pp.scenario("the budget holds after entries have ended in other ways", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes, by = { "failed builds", "clear", "invalidate" } },
+  run = function(t, p)
+    if p.by ~= "failed builds" then
+      t:need("cache." .. p.by)
+    end
+    local layers = caches.layers(t, 60)
+    local cache <close>, budget = caches.bounded(t, p.scope, 8, layers[1])
+    for index, layer in ipairs(layers) do
+      caches.use(cache, "weights", layers[index % #layers + 1])
+      endings[p.by](t, cache, t:convolution({ weights = 1000 + index }))
+      caches.use(cache, "weights", layer)
+    end
+    for _, layer in ipairs(layers) do
+      caches.use(cache, "weights", layer)
+      t:at_most(cache:counts().live_bytes, budget, "bytes of unpinned values")
+    end
+  end,
+})
+
+pp.scenario("hits leave nothing behind", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes },
+  run = function(t, p)
+    local layers = caches.layers(t, 2)
+    local cache <close> = caches.bounded(t, p.scope, 100, layers[1])
+    t:plateau("bytes", t:size({ quick = 2000, nightly = 50000 }), function(hits)
+      for hit = 1, hits do
+        caches.use(cache, "weights", layers[hit % 2 + 1])
+      end
+    end, 16384)
+  end,
+})

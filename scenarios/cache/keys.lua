@@ -198,3 +198,29 @@ pp.scenario("weights rewritten in place are a new request", {
     end
   end,
 })
+
+pp.scenario("fields that run together make another key", {
+  covers = { "cache.key" },
+  tags = { "leak" },
+  run = function(t)
+    -- Alike as decimal or hexadecimal digits with nothing between, or in a hash of base 31 or 33.
+    local twins = { { 1, 11 }, { 11, 1 }, { 1, 17 }, { 17, 1 }, { 2, 1 }, { 1, 32 }, { 1, 34 } }
+    local cache <close> = t:cache()
+    for first in pairs(shape) do
+      for second in pairs(shape) do
+        for _, twin in ipairs(first ~= second and twins or {}) do
+          local changes = { input_height = 40, input_width = 40, dilation_width = 1 }
+          changes.kernel_height, changes.kernel_width = 1, 1
+          changes.stride_height, changes.stride_width = 40, 40
+          changes[first], changes[second] = twin[1], twin[2]
+          -- A kernel may have outgrown its input.
+          local fits = changes.kernel_height <= changes.input_height
+            and changes.kernel_width <= changes.input_width
+          local convolution = variant(t, fits and changes or {})
+          caches.use(cache, "weights", convolution)
+          caches.use(cache, "table", convolution)
+        end
+      end
+    end
+  end,
+})

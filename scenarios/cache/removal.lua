@@ -81,6 +81,54 @@ for _, removal in ipairs(removals) do
     end,
   })
 
+  pp.scenario(removal.name .. " reaches every entry of a large cache, on any device", {
+    covers = { removal.clause },
+    tags = { "teardown" },
+    run = function(t)
+      local cache <close> = t:cache()
+      local devices, layers = { 0, 3, 8, 17, 33, 64 }, {}
+      for index = 1, 1800 do
+        layers[index] = t:convolution({ weights = index, device = devices[index % #devices + 1] })
+      end
+      for turn, device in ipairs(devices) do
+        for _, layer in ipairs(layers) do
+          caches.use(cache, "weights", layer)
+        end
+        local newest = cache:counts().built
+        remove(cache, device)
+        for index, layer in ipairs(layers) do
+          if index % #devices + 1 == turn then
+            t:at_least(caches.use(cache, "weights", layer), newest + 1, "the build")
+          end
+        end
+      end
+    end,
+  })
+
+  pp.scenario("the waiters on a build wake though " .. removal.name .. " dropped it", {
+    covers = { "cache.once" },
+    needs = { removal.clause },
+    tags = { "concurrency" },
+    explore = 30,
+    run = function(t)
+      local cache <close> = t:cache({ scope = "shared" })
+      local layer, building, removed = t:convolution(), t:counter(), t:gate()
+      local threads = caches.start(t, 3, function()
+        caches.use(cache, "weights", layer, function()
+          building:add()
+          -- A library may make the removal wait for this build.
+          removed:wait(0.05)
+        end)
+      end)
+      building:wait(1)
+      -- Time for the other requests to start waiting. No check depends on it.
+      t:gate():wait(0.005)
+      remove(cache, 0)
+      removed:open()
+      caches.join(threads)
+    end,
+  })
+
   pp.scenario(removal.name .. " races with a failing build", {
     covers = { "cache.failure" },
     needs = { removal.clause },

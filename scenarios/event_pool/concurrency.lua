@@ -138,3 +138,32 @@ pp.scenario("busy threads lose no command and no event", {
     end
   end,
 })
+
+pp.scenario("a finish says nothing of a command that is launched meanwhile", {
+  covers = { "event.concurrent", "event.pending" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  explore = 150,
+  run = function(t)
+    local queue, finished = events.warm_queue(t:event_pool()), t:gate()
+    queue:send({ events = "released" })
+    local finisher = t:spawn(function()
+      queue:finish()
+      finished:open()
+    end)
+    local hold <close>, checked, releasing = t:simulator():hold_next(), t:gate(), t:gate()
+    local launcher = t:spawn(function()
+      local stalled <close> = queue:launch()
+      finished:wait()
+      t:check(not stalled:complete() or releasing:is_open(),
+        "an event is complete though its command cannot have run")
+      checked:open()
+    end)
+    -- The time runs out where the finish waits for the held command, as it may.
+    checked:wait(0.02)
+    releasing:open()
+    hold:release()
+    launcher:join()
+    finisher:join()
+  end,
+})

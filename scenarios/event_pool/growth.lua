@@ -158,3 +158,47 @@ pp.scenario("every device reuses its events", {
     end, events.slack(t))
   end,
 })
+
+pp.scenario("events come back whichever thread launched or released them", {
+  covers = { "event.bounded" },
+  tags = { "concurrency", "leak" },
+  matrix = { passing = { "launchers", "releasers" } },
+  run = function(t, p)
+    local queue, batch = t:event_pool():queue(), 20
+    for _ = 1, 2 * events.turnover(t) // batch do
+      local held = p.passing == "launchers" and t:spawn(events.take, queue, batch):join()
+        or events.take(queue, batch)
+      queue:finish()
+      if p.passing == "releasers" then
+        t:spawn(events.release, held):join()
+      else
+        events.release(held)
+      end
+    end
+    t:at_most(t:peak("events"), batch + events.slack(t), "live driver events")
+  end,
+})
+
+pp.scenario("events come back from mixed commands with long wait lists", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local queue, longest = t:event_pool():queue({ order = p.order }), 20
+    events.lag(t, LAG)
+    -- So many rounds that one event lost in each would show.
+    for round = 1, events.turnover(t) do
+      local after = events.take(queue, round % 8 == 0 and longest or 1)
+      for _, kind in ipairs(events.KINDS) do
+        if kind == "kernel" or t:has("event_pool." .. kind) then
+          local waits = (kind == "wait" or math.random(2) == 1) and after or nil
+          local output = math.random(2) == 1 and "released" or "none"
+          queue:send({ kind = kind, after = waits, events = output })
+        end
+      end
+      events.release(after)
+      queue:finish()
+    end
+    t:at_most(t:peak("events"), longest + #events.KINDS + events.slack(t), "live driver events")
+  end,
+})

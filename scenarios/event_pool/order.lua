@@ -309,3 +309,22 @@ pp.scenario("each of several finishers waits for its own work", {
     other:join()
   end,
 })
+
+pp.scenario("a barrier holds back every kind of command, and outlasts a later barrier", {
+  covers = { "event.order" },
+  tags = { "concurrency" },
+  needs = { "simulator", "event_pool.out_of_order", "event_pool.barrier" },
+  matrix = { kind = events.KINDS },
+  run = function(t, p)
+    local queue = events.warm_queue(t:event_pool(), { order = "out" })
+    local ended = queue:launch()
+    queue:finish()
+    local _ <close> = events.stall(t, queue)
+    queue:send({ kind = "barrier" })
+    local later = events.take(queue, 5, { kind = p.kind, after = { ended } })
+    later[#later + 1] = queue:launch()
+    for _, event in ipairs(later) do
+      t:check(not event:complete(), "a command ended ahead of an earlier barrier")
+    end
+  end,
+})

@@ -256,3 +256,41 @@ pp.scenario("events of one kind never serve another", {
     end
   end,
 })
+
+pp.scenario("a wait or a finish says nothing of later commands, or of another queue's", {
+  covers = { "event.pending" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local pool = t:event_pool()
+    local queue, other = events.warm_queue(pool, { order = p.order }), events.warm_queue(pool)
+    local first_hold <close>, first = events.stall(t, queue)
+    local _ <close>, second = events.stall(t, queue)
+    first_hold:release()
+    first:wait()
+    t:check(not second:complete(), "an event is complete after a wait for an earlier one")
+    other:launch():wait()
+    other:finish()
+    t:check(not second:complete(), "an event is complete after another queue's finish")
+  end,
+})
+
+pp.scenario("the events that a destroyed queue leaves are as good as new", {
+  covers = { "event.fresh" },
+  tags = { "teardown" },
+  needs = { "simulator" },
+  matrix = { events = events.USES },
+  run = function(t, p)
+    local pool = t:event_pool()
+    local survivor, doomed = events.warm_queue(pool), pool:queue()
+    events.lag(t, events.UNTIL_AWAITED)
+    events.load(doomed, "kernel", p.events)(20)
+    doomed:close()
+    events.lag(t, 0)
+    local _ <close> = t:simulator():pause()
+    for _, event in ipairs(events.take(survivor, 300)) do
+      t:check(not event:complete(), "an event is complete though its command cannot have run")
+    end
+  end,
+})

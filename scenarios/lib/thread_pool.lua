@@ -127,6 +127,21 @@ function pools.check_works(t, pool)
   end
 end
 
+---The same, with work enough to deal some to each of `threads`, even to one that is missing.
+---@param t pp.Context
+---@param pool pp.ThreadPool
+---@param threads integer
+function pools.check_every_share(t, pool, threads)
+  for _ = 1, threads do
+    pools.check_works(t, pool)
+  end
+  if t:has("thread_pool.parallel_for") then
+    local visits = t:tally(8 * threads)
+    pool:parallel_for(8 * threads, visits)
+    visits:expect(1)
+  end
+end
+
 ---Runs `body` once on each thread of the pool, by holding them until all have come.
 ---@param t pp.Context
 ---@param pool pp.ThreadPool

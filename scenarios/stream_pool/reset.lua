@@ -187,3 +187,24 @@ pp.scenario("threads race to notice a reset", {
     end
   end,
 })
+
+pp.scenario("a new registry serves the host place after a reset", {
+  covers = { "stream.reset" },
+  needs = { "stream_pool.host" },
+  tags = { "teardown" },
+  matrix = { api = { "cuda" }, handles = handles },
+  run = function(t, p)
+    local driver, own = prepare(t, p), {}
+    local device = driver:devices() - 1
+    for _ = 1, 3 do
+      driver:set_current(device)
+      local registry = streams.registry(t, 3)
+      local picked = streams.lap(registry, { place = "host" })
+      streams.expect_disjoint(t, picked, own)
+      streams.expect_working(t, picked)
+      registry:close()
+      driver:set_current(nil)
+      own = reset_and_occupy(t, device)
+    end
+  end,
+})

@@ -209,3 +209,37 @@ pp.scenario("the host place and green contexts reuse their streams too", {
     end)
   end,
 })
+
+pp.scenario("a pool has one rotation, whichever thread picks", {
+  covers = { "stream.rotation" },
+  tags = { "concurrency" },
+  run = function(t)
+    local registry <close> = streams.registry(t, 3)
+    local function lap_of_threads()
+      local picked = {}
+      for turn = 1, registry:size() do
+        picked[turn] = t:spawn(function() return registry:pick() end):join()
+      end
+      return picked
+    end
+    local first = lap_of_threads()
+    t:equal(streams.distinct(first), registry:size(), "distinct streams")
+    t:equal(lap_of_threads(), first, "a later lap")
+    t:equal(streams.lap(registry), first, "a later lap")
+  end,
+})
+
+pp.scenario("registries take their turns independently", {
+  covers = { "stream.rotation" },
+  needs = { "stream_pool.registry" },
+  tags = { "leak" },
+  run = function(t)
+    local registry <close> = streams.registry(t, 4)
+    local other <close> = streams.registry(t, 4)
+    local first = streams.lap(registry)
+    for turn = 0, 3 * #first do
+      other:pick()
+      t:equal(registry:pick(), first[turn % #first + 1], "the stream one lap later")
+    end
+  end,
+})

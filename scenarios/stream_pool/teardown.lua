@@ -136,3 +136,24 @@ pp.scenario("a green context's streams go with the registry, not with the contex
     t:equal(t:live("streams"), before, "live streams")
   end,
 })
+
+pp.scenario("destroy waits for the work on a green context's streams", {
+  covers = { "stream.teardown" },
+  needs = { "stream_pool.drains", "stream_pool.registry", "stream_pool.green" },
+  tags = { "teardown" },
+  matrix = { api = { "cuda" } },
+  run = function(t)
+    if t:has("simulator") then
+      t:simulator():set({ completion = 1000 })
+    end
+    local green <close> = t:driver():green_context(0)
+    local registry, commands = streams.registry(t, 2), {}
+    for index, stream in ipairs(streams.lap(registry, { place = green })) do
+      commands[index] = t:driver():launch(stream)
+    end
+    registry:close()
+    for _, command in ipairs(commands) do
+      t:check(command:done(), "a command must have run when destroy returns")
+    end
+  end,
+})

@@ -19,7 +19,7 @@ pp.scenario("creation survives a thread that cannot start", {
   sweep = { "thread_start" },
   run = function(t, p)
     local pool <close> = pools.open(t, p)
-    pools.check_works(t, pool)
+    pools.check_every_share(t, pool, p.threads)
   end,
 })
 
@@ -272,5 +272,32 @@ pp.scenario("one pool's workers may create, wait for and destroy others", {
       inner:close()
     end)
     pools.check_works(t, outer)
+  end,
+})
+
+pp.scenario("a task that destroy waits for can still run a loop", {
+  covers = { "pool.destroy.drains" },
+  tags = { "teardown" },
+  needs = { "thread_pool.parallel_for", "thread_pool.nested" },
+  run = function(t)
+    local pool, visits = pools.open_sleepy(t, 4), t:tally(9)
+    pool:submit(function()
+      -- Time for destroy to begin, and to dismiss the idle workers if it is going to.
+      pools.let_sleep(t)
+      pool:parallel_for(9, visits)
+    end)
+    pool:close()
+    visits:expect(1)
+  end,
+})
+
+pp.scenario("destroy runs the backlog of every queue, and what overflowed", {
+  covers = { "pool.destroy.drains" },
+  tags = { "teardown" },
+  run = function(t)
+    local pool, done = t:thread_pool({ threads = 4 }), t:counter()
+    local accepted = pools.overflow(t, pool, done)
+    pool:close()
+    t:equal(done:get(), accepted, "tasks finished when destroy returned")
   end,
 })

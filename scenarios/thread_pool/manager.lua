@@ -84,7 +84,7 @@ pp.scenario("a null handle is a failed start", {
       t:equal(manager:joined(), manager:created(), "threads joined when create failed")
       pool = t:thread_pool(options)
     end
-    pools.check_works(t, pool)
+    pools.check_every_share(t, pool, options.threads)
     pool:close()
     t:equal(manager:joined(), manager:created(), "threads joined when destroy returned")
   end,

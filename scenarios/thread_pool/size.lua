@@ -66,3 +66,23 @@ pp.scenario("the default size fits the caller's mask", {
     pools.check_threads_gone(t, before + pools.workers(t, #cpus), "threads")
   end,
 })
+
+pp.scenario("a pool keeps its size beside a larger one, and after it", {
+  covers = { "pool.size" },
+  tags = { "concurrency" },
+  run = function(t)
+    local never = t:gate()
+    local function check_width(pool)
+      local running = t:recorder(function() never:wait(0.001) end)
+      pools.run(t, pool, 12, running)
+      t:at_most(running:peak(), 2, "work running at once")
+    end
+    local older <close> = t:thread_pool({ threads = 2 })
+    local larger = t:thread_pool({ threads = 5 })
+    pools.run(t, larger, 12, t:counter())
+    check_width(older)
+    larger:close()
+    local newer <close> = t:thread_pool({ threads = 2 })
+    check_width(newer)
+  end,
+})

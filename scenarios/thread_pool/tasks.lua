@@ -303,3 +303,41 @@ pp.scenario("tasks leave nothing behind", {
     end, 100)
   end,
 })
+
+pp.scenario("backlogs that begin anywhere in a queue run each task once", {
+  covers = { "pool.submit.once" },
+  tags = { "concurrency" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = t:has("thread_pool.caller") and 2 or 1 })
+    -- Each outgrows a ring that the one before has left part of the way round.
+    for _, wanted in ipairs({ 3, 6, 11, 21, 41, 81, 161, 321, 641 }) do
+      local done, tasks = t:counter(), pools.room(t, wanted + 1) - 1
+      -- The only worker is busy submitting, so all of them are queued at once.
+      pool:submit(function()
+        for _ = 1, tasks do
+          pool:submit(done)
+        end
+        done:add()
+      end)
+      done:wait(tasks + 1)
+    end
+  end,
+})
+
+pp.scenario("tasks pass a blocked worker while another thread waits for the pool", {
+  covers = { "pool.submit.steals" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.wait" },
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, t:has("thread_pool.caller") and 3 or 2)
+    local release, done = pools.block_workers(t, pool, 1), t:counter()
+    local waiter = t:spawn(function() pool:wait() end)
+    for task = 1, 4 do
+      pools.let_sleep(t)
+      pool:submit(done)
+      done:wait(task)
+    end
+    release:open()
+    waiter:join()
+  end,
+})
