@@ -73,8 +73,8 @@ static inline pp_cache_key pp_key_make_short(const pp_cache_request *request, ui
     uint64_t owner_and_size = owner | size;
     /* The fractions of the golden ratio and of pi: any well-mixed constants would do. */
     const uint64_t golden = 0x9e3779b97f4a7c15, pi = 0x243f6a8885a308d3;
-    uint64_t hash = pp_key_mix(head ^ golden, tail ^ pi);
-    hash = pp_key_mix(hash ^ request->tag, owner_and_size ^ golden);
+    uint64_t hash = pp_key_mix(head ^ golden, tail ^ pi) ^
+                    pp_key_mix(request->tag ^ pi, owner_and_size ^ golden);
     return (pp_cache_key){
         .digest = {.words = {head, tail}, .tag = request->tag, .owner_and_size = owner_and_size},
         .hash = (uint32_t)hash,

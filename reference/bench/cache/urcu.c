@@ -1,4 +1,4 @@
-/* liburcu's hash table at its fastest: the QSBR flavour, inlined, whose read-side lock is free; a
+/* liburcu's hash table set up for speed: the QSBR flavour, inlined, whose read-side lock is free; a
  * quiescent state only once in 1,024 look-ups; buckets to spare; a hash and a comparison compiled
  * for the key's type; and the value inside the node. */
 #define _LGPL_SOURCE
