@@ -194,6 +194,8 @@ unified() {
 @test "Unified Runtime: leaks" {
     unified v1 0 barrier_leak
     [[ $output =~ [1-9][0-9]+\ bytes\ a\ round ]]
+    unified v1 0 barrier_event_leak
+    [[ $output == *"1000 events after 1000 barriers"* ]]
     unified v1 3 no_memory 8
     unified v2 3 no_memory 8
 }
