@@ -12,6 +12,7 @@
 
 enum {
     SHELVES = 32,
+    WAKINGS_ALWAYS_VERIFIED = 64,
     DEEPEST_WRAPPING = 1000
 };
 
@@ -39,7 +40,7 @@ typedef struct call {
 } call;
 
 static _Thread_local lua_State *current_copy;
-static _Thread_local uint64_t signals; /* since this thread last unpacked a copy */
+static _Thread_local uint64_t signals, wakings; /* since this thread last unpacked a copy */
 
 static int verify(lua_State *L) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &copy_key);
@@ -84,7 +85,7 @@ static void unpack_copy(lua_State *L, const function *self) {
     int copy = lua_gettop(L);
     for (int left = pp_parcel_unpack(L, &self->parcel); left > 0; left--)
         lua_rawseti(L, copy, FUNCTION + left - 1);
-    signals = 0;
+    signals = wakings = 0;
     pp_snapshot_take(L, -1);
     lua_rawseti(L, -3, SNAPSHOT);
     lua_rawseti(L, -2, OBJECTS);
@@ -180,15 +181,18 @@ bool pp_body_finish(pp_handle *body) {
     return true;
 }
 
-void pp_body_verify_current(void) {
-    if (current_copy && lua_checkstack(current_copy, 3))
+static void verify_on(uint64_t occasion, uint64_t always_until) {
+    bool due = occasion <= always_until || (occasion & (occasion - 1)) == 0;
+    if (due && current_copy && lua_checkstack(current_copy, 3))
         pp_failure_protect(current_copy, verify, NULL);
 }
 
+void pp_body_verify_current(void) {
+    verify_on(++wakings, WAKINGS_ALWAYS_VERIFIED);
+}
+
 void pp_body_verify_now_and_then(void) {
-    signals++;
-    if ((signals & (signals - 1)) == 0)
-        pp_body_verify_current();
+    verify_on(++signals, 0);
 }
 
 pp_handle *pp_body_bind(lua_State *L, int index, int arguments) {

@@ -33,7 +33,8 @@ bool pp_body_run(pp_handle *body, const pp_invocation *invocation);
 bool pp_body_finish(pp_handle *body);
 
 /* Reports a write to the copies that the function now running on this thread has captured. Call it
- * before waking a thread that would otherwise fail first, for want of the lost value. */
+ * before waking a thread that would otherwise fail first, for want of the lost value. It takes as
+ * long as the copies are large, so after many occasions it too looks only now and then. */
 void pp_body_verify_current(void);
 
 /* The same for a call that hot loops make: it looks on the 1st, 2nd, 4th, 8th... occasion. */
