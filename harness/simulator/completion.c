@@ -88,7 +88,10 @@ void pp_sim_retire(pp_sim_command *command) {
     if (command->young)
         leave_youth(command);
     pp_sim_counts.pending--;
-    if (history_size < PP_SIMULATOR_HISTORY && !command->stream->object.lost)
+    if (command->stream->object.lost)
+        return;
+    pp_sim_counts.kernels_run += command->request.action == PP_SIM_KERNEL_LAUNCH;
+    if (history_size < PP_SIMULATOR_HISTORY)
         record(command);
 }
 
@@ -215,5 +218,5 @@ void pp_sim_restore_completion(void) {
     reconsider_ready();
     pp_sim_restore_host_functions();
     policy = BY_DEFAULT;
-    history_size = 0;
+    history_size = pp_sim_counts.kernels_run = 0;
 }

@@ -59,7 +59,7 @@ void pp_simulator_shut_down(void);
 
 typedef struct pp_simulator_counts {
     uint64_t live[PP_RESOURCE_COUNT], peak[PP_RESOURCE_COUNT];
-    uint64_t submitted, pending, blocked, failed, late_calls;
+    uint64_t submitted, pending, kernels_run, blocked, failed, late_calls;
 } pp_simulator_counts;
 
 pp_simulator_counts pp_simulator_count(void);

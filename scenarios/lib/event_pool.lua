@@ -110,11 +110,7 @@ end
 ---@param t pp.Context
 ---@return integer
 function events.kernels_run(t)
-  local count = 0
-  for _, completion in ipairs(t:simulator():history()) do
-    count = count + (completion.kind == "kernel" and 1 or 0)
-  end
-  return count
+  return t:simulator():counts().kernels_run
 end
 
 -- The ways to launch and keep no event. "dependent" asks for none, and has a wait list.

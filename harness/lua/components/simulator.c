@@ -136,13 +136,14 @@ static void set_count(lua_State *L, const char *name, uint64_t value) {
 
 static int counts(lua_State *L) {
     pp_simulator_counts now = pp_simulator_count();
-    lua_createtable(L, 0, 11);
+    lua_createtable(L, 0, 12);
     for (size_t index = 0; index < sizeof objects / sizeof *objects; index++) {
         set_count(L, objects[index].count, now.live[objects[index].resource]);
         set_count(L, objects[index].peak, now.peak[objects[index].resource]);
     }
     set_count(L, "submitted", now.submitted);
     set_count(L, "pending", now.pending);
+    set_count(L, "kernels_run", now.kernels_run);
     set_count(L, "blocked", now.blocked);
     set_count(L, "failed", now.failed);
     set_count(L, "late_calls", now.late_calls);

@@ -88,6 +88,7 @@ function Simulator:calls(call) end
 ---@field peak_events integer
 ---@field submitted integer commands in this run, which is also the number of the latest
 ---@field pending integer commands that have not completed
+---@field kernels_run integer kernels that have completed in this run
 ---@field blocked integer threads now blocked in a host wait
 ---@field failed integer calls that `fail` has failed
 ---@field late_calls integer calls since `shut_down`

@@ -21,6 +21,19 @@ EOF
     run -0 on sim case.lua
 }
 
+@test "kernels are counted past the end of the history" {
+    body <<'EOF'
+local simulator, queue = t:simulator(), t:event_pool():queue()
+queue:launch({ kind = "fill" })
+for _ = 1, 66000 do
+  queue:launch({ kind = "kernel" })
+end
+queue:finish()
+t:equal({ #simulator:history(), simulator:counts().kernels_run }, { 65536, 66000 })
+EOF
+    run -0 on sim case.lua
+}
+
 @test "a repeated body starts from the defaults" {
     body "matrix = { api = { 'level-zero' } }," <<'EOF'
 local simulator = t:simulator()
