@@ -356,3 +356,60 @@ pp.scenario("an unknown version is refused", {
     sessions.check_works(t, sessions.add(t, environment, "own", 2, t:work_callbacks()))
   end,
 })
+
+pp.scenario("tasks of several sessions in one queue each keep their own callbacks", {
+  covers = { "callbacks.scope" },
+  tags = { "concurrency" },
+  needs = { "session.submit" },
+  run = function(t)
+    local callbacks = { t:work_callbacks(), t:work_callbacks() }
+    local one, environment = sessions.open(t, "global", 2, callbacks[1])
+    local two = sessions.add(t, environment, "global", 2, callbacks[2])
+    local all, done = { one, two, environment:session() }, t:counter()
+    local order = { 1, 3, 2, 1, 1, 2, 3, 3, 1 }
+    local release, started = pools.block_workers(t, one, pools.workers(t, 2), 0.5)
+    local tasks = pools.room(t, #order + 2) - 2
+    for position = 1, tasks do
+      local owner = order[position]
+      all[owner]:submit(function()
+        for number, each in ipairs(callbacks) do
+          t:check(number == owner or not each:is_working(), "a task ran as another session's work")
+        end
+        done:add()
+      end)
+    end
+    release:open()
+    started:wait(pools.workers(t, 2))
+    done:wait(tasks)
+  end,
+})
+
+pp.scenario("work that one session's work gives to another is that other's", {
+  covers = { "callbacks.scope" },
+  tags = { "concurrency" },
+  needs = { "session.own_pools" },
+  run = function(t)
+    local first, second = t:work_callbacks(), t:work_callbacks()
+    local outer, environment = sessions.open(t, "own", 2, first)
+    local inner = sessions.add(t, environment, "own", 2, second)
+    local function use_inner()
+      local caller, done = t:this_thread().id, t:counter()
+      local function check()
+        t:check(t:this_thread().id == caller or second:is_working(), "reported to its own session")
+      end
+      inner:parallel_for(2, t:steps(check, t:barrier(2)))
+      if t:has("session.submit") then
+        inner:submit(t:steps(check, done))
+        done:wait(1)
+      end
+    end
+    -- Each of the two threads has its turn, since a library may run one loop at a time.
+    for turn = 1, 2 do
+      outer:parallel_for(2, t:steps(t:barrier(2), function(index)
+        if index == turn then
+          use_inner()
+        end
+      end))
+    end
+  end,
+})

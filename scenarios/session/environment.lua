@@ -209,3 +209,49 @@ pp.scenario("sessions that come and go leave nothing in the environment", {
     end, 20)
   end,
 })
+
+pp.scenario("the global workers stay while there is no session", {
+  covers = { "session.global", "session.lifetime" },
+  tags = { "teardown" },
+  matrix = { lane = sessions.lanes },
+  run = function(t, p)
+    local environment <close> = t:environment({ threads = 2, inter_op_threads = 2 })
+    local function use()
+      local session <close> = environment:session()
+      sessions.workers(t, session, 2, p.lane)
+      sessions.check_works(t, session, p.lane)
+    end
+    -- A pool may start its workers on first use.
+    use()
+    local started = t:made("threads")
+    use()
+    use()
+    t:equal(t:made("threads"), started, "threads ever started")
+  end,
+})
+
+pp.scenario("an environment outlives another that was alive with it", {
+  covers = { "session.lifetime" },
+  tags = { "teardown", "leak" },
+  matrix = { released = { "older", "newer" } },
+  run = function(t, p)
+    -- The same options, since a library may have one environment and count its users.
+    local before, doomed = t:live("threads"), sessions.environment(t, 2)
+    local made, survivor = t:try(sessions.environment, t, 2)
+    if not made then
+      t:skip("a second environment is refused: " .. survivor.message)
+    end
+    if p.released == "newer" then
+      doomed, survivor = survivor, doomed
+    end
+    local session = survivor:session()
+    sessions.workers(t, session, 2)
+    doomed:close()
+    t:at_least(t:live("threads") - before, 1, "threads after the other environment's release")
+    sessions.check_works(t, session)
+    t:check(next(sessions.workers(t, session, 2)), "a worker takes part")
+    session:close()
+    survivor:close()
+    pools.check_threads_gone(t, before, "threads after the last release")
+  end,
+})

@@ -172,3 +172,27 @@ pp.scenario("a release leaves another session's streams alone", {
     streams.expect_working(t, { held, registry:pick({ place = 0 }) })
   end,
 })
+
+pp.scenario("a release with a backlog leaves the tasks that are queued among its own", {
+  covers = { "session.isolated" },
+  tags = { "teardown" },
+  needs = { "session.submit", "session.drains" },
+  matrix = { lane = sessions.lanes },
+  run = function(t, p)
+    local environment <close> = t:environment({ threads = 2, inter_op_threads = 2 })
+    local survivor, doomed = environment:session(), environment:session()
+    local kept, drained, each = t:counter(), t:counter(), pools.room(t, 18) // 2 - 1
+    for _ = 1, math.min(pools.workers(t, 2), pools.room(t, 2)) do
+      -- Time for the release to find the tasks still queued.
+      survivor:submit(function() t:gate():wait(0.01) end, p.lane)
+    end
+    for _ = 1, each do
+      survivor:submit(kept, p.lane)
+      doomed:submit(drained, p.lane)
+    end
+    doomed:close()
+    t:equal(drained:get(), math.max(each, 0), "the released session's tasks that ran")
+    survivor:close()
+    t:equal(kept:get(), drained:get(), "the other session's tasks that ran")
+  end,
+})

@@ -88,3 +88,41 @@ pp.scenario("with spinning off neither pool uses CPU while idle", {
     pools.check_idle(t)
   end,
 })
+
+pp.scenario("the manager gets back its threads when either pool cannot start", {
+  covers = { "pool.manager", "session.failure" },
+  tags = { "teardown", "leak" },
+  matrix = { pools = sessions.pools, fail_at = { 1, 2 } },
+  run = function(t, p)
+    local manager = t:thread_manager({ fail_at = p.fail_at })
+    local one_worker = t:has("thread_pool.caller") and 2 or 1
+    local options = { threads = one_worker, inter_op_threads = one_worker, manager = manager }
+    local made, owner
+    if p.pools == "global" then
+      made, owner = t:try(t.environment, t, options)
+    else
+      local environment = sessions.environment(t, 1)
+      made, owner = t:try(environment.session, environment, { own_pools = options })
+    end
+    if made then
+      owner:close()
+    end
+    t:equal(manager:joined(), manager:created(), "threads joined")
+  end,
+})
+
+pp.scenario("each of a session's own pools has the size that it was given", {
+  covers = { "session.own", "pool.size" },
+  tags = { "concurrency" },
+  matrix = { lane = sessions.lanes },
+  run = function(t, p)
+    local environment <close> = t:environment({ threads = 4, inter_op_threads = 4 })
+    local own_pools = { threads = 4, inter_op_threads = 4 }
+    own_pools[p.lane == "intra_op" and "threads" or "inter_op_threads"] = 2
+    local session <close> = environment:session({ own_pools = own_pools })
+    local never = t:gate()
+    local running = t:recorder(function() never:wait(0.001) end)
+    session:parallel_for(16, running, p.lane)
+    t:at_most(running:peak(), 2, "indexes running at once")
+  end,
+})

@@ -169,3 +169,25 @@ pp.scenario("a vast range costs little memory", {
     t:at_most(peak_megabytes() - before, 32, "megabytes taken")
   end,
 })
+
+pp.scenario("a pool's masks owe nothing to earlier pools", {
+  covers = { "pool.affinity.applied" },
+  tags = { "concurrency" },
+  run = function(t)
+    if t:has("thread_pool.shared_workers") then
+      t:skip("workers that belong to the process inherit a mask only once")
+    end
+    local groups = usable_groups(t)
+    local earlier <close> = t:thread_pool({ threads = 2 })
+    pools.check_works(t, earlier)
+    for number = 1, 2 do
+      local mask = groups[number].cpus
+      check_pinned(t, { groups[3 - number] })
+      t:set_cpus(mask)
+      local pool <close> = t:thread_pool({ threads = 3 })
+      for _, worker in ipairs(pools.sight_workers(t, pool, 3)) do
+        t:equal(worker.cpus, mask, "a worker's CPUs")
+      end
+    end
+  end,
+})

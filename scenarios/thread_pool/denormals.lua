@@ -95,3 +95,48 @@ pp.scenario("no call changes the caller's mode", {
     check("destroy")
   end,
 })
+
+pp.scenario("a caller that changes its mode between calls keeps the new one", {
+  covers = { "pool.denormal.caller" },
+  tags = { "concurrency" },
+  matrix = { option = { true, false } },
+  run = function(t, p)
+    local pool <close> = t:thread_pool({ threads = 2, denormal_as_zero = p.option })
+    for _, flush in ipairs({ false, true, false }) do
+      t:flush_denormals(flush)
+      local mode = t:float_mode()
+      pools.check_works(t, pool)
+      t:equal(t:float_mode(), mode, "the caller's floating-point mode")
+    end
+    if t:has("thread_pool.submit") then
+      local mode, done = t:float_mode(), t:counter()
+      done:wait(pools.overflow(t, pool, done))
+      t:equal(t:float_mode(), mode, "the caller's floating-point mode after a full queue")
+    end
+  end,
+})
+
+pp.scenario("callers whose loops overlap each keep their own mode", {
+  covers = { "pool.denormal.caller" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for", "thread_pool.denormal" },
+  matrix = { first = { true, false } },
+  run = function(t, p)
+    local pool <close> = t:thread_pool({ threads = 2, denormal_as_zero = true })
+    local function call(flush, body)
+      t:flush_denormals(flush)
+      local mode = t:float_mode()
+      pool:parallel_for(2, body)
+      t:equal(t:float_mode(), mode, "a caller's floating-point mode")
+    end
+    local begun, ended = t:counter(), t:gate()
+    local other = t:spawn(function()
+      begun:wait(1)
+      call(not p.first, t:counter())
+      ended:open()
+    end)
+    -- A library may run one loop at a time.
+    call(p.first, t:steps(begun, function() ended:wait(0.05) end))
+    other:join()
+  end,
+})

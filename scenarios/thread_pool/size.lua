@@ -86,3 +86,38 @@ pp.scenario("a pool keeps its size beside a larger one, and after it", {
     check_width(newer)
   end,
 })
+
+pp.scenario("nested loops add no threads", {
+  covers = { "pool.size" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for", "thread_pool.nested" },
+  matrix = { threads = { 1, 3 } },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    local never = t:gate()
+    local running = t:recorder(function() never:wait(0.001) end)
+    pool:parallel_for(p.threads + 1, function() pool:parallel_for(4, running) end)
+    t:at_most(running:peak(), p.threads, "inner indexes running at once")
+  end,
+})
+
+pp.scenario("tasks and a loop share the same N threads", {
+  covers = { "pool.size" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for", "thread_pool.submit", "thread_pool.caller" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 3 })
+    local never, done, tasks = t:gate(), t:counter(), pools.room(t, 16)
+    local running = t:recorder(function() never:wait(0.002) end)
+    for _ = 1, tasks do
+      pool:submit(t:steps(running, done))
+    end
+    done:wait(1)
+    pool:parallel_for(6, running)
+    if t:has("thread_pool.wait") then
+      pool:wait()
+    end
+    done:wait(tasks)
+    t:at_most(running:peak(), 3, "work running at once")
+  end,
+})

@@ -341,3 +341,33 @@ pp.scenario("tasks pass a blocked worker while another thread waits for the pool
     waiter:join()
   end,
 })
+
+pp.scenario("a task that arrives during a loop starts", {
+  covers = { "pool.submit.wakes" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for" },
+  matrix = { from = { "another thread", "the loop" } },
+  explore = 100,
+  run = function(t, p)
+    if p.from == "the loop" then
+      -- A pool whose loops do not nest may hold its one lock for the whole of a loop.
+      t:need("thread_pool.nested")
+    end
+    local pool <close> = pools.open_sleepy(t, 2)
+    local visits, done = t:counter(), t:counter()
+    for round = 1, t:size({ quick = 1, nightly = 2000, controlled = 1 }) do
+      if p.from == "the loop" then
+        pool:parallel_for(2, function(index)
+          if index == 1 then
+            pool:submit(done)
+          end
+        end)
+      else
+        local other = t:spawn(function() pool:submit(done) end)
+        pool:parallel_for(2, visits)
+        other:join()
+      end
+      done:wait(round)
+    end
+  end,
+})

@@ -98,3 +98,23 @@ pp.scenario("wait returns after a queue has overflowed", {
     t:equal(done:get(), accepted, "tasks finished when wait returned")
   end,
 })
+
+pp.scenario("wait returns although the last work to end is a loop", {
+  covers = { "pool.wait" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.parallel_for" },
+  explore = 100,
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 2)
+    local visits, done = t:counter(), t:counter()
+    for round = 1, t:size({ quick = 1, nightly = 2000, controlled = 1 }) do
+      local waiter = t:spawn(function()
+        pool:submit(done)
+        pool:wait()
+        t:equal(done:get(), round, "tasks finished when wait returned")
+      end)
+      pool:parallel_for(2, visits)
+      waiter:join()
+    end
+  end,
+})
