@@ -83,14 +83,19 @@ static void rest(pp_child *child, pid_t watcher) {
         pp_kernel_call(SYS_futex, &child->resting, FUTEX_WAIT, 1);
 }
 
-static _Noreturn void be_child(pp_child *child, errand job) {
+static _Noreturn void be_child(pp_child *child, errand job, pid_t watcher) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* The watcher may have died before that took hold. */
+    if (getppid() != watcher)
+        pp_kernel_call(SYS_exit_group, EXIT_FAILURE);
     pp_finding_attach(&child->finding);
     pp_fault_watch(&child->fault_fired);
-    pid_t self = getpid(), watcher = getppid();
+    pid_t self = getpid();
     pp_restart_point start = {0};
+    child->marking = job.keeps;
     if (job.keeps)
         pp_restart_mark(&start);
+    child->marking = 0;
     for (;; rest(child, watcher)) {
         job.function(job.context);
         fflush(stdout);
@@ -111,12 +116,12 @@ static pid_t wake(pp_child *child) {
 }
 
 static pp_finding_kind run(pp_child *child, errand job) {
-    child->returned = child->fault_fired = 0;
+    child->returned = child->marking = child->fault_fired = 0;
     pp_finding_clear(&child->finding);
     fflush(stdout);
     uint64_t outer = 0;
     pp_kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &outer, sizeof outer);
-    pid_t process = child->resting ? wake(child) : fork();
+    pid_t watcher = getpid(), process = child->resting ? wake(child) : fork();
     if (process < 0)
         pp_finding_set(&child->finding, PP_FINDING_INCONCLUSIVE, "cannot fork a trial: %s",
                        strerror(errno));
@@ -126,7 +131,7 @@ static pp_finding_kind run(pp_child *child, errand job) {
     }
     pp_kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &outer, NULL, sizeof outer);
     if (process == 0)
-        be_child(child, job);
+        be_child(child, job, watcher);
     return child->finding.kind;
 }
 

@@ -18,6 +18,7 @@ typedef struct pp_child {
     _Atomic uint64_t deadline;
     _Atomic uint32_t returned;
     _Atomic uint32_t fault_fired;
+    _Atomic uint32_t marking; /* it is copying its memory, and has yet to run the function */
     _Atomic uint32_t resting; /* it has restarted, and waits on this futex to run again */
     pid_t process;            /* of one that rests */
     pp_finding finding;

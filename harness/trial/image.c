@@ -60,6 +60,13 @@ static bool read_entries(pp_image *image, const region *place) {
     return pp_kernel_call(SYS_pread64, image->pagemap, image->entries, size, offset) == size;
 }
 
+/* Old kernels lack the bit, and a sandbox may give only zeros. This stack has just been written. */
+static bool shows_writes(pp_image *image) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    region page = {.span = {here, here + image->page_size}};
+    return read_entries(image, &page) && image->entries[0] & EXCLUSIVE;
+}
+
 static bool read_maps(pp_image *image) {
     long file = pp_kernel_call(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
     long length = 0, room = sizeof image->text - 1, got;
@@ -137,7 +144,7 @@ pp_image *pp_image_take(void) {
     image->kernels_own = find_kernels_own();
     image->pagemap =
         pp_kernel_call(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    bool whole = image->pagemap >= 0 && read_maps(image) && list_mappings(image);
+    bool whole = shows_writes(image) && read_maps(image) && list_mappings(image);
     for (size_t index = 0; whole && index < image->region_count; index++)
         whole = save_region(image, &image->regions[index]);
     if (whole)

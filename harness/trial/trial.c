@@ -129,8 +129,8 @@ static bool run_in_series(void *context, pp_schedule *schedule) {
         return true;
     }
     state->credit = 0;
-    /* What an earlier schedule left in the kernel, or the restart itself, may be to blame. */
-    if (restarted || child->returned) {
+    /* What an earlier schedule left in the kernel, or the mark or the restart, may be to blame. */
+    if (restarted || child->marking || child->returned) {
         pp_schedule_clear_results(schedule);
         run_scheduled(trial, schedule);
     }

@@ -1,23 +1,27 @@
 /* Schedules that share a process must not be able to tell. */
 #include "explore/explore.h"
 #include "fixture.h"
+#include "probe/kernel.h"
 #include "probe/schedule.h"
 #include "probe/stack.h"
 #include "trial/child.h"
 
 #include <fcntl.h>
 #include <fenv.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     SCHEDULES = 40,
     PLAIN_RUN = 1,
+    PATIENCE = 20, /* seconds */
     LARGE = 1 << 20
 };
 
@@ -195,4 +199,54 @@ PP_TEST(a_stack_outlasts_the_trial_that_met_it) {
     CU_ASSERT(passes(explore(note_one_of_two_stacks)));
     CU_ASSERT(tally->stacks[0] && tally->stacks[1]);
     CU_ASSERT_EQUAL(tally->stale, 0);
+}
+
+/* As a library may map a file that it has yet to fill. */
+PP_TEST(memory_that_cannot_be_copied_raises_no_alarm) {
+    int empty = memfd_create("empty", MFD_CLOEXEC);
+    void *unreadable = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, empty, 0);
+    close(empty);
+    CU_ASSERT_FATAL(unreadable != MAP_FAILED);
+    CU_ASSERT(passes(explore(count_run)));
+    CU_ASSERT_EQUAL(tally->runs, PLAIN_RUN + SCHEDULES);
+    munmap(unreadable, 1);
+}
+
+static pid_t doomed_watcher;
+
+static void outlive_watcher(void) {
+    tally->latest = getpid();
+    kill(doomed_watcher, SIGKILL);
+    while (getppid() == doomed_watcher)
+        sched_yield();
+}
+
+static void return_at_once(void *context) {
+    (void)context;
+}
+
+static _Noreturn void watch_until_killed(void) {
+    doomed_watcher = getpid();
+    pthread_atfork(NULL, NULL, outlive_watcher);
+    pp_child *child = pp_child_share(sizeof *child);
+    child->deadline = pp_kernel_now() + PATIENCE * PP_SECOND;
+    pp_child_run_and_keep(child, return_at_once, NULL);
+    _exit(EXIT_FAILURE);
+}
+
+PP_TEST(a_process_whose_watcher_dies_as_it_starts_does_not_rest_for_ever) {
+    tally = pp_child_share(sizeof *tally);
+    int ends[2];
+    CU_ASSERT_FATAL(pipe2(ends, O_CLOEXEC) == 0);
+    pid_t watcher = fork();
+    if (watcher == 0)
+        watch_until_killed();
+    close(ends[1]);
+    bool both_ended = poll(&(struct pollfd){.fd = ends[0]}, 1, PATIENCE * 1000) == 1;
+    CU_ASSERT(both_ended);
+    CU_ASSERT(tally->latest > 0);
+    if (!both_ended && tally->latest > 0)
+        kill(tally->latest, SIGKILL);
+    waitpid(watcher, NULL, 0);
+    close(ends[0]);
 }
