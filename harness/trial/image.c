@@ -96,7 +96,7 @@ static bool list_mappings(pp_image *image) {
         uintptr_t gap_end = is_stack ? mapped.start - ROOM_FOR_STACK : mapped.start;
         if (image->gap_count == MOST_MAPPINGS || image->region_count == MOST_MAPPINGS)
             return false;
-        if (previous_end && previous_end < gap_end)
+        if (previous_end < gap_end)
             image->gaps[image->gap_count++] = (span){previous_end, gap_end};
         if (is_stack)
             return true;
