@@ -33,6 +33,7 @@ const pp_figure pp_figures[] = {
      .target = 1.0,
      .contenders = {{"reference", "pool-reference", NULL},
                     {"pthreadpool", "pool-pthreadpool", "items"},
+                    {"pthreadpool, tiles of 8", "pool-pthreadpool", "eights"},
                     {"oneTBB, auto", "pool-tbb", "auto"},
                     {"OpenMP, dynamic", "pool-openmp", "dynamic"},
                     {"OpenMP, guided", "pool-openmp", "guided"}}},

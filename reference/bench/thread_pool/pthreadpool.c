@@ -1,5 +1,5 @@
 /* pthreadpool. It pays for an atomic operation on each item, so small ones go in tiles: the variant
- * "tiled" has one for each thread, and "items" has none. */
+ * "tiled" has one for each thread, "eights" has tiles of 8 items, and "items" has none. */
 #include "library.h"
 
 #include <pthreadpool.h>
@@ -28,10 +28,16 @@ static void loop_over_tiles(size_t count, pp_item item, void *context) {
                                        (count + threads - 1) / threads, 0);
 }
 
+static void loop_over_eights(size_t count, pp_item item, void *context) {
+    pthreadpool_parallelize_1d_tile_1d(pool, run_tile, &(tiled_loop){item, context}, count, 8, 0);
+}
+
 pp_library pp_library_start(const pp_setting *setting) {
     threads = setting->threads;
     pool = pthreadpool_create(threads);
     pp_bench_check(pool != NULL, "a pool");
+    if (strcmp(setting->variant, "eights") == 0)
+        return (pp_library){.loop = loop_over_eights};
     bool tiled = strcmp(setting->variant, "tiled") == 0;
     return (pp_library){.loop = tiled ? loop_over_tiles : loop_over_items};
 }
