@@ -165,3 +165,44 @@ pp.scenario("hits leave nothing behind", {
     end, 16384)
   end,
 })
+
+pp.scenario("the budget holds after entries were pinned several times over", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes },
+  run = function(t, p)
+    local layers = caches.layers(t, 40)
+    local cache <close>, budget = caches.bounded(t, p.scope, 8, layers[1])
+    for index, layer in ipairs(layers) do
+      local held = {}
+      for pin = 1, index % 3 + 2 do
+        held[pin] = cache:weights(layer)
+      end
+      while #held > 0 do
+        table.remove(held, math.random(#held)):close()
+      end
+      t:at_most(cache:counts().live_bytes, budget, "bytes of unpinned values")
+    end
+  end,
+})
+
+pp.scenario("dropped keys leave nothing behind", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes, by = { "clear", "invalidate" } },
+  run = function(t, p)
+    t:need("cache." .. p.by)
+    local layer = t:convolution()
+    local cache <close> = caches.bounded(t, p.scope, 8, layer)
+    local seed = 0
+    t:plateau("bytes", t:size({ quick = 500, nightly = 10000 }), function(rounds)
+      for _ = 1, rounds do
+        layer:fill("weights", seed + 1)
+        caches.use(cache, "weights", layer)
+        seed = seed + 2
+        layer:fill("weights", seed)
+        endings[p.by](t, cache, layer)
+      end
+    end, 16384)
+  end,
+})

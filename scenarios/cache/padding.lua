@@ -72,3 +72,21 @@ pp.scenario("a table's zeros outlive the thread that built it", {
     caches.infer(t, cache, layer)
   end,
 })
+
+pp.scenario("a dropped table that is held keeps its zeros as larger ones are built", {
+  covers = { "cache.padding" },
+  tags = { "teardown" },
+  matrix = { scope = caches.scopes, by = { "clear", "invalidate" } },
+  run = function(t, p)
+    t:need("cache." .. p.by)
+    local cache <close> = t:cache({ scope = p.scope })
+    for _, channels in ipairs({ 3, 40, 600 }) do
+      local layer = with_channels(t, channels)
+      local weights <close> = cache:weights(layer)
+      local taps <close> = cache:table(layer)
+      cache[p.by](cache, 0)
+      caches.infer(t, cache, with_channels(t, 8 * channels))
+      t:equal(t:convolve(layer, weights, taps), layer:direct(), "the output")
+    end
+  end,
+})

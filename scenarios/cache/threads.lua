@@ -113,3 +113,30 @@ pp.scenario("threads that come and go leave nothing in the cache", {
     end, 8)
   end,
 })
+
+pp.scenario("a thread that has lost entries leaves none when it exits", {
+  covers = { "cache.thread" },
+  tags = { "teardown", "leak" },
+  matrix = { by = { "eviction", "clear", "invalidate", "a failed build" } },
+  run = function(t, p)
+    t:need(({ clear = "cache.clear", invalidate = "cache.invalidate" })[p.by] or "cache.thread")
+    local layers = caches.layers(t, 20)
+    local cache <close> = caches.bounded(t, "thread", 8, layers[1])
+    for _, builds_again in ipairs({ false, true }) do
+      t:spawn(function()
+        for index = 2, p.by == "eviction" and #layers or 3 do
+          caches.use(cache, "weights", layers[index])
+        end
+        if p.by == "a failed build" then
+          t:try(caches.use, cache, "weights", layers[1], function() return false end)
+        elseif p.by ~= "eviction" then
+          cache[p.by](cache, 0)
+        end
+        if builds_again then
+          caches.use(cache, "weights", layers[1])
+        end
+      end):join()
+      t:equal(cache:counts().live, 0, "values left by the exited thread")
+    end
+  end,
+})
