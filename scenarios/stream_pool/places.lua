@@ -125,3 +125,19 @@ pp.scenario("the caller's context is left as it was", {
     driver:set_current(nil)
   end,
 })
+
+pp.scenario("a green context inherits nothing from an earlier one with its handle", {
+  covers = { "stream.place" },
+  needs = { "simulator", "stream_pool.green", "stream_pool.registry" },
+  tags = { "teardown" },
+  matrix = { api = { "cuda" } },
+  run = function(t)
+    t:simulator():set({ reuse_handles = true })
+    local driver = t:driver()
+    for round = 0, 7 do
+      local green <close> = driver:green_context(round // 4 % driver:devices())
+      local registry <close> = streams.registry(t, 2)
+      streams.expect_working(t, streams.lap(registry, { place = green }))
+    end
+  end,
+})

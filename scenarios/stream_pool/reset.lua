@@ -208,3 +208,23 @@ pp.scenario("a new registry serves the host place after a reset", {
     end
   end,
 })
+
+pp.scenario("a new registry serves a new green context after a reset", {
+  covers = { "stream.reset" },
+  needs = { "stream_pool.green" },
+  tags = { "teardown" },
+  matrix = { api = { "cuda" }, handles = handles },
+  run = function(t, p)
+    local driver, own = prepare(t, p), {}
+    for _ = 1, 3 do
+      local green = driver:green_context(0)
+      local registry = streams.registry(t, 3)
+      local picked = streams.lap(registry, { place = green })
+      streams.expect_disjoint(t, picked, own)
+      streams.expect_working(t, picked)
+      registry:close()
+      green:close()
+      own = reset_and_occupy(t, 0)
+    end
+  end,
+})

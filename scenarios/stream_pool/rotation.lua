@@ -243,3 +243,44 @@ pp.scenario("registries take their turns independently", {
     end
   end,
 })
+
+pp.scenario("first picks race on pools of other priorities", {
+  covers = { "stream.concurrent" },
+  needs = { "stream_pool.priority" },
+  tags = { "concurrency" },
+  matrix = { priorities = { "same", "different" } },
+  explore = 40,
+  run = function(t, p)
+    local lowest, highest = t:driver():priorities()
+    local request = { priority = highest }
+    local other = p.priorities == "same" and request or { priority = lowest }
+    for _ = 1, t:size({ quick = 10, nightly = 300, controlled = 1 }) do
+      local registry <close> = streams.registry(t, 2)
+      local thread = t:spawn(streams.lap, registry, other)
+      local mine = streams.lap(registry, request)
+      local theirs = thread:join()
+      t:at_most(streams.distinct(mine, streams.lap(registry, request)), #mine, "distinct streams")
+      t:at_most(streams.distinct(theirs, streams.lap(registry, other)), #theirs, "distinct streams")
+    end
+  end,
+})
+
+pp.scenario("first picks race on green contexts", {
+  covers = { "stream.concurrent" },
+  needs = { "stream_pool.green" },
+  tags = { "concurrency" },
+  matrix = { api = { "cuda" }, contexts = { "same", "different" } },
+  explore = 40,
+  run = function(t, p)
+    for _ = 1, t:size({ quick = 10, nightly = 300, controlled = 1 }) do
+      local green <close> = t:driver():green_context(0)
+      local other <close> = p.contexts == "different" and t:driver():green_context(0) or nil
+      local registry <close> = streams.registry(t, 2)
+      local thread = t:spawn(streams.lap, registry, { place = other or green })
+      local mine = streams.lap(registry, { place = green })
+      -- A library may size these pools by itself, so a stream that was lost shows only as a leak.
+      streams.expect_working(t, thread:join())
+      streams.expect_working(t, mine)
+    end
+  end,
+})
