@@ -15,25 +15,39 @@ local release_orders = {
   end,
 }
 
+local function expect_bursts_given_back(t, queue, release_order)
+  local burst = math.max(4000, 6 * events.slack(t))
+  for _ = 1, 2 do
+    local held = events.take(queue, burst)
+    local slabs = t:live("event_pools")
+    queue:finish()
+    for position = 1, burst do
+      held[release_order(position, burst)]:close()
+    end
+    queue:send({ count = 100, events = "released" })
+    queue:finish()
+    t:at_most(t:live("events"), burst // 4, "live driver events")
+    t:at_most(t:live("event_pools"), slabs // 4 + 3, "live driver event pools")
+  end
+end
+
 pp.scenario("a burst's events and slabs are given back", {
   covers = { "event.slabs.shrink" },
   tags = { "leak" },
   matrix = { release = { "oldest_first", "newest_first", "scattered" } },
   run = function(t, p)
-    local queue = t:event_pool():queue()
-    local burst = math.max(4000, 6 * events.slack(t))
-    for _ = 1, 2 do
-      local held = events.take(queue, burst)
-      local slabs = t:live("event_pools")
-      queue:finish()
-      for position = 1, burst do
-        held[release_orders[p.release](position, burst)]:close()
-      end
-      queue:send({ count = 100, events = "released" })
-      queue:finish()
-      t:at_most(t:live("events"), burst // 4, "live driver events")
-      t:at_most(t:live("event_pools"), slabs // 4 + 3, "live driver event pools")
-    end
+    expect_bursts_given_back(t, t:event_pool():queue(), release_orders[p.release])
+  end,
+})
+
+pp.scenario("a burst is given back on other kinds of queue", {
+  covers = { "event.slabs.shrink" },
+  tags = { "leak" },
+  matrix = { queue = { "out_of_order", "profiling" } },
+  run = function(t, p)
+    t:need("event_pool." .. p.queue)
+    local options = p.queue == "profiling" and { profiling = true } or { order = "out" }
+    expect_bursts_given_back(t, t:event_pool():queue(options), release_orders.scattered)
   end,
 })
 

@@ -106,3 +106,18 @@ pp.scenario("threads share the last few events", {
     queue:launch():wait()
   end,
 })
+
+pp.scenario("an idle queue's ended backlog is reclaimed at the limit", {
+  covers = { "event.exhaustion" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local pool = t:event_pool()
+    local idle, busy = events.warm_queue(pool, { order = p.order }), events.warm_queue(pool)
+    events.lag(t, events.UNTIL_AWAITED)
+    idle:send({ count = 40, events = "released" })
+    t:simulator():set({ completion = 0, max_events = t:live("events") })
+    events.check_distinct(t, events.take(busy, 30))
+  end,
+})

@@ -294,3 +294,26 @@ pp.scenario("the events that a destroyed queue leaves are as good as new", {
     end
   end,
 })
+
+pp.scenario("a recycled event has a new timestamp though nobody waited for it", {
+  covers = { "event.fresh" },
+  tags = { "leak" },
+  needs = { "simulator", "event_pool.profiling" },
+  matrix = { learnt_by = { "query", "finish" } },
+  run = function(t, p)
+    events.lag(t, 0)
+    local queue = t:event_pool():queue({ profiling = true })
+    local origin, latest = queue:launch(), 0
+    origin:wait()
+    for _ = 1, events.turnover(t) do
+      local event <close> = queue:launch()
+      -- A library may hold a command back until it is waited for.
+      if p.learnt_by == "finish" or not event:complete() then
+        queue:finish()
+      end
+      local time = event:since(origin)
+      t:at_least(time, latest + 1, "nanoseconds since the first command")
+      latest = time
+    end
+  end,
+})
