@@ -17,7 +17,9 @@
 #include <stdio.h>
 
 enum {
-    SLICE = 4096,    /* steps after which even a busy thread gives way */
+    /* Steps after which even a busy thread gives way. It is prime, so that a loop does so at each
+     * of its steps in turn, and not always while it holds the lock that another is waiting for. */
+    SLICE = 4099,
     FIRST_PAUSE = 8, /* stale steps after which a spinning one may, and again at each doubling */
     CLOCK_USE = 64, /* steps after reading the clock in which a thread may be working on the time */
     OWN_FRAMES = 256, /* the top of a thread's stack is only known to within this */

@@ -57,6 +57,10 @@ explore() {
     run -0 explore --schedules 1 -- "$INSTRUMENTED" computes_at_length twin
 }
 
+@test "a loop that keeps letting go of a lock does not starve its waiter" {
+    run -0 explore --schedules 400 -- "$PLAIN" backs_off twin
+}
+
 @test "unseen synchronisation is inconclusive" {
     for name in $("$PLAIN" --list unseen); do
         run -3 explore --schedules 64 -- "$PLAIN" "$name" twin

@@ -136,6 +136,34 @@ SPECIMEN(other, endless_spin) {
     join_all();
 }
 
+static pthread_mutex_t outer = PTHREAD_MUTEX_INITIALIZER, inner = PTHREAD_MUTEX_INITIALIZER;
+
+/* A round takes 8 steps and ends with the lock held, as does every power of two of steps. */
+static void lock_both_or_back_off(void) {
+    int error = 1;
+    pthread_mutex_lock(&outer);
+    while (error) {
+        for (int tries = 0; error && tries < 3; tries++)
+            error = pthread_mutex_trylock(&inner);
+        pthread_mutex_unlock(&outer);
+        pthread_mutex_lock(&outer);
+        for (int tries = 0; error && tries < 2; tries++)
+            error = pthread_mutex_trylock(&inner);
+    }
+    pthread_mutex_unlock(&inner);
+    pthread_mutex_unlock(&outer);
+}
+
+/* The main thread can go on only in the moments in which the other has let go. */
+SPECIMEN(other, backs_off) {
+    pthread_mutex_lock(&inner);
+    start(1, lock_both_or_back_off);
+    pthread_mutex_lock(&outer);
+    pthread_mutex_unlock(&outer);
+    pthread_mutex_unlock(&inner);
+    join_all();
+}
+
 static void print_processors(void) {
     cpu_set_t allowed;
     sched_getaffinity(0, sizeof allowed, &allowed);
