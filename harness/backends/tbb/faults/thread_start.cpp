@@ -16,12 +16,14 @@
 #include <unistd.h>
 
 static std::atomic<int> starts_until_failure;
+static std::atomic<bool> workers_cannot_start;
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 extern "C" int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*run)(void *), void *argument) noexcept {
     auto real = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
-    return --starts_until_failure == 0 ? EAGAIN : real(thread, attributes, run, argument);
+    bool fails = --starts_until_failure == 0 || (workers_cannot_start && gettid() != getpid());
+    return fails ? EAGAIN : real(thread, attributes, run, argument);
 }
 
 static void loop(tbb::task_arena &arena) try {
@@ -38,7 +40,7 @@ static void run_task(tbb::task_arena &arena) {
 }
 
 static void use_arena(const std::string &mode, int failing_start) {
-    /* The caller starts the first two workers, and they start the rest. */
+    /* The caller starts the first two workers, and they start the rest if they are quick enough. */
     int threads = mode == "worker" ? 4 : 2;
     tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
     tbb::task_scheduler_handle scheduler{tbb::attach{}};
@@ -58,5 +60,8 @@ int main(int count, char **arguments) {
     std::string mode = count > 1 ? arguments[1] : "finalize";
     use_arena(mode, 0);
     alarm(mode == "worker" ? 20 : 2);
-    use_arena(mode, mode == "worker" ? 3 : 1);
+    workers_cannot_start = mode == "worker";
+    while (workers_cannot_start)
+        use_arena(mode, 0);
+    use_arena(mode, 1);
 }
