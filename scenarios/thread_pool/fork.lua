@@ -73,6 +73,7 @@ pp.scenario("a child does not wait for its parent's loop", {
 pp.scenario("a fork reaches every pool that is alive, and a child can make its own", {
   covers = { "pool.fork" },
   tags = { "teardown" },
+  needs = { "threads_after_fork" },
   run = function(t)
     local all = {}
     for number = 1, 4 do

@@ -73,6 +73,20 @@ static int fork_and_run(lua_State *L) {
     return 0;
 }
 
-static const luaL_Reg methods[] = {{"idle_cpu", idle_cpu}, {"fork", fork_and_run}, {0}};
+#ifdef PP_SANITIZED
+__attribute__((weak)) void __tsan_init(void);
+#endif
 
-PP_LUA_EXTENSION(.methods = methods)
+static const char *lacks(const char *capability) {
+    (void)capability;
+#ifdef PP_SANITIZED
+    if (__tsan_init)
+        return "ThreadSanitizer ends a forked child that starts a thread";
+#endif
+    return NULL;
+}
+
+static const luaL_Reg methods[] = {{"idle_cpu", idle_cpu}, {"fork", fork_and_run}, {0}};
+static const char *const capabilities[] = {"threads_after_fork", NULL};
+
+PP_LUA_EXTENSION(.methods = methods, .capabilities = capabilities, .lacks = lacks)
