@@ -81,7 +81,7 @@ static const char *lacks(const char *capability) {
     (void)capability;
 #ifdef PP_SANITIZED
     if (__tsan_init)
-        return "ThreadSanitizer ends a forked child that starts a thread";
+        return "this build's sanitizer ends a forked child that starts a thread";
 #endif
     return NULL;
 }
