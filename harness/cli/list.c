@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "lua/contract.h"
+#include "contract/contract.h"
 #include "reports/fields.h"
 #include "reports/printable.h"
 #include "runner/layout.h"

@@ -2,7 +2,7 @@
 
 #include "explore/portfolio.h"
 #include "explore/shrink.h"
-#include "explore/token.h"
+#include "explore/schedule_token.h"
 
 #include <stdlib.h>
 #include <string.h>

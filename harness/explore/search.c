@@ -69,9 +69,3 @@ void pp_search_remark(pp_search *search, const char *format, ...) {
     vsnprintf(note->text, sizeof note->text, format, arguments);
     va_end(arguments);
 }
-
-double pp_search_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}

@@ -27,7 +27,4 @@ void pp_search_conclude(pp_search *search, pp_finding_kind kind, const char *for
 void pp_search_remark(pp_search *search, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Seconds on a clock that only goes forward. */
-double pp_search_now(void);
-
 #endif

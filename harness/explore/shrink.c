@@ -2,7 +2,8 @@
  * one removed is a preemption, or an odd choice, that the reader need not think about. */
 #include "explore/shrink.h"
 
-#include "explore/token.h"
+#include "clock/seconds.h"
+#include "explore/schedule_token.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +61,7 @@ static bool fails_without(shrinker *state, uint32_t first, uint32_t count, bool 
 
 static bool has_budget(const shrinker *state) {
     return state->runs < MOST_RUNS && !state->search->abandoned &&
-           pp_search_now() < state->deadline;
+           pp_clock_seconds(CLOCK_MONOTONIC) < state->deadline;
 }
 
 /* Goes from the end, since removing a late deviation leaves the earlier ones their meaning. */
@@ -148,7 +149,7 @@ void pp_shrink(pp_search *search, pp_portfolio *portfolio) {
     }
     state->search = search;
     state->runs = 0;
-    state->deadline = pp_search_now() + MOST_SECONDS;
+    state->deadline = pp_clock_seconds(CLOCK_MONOTONIC) + MOST_SECONDS;
     state->recipe = schedule->recipe;
     state->recipe_fingerprint = schedule->result.fingerprint;
     memcpy(&state->original, search->finding, sizeof state->original);

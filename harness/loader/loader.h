@@ -1,6 +1,6 @@
 /* Loads a backend's plug-in, and answers for what it offers. A process has one backend. */
-#ifndef POOLPROOF_LOADER_H
-#define POOLPROOF_LOADER_H
+#ifndef POOLPROOF_LOADER_LOADER_H
+#define POOLPROOF_LOADER_LOADER_H
 
 #include <poolproof/backend.h>
 

@@ -1,8 +1,3 @@
-pkg_search_module(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4 lua-5.4 lua>=5.4)
-
-add_library(pp-contract STATIC contract.c)
-target_link_libraries(pp-contract PUBLIC pp-harness PRIVATE PkgConfig::LUA)
-
 # An object library, because nothing refers to the files that only add methods to `t`.
 add_library(pp-lua OBJECT
   body.c call.c capability.c checks.c context.c coroutine.c declaration.c extension.c failure.c
@@ -10,5 +5,3 @@ add_library(pp-lua OBJECT
   show.c signals.c snapshot.c source.c spawn.c state.c tally.c work.c)
 target_link_libraries(pp-lua PUBLIC
   poolproof-probe pp-contract pp-driver-bindings-deps pp-loader pp-text pp-trial PkgConfig::LUA m)
-
-add_subdirectory(components)

@@ -1,6 +1,7 @@
 /* `t`, the object that a scenario is given, and its methods that ask about the run. */
+#include "clock/seconds.h"
 #include "lua/binding.h"
-#include "lua/contract.h"
+#include "contract/contract.h"
 #include "lua/show.h"
 #include "probe/fault.h"
 #include "probe/schedule.h"
@@ -55,12 +56,6 @@ bool pp_run_controlled(void) {
     return pp_schedule_active() || pp_fault_sweeping();
 }
 
-double pp_run_seconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static int charge_to_clause(lua_State *L) {
     const char *clause = pp_clause_check(L, 2);
     ((context *)pp_handle_new(L, &context_type, sizeof(context)))->clause = clause;
@@ -105,7 +100,7 @@ static int size(lua_State *L) {
 }
 
 static int now(lua_State *L) {
-    lua_pushnumber(L, pp_run_seconds());
+    lua_pushnumber(L, pp_clock_seconds(CLOCK_MONOTONIC));
     return 1;
 }
 

@@ -1,6 +1,6 @@
 #include "lua/declaration.h"
 
-#include "lua/contract.h"
+#include "contract/contract.h"
 #include "lua/fields.h"
 #include "lua/matrix.h"
 #include "lua/run.h"

@@ -26,9 +26,6 @@ extern pp_run pp_current_run;
 /* Whether this run is one of many, at a fault point or under a schedule. */
 bool pp_run_controlled(void);
 
-/* The monotonic clock, which is virtual under a schedule. */
-double pp_run_seconds(void);
-
 /* Returns the capability named at `index` as a static string, or raises an error. */
 const char *pp_capability_check(lua_State *L, int index);
 

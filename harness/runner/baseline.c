@@ -1,6 +1,6 @@
 #include "runner/baseline.h"
 
-#include "lua/contract.h"
+#include "contract/contract.h"
 #include "reports/fields.h"
 #include "reports/finding.h"
 #include "reports/memory.h"

@@ -1,5 +1,6 @@
 #include "runner/execute.h"
 
+#include "clock/seconds.h"
 #include "reports/console.h"
 #include "reports/fields.h"
 #include "reports/memory.h"
@@ -49,7 +50,7 @@ typedef struct execution {
 } execution;
 
 static double elapsed(const execution *self) {
-    return self->earlier_seconds + pp_protocol_now() - self->began;
+    return self->earlier_seconds + pp_clock_seconds(CLOCK_MONOTONIC) - self->began;
 }
 
 static void append(execution *self, json_t *record) {
@@ -216,7 +217,7 @@ void pp_execute(const pp_run_settings *settings, const pp_plan *plan, const pp_b
         .cases = pp_allocate(plan->case_count, sizeof(case_state)),
         .count = plan->case_count,
         .progress.total = plan->case_count,
-        .began = pp_protocol_now(),
+        .began = pp_clock_seconds(CLOCK_MONOTONIC),
     };
     prepare(&self, plan, earlier);
     pp_crew_client client = {&self, next_case, case_ended, carry_on, journal->folder};

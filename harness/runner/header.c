@@ -1,6 +1,6 @@
 #include "runner/header.h"
 
-#include "lua/contract.h"
+#include "contract/contract.h"
 #include "reports/fields.h"
 #include "reports/journal.h"
 #include "reports/memory.h"

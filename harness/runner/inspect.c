@@ -1,6 +1,6 @@
 #include "runner/inspect.h"
 
-#include "driver_tap/choice.h"
+#include "drivers/choice.h"
 #include "reports/fields.h"
 #include "reports/memory.h"
 #include "reports/printable.h"

@@ -1,5 +1,6 @@
 #include "runner/job.h"
 
+#include "clock/seconds.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 
@@ -180,7 +181,7 @@ static void send_request(pp_job *job) {
     request.length = text ? strnlen(text, PP_REQUEST_LONGEST_TEXT) : 0;
     request.first_timeout = request.timeout + pp_setup_load_timeout(job->setup);
     pp_capture_reset(&job->output);
-    job->started = pp_protocol_now();
+    job->started = pp_clock_seconds(CLOCK_MONOTONIC);
     job->deadline = job->started + pp_setup_load_timeout(job->setup);
     if (pp_protocol_send(job->socket, &request, sizeof request))
         pp_protocol_send(job->socket, text, request.length);
@@ -208,7 +209,7 @@ static bool receive_reply(pp_job *job) {
 }
 
 static void end_task(pp_job *job, pp_job_ending ending) {
-    job->seconds = pp_protocol_now() - job->started;
+    job->seconds = pp_clock_seconds(CLOCK_MONOTONIC) - job->started;
     if (ending == PP_JOB_HUNG)
         pp_job_dismiss(job);
     if (ending != PP_JOB_REPLIED)
@@ -219,7 +220,7 @@ static void end_task(pp_job *job, pp_job_ending ending) {
 }
 
 static bool is_overdue(const pp_job *job) {
-    double now = pp_protocol_now();
+    double now = pp_clock_seconds(CLOCK_MONOTONIC);
     if (job->loading)
         return now > job->deadline;
     double last = (double)job->outcome->deadline / 1e9;

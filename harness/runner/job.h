@@ -4,7 +4,7 @@
 #define POOLPROOF_RUNNER_JOB_H
 
 #include "runner/capture.h"
-#include "runner/protocol.h"
+#include "worker/protocol.h"
 #include "runner/setup.h"
 #include "trial/outcome.h"
 

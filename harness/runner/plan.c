@@ -1,6 +1,6 @@
 #include "runner/plan.h"
 
-#include "lua/contract.h"
+#include "contract/contract.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/crew.h"

@@ -7,7 +7,7 @@
 #include "runner/header.h"
 #include "runner/inspect.h"
 #include "runner/result.h"
-#include "runner/token.h"
+#include "runner/replay_token.h"
 
 #include <errno.h>
 #include <inttypes.h>

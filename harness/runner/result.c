@@ -1,11 +1,11 @@
 #include "runner/result.h"
 
-#include "lua/contract.h"
+#include "contract/contract.h"
 #include "reports/fields.h"
 #include "reports/finding.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
-#include "runner/token.h"
+#include "runner/replay_token.h"
 #include "text/suffix.h"
 
 #include <stdlib.h>

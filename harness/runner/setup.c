@@ -1,11 +1,11 @@
 #include "runner/setup.h"
 
-#include "driver_tap/choice.h"
-#include "lua/contract.h"
+#include "drivers/choice.h"
+#include "contract/contract.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/layout.h"
-#include "runner/protocol.h"
+#include "worker/protocol.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "probe/kernel.h"
 #include "probe/warm.h"
 #include "trial/sweep.h"
-#include "trial/token.h"
+#include "trial/fault_token.h"
 
 #include <stdio.h>
 #include <stdlib.h>

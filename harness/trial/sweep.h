@@ -2,7 +2,7 @@
 #ifndef POOLPROOF_TRIAL_SWEEP_H
 #define POOLPROOF_TRIAL_SWEEP_H
 
-#include "trial/tally.h"
+#include "trial/kept_findings.h"
 
 /* Sweeps each kind that has its bit in `kinds`. `plain` is the trial without a fault, which passed
  * in `plain_seconds`. Returns whether any fault fired. */

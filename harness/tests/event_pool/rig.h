@@ -2,7 +2,7 @@
 #ifndef POOLPROOF_TESTS_EVENT_POOL_RIG_H
 #define POOLPROOF_TESTS_EVENT_POOL_RIG_H
 
-#include "simulator/simulator.h"
+#include "drivers/model/simulator.h"
 #include "unit.h"
 
 #include <poolproof/event_pool.h>

@@ -1,5 +1,5 @@
 #include "explore/portfolio.h"
-#include "explore/token.h"
+#include "explore/schedule_token.h"
 #include "unit.h"
 
 #include <string.h>

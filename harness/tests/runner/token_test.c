@@ -1,4 +1,4 @@
-#include "runner/token.h"
+#include "runner/replay_token.h"
 #include "text/name_hash.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 /* What is particular to the CUDA face: its violations, then its legal uses. */
-#include "driver_tap/cuda_api.h"
+#include "drivers/cuda/cuda_api.h"
 #include "trial.h"
 
 #include <semaphore.h>

@@ -2,7 +2,7 @@
 #ifndef POOLPROOF_TESTS_SIMULATOR_LEVEL_ZERO_RIG_H
 #define POOLPROOF_TESTS_SIMULATOR_LEVEL_ZERO_RIG_H
 
-#include "driver_tap/level_zero_api.h"
+#include "drivers/level_zero/level_zero_api.h"
 #include "trial.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define POOLPROOF_TESTS_SIMULATOR_TRIAL_H
 
 #include "probe/owner.h"
-#include "simulator/simulator.h"
+#include "drivers/model/simulator.h"
 #include "unit.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* What the reference's registry promises beyond the contract, which the scenarios cover. */
-#include "simulator/simulator.h"
+#include "drivers/model/simulator.h"
 #include "unit.h"
 
 #include <level_zero/ze_api.h>

@@ -1,0 +1,28 @@
+/* Decides which drivers a process meets, and says what they offer. Needs no probe. */
+#ifndef POOLPROOF_DRIVERS_CHOICE_H
+#define POOLPROOF_DRIVERS_CHOICE_H
+
+#include <stdbool.h>
+
+enum {
+    PP_DRIVER_APIS = 2 /* CUDA, then Level Zero */
+};
+
+/* Holds no pointers, so it can be copied between processes. */
+typedef struct pp_driver_description {
+    char api[16];   /* "cuda" or "level-zero" */
+    int devices;    /* 0 if the driver is missing or unusable */
+    char text[496]; /* the driver and its devices on one line, or why there are none */
+} pp_driver_description;
+
+/* Sets the environment so that programs executed from now on meet the simulator or, with `system`,
+ * the machine's own drivers behind the tap. `folder` is the absolute path of lib/poolproof. Call it
+ * once, while the process has one thread. Returns null, or what is wrong. */
+const char *pp_driver_choose(bool system, const char *folder);
+
+/* Loads and starts each driver to describe it. A real driver may hang or crash here, and does not
+ * survive a fork, so call this in a watched process that was executed after pp_driver_choose, links
+ * the probe and will run no case. */
+void pp_driver_describe(pp_driver_description descriptions[PP_DRIVER_APIS]);
+
+#endif

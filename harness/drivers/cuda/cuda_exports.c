@@ -1,0 +1,15 @@
+/* Exports every function that cuda.h declares. This file gives them all one type, so it cannot
+ * include that header. */
+#include "drivers/tap/forward.h"
+
+#define PP_CUDA_FUNCTION(function)                                                                 \
+    int function(PP_TAP_PARAMETERS) {                                                              \
+        static pp_tap_route route = {.name = #function};                                           \
+        pp_tap_next_route = &route;                                                                \
+        return pp_tap_forward(PP_TAP_ARGUMENTS);                                                   \
+    }
+
+#include "cuda_functions.inc"
+#include "cuda_per_thread.inc"
+PP_CUDA_FUNCTION(cuGetProcAddress)
+PP_CUDA_FUNCTION(cuGetProcAddress_v2)

@@ -1,0 +1,133 @@
+#include "drivers/cuda/simulated/face.h"
+
+static pp_cuda_context *context_of(const pp_sim_stream *stream) {
+    return (pp_cuda_context *)stream->object.parent;
+}
+
+static pp_sim_stream *implicit_stream(pp_cuda_context *context, pp_sim_stream **stream) {
+    if (!*stream) {
+        *stream = pp_sim_stream_create(&context->object, true);
+        (*stream)->object.facts.in_order = true;
+    }
+    return *stream;
+}
+
+CUresult pp_cuda_stream_get(CUstream handle, pp_sim_stream **stream) {
+    if (handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD) {
+        if (pp_sim_died(handle, PP_SIM_DIED_WITH_GREEN_CONTEXT))
+            return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+        *stream = pp_sim_get(PP_SIM_STREAM, handle);
+        return CUDA_SUCCESS;
+    }
+    pp_cuda_context *context;
+    PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
+    *stream = implicit_stream(context, handle == CU_STREAM_PER_THREAD ? &context->per_thread_stream
+                                                                      : &context->legacy_stream);
+    return CUDA_SUCCESS;
+}
+
+static void follow(pp_sim_stream *stream, pp_sim_stream *leader) {
+    if (TAILQ_EMPTY(&leader->pending))
+        return;
+    pp_sim_flag *drained = pp_sim_stream_drained(leader);
+    pp_sim_stream_block(stream, drained);
+    pp_sim_flag_drop(drained);
+}
+
+/* The legacy default stream waits for the context's blocking streams, and they for it. */
+static void order_with_legacy_stream(pp_sim_stream *stream) {
+    pp_cuda_context *context = context_of(stream);
+    if (stream->object.facts.non_blocking || !context->legacy_stream)
+        return;
+    if (stream != context->legacy_stream) {
+        follow(stream, context->legacy_stream);
+        return;
+    }
+    pp_sim_object *other;
+    TAILQ_FOREACH(other, &context->object.children, siblings) {
+        if (other->kind == PP_SIM_STREAM && !other->facts.non_blocking && !other->lost &&
+            other != &stream->object)
+            follow(stream, (pp_sim_stream *)other);
+    }
+}
+
+CUresult pp_cuda_submit(pp_sim_stream *stream, const pp_sim_request *request, pp_sim_flag *wait) {
+    order_with_legacy_stream(stream);
+    return pp_cuda_result(pp_sim_submit(stream, request, &wait, wait != NULL));
+}
+
+CUresult pp_cuda_stream_create(CUstream *handle, pp_cuda_context *context, unsigned flags,
+                               int priority) {
+    PP_CUDA_REQUIRE(handle && flags <= CU_STREAM_NON_BLOCKING);
+    pp_sim_stream *stream = pp_sim_stream_create(&context->object, false);
+    if (!stream)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    pp_driver_facts *facts = &stream->object.facts;
+    facts->in_order = true;
+    facts->non_blocking = flags == CU_STREAM_NON_BLOCKING;
+    facts->priority = priority > 0                          ? 0
+                      : priority < PP_CUDA_HIGHEST_PRIORITY ? PP_CUDA_HIGHEST_PRIORITY
+                                                            : priority;
+    *handle = (CUstream)stream->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority) {
+    PP_CUDA_CALL();
+    pp_cuda_context *context;
+    PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
+    return pp_cuda_stream_create(handle, context, flags, priority);
+}
+
+CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
+    PP_CUDA_CALL();
+    pp_cuda_context *context;
+    PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
+    return pp_cuda_stream_create(handle, context, flags, 0);
+}
+
+CUresult cuStreamDestroy_v2(CUstream handle) {
+    PP_CUDA_CALL();
+    if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD)
+        return CUDA_ERROR_INVALID_HANDLE;
+    pp_sim_stream *stream;
+    PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));
+    return pp_cuda_result(pp_sim_destroy(&stream->object));
+}
+PP_CUDA_ALIAS(cuStreamDestroy, cuStreamDestroy_v2);
+
+static CUresult await(CUstream handle, uint64_t nanoseconds) {
+    pp_sim_stream *stream;
+    PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));
+    if (stream == context_of(stream)->legacy_stream)
+        order_with_legacy_stream(stream);
+    return pp_cuda_result(pp_sim_await_stream(stream, nanoseconds));
+}
+
+CUresult cuStreamSynchronize(CUstream handle) {
+    PP_CUDA_CALL();
+    return await(handle, PP_SIM_FOREVER);
+}
+
+CUresult cuStreamQuery(CUstream handle) {
+    PP_CUDA_CALL();
+    return await(handle, 0);
+}
+
+/* Defines a call that reads one value from `stream`. */
+#define STREAM_GETTER(name, type, value)                                                           \
+    CUresult name(CUstream handle, __typeof__(type) *result) {                                     \
+        PP_CUDA_CALL();                                                                            \
+        PP_CUDA_REQUIRE(result);                                                                   \
+        pp_sim_stream *stream;                                                                     \
+        PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));                                          \
+        *result = (value);                                                                         \
+        return CUDA_SUCCESS;                                                                       \
+    }
+
+STREAM_GETTER(cuStreamGetPriority, int, stream->object.facts.priority)
+STREAM_GETTER(cuStreamGetDevice, CUdevice, stream->object.facts.device)
+STREAM_GETTER(cuStreamGetFlags, unsigned, stream->object.facts.non_blocking)
+STREAM_GETTER(cuStreamGetId, unsigned long long, stream->object.facts.id)
+STREAM_GETTER(cuStreamGetCtx, CUcontext, (CUcontext)stream->object.parent->handle)
+STREAM_GETTER(cuStreamIsCapturing, CUstreamCaptureStatus, CU_STREAM_CAPTURE_STATUS_NONE)

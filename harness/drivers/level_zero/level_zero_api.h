@@ -1,0 +1,38 @@
+/* Level Zero as the harness calls it. The loader is opened at run time, so that a case that touches
+ * no device pays for neither it nor the C++ library. */
+#ifndef POOLPROOF_DRIVERS_LEVEL_ZERO_LEVEL_ZERO_API_H
+#define POOLPROOF_DRIVERS_LEVEL_ZERO_LEVEL_ZERO_API_H
+
+#include <level_zero/ze_api.h>
+
+enum {
+    PP_ZE_MOST_DEVICES = 32
+};
+
+typedef struct pp_ze_platform {
+    ze_driver_handle_t driver;
+    ze_api_version_t version;
+    uint32_t device_count;
+    ze_device_handle_t devices[PP_ZE_MOST_DEVICES];
+} pp_ze_platform;
+
+/* Loads the loader, once, without starting it. Returns null, or why it cannot be used. */
+const char *pp_ze_load(void);
+
+/* Loads and starts it, and describes its first driver. Returns null, or why there is no device. */
+const char *pp_ze_start(pp_ze_platform *platform);
+
+/* Returns null if the loader lacks the function. Thread-safe. */
+void *pp_ze_symbol(const char *name);
+
+/* Calls a function of the loader's: PP_ZE(zeInit, 0). */
+#define PP_ZE(function, ...)                                                                       \
+    ({                                                                                             \
+        static _Atomic(__typeof__(function) *) known_;                                             \
+        __typeof__(function) *function_ = known_;                                                  \
+        if (!function_)                                                                            \
+            known_ = function_ = pp_ze_symbol(#function);                                          \
+        function_ ? function_(__VA_ARGS__) : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;                  \
+    })
+
+#endif

@@ -1,0 +1,62 @@
+/* The Level Zero face: a driver over the model, for the real loader to load. Its functions have the
+ * API's own names, for the sake of stacks, but only the table getters are exported. */
+#ifndef POOLPROOF_DRIVERS_LEVEL_ZERO_SIMULATED_FACE_H
+#define POOLPROOF_DRIVERS_LEVEL_ZERO_SIMULATED_FACE_H
+
+#include "drivers/model/command.h"
+#include "drivers/model/simulator.h"
+
+#include <level_zero/ze_api.h>
+
+/* Whether the headers have in-order lists, zeCommandListHostSynchronize and counter-based events.
+ */
+#ifdef ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
+#define PP_ZE_RECENT 1
+#else
+#define PP_ZE_RECENT 0
+#endif
+
+enum {
+    PP_ZE_QUEUE_GROUPS = 2, /* compute, then copy */
+    PP_ZE_QUEUES = 4        /* in each group */
+};
+
+typedef struct pp_ze_event_pool {
+    pp_sim_object object;
+    ze_event_pool_flags_t flags;
+    bool counter_based;
+    uint32_t size;
+    uint8_t taken[]; /* a bit for each index */
+} pp_ze_event_pool;
+
+ze_result_t pp_ze_result(pp_sim_status status);
+
+#define PP_ZE_CALL() PP_SIM_CALL(pp_ze_result)
+
+#define PP_ZE_REQUIRE(condition, error)                                                            \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            return ZE_RESULT_ERROR_##error;                                                        \
+    } while (0)
+
+/* Returns the device's number. Any other handle is a violation. */
+int pp_ze_device(ze_device_handle_t handle);
+ze_device_handle_t pp_ze_device_handle(int device);
+
+/* The same, and one that `context` was not created for is a violation too. */
+int pp_ze_device_in(const pp_sim_object *context, ze_device_handle_t handle);
+
+/* Zeroes a structure of properties, but for its type and its chain. */
+void pp_ze_clear(void *properties, size_t size);
+
+/* Returns the structure of `type` in the chain that begins at `next`, or null. */
+const void *pp_ze_extension(const void *next, ze_structure_type_t type);
+
+static inline pp_ze_event_pool *pp_ze_pool_of(const pp_sim_event *event) {
+    return (pp_ze_event_pool *)event->object.parent;
+}
+
+/* Destroys an object that the device must not be using. */
+ze_result_t pp_ze_destroy_unused(pp_sim_object *object);
+
+#endif

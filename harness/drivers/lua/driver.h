@@ -1,0 +1,101 @@
+/* The case's driver as the bindings see it, on either API and on the simulator or hardware. */
+#ifndef POOLPROOF_DRIVERS_LUA_DRIVER_H
+#define POOLPROOF_DRIVERS_LUA_DRIVER_H
+
+#include "lua/binding.h"
+#include "probe/ledger.h"
+#include "drivers/model/facts.h"
+
+enum {
+    PP_DRIVER_MOST_DEVICES = 32,
+    PP_DRIVER_MOST_ARGUMENTS = 8
+};
+
+/* A function that `driver:call` can reach. */
+typedef struct pp_driver_function {
+    const char *name;
+    /* A letter for each argument: i is read from Lua, and d too, as a device's number. H, I and F
+     * are results: a handle, a 32-bit integer and a float. */
+    const char *signature;
+    /* Takes the arguments as words, with each result's address in its place. */
+    int (*call)(const uintptr_t *arguments);
+} pp_driver_function;
+
+/* Where a command writes, to show that it has run. */
+typedef struct pp_driver_mark {
+    const char *written; /* `byte`, unless the device cannot reach that */
+    char byte;
+} pp_driver_mark;
+
+/* One API. Its functions are thread-safe, and those that return an int give the API's own result,
+ * which is 0 for success. */
+typedef struct pp_driver_face {
+    const char *name;
+    /* Loads the driver. Returns null, or why it cannot be used. Called once. */
+    const char *(*load)(void);
+    /* Starts it, if need be, and counts its devices. */
+    int (*devices)(void);
+    const char *(*result_name)(int result);
+    const pp_driver_function *functions; /* ends with a null name */
+
+    int (*context)(int device, uintptr_t *context);
+    int (*priorities)(int *lowest, int *highest);
+    int (*create_stream)(int device, int priority, uintptr_t *stream);
+    int (*destroy_stream)(uintptr_t stream);
+    /* Submits a command that sets `mark`, which starts as zeros. */
+    int (*launch)(uintptr_t stream, const pp_driver_facts *facts, pp_driver_mark *mark);
+    int (*reset)(int device);
+
+    /* These three are for hardware; the simulator has cheaper ways. */
+    int (*synchronize)(uintptr_t stream, const pp_driver_facts *facts);
+    int (*hold)(lua_State *L, uintptr_t stream, const pp_driver_facts *facts, void **gate);
+    void (*release)(void *gate);
+
+    /* The rest are null on Level Zero. */
+    int (*current)(int *device, uintptr_t *context);
+    /* Takes a green context, or with 0 a device, or with a negative device nothing. */
+    int (*set_current)(uintptr_t green, int device);
+    int (*create_green)(int device, uintptr_t *green); /* 0 in `*green`: the driver has none */
+    int (*destroy_green)(uintptr_t green);
+    void (*end_run)(void);
+} pp_driver_face;
+
+extern const pp_driver_face pp_cuda_face, pp_level_zero_face;
+extern const pp_driver_function pp_cuda_functions[], pp_level_zero_functions[];
+
+/* Returns the face of the case's `api`, or raises an error if the case has none. */
+const pp_driver_face *pp_driver_face_get(lua_State *L);
+
+/* Describes a live context, stream or event without asking the driver; false for any other. */
+bool pp_driver_inspect(pp_resource resource, uintptr_t handle, pp_driver_facts *facts);
+
+/* Returns the device's number at `index`, or raises an error. */
+int pp_driver_check_device(lua_State *L, int index);
+
+/* Unless `result` is 0, raises it as an error with the status "driver". */
+void pp_driver_raise(lua_State *L, int result, const char *operation);
+
+/* Returns the native handle of the open user stream or green context at `index`; 0 if the value is
+ * something else. */
+uintptr_t pp_driver_user_stream(lua_State *L, int index);
+uintptr_t pp_driver_green_context(lua_State *L, int index);
+
+/* Pushes a hold whose closing calls `release` with `gate`, which the caller may set afterwards
+ * through the returned pointer. */
+void **pp_driver_push_hold(lua_State *L, void (*release)(void *gate));
+
+/* Level Zero's handles, for a driver that has been loaded. */
+void *pp_level_zero_driver(void);
+void *pp_level_zero_device(int device);
+
+/* The driver's methods that live in other files. */
+int pp_driver_new_stream(lua_State *L);
+int pp_driver_new_green_context(lua_State *L);
+int pp_driver_launch(lua_State *L);
+int pp_driver_hold(lua_State *L);
+int pp_driver_synchronize(lua_State *L);
+int pp_driver_reset(lua_State *L);
+int pp_driver_call(lua_State *L);
+int pp_driver_status(lua_State *L);
+
+#endif

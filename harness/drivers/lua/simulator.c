@@ -1,0 +1,198 @@
+/* t:simulator(). driver.c puts its controls back at the end of each run. */
+#include "drivers/model/simulator.h"
+#include "drivers/lua/driver.h"
+#include "drivers/model/call_kind.h"
+#include "text/suggest.h"
+
+#include <string.h>
+
+static const struct {
+    const char *count, *peak, *limit;
+    pp_resource resource;
+} objects[] = {
+    {"streams", "peak_streams", "max_streams", PP_RESOURCE_STREAM},
+    {"event_pools", "peak_event_pools", "max_event_pools", PP_RESOURCE_EVENT_POOL},
+    {"events", "peak_events", "max_events", PP_RESOURCE_EVENT},
+};
+
+static const char *const function_names[] = {
+#ifdef PP_HAVE_CUDA
+#define PP_CUDA_FUNCTION(name) #name,
+#include "cuda_functions.inc"
+#endif
+#define PP_ZE_FUNCTION(name) #name,
+#define PP_ZE_TABLE(getter, functions) functions
+#define PP_ZE_TOOL_TABLE(getter, functions)
+#include "level_zero_tables.inc"
+    NULL};
+
+static void set_completion(lua_State *L) {
+    if (lua_type(L, -1) == LUA_TNUMBER)
+        pp_simulator_lag((uint64_t)pp_field_integer(L, 2, "completion", 0, 0, LUA_MAXINTEGER));
+    else if (pp_field_choice(L, 2, "completion", 0, (const char *[]){"immediate", "chosen", NULL}))
+        pp_simulator_choose(pp_current_run.settings.seed);
+    else
+        pp_simulator_lag(0);
+}
+
+static int set(lua_State *L) {
+    luaL_checktype(L, 2, LUA_TTABLE);
+    pp_fields_check(L, 2, "simulator setting",
+                    (const char *const[]){"completion", "reuse_handles", "max_streams",
+                                          "max_event_pools", "max_events", NULL});
+    if (pp_field_push(L, 2, "completion", LUA_TNONE))
+        set_completion(L);
+    if (pp_field_push(L, 2, "reuse_handles", LUA_TBOOLEAN))
+        pp_simulator_reuse_handles(lua_toboolean(L, -1));
+    for (size_t index = 0; index < sizeof objects / sizeof *objects; index++) {
+        lua_Integer room = pp_field_integer(L, 2, objects[index].limit, -1, 0, LUA_MAXINTEGER);
+        if (room >= 0)
+            pp_simulator_limit(objects[index].resource, (uint64_t)room);
+    }
+    return 0;
+}
+
+static void resume(void *gate) {
+    (void)gate;
+    pp_simulator_resume();
+}
+
+static int pause_all(lua_State *L) {
+    static char some_gate;
+    *pp_driver_push_hold(L, resume) = &some_gate;
+    pp_simulator_pause();
+    return 1;
+}
+
+static uint64_t optional_count(lua_State *L) {
+    return lua_isnoneornil(L, 2) ? 1 : (uint64_t)pp_check_range(L, 2, 0, LUA_MAXINTEGER);
+}
+
+static int step(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)pp_simulator_step(optional_count(L)));
+    return 1;
+}
+
+static int hold_next(lua_State *L) {
+    void **gate = pp_driver_push_hold(L, pp_simulator_release);
+    *gate = pp_simulator_hold_next();
+    if (!*gate)
+        pp_raise(L, "an earlier hold_next has not met its command yet");
+    return 1;
+}
+
+static const char *check_call(lua_State *L, int index) {
+    pp_suggestion suggestion = {.wrong = luaL_checkstring(L, index)};
+    for (const char *const *name = pp_call_kind_names; *name; name++)
+        if (strcmp(*name, suggestion.wrong) == 0)
+            return *name;
+    for (const char *const *name = function_names; *name; name++)
+        if (pp_call_names_match(*name, suggestion.wrong))
+            return *name;
+    for (const char *const *name = pp_call_kind_names; *name; name++)
+        pp_suggestion_offer(&suggestion, *name);
+    for (const char *const *name = function_names; *name; name++)
+        pp_suggestion_offer(&suggestion, *name);
+    pp_raise_unknown(L, "driver call", suggestion.wrong, suggestion.nearest);
+}
+
+static int fail(lua_State *L) {
+    const char *call = check_call(L, 2);
+    pp_fields_check(L, 3, "failure option", (const char *const[]){"after", "times", NULL});
+    lua_Integer after = pp_field_integer(L, 3, "after", 0, 0, LUA_MAXINTEGER);
+    lua_Integer times = pp_field_integer(L, 3, "times", 1, 0, LUA_MAXINTEGER);
+    pp_simulator_fail(call, (uint64_t)after, (uint64_t)times);
+    return 0;
+}
+
+static int calls(lua_State *L) {
+    const char *call = lua_isnoneornil(L, 2) ? NULL : check_call(L, 2);
+    lua_pushinteger(L, (lua_Integer)pp_simulator_calls(call));
+    return 1;
+}
+
+static int break_stream(lua_State *L) {
+    uintptr_t stream = (uintptr_t)luaL_checkinteger(L, 2);
+    if (!pp_simulator_break_stream(stream))
+        pp_fail(NULL, "stream %p is not alive", (void *)stream);
+    return 0;
+}
+
+static int signalled(lua_State *L) {
+    lua_pushboolean(L, pp_simulator_signalled((uintptr_t)luaL_checkinteger(L, 2)));
+    return 1;
+}
+
+static int shut_down(lua_State *L) {
+    (void)L;
+    pp_simulator_shut_down();
+    return 0;
+}
+
+static void set_count(lua_State *L, const char *name, uint64_t value) {
+    lua_pushinteger(L, (lua_Integer)value);
+    lua_setfield(L, -2, name);
+}
+
+static int counts(lua_State *L) {
+    pp_simulator_counts now = pp_simulator_count();
+    lua_createtable(L, 0, 12);
+    for (size_t index = 0; index < sizeof objects / sizeof *objects; index++) {
+        set_count(L, objects[index].count, now.live[objects[index].resource]);
+        set_count(L, objects[index].peak, now.peak[objects[index].resource]);
+    }
+    set_count(L, "submitted", now.submitted);
+    set_count(L, "pending", now.pending);
+    set_count(L, "kernels_run", now.kernels_run);
+    set_count(L, "blocked", now.blocked);
+    set_count(L, "failed", now.failed);
+    set_count(L, "late_calls", now.late_calls);
+    return 1;
+}
+
+static int await_blocked(lua_State *L) {
+    pp_simulator_await_blocked(optional_count(L));
+    return 0;
+}
+
+static int history(lua_State *L) {
+    lua_newtable(L);
+    pp_simulator_completion completion;
+    for (size_t index = 0; pp_simulator_history(index, &completion); index++) {
+        lua_createtable(L, 0, 4);
+        set_count(L, "command", completion.command);
+        set_count(L, "stream", completion.stream);
+        set_count(L, "device", (uint64_t)completion.device);
+        lua_pushstring(L, completion.kind);
+        lua_setfield(L, -2, "kind");
+        lua_rawseti(L, -2, (lua_Integer)index + 1);
+    }
+    return 1;
+}
+
+static const pp_handle_type simulator_type = {
+    .name = "simulator",
+    .methods = (const luaL_Reg[]){{"set", set},
+                                  {"pause", pause_all},
+                                  {"step", step},
+                                  {"hold_next", hold_next},
+                                  {"fail", fail},
+                                  {"break_stream", break_stream},
+                                  {"shut_down", shut_down},
+                                  {"signalled", signalled},
+                                  {"calls", calls},
+                                  {"counts", counts},
+                                  {"await_blocked", await_blocked},
+                                  {"history", history},
+                                  {NULL, NULL}},
+};
+
+static int new_simulator(lua_State *L) {
+    pp_capability_require("simulator");
+    pp_handle_new(L, &simulator_type, sizeof(pp_handle));
+    return 1;
+}
+
+static const luaL_Reg methods[] = {{"simulator", new_simulator}, {NULL, NULL}};
+
+PP_LUA_EXTENSION(.methods = methods)

@@ -1,0 +1,97 @@
+/* Host functions run on threads of the driver's, as on hardware: on the thread that submitted them
+ * they would meet its locks. A thread is started whenever all the others are inside a function. */
+#include "drivers/model/model.h"
+
+#include "probe/finding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct host_thread {
+    pthread_t id;
+    struct host_thread *next;
+} host_thread;
+
+static pp_sim_queue queued = TAILQ_HEAD_INITIALIZER(queued);
+static host_thread *threads; /* those that can be joined */
+static uint32_t started, idle;
+static bool stopping;
+static _Thread_local bool inside __attribute__((tls_model("initial-exec")));
+
+bool pp_sim_in_host_function(void) {
+    return inside;
+}
+
+void pp_sim_host_function_queue(pp_sim_command *command) {
+    pp_sim_enqueue(command, &queued);
+    pp_sim_changed();
+}
+
+bool pp_sim_host_thread_needed(void) {
+    if (TAILQ_EMPTY(&queued) || idle > 0)
+        return false;
+    started++;
+    idle++;
+    return true;
+}
+
+static void run_one(pp_sim_command *command) {
+    pp_sim_enqueue(command, NULL);
+    idle--;
+    pp_sim_call call = pp_sim_unlock();
+    inside = true;
+    pp_owner_swap(command->owner);
+    command->request.host_function(command->request.argument);
+    pp_owner_swap(PP_OWNER_HARNESS);
+    inside = false;
+    pp_sim_lock(call);
+    idle++;
+    pp_sim_finish(command);
+    pp_sim_settle();
+}
+
+static void *run_host_functions(void *argument) {
+    PP_SIM_CONTROL();
+    host_thread *self = argument;
+    self->id = pthread_self();
+    while (!stopping || !TAILQ_EMPTY(&queued)) {
+        if (TAILQ_EMPTY(&queued))
+            pp_sim_sleep(NULL);
+        else
+            run_one(TAILQ_FIRST(&queued));
+    }
+    idle--;
+    self->next = threads;
+    threads = self;
+    pp_sim_changed();
+    return NULL;
+}
+
+void pp_sim_host_thread_start(void) {
+    pthread_t id;
+    int error = pthread_create(&id, NULL, run_host_functions, pp_sim_allocate(sizeof(host_thread)));
+    if (error) {
+        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL, "the simulator cannot start a thread: %s",
+                         strerror(error));
+        pp_finding_end();
+    }
+}
+
+void pp_sim_restore_host_functions(void) {
+    stopping = true;
+    pp_sim_changed();
+    while (started > 0 || !TAILQ_EMPTY(&queued)) {
+        host_thread *thread = threads;
+        if (!thread) {
+            pp_sim_sleep(NULL);
+            continue;
+        }
+        threads = thread->next;
+        started--;
+        pp_sim_call call = pp_sim_unlock();
+        pthread_join(thread->id, NULL);
+        free(thread);
+        pp_sim_lock(call);
+    }
+    stopping = false;
+}

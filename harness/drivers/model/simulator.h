@@ -1,0 +1,90 @@
+/* The simulator's controls. All are thread-safe, and what they change lasts until
+ * pp_simulator_restore. Counts and limits leave out what the harness itself asks of the driver. */
+#ifndef POOLPROOF_DRIVERS_MODEL_SIMULATOR_H
+#define POOLPROOF_DRIVERS_MODEL_SIMULATOR_H
+
+#include "probe/ledger.h"
+#include "drivers/model/facts.h"
+
+#define PP_SIMULATOR_DEVICE_NAME "Poolproof simulated device"
+
+enum {
+    PP_SIMULATOR_DEVICES = 2,
+    PP_SIMULATOR_HISTORY = 65536
+};
+
+/* Keeps the newest `lag` commands pending; 0 completes each at once. */
+void pp_simulator_lag(uint64_t lag);
+
+/* Leaves completion to the schedule or, outside one, to `seed`. */
+void pp_simulator_choose(uint64_t seed);
+
+void pp_simulator_reuse_handles(bool reuse);
+
+/* Refuses to create a stream, event pool or event while `room` are alive. */
+void pp_simulator_limit(pp_resource resource, uint64_t room);
+
+/* Fails `times` calls of a kind or function, once `after` have succeeded. */
+void pp_simulator_fail(const char *call, uint64_t after, uint64_t times);
+
+/* How many calls of a kind or function there have been; of any, if `call` is null. */
+uint64_t pp_simulator_calls(const char *call);
+
+/* Holds what is submitted to `stream` from now on. A dead stream is a violation. */
+void *pp_simulator_hold_stream(uintptr_t stream);
+
+/* Holds the next command. Returns null if an earlier such hold has not met its command yet. */
+void *pp_simulator_hold_next(void);
+
+/* Releases a hold and frees it. Any thread may. */
+void pp_simulator_release(void *hold);
+
+/* Pauses nest. */
+void pp_simulator_pause(void);
+void pp_simulator_resume(void);
+
+/* Completes up to `count` commands, the oldest that are ready first, and returns how many. */
+uint64_t pp_simulator_step(uint64_t count);
+
+/* Waits for what the stream holds. Returns false if it is lost, or the driver has shut down. */
+bool pp_simulator_await_stream(uintptr_t stream);
+
+/* Returns false if the stream is not alive. */
+bool pp_simulator_break_stream(uintptr_t stream);
+
+/* Makes the Level Zero contexts and command lists of a device lost. */
+void pp_simulator_lose_device(int device);
+
+void pp_simulator_shut_down(void);
+
+typedef struct pp_simulator_counts {
+    uint64_t live[PP_RESOURCE_COUNT], peak[PP_RESOURCE_COUNT];
+    uint64_t submitted, pending, kernels_run, blocked, failed, late_calls;
+} pp_simulator_counts;
+
+pp_simulator_counts pp_simulator_count(void);
+
+/* Returns once `threads` are blocked in host waits. */
+void pp_simulator_await_blocked(uint64_t threads);
+
+typedef struct pp_simulator_completion {
+    uint64_t command;
+    const char *kind;
+    uintptr_t stream;
+    int device;
+} pp_simulator_completion;
+
+/* Reads the completion at `index`, from 0. Returns false past the last. */
+bool pp_simulator_history(size_t index, pp_simulator_completion *completion);
+
+/* Describes a context, stream or event. Returns false if `handle` is not a live one. */
+bool pp_simulator_inspect(pp_resource resource, uintptr_t handle, pp_driver_facts *facts);
+
+/* Whether `event` is alive and signalled. Unlike a query, it hurries nothing. */
+bool pp_simulator_signalled(uintptr_t event);
+
+/* Completes what can complete, ends the simulator's threads, and puts every control and count back.
+ * No other thread may be in the driver. Does nothing if the simulator has not been used. */
+void pp_simulator_restore(void);
+
+#endif

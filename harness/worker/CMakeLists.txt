@@ -1,0 +1,11 @@
+add_library(pp-protocol STATIC protocol.c)
+target_link_libraries(pp-protocol PUBLIC pp-harness)
+
+# The probe comes first among the libraries, so that its functions are the ones that all others
+# call. Symbols are bound at once, or each case would bind them again.
+add_executable(poolproof-worker describe.c main.c watch.c)
+target_link_libraries(poolproof-worker PRIVATE poolproof-probe pp-driver-choice pp-lua pp-protocol)
+target_link_options(poolproof-worker PRIVATE LINKER:-z,now)
+add_dependencies(poolproof-worker pp-drivers)
+set_target_properties(poolproof-worker PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/poolproof)

@@ -1,0 +1,150 @@
+#include "worker/watch.h"
+
+#include "clock/seconds.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static sigset_t awaited;
+
+/* With no case running, whatever this process has started is in its own group. */
+static void on_terminate(int number) {
+    (void)number;
+    kill(0, SIGKILL);
+}
+
+void pp_watch_install(void) {
+    /* However this process was started, the group that it kills must be its own. */
+    setpgid(0, 0);
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGTERM);
+    signal(SIGTERM, on_terminate);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    /* The supervisor may have died before that took hold. */
+    struct pollfd supervisor = {.fd = PP_WORKER_SOCKET};
+    if (poll(&supervisor, 1, 0) > 0)
+        pp_watch_quit();
+    /* Orphans come to us, even those that have left their case's group. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    /* A sweep may crash hundreds of times, and `replay --gdb` shows more than a core does. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+static bool is_child(const char *process) {
+    char path[300], status[512];
+    snprintf(path, sizeof path, "/proc/%s/stat", process);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, status, sizeof status - 1);
+    close(file);
+    status[length > 0 ? length : 0] = '\0';
+    const char *name_end = strrchr(status, ')');
+    return name_end && strlen(name_end) > strlen(") S ") &&
+           strtol(name_end + strlen(") S "), NULL, 10) == getpid();
+}
+
+/* A child's id cannot be reused until we reap it, so this hits no stranger. */
+static bool kill_children(void) {
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return false;
+    bool killed = false;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (process > 0 && is_child(entry->d_name))
+            killed |= kill(process, SIGKILL) == 0;
+    }
+    closedir(processes);
+    return killed;
+}
+
+static void end_descendants(void) {
+    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+        if (reaped > 0)
+            continue;
+        if (!kill_children())
+            return;
+        waitpid(-1, NULL, 0);
+    }
+}
+
+void pp_watch_quit(void) {
+    end_descendants();
+    kill(0, SIGKILL);
+    abort();
+}
+
+pid_t pp_watch_fork(void) {
+    pid_t parent = getpid();
+    sigprocmask(SIG_BLOCK, &awaited, NULL);
+    pid_t child = fork();
+    int error = errno;
+    /* Both sides set the group, so that it exists before either goes on. */
+    if (child > 0) {
+        setpgid(child, child);
+        return child;
+    }
+    if (child == 0) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent)
+            raise(SIGKILL);
+        signal(SIGTERM, SIG_DFL);
+        close(PP_WORKER_SOCKET);
+    }
+    sigprocmask(SIG_UNBLOCK, &awaited, NULL);
+    errno = error;
+    return child;
+}
+
+/* The child stays a zombie, which keeps its group's id from being reused. */
+static bool has_ended(pid_t child) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+/* Returns the signal that came, or -1. A deadline may move either way, so naps are short. */
+static int nap(double seconds) {
+    const double longest = 0.25;
+    struct timespec time = {.tv_nsec = (long)((seconds < longest ? seconds : longest) * 1e9)};
+    return sigtimedwait(&awaited, NULL, &time);
+}
+
+pp_reply pp_watch_wait(pid_t child, const pp_outcome *outcome) {
+    pp_reply reply = {0};
+    double kill_at = 0;
+    int received = 0;
+    while (received != SIGTERM && !has_ended(child)) {
+        double now = pp_clock_seconds(CLOCK_MONOTONIC);
+        double left = (reply.timed_out ? kill_at : (double)outcome->deadline / 1e9) - now;
+        if (left > 0) {
+            received = nap(left);
+        } else if (reply.timed_out) {
+            break;
+        } else {
+            reply.timed_out = true;
+            kill_at = now + PP_WORKER_GRACE;
+            kill(child, PP_SIGNAL_TIMEOUT);
+            kill(child, SIGCONT);
+        }
+    }
+    kill(-child, SIGKILL);
+    kill(child, SIGKILL);
+    while (waitpid(child, &reply.wait_status, 0) < 0 && errno == EINTR)
+        continue;
+    end_descendants();
+    if (received == SIGTERM)
+        pp_watch_quit();
+    sigprocmask(SIG_UNBLOCK, &awaited, NULL);
+    return reply;
+}
