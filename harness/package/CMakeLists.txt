@@ -29,8 +29,9 @@ endforeach()
 
 install(DIRECTORY ../include/poolproof ${PROJECT_SOURCE_DIR}/reference/include/poolproof
   DESTINATION include)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/scenarios ../lua/definitions ../backends/template
-  DESTINATION share/poolproof)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/scenarios ../backends/template DESTINATION share/poolproof)
+file(GLOB definitions CONFIGURE_DEPENDS ../*/definitions/*.lua ../*/*/definitions/*.lua)
+install(FILES ${definitions} DESTINATION share/poolproof/definitions)
 install(FILES ../backends/pthreadpool/baseline.txt DESTINATION share/poolproof/baselines
   RENAME pthreadpool.txt OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/poolproof)
