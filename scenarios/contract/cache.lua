@@ -5,12 +5,19 @@ return {
     needs = { "cache", "cache.key" },
     text = "Requests that differ in any field or any byte (the last weight, the bias, the device) "
       .. "never share an entry, even when their hashes collide.",
+    reports = {
+      "https://github.com/microsoft/onnxruntime/pull/26834",
+      "https://github.com/microsoft/onnxruntime/pull/28678",
+      "https://github.com/openvinotoolkit/openvino/pull/25625",
+      "https://github.com/tensorflow/tensorflow/pull/58149",
+    },
   },
   {
     id = "cache.key.address",
     level = "must",
     needs = { "cache", "cache.key.address" },
     text = "New contents at an old address are a new request.",
+    reports = { "https://github.com/CrispStrobe/CrispASR/pull/244" },
   },
   {
     id = "cache.hit",
@@ -18,6 +25,11 @@ return {
     needs = { "cache" },
     text = "While its entry is resident and in scope, an equal request is not built again, "
       .. "whatever its addresses, its padding bytes or the input that it is for.",
+    reports = {
+      "https://github.com/microsoft/onnxruntime/pull/28363",
+      "https://github.com/pytorch/executorch/pull/16242",
+      "https://github.com/pytorch/pytorch/pull/76436",
+    },
   },
   {
     id = "cache.retains",
@@ -32,6 +44,10 @@ return {
     needs = { "cache" },
     text = "Parallel sessions get what an uncached build gives, and an entry never changes once it "
       .. "has been handed out.",
+    reports = {
+      "https://github.com/microsoft/onnxruntime/pull/26575",
+      "https://github.com/pytorch/executorch/pull/19682",
+    },
   },
   {
     id = "cache.once",
@@ -39,6 +55,10 @@ return {
     needs = { "cache", "cache.shared", "cache.once" },
     text = "Racing misses on one key build once, and all the waiters wake. Other keys are not held "
       .. "up meanwhile.",
+    reports = {
+      "https://github.com/intel/llvm/pull/2131",
+      "https://github.com/pytorch/pytorch/pull/68012",
+    },
   },
   {
     id = "cache.thread",
@@ -46,6 +66,7 @@ return {
     needs = { "cache", "cache.thread" },
     text = "In thread scope no entry is shared. A thread's entries are released when it exits or "
       .. "when the cache is destroyed, whichever is first.",
+    reports = { "https://github.com/cupy/cupy/issues/6355" },
   },
   {
     id = "cache.bounded",
@@ -53,12 +74,14 @@ return {
     needs = { "cache", "cache.bounded" },
     text = "Unpinned entries stay within the budget, over any number of keys and threads, and the "
       .. "cache's own memory does not grow with them.",
+    reports = { "https://github.com/pytorch/pytorch/issues/98688" },
   },
   {
     id = "cache.pinned",
     level = "must",
     needs = { "cache" },
     text = "A held entry survives eviction, clear, invalidation and release by others.",
+    reports = { "https://github.com/pytorch/pytorch/pull/103939" },
   },
   {
     id = "cache.padding",
@@ -66,6 +89,7 @@ return {
     needs = { "cache" },
     text = "A table that is served or held points to live zeros, enough for all its channels, "
       .. "whatever other sizes have been asked for.",
+    reports = { "https://github.com/microsoft/onnxruntime/pull/27215" },
   },
   {
     id = "cache.failure",
@@ -73,6 +97,7 @@ return {
     needs = { "cache" },
     text = "A failed build or allocation is an error that leaves no entry, and can be retried. "
       .. "Each waiter gets the error or builds again.",
+    reports = { "https://github.com/google/XNNPACK/issues/11165" },
   },
   {
     id = "cache.invalidate",
@@ -93,5 +118,9 @@ return {
     needs = { "cache" },
     text = "Each built value is released once, before what it depends on and no later than the "
       .. "cache's destruction, which leaves nothing behind and other caches alone.",
+    reports = {
+      "https://github.com/intel/llvm/pull/20948",
+      "https://github.com/uxlfoundation/oneDNN/pull/5340",
+    },
   },
 }

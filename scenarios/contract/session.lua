@@ -40,6 +40,7 @@ return {
     text = "Each token from on-enqueue gets start and then stop, on one thread and around its "
       .. "work, or else one abandon: never both, and never neither. They are counted after "
       .. "release, since stop may trail a loop's return.",
+    reports = { "https://github.com/tokio-rs/tokio/pull/649" },
   },
   {
     id = "callbacks.abandon",
@@ -47,6 +48,7 @@ return {
     needs = { "session", "session.callbacks" },
     text = "Work that is revoked or refused after on-enqueue is abandoned, so that its token can "
       .. "be freed.",
+    reports = { "https://github.com/microsoft/onnxruntime/pull/27253" },
   },
   {
     id = "callbacks.scope",

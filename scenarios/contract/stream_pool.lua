@@ -5,6 +5,11 @@ return {
     needs = { "stream_pool" },
     text = "A picked stream is live and belongs to the requested device or green context. The host "
       .. "place follows the calling thread's current device.",
+    reports = {
+      "https://github.com/cupy/cupy/issues/3980",
+      "https://github.com/intel/llvm/pull/5197",
+      "https://github.com/llnl/camp/pull/125",
+    },
   },
   {
     id = "stream.caller",
@@ -25,6 +30,10 @@ return {
     needs = { "stream_pool", "stream_pool.rotation" },
     text = "A pool of N gives N distinct streams and then repeats them in that order, past the "
       .. "wrap of its counter too, whatever is picked from other pools.",
+    reports = {
+      "https://github.com/NVIDIA/cuvs/pull/2035",
+      "https://github.com/pytorch/pytorch/pull/188252",
+    },
   },
   {
     id = "stream.bounded",
@@ -32,6 +41,7 @@ return {
     needs = { "stream_pool" },
     text = "Live streams do not grow with the number of picks, returned loans, threads or "
       .. "registries that have come and gone.",
+    reports = { "https://github.com/NVIDIA/nvbench/issues/437" },
   },
   {
     id = "stream.concurrent",
@@ -39,6 +49,10 @@ return {
     needs = { "stream_pool" },
     text = "Racing first picks on a pool of N get valid streams and create at most N. If the pool "
       .. "rotates, they spread evenly.",
+    reports = {
+      "https://github.com/NVIDIA/cuvs/pull/2035",
+      "https://github.com/llnl/camp/pull/125",
+    },
   },
   {
     id = "stream.kinds",
@@ -46,6 +60,12 @@ return {
     needs = { "stream_pool" },
     text = "As far as the library offers them: a device's compute and transfer pools are disjoint, "
       .. "and a stream's flags and priority are as requested.",
+    reports = {
+      "https://github.com/intel/llvm/pull/6354",
+      "https://github.com/oneapi-src/unified-runtime/pull/1483",
+      "https://github.com/pmodels/yaksa/issues/31",
+      "https://github.com/pytorch/pytorch/pull/102739",
+    },
   },
   {
     id = "stream.registry",
@@ -66,6 +86,7 @@ return {
     needs = { "stream_pool", "stream_pool.lend" },
     text = "A lent stream is not lent or picked again until it is returned, and is never lent once "
       .. "it is broken.",
+    reports = { "https://github.com/pytorch/pytorch/pull/185836" },
   },
   {
     id = "stream.reset",
@@ -73,6 +94,7 @@ return {
     needs = { "stream_pool" },
     text = "After a device reset, a new registry gives working streams for a whole rotation. Other "
       .. "devices are untouched.",
+    reports = { "https://github.com/NVIDIA/cccl/pull/8905" },
   },
   {
     id = "stream.reset.held",
@@ -80,6 +102,10 @@ return {
     needs = { "stream_pool" },
     text = "A registry that outlives a reset, of which nobody told it, passes no dead handle to "
       .. "the driver or to its caller, even when handle values are reused.",
+    reports = {
+      "https://github.com/Cytnx-dev/Cytnx/issues/1161",
+      "https://github.com/DigitalHolography/Holovibes/pull/113",
+    },
   },
   {
     id = "stream.failure",
@@ -87,6 +113,7 @@ return {
     needs = { "stream_pool" },
     text = "A size of 0, a device that does not exist and a failed allocation or driver call are "
       .. "errors that leak nothing, and a retry works.",
+    reports = { "https://github.com/NVIDIA/stdexec/pull/2236" },
   },
   {
     id = "stream.teardown",
@@ -94,11 +121,17 @@ return {
     needs = { "stream_pool" },
     text = "Each owned stream is destroyed once, before its context. Its pending work completes: "
       .. "before destroy returns, if the library says that it drains.",
+    reports = {
+      "https://github.com/NVIDIA/TransformerEngine/pull/1979",
+      "https://github.com/NVIDIA/cccl/pull/8919",
+      "https://github.com/rapidsai/rmm/pull/608",
+    },
   },
   {
     id = "stream.late",
     level = "should",
     needs = { "stream_pool" },
     text = "Teardown after the driver has shut down neither crashes, hangs nor gives an error.",
+    reports = { "https://github.com/pytorch/pytorch/pull/15692" },
   },
 }

@@ -26,6 +26,7 @@ return {
     needs = { "thread_pool", "thread_pool.parallel_for" },
     text = "Each index of a loop runs exactly once, for any count: 0, 1, fewer than the threads, "
       .. "uneven or huge.",
+    reports = { "https://github.com/isl-org/Open3D-PoissonRecon/pull/6" },
   },
   {
     id = "pool.for.complete",
@@ -40,36 +41,45 @@ return {
     needs = { "thread_pool", "thread_pool.parallel_for" },
     text = "Idle workers take part in a loop, whether they were spinning, asleep or just falling "
       .. "asleep.",
+    reports = { "https://github.com/rayon-rs/rayon/pull/992" },
   },
   {
     id = "pool.for.concurrent",
     level = "must",
     needs = { "thread_pool", "thread_pool.parallel_for" },
     text = "Loops from several callers, of changing widths, all finish.",
+    reports = { "https://github.com/ggml-org/llama.cpp/pull/17748" },
   },
   {
     id = "pool.for.nested",
     level = "must",
     needs = { "thread_pool", "thread_pool.parallel_for", "thread_pool.nested" },
     text = "A loop inside a loop or a task finishes, even when every worker starts one.",
+    reports = { "https://github.com/microsoft/onnxruntime/pull/1784" },
   },
   {
     id = "pool.submit.once",
     level = "must",
     needs = { "thread_pool", "thread_pool.submit" },
     text = "An accepted task runs exactly once, and a refused one never.",
+    reports = { "https://github.com/HaxeFoundation/hxcoro/pull/82" },
   },
   {
     id = "pool.submit.wakes",
     level = "must",
     needs = { "thread_pool", "thread_pool.submit" },
     text = "A task that is given to a pool that is idle, or just going idle, starts.",
+    reports = {
+      "https://github.com/gungraun/gungraun/pull/628",
+      "https://github.com/microsoft/onnxruntime/pull/23098",
+    },
   },
   {
     id = "pool.submit.steals",
     level = "should",
     needs = { "thread_pool", "thread_pool.submit" },
     text = "A blocked worker does not strand tasks while another is idle.",
+    reports = { "https://github.com/tokio-rs/tokio/pull/621" },
   },
   {
     id = "pool.submit.full",
@@ -83,6 +93,7 @@ return {
     needs = { "thread_pool", "thread_pool.submit", "thread_pool.wait" },
     text = "Wait returns only after the queued and running tasks have ended, and it does return, "
       .. "for every waiter.",
+    reports = { "https://github.com/libretro/libretro-common/pull/208" },
   },
   {
     id = "pool.create.failure",
@@ -90,6 +101,10 @@ return {
     needs = { "thread_pool" },
     text = "If a thread start or an allocation fails, create returns promptly with an error or a "
       .. "smaller pool that works. It leaks nothing, and a retry works.",
+    reports = {
+      "https://github.com/OpenMathLib/OpenBLAS/issues/525",
+      "https://github.com/microsoft/onnxruntime/pull/13313",
+    },
   },
   {
     id = "pool.failure",
@@ -103,6 +118,10 @@ return {
     level = "must",
     needs = { "thread_pool", "thread_pool.submit", "thread_pool.drains" },
     text = "Destroy runs the tasks that are queued, and those that they submit.",
+    reports = {
+      "https://github.com/ClickHouse/ClickHouse/pull/49572",
+      "https://github.com/tensorflow/tensorflow/issues/932",
+    },
   },
   {
     id = "pool.destroy.joins",
@@ -116,12 +135,14 @@ return {
     level = "should",
     needs = { "thread_pool", "thread_pool.submit" },
     text = "Destroy from one of the pool's own tasks is refused or deferred.",
+    reports = { "https://github.com/alibaba/PhotonLibOS/issues/1561" },
   },
   {
     id = "pool.independent",
     level = "must",
     needs = { "thread_pool" },
     text = "Creating, blocking or destroying one pool does not disturb another.",
+    reports = { "https://github.com/Pithikos/C-Thread-Pool/issues/88" },
   },
   {
     id = "pool.idle",
@@ -129,6 +150,7 @@ return {
     needs = { "thread_pool" },
     text = "With spinning off an idle pool uses no CPU. With it on, the pool settles within its "
       .. "declared time, or within two seconds of CPU for each worker if it declares none.",
+    reports = { "https://github.com/microsoft/onnxruntime/pull/27916" },
   },
   {
     id = "pool.affinity.syntax",
@@ -143,6 +165,10 @@ return {
     needs = { "thread_pool", "thread_pool.affinity" },
     text = "A worker's mask is exactly its group, and the caller's is unchanged. With no "
       .. "affinity, workers stay inside the mask that they inherit.",
+    reports = {
+      "https://github.com/dotnet/coreclr/pull/24045",
+      "https://github.com/microsoft/onnxruntime/issues/8313",
+    },
   },
   {
     id = "pool.denormal.workers",
@@ -150,12 +176,14 @@ return {
     needs = { "thread_pool", "thread_pool.denormal" },
     text = "The denormal-as-zero option flushes denormals on every worker, and without it none "
       .. "does.",
+    reports = { "https://github.com/opencv/opencv/issues/21046" },
   },
   {
     id = "pool.denormal.caller",
     level = "should",
     needs = { "thread_pool" },
     text = "The caller's floating-point mode is the same after any call as before it.",
+    reports = { "https://github.com/opencv/opencv/issues/21046" },
   },
   {
     id = "pool.manager",
@@ -171,5 +199,6 @@ return {
     needs = { "thread_pool", "thread_pool.fork" },
     text = "In a forked child the pool works or returns an error, and the child can exit. The "
       .. "parent's pool is undisturbed.",
+    reports = { "https://github.com/libuv/libuv/issues/4443" },
   },
 }
