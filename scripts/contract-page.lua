@@ -25,8 +25,18 @@ MUST clause fails a case. Breaking a SHOULD clause gives a warning, which `--str
 failure. A clause applies only to a backend that offers its component and the capabilities that it
 needs. The reference offers everything and meets every clause.
 
-`poolproof run --clause ID` runs the scenarios that cover a clause.
+`poolproof run --clause ID` runs the scenarios that cover a clause. The links after a rule are
+public reports of bugs that break it.
 ]])
+
+---A link that is named as GitHub would name it, or else after its site.
+---@param address string
+---@return string
+local function link(address)
+  local project, number = address:match("^https://github%.com/[^/]+/([^/]+)/%a+/(%d+)$")
+  local name = project and project .. "#" .. number or address:match("//([^/]+)")
+  return ("[%s](%s)"):format(name, address)
+end
 
 for _, component in ipairs(components) do
   local name, title = component[1], component[2]
@@ -39,6 +49,9 @@ for _, component in ipairs(components) do
       end
     end
     local rule = clause.text:gsub("|", "\\|")
+    for position, address in ipairs(clause.reports or {}) do
+      rule = rule .. (position == 1 and " Reports: " or ", ") .. link(address)
+    end
     io.write(("| `%s` | %s | %s | %s |\n"):format(
       clause.id, clause.level:upper(), table.concat(needs, ", "), rule))
   end

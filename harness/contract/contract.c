@@ -27,6 +27,18 @@ static const char *take_string(lua_State *L, const char *what) {
     return copy;
 }
 
+/* Reads a field of the table on top of the stack. One that is absent gives an empty list. */
+static const char *const *read_list(lua_State *L, const char *field) {
+    size_t count = lua_getfield(L, -1, field) == LUA_TTABLE ? lua_rawlen(L, -1) : 0;
+    const char **list = must_have(L, calloc(count + 1, sizeof *list));
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, -1, (lua_Integer)i + 1);
+        list[i] = take_string(L, field);
+    }
+    lua_pop(L, 1);
+    return list;
+}
+
 /* Reads the table on top of the stack. */
 static void read_clause(lua_State *L, pp_clause *clause) {
     luaL_checktype(L, -1, LUA_TTABLE);
@@ -41,15 +53,9 @@ static void read_clause(lua_State *L, pp_clause *clause) {
     clause->must = strcmp(level, "must") == 0;
     if (!clause->must && strcmp(level, "should") != 0)
         luaL_error(L, "the level of %s must be \"must\" or \"should\"", clause->id);
-
-    size_t count = lua_getfield(L, -2, "needs") == LUA_TTABLE ? lua_rawlen(L, -1) : 0;
-    const char **needs = must_have(L, calloc(count + 1, sizeof *needs));
-    clause->needs = needs;
-    for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, -1, (lua_Integer)i + 1);
-        needs[i] = take_string(L, "needs");
-    }
-    lua_pop(L, 2);
+    lua_pop(L, 1);
+    clause->needs = read_list(L, "needs");
+    clause->reports = read_list(L, "reports");
 }
 
 static void read_component(lua_State *L, const char *suite, const char *component) {

@@ -12,6 +12,8 @@ typedef struct pp_clause {
     const char *text;
     bool must;                /* false for SHOULD */
     const char *const *needs; /* capabilities without which it does not apply; ends with null */
+    /* Addresses of public bug reports that it guards against; ends with null. */
+    const char *const *reports;
 } pp_clause;
 
 /* Reads `suite`/contract/, once for the process. Returns null, or what is wrong. */

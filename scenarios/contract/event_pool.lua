@@ -2,48 +2,78 @@ return {
   { id = "event.bounded", level = "must", needs = { "event_pool" },
     text = "Live driver events stay within the work in flight plus a declared slack, with no "
       .. "output event kept and no finish, on in-order and out-of-order queues, for every kind of "
-      .. "command." },
+      .. "command.",
+    reports = {
+      "https://github.com/CHIP-SPV/chipStar/pull/449",
+      "https://github.com/intel/llvm/pull/19827",
+      "https://github.com/iree-org/iree/pull/14825",
+    } },
   { id = "event.slabs", level = "must", needs = { "event_pool" },
-    text = "Under a steady load the driver's event pools stop growing, and so does host memory." },
+    text = "Under a steady load the driver's event pools stop growing, and so does host memory.",
+    reports = { "https://github.com/oneapi-src/unified-runtime/pull/1549" } },
   { id = "event.slabs.shrink", level = "should", needs = { "event_pool" },
     text = "Once a burst has finished and its events are released, most of the driver's events "
-      .. "and event pools are given back." },
+      .. "and event pools are given back.",
+    reports = { "https://github.com/intel/llvm/pull/21340" } },
   { id = "event.stalled", level = "should", needs = { "event_pool" },
     text = "One stalled command does not stop the reclaiming of the events of others." },
   { id = "event.exhaustion", level = "must", needs = { "event_pool" },
     text = "At the driver's limit a launch reclaims completed events and tries again. With nothing "
-      .. "to reclaim it waits or gives an error, and works again afterwards." },
+      .. "to reclaim it waits or gives an error, and works again afterwards.",
+    reports = { "https://github.com/intel/llvm/pull/7773" } },
   { id = "event.unique", level = "must", needs = { "event_pool" },
-    text = "No driver event, and no slot of a driver's event pool, has two owners at once." },
+    text = "No driver event, and no slot of a driver's event pool, has two owners at once.",
+    reports = {
+      "https://github.com/AdaptiveCpp/AdaptiveCpp/pull/2179",
+      "https://github.com/pytorch/pytorch/pull/138040",
+    } },
   { id = "event.fresh", level = "must", needs = { "event_pool" },
     text = "A recycled event is incomplete until its new command ends, and carries no old "
       .. "timestamp." },
   { id = "event.pending", level = "must", needs = { "event_pool" },
     text = "An event that is held, pending or waited on is never reset, recycled or destroyed in "
-      .. "a way that the driver forbids or a user can see." },
+      .. "a way that the driver forbids or a user can see.",
+    reports = {
+      "https://github.com/oneapi-src/unified-runtime/pull/2481",
+      "https://github.com/oneapi-src/unified-runtime/pull/2524",
+    } },
   { id = "event.order", level = "must", needs = { "event_pool" },
     text = "A command starts only after its whole wait list, from whichever queues, after an "
       .. "earlier barrier, and on an in-order queue after the command before it." },
   { id = "event.kinds", level = "must", needs = { "event_pool" },
-    text = "Reuse never mixes devices, contexts, visibility or profiling." },
+    text = "Reuse never mixes devices, contexts, visibility or profiling.",
+    reports = { "https://github.com/NVIDIA/cuCascade/pull/189" } },
   { id = "event.concurrent", level = "must", needs = { "event_pool" },
     text = "Launches, waits, releases and reclaiming may race, on one queue or several. Calls that "
-      .. "the driver wants serialised are." },
+      .. "the driver wants serialised are.",
+    reports = {
+      "https://github.com/intel/llvm/pull/4677",
+      "https://github.com/ml-explore/mlx/pull/2614",
+    } },
   { id = "event.finish", level = "must", needs = { "event_pool" },
     text = "Finish returns only after all earlier work on the queue, for every caller, and may be "
-      .. "repeated." },
+      .. "repeated.",
+    reports = { "https://github.com/llvm/llvm-project/pull/186379" } },
   { id = "event.outlives", level = "must", needs = { "event_pool" },
     text = "An event that the user holds stays valid after its queue is destroyed and the thread "
-      .. "that launched it has exited; and, where that is declared, after its pool is." },
+      .. "that launched it has exited; and, where that is declared, after its pool is.",
+    reports = {
+      "https://github.com/pytorch/pytorch/issues/143470",
+      "https://github.com/pytorch/pytorch/pull/195485",
+    } },
   { id = "event.failure", level = "must", needs = { "event_pool" },
     text = "A failed launch leaves its output untouched. After a failed creation, launch, wait or "
-      .. "finish nothing is leaked, and the queue can be used and destroyed." },
+      .. "finish nothing is leaked, and the queue can be used and destroyed.",
+    reports = { "https://github.com/llvm/llvm-project/pull/186927" } },
   { id = "event.cost", level = "should", needs = { "event_pool" },
-    text = "The driver calls that one launch makes do not grow with the backlog." },
+    text = "The driver calls that one launch makes do not grow with the backlog.",
+    reports = { "https://github.com/oneapi-src/unified-runtime/pull/1298" } },
   { id = "event.teardown", level = "must", needs = { "event_pool" },
     text = "Pending work completes, events go before their driver pools and those before the "
-      .. "context, and nothing is left." },
+      .. "context, and nothing is left.",
+    reports = { "https://github.com/intel/llvm/pull/2838" } },
   { id = "event.late", level = "should", needs = { "event_pool" },
     text = "Teardown after a device reset or the driver's shutdown succeeds, and passes the driver "
-      .. "no dead handle." },
+      .. "no dead handle.",
+    reports = { "https://github.com/MrNeRF/LichtFeld-Studio/pull/1632" } },
 }

@@ -25,3 +25,19 @@ coverage() {
 @test "the contract's page is up to date" {
     "$SOURCE/scripts/contract-page.lua" | diff - "$SOURCE/docs/contract.md"
 }
+
+@test "a clause links the reports of its mutants, and no others" {
+    awk '$1 == "clause:" { clause = $2 } $1 == "report:" { print clause, $2 }' \
+        "$SOURCE"/harness/mutants/*/*.mutant | sort -u >of-mutants
+    for file in "$SOURCE"/scenarios/contract/*.lua; do
+        lua5.4 - "$file" <<'LUA'
+for _, clause in ipairs(dofile(...)) do
+  for _, address in ipairs(clause.reports or {}) do
+    print(clause.id .. " " .. address)
+  end
+end
+LUA
+    done | sort >of-clauses
+    [ -s of-mutants ]
+    diff of-mutants of-clauses
+}
