@@ -2,18 +2,7 @@
 #ifndef POOLPROOF_DRIVERS_CHOICE_H
 #define POOLPROOF_DRIVERS_CHOICE_H
 
-#include <stdbool.h>
-
-enum {
-    PP_DRIVER_APIS = 2 /* CUDA, then Level Zero */
-};
-
-/* Holds no pointers, so it can be copied between processes. */
-typedef struct pp_driver_description {
-    char api[16];   /* "cuda" or "level-zero" */
-    int devices;    /* 0 if the driver is missing or unusable */
-    char text[496]; /* the driver and its devices on one line, or why there are none */
-} pp_driver_description;
+#include "drivers/apis.h"
 
 /* Sets the environment so that programs executed from now on meet the simulator or, with `system`,
  * the machine's own drivers behind the tap. `folder` is the absolute path of lib/poolproof. Call it

@@ -4,4 +4,4 @@ add_library(pp-lua OBJECT
   fields.c handle.c handle_value.c level.c matrix.c order.c parcel.c recorder.c resources.c script.c
   show.c signals.c snapshot.c source.c spawn.c state.c tally.c work.c)
 target_link_libraries(pp-lua PUBLIC
-  poolproof-probe pp-contract pp-driver-bindings-deps pp-loader pp-text pp-trial PkgConfig::LUA m)
+  poolproof-probe pp-contract pp-loader pp-text pp-trial PkgConfig::LUA m)

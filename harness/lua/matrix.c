@@ -2,13 +2,19 @@
  * values, with its key at index 0. */
 #include "lua/matrix.h"
 
+#include "drivers/apis.h"
 #include "lua/fields.h"
 #include "lua/order.h"
 #include "lua/show.h"
 
 #include <string.h>
 
-const char *const pp_api_names[] = {"cuda", "level-zero", NULL};
+static void check_api(lua_State *L) {
+    const char *names[PP_DRIVER_APIS + 1] = {NULL};
+    for (int i = 0; i < PP_DRIVER_APIS; i++)
+        names[i] = pp_driver_apis[i]->name;
+    pp_check_choice(L, -1, "api", names);
+}
 
 /* Replaces the list on top of the stack with its axis. */
 static void read_axis(lua_State *L, const char *key, bool is_api) {
@@ -26,7 +32,7 @@ static void read_axis(lua_State *L, const char *key, bool is_api) {
                      "booleans",
                      key, lua_typename(L, type));
         if (is_api)
-            pp_check_choice(L, -1, "api", pp_api_names);
+            check_api(L);
         luaL_tolstring(L, -1, NULL);
         lua_pushvalue(L, -1);
         if (lua_rawget(L, texts) != LUA_TNIL)
@@ -46,8 +52,8 @@ static void read_axis(lua_State *L, const char *key, bool is_api) {
 static void add_api(lua_State *L) {
     lua_newtable(L);
     lua_newtable(L);
-    for (int i = 0; pp_api_names[i]; i++) {
-        lua_pushstring(L, pp_api_names[i]);
+    for (int i = 0; i < PP_DRIVER_APIS; i++) {
+        lua_pushstring(L, pp_driver_apis[i]->name);
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "api");

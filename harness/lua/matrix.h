@@ -5,10 +5,6 @@
 #include <lua.h>
 #include <stdbool.h>
 
-/* The values of the key `api`, in the order of pp_case_api from PP_CASE_API_CUDA, ending with null.
- */
-extern const char *const pp_api_names[];
-
 /* Replaces the `matrix` field or nil on top of the stack with a checked copy, and returns its
  * number of cases. With `device`, the key `api` is added if it is missing. Raises an error past
  * `limit`. */

@@ -2,20 +2,15 @@
 #ifndef POOLPROOF_LUA_RUN_H
 #define POOLPROOF_LUA_RUN_H
 
+#include "drivers/apis.h"
 #include "lua/script.h"
 
 #include <lua.h>
 
-typedef enum pp_case_api {
-    PP_CASE_API_NONE,
-    PP_CASE_API_CUDA,
-    PP_CASE_API_LEVEL_ZERO,
-} pp_case_api;
-
 typedef struct pp_run {
     pp_script_settings settings;
-    const char *folder; /* the scenario file's */
-    pp_case_api api;    /* from the case's `api` parameter */
+    const char *folder;       /* the scenario file's */
+    const pp_driver_api *api; /* from the case's `api` parameter; null without one */
     pp_outcome *outcome;
     unsigned repetition; /* 0, unless the leak check is running the body again */
 } pp_run;

@@ -119,17 +119,9 @@ pp_script_case pp_script_describe(pp_script *script, size_t index) {
 }
 
 /* Reads the parameters that pp_script_describe left on the stack. */
-static pp_case_api api_of_case(lua_State *L) {
+static const pp_driver_api *api_of_case(lua_State *L) {
     lua_getfield(L, 2, "api");
-    const char *name = lua_tostring(L, -1);
-    for (int i = 0; name && pp_api_names[i]; i++)
-        if (strcmp(name, pp_api_names[i]) == 0)
-            return (pp_case_api)(PP_CASE_API_CUDA + i);
-    return PP_CASE_API_NONE;
-}
-
-static const char *api_capability(void) {
-    return pp_current_run.api == PP_CASE_API_CUDA ? "api.cuda" : "api.level-zero";
+    return pp_driver_api_named(lua_tostring(L, -1));
 }
 
 /* Does once what each of a case's many trials would otherwise do again. */
@@ -137,8 +129,8 @@ static void prepare_trials(const pp_script *script) {
     pp_state_rest(script->L);
     pp_state_stock(STATES_IN_STOCK);
     /* Asking loads the driver. A real one does not survive a fork. */
-    if (pp_current_run.api != PP_CASE_API_NONE && !pp_current_run.settings.system_driver)
-        pp_capability_holds(api_capability());
+    if (pp_current_run.api && !pp_current_run.settings.system_driver)
+        pp_capability_holds(pp_current_run.api->capability);
 }
 
 static bool open_backend(void *context, bool instrumented) {
@@ -150,8 +142,8 @@ static bool open_backend(void *context, bool instrumented) {
     }
     for (const char *const *need = script->scenario->description.needs; *need; need++)
         pp_capability_require(*need);
-    if (pp_current_run.api != PP_CASE_API_NONE)
-        pp_capability_require(api_capability());
+    if (pp_current_run.api)
+        pp_capability_require(pp_current_run.api->capability);
     return pp_loader_has("thread_pool.shared_workers");
 }
 
@@ -219,7 +211,7 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     plan.explore = script->scenario->explore;
     plan.schedules = script->scenario->schedules;
     /* A real driver's threads block in the kernel, where the scheduler cannot see. */
-    if (script->run.settings.system_driver && pp_current_run.api != PP_CASE_API_NONE)
+    if (script->run.settings.system_driver && pp_current_run.api)
         plan.no_scheduler = true;
     if (plan.explore || plan.sweeps)
         prepare_trials(script);

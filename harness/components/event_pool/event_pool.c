@@ -1,6 +1,5 @@
 /* t:event_pool, with its queues and events. */
 #include "lua/binding.h"
-#include "components/event_pool/event_pool_kernel.h"
 
 enum {
     MOST_DEVICES = 64,
@@ -272,17 +271,16 @@ static const pp_handle_type pool_type = {
 static int create_pool(lua_State *L) {
     lua_settop(L, 2);
     pp_fields_check(L, 2, "event pool option", (const char *const[]){"devices", NULL});
-    pp_backend_event_options options = {
-        .size = sizeof options,
-        .level_zero = pp_current_run.api == PP_CASE_API_LEVEL_ZERO,
-        .devices = (uint32_t)pp_field_integer(L, 2, "devices", 1, 1, MOST_DEVICES)};
+    uint32_t devices = (uint32_t)pp_field_integer(L, 2, "devices", 1, 1, MOST_DEVICES);
     pp_capability_require("event_pool");
-    if (pp_current_run.api == PP_CASE_API_NONE)
+    if (!pp_current_run.api)
         pp_raise(L, "an event pool needs an API: add \"event_pool\" to the scenario's needs");
-    pp_capability_require(options.level_zero ? "event_pool.level_zero" : "event_pool.cuda");
+    pp_capability_require(pp_current_run.api->event_pool.capability);
+    pp_backend_event_options options = pp_current_run.api->event_pool.options;
+    options.size = sizeof options;
+    options.devices = devices;
     if (options.devices > 1)
         pp_capability_require("event_pool.devices");
-    pp_event_options_set_kernel(&options);
 
     pool *self = pp_handle_new(L, &pool_type, sizeof *self);
     self->devices = options.devices;

@@ -1,7 +1,7 @@
 /* t:stream_registry and its loans. Every stream that the backend gives out is looked up on the
  * driver's side, so each scenario sees that it is alive and in the right place without saying so.
  */
-#include "drivers/lua/driver.h"
+#include "drivers/lua/driver_objects.h"
 
 enum {
     DEFAULT_POOL_SIZE = 4
@@ -218,9 +218,10 @@ static pp_backend_stream_options read_options(lua_State *L) {
     static const char *const names[] = {"compute", "transfer", "blocking", NULL};
     pp_fields_check(L, 2, "stream registry option", names);
     pp_capability_require("stream_pool");
-    pp_backend_stream_options options = {.size = sizeof options};
-    options.level_zero = pp_driver_face_get(L) == &pp_level_zero_face;
-    pp_capability_require(options.level_zero ? "stream_pool.level_zero" : "stream_pool.cuda");
+    const pp_driver_api *api = pp_driver_face_get(L)->api;
+    pp_capability_require(api->stream_pool.capability);
+    pp_backend_stream_options options = api->stream_pool.options;
+    options.size = sizeof options;
     options.compute_streams = read_size(L, "compute", "stream_pool.compute_streams");
     options.transfer_streams = read_size(L, "transfer", "stream_pool.transfer_streams");
     if (pp_field_push(L, 2, "blocking", LUA_TBOOLEAN)) {

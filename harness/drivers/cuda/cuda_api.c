@@ -1,9 +1,5 @@
 #include "drivers/cuda/cuda_api.h"
 
-#ifdef PP_HAVE_CUDA
-
-#include "drivers/environment.h"
-
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,10 +9,10 @@ static void *library;
 const char *pp_cuda_load(void) {
     static char error[400];
     const char *tapped = getenv(PP_TAPPED_CUDA);
-    if (getenv(PP_TAPPED_LEVEL_ZERO) && (!tapped || !*tapped))
+    if (tapped && !*tapped)
         return "no libcuda.so.1 in LD_LIBRARY_PATH or the dynamic loader's cache";
     if (!library)
-        library = dlopen("libcuda.so.1", RTLD_NOW);
+        library = dlopen(PP_CUDA_LIBRARY, RTLD_NOW);
     if (library)
         return NULL;
     snprintf(error, sizeof error, "%s", dlerror());
@@ -31,11 +27,3 @@ const char *pp_cuda_result_name(CUresult result) {
     const char *name = NULL;
     return PP_CUDA(cuGetErrorName, result, &name) == CUDA_SUCCESS ? name : "CUDA_ERROR_UNKNOWN";
 }
-
-#else
-
-const char *pp_cuda_load(void) {
-    return "Poolproof was built without the CUDA Toolkit's headers";
-}
-
-#endif

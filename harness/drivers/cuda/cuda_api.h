@@ -2,11 +2,13 @@
 #ifndef POOLPROOF_DRIVERS_CUDA_CUDA_API_H
 #define POOLPROOF_DRIVERS_CUDA_CUDA_API_H
 
-/* Loads libcuda.so.1, once, without starting it. Returns null, or why it cannot be used. */
-const char *pp_cuda_load(void);
-
-#ifdef PP_HAVE_CUDA
 #include <cuda.h>
+
+#define PP_CUDA_LIBRARY "libcuda.so.1"
+#define PP_TAPPED_CUDA "POOLPROOF_TAPPED_CUDA"
+
+/* Loads the driver, once, without starting it. Returns null, or why it cannot be used. */
+const char *pp_cuda_load(void);
 
 /* Returns null if the loaded driver lacks the function. Thread-safe. */
 void *pp_cuda_symbol(const char *name);
@@ -26,5 +28,4 @@ const char *pp_cuda_result_name(CUresult result);
         function_ ? function_(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED;                             \
     })
 
-#endif
 #endif

@@ -1,9 +1,5 @@
-/* The CUDA functions that driver:call reaches. Each takes the API's own arguments, less results. */
-#include "drivers/lua/driver.h"
-
-#include "drivers/cuda/cuda_api.h"
-
-#ifdef PP_HAVE_CUDA
+/* Each function takes the API's own arguments, less results. */
+#include "drivers/cuda/cuda_functions.h"
 
 #define POINTER(index) ((void *)arguments[index])
 #define INTEGER(index) ((int)arguments[index])
@@ -64,5 +60,3 @@ static int call_elapsed_time(const uintptr_t *arguments) {
 const pp_driver_function pp_cuda_functions[] = {{"cuCtxCreate", "Hid", call_create_context},
                                                 {"cuEventElapsedTime", "Fii", call_elapsed_time},
                                                 FUNCTIONS(LIST){NULL, NULL, NULL}};
-
-#endif

@@ -1,9 +1,5 @@
 /* t:driver() on CUDA. */
-#include "drivers/lua/driver.h"
-
-#include "drivers/cuda/cuda_api.h"
-
-#ifdef PP_HAVE_CUDA
+#include "drivers/cuda/cuda_functions.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -217,8 +213,10 @@ static void end_run(void) {
         continue;
 }
 
-const pp_driver_face pp_cuda_face = {
-    .name = "cuda",
+extern const pp_driver_api pp_cuda_api;
+
+static const pp_driver_face face = {
+    .api = &pp_cuda_api,
     .load = load,
     .devices = devices,
     .result_name = result_name,
@@ -241,8 +239,4 @@ const pp_driver_face pp_cuda_face = {
     .end_run = end_run,
 };
 
-#else
-
-const pp_driver_face pp_cuda_face = {.name = "cuda", .load = pp_cuda_load};
-
-#endif
+PP_DRIVER_FACE(face)

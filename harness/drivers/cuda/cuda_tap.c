@@ -1,8 +1,7 @@
 /* The tap's libcuda.so.1, which loads the real one by its path. */
-#include "drivers/environment.h"
+#include "drivers/cuda/cuda_api.h"
 #include "drivers/tap/forward.h"
 
-#include <cuda.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>

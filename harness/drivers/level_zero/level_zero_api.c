@@ -1,5 +1,4 @@
 #include "drivers/level_zero/level_zero_api.h"
-#include "drivers/environment.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -8,7 +7,7 @@
 static void *loader;
 static char error[400];
 
-const char *pp_ze_load(void) {
+static const char *load(void) {
     if (!loader)
         loader = dlopen("libze_loader.so.1", RTLD_LAZY);
     if (loader)
@@ -33,7 +32,7 @@ static const char *explain(ze_result_t result) {
 }
 
 const char *pp_ze_start(pp_ze_platform *platform) {
-    const char *missing = pp_ze_load();
+    const char *missing = load();
     if (missing)
         return missing;
     uint32_t drivers = 1;

@@ -5,6 +5,8 @@
 
 #include <level_zero/ze_api.h>
 
+#define PP_TAPPED_LEVEL_ZERO "POOLPROOF_TAPPED_LEVEL_ZERO"
+
 enum {
     PP_ZE_MOST_DEVICES = 32
 };
@@ -16,14 +18,17 @@ typedef struct pp_ze_platform {
     ze_device_handle_t devices[PP_ZE_MOST_DEVICES];
 } pp_ze_platform;
 
-/* Loads the loader, once, without starting it. Returns null, or why it cannot be used. */
-const char *pp_ze_load(void);
-
-/* Loads and starts it, and describes its first driver. Returns null, or why there is no device. */
+/* Loads and starts the loader, and describes its first driver. Returns null, or why there is no
+ * device. */
 const char *pp_ze_start(pp_ze_platform *platform);
 
 /* Returns null if the loader lacks the function. Thread-safe. */
 void *pp_ze_symbol(const char *name);
+
+/* Converts a ze_command_queue_priority_t, in which normal, low and high are 0, 1 and 2. */
+static inline int pp_ze_priority(unsigned priority) {
+    return priority == 2 ? -1 : (int)priority;
+}
 
 /* Calls a function of the loader's: PP_ZE(zeInit, 0). */
 #define PP_ZE(function, ...)                                                                       \

@@ -1,20 +1,19 @@
-/* The Level Zero functions that driver:call reaches. A descriptor is given as its fields that
- * matter, and a wait list as one event or 0. */
-#include "drivers/lua/driver.h"
-
-#include "drivers/level_zero/level_zero_api.h"
+/* A descriptor is given as its fields that matter, and a wait list as one event or 0. */
+#include "drivers/level_zero/level_zero_functions.h"
 
 #define POINTER(index) ((void *)arguments[index])
 
+pp_ze_platform pp_ze_loaded;
+
 static int create_context(const uintptr_t *arguments) {
     ze_context_desc_t description = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-    return PP_ZE(zeContextCreate, pp_level_zero_driver(), &description, POINTER(0));
+    return PP_ZE(zeContextCreate, pp_ze_loaded.driver, &description, POINTER(0));
 }
 
 static int create_list(const uintptr_t *arguments) {
     ze_command_queue_desc_t description = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
                                            .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
-    return PP_ZE(zeCommandListCreateImmediate, POINTER(0), pp_level_zero_device((int)arguments[1]),
+    return PP_ZE(zeCommandListCreateImmediate, POINTER(0), pp_ze_loaded.devices[arguments[1]],
                  &description, POINTER(2));
 }
 

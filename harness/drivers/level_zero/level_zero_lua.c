@@ -1,7 +1,5 @@
 /* t:driver() on Level Zero. */
-#include "drivers/lua/driver.h"
-
-#include "drivers/level_zero/level_zero_api.h"
+#include "drivers/level_zero/level_zero_functions.h"
 #include "drivers/model/simulator.h"
 
 #include <stdio.h>
@@ -24,23 +22,14 @@ typedef struct lone_event {
     uint64_t id;
 } lone_event;
 
-static pp_ze_platform platform;
 static _Atomic uintptr_t contexts[PP_DRIVER_MOST_DEVICES];
 
-void *pp_level_zero_driver(void) {
-    return platform.driver;
-}
-
-void *pp_level_zero_device(int device) {
-    return platform.devices[device];
-}
-
 static const char *load(void) {
-    return pp_ze_start(&platform);
+    return pp_ze_start(&pp_ze_loaded);
 }
 
 static int devices(void) {
-    return (int)platform.device_count;
+    return (int)pp_ze_loaded.device_count;
 }
 
 #define RESULT(name)                                                                               \
@@ -76,8 +65,8 @@ static int context(int device, uintptr_t *handle) {
         return ZE_RESULT_SUCCESS;
     ze_context_desc_t description = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     ze_context_handle_t made;
-    TRY(PP_ZE(zeContextCreateEx, platform.driver, &description, 1, &platform.devices[device],
-              &made));
+    TRY(PP_ZE(zeContextCreateEx, pp_ze_loaded.driver, &description, 1,
+              &pp_ze_loaded.devices[device], &made));
     if (atomic_compare_exchange_strong(&contexts[device], handle, (uintptr_t)made))
         *handle = (uintptr_t)made;
     else
@@ -97,7 +86,8 @@ static int find_compute_group(int device, uint32_t *ordinal) {
     for (uint32_t index = 0; index < count; index++)
         groups[index] = (ze_command_queue_group_properties_t){
             .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES};
-    TRY(PP_ZE(zeDeviceGetCommandQueueGroupProperties, platform.devices[device], &count, groups));
+    TRY(PP_ZE(zeDeviceGetCommandQueueGroupProperties, pp_ze_loaded.devices[device], &count,
+              groups));
     for (*ordinal = 0; *ordinal < count; ++*ordinal)
         if (groups[*ordinal].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE)
             return ZE_RESULT_SUCCESS;
@@ -114,8 +104,8 @@ static int create_stream(int device, int priority, uintptr_t *stream) {
     uintptr_t own;
     TRY(context(device, &own));
     TRY(find_compute_group(device, &description.ordinal));
-    return PP_ZE(zeCommandListCreateImmediate, (ze_context_handle_t)own, platform.devices[device],
-                 &description, (ze_command_list_handle_t *)stream);
+    return PP_ZE(zeCommandListCreateImmediate, (ze_context_handle_t)own,
+                 pp_ze_loaded.devices[device], &description, (ze_command_list_handle_t *)stream);
 }
 
 static int destroy_stream(uintptr_t stream) {
@@ -146,7 +136,7 @@ static int create_lone_event(const pp_driver_facts *stream, lone_event *lone) {
                              .signal = ZE_EVENT_SCOPE_FLAG_HOST,
                              .wait = ZE_EVENT_SCOPE_FLAG_HOST};
     TRY(PP_ZE(zeEventPoolCreate, (ze_context_handle_t)stream->context, &pool, 1,
-              &platform.devices[stream->device], &lone->pool));
+              &pp_ze_loaded.devices[stream->device], &lone->pool));
     ze_result_t result = PP_ZE(zeEventCreate, lone->pool, &event, &lone->event);
     if (result != ZE_RESULT_SUCCESS)
         PP_ZE(zeEventPoolDestroy, lone->pool);
@@ -186,8 +176,10 @@ static void release(void *gate) {
         PP_ZE(zeEventHostSignal, lone->event);
 }
 
-const pp_driver_face pp_level_zero_face = {
-    .name = "level-zero",
+extern const pp_driver_api pp_level_zero_api;
+
+static const pp_driver_face face = {
+    .api = &pp_level_zero_api,
     .load = load,
     .devices = devices,
     .result_name = result_name,
@@ -202,3 +194,5 @@ const pp_driver_face pp_level_zero_face = {
     .hold = hold,
     .release = release,
 };
+
+PP_DRIVER_FACE(face)

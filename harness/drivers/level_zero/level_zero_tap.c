@@ -1,9 +1,8 @@
 /* The tap as a Level Zero driver: the real loader loads it, and it loads the real driver. */
-#include "drivers/environment.h"
+#include "drivers/level_zero/level_zero_api.h"
 #include "drivers/tap/forward.h"
 
 #include <dlfcn.h>
-#include <level_zero/ze_api.h>
 #include <stdlib.h>
 
 enum {
@@ -66,9 +65,8 @@ static void add_stream(const pp_tap_call *call, pp_driver_facts facts) {
 
 static void queue_created(const pp_tap_call *call) {
     const ze_command_queue_desc_t *description = (void *)call->arguments[2];
-    add_stream(call, (pp_driver_facts){
-                         .in_order = description->flags & IN_ORDER_FLAG,
-                         .priority = pp_driver_priority_of_level_zero(description->priority)});
+    add_stream(call, (pp_driver_facts){.in_order = description->flags & IN_ORDER_FLAG,
+                                       .priority = pp_ze_priority(description->priority)});
 }
 
 static void list_created(const pp_tap_call *call) {

@@ -1,83 +1,55 @@
 /* t:driver(), and the capabilities that depend on the drivers. */
-#include "drivers/lua/driver.h"
-
-#include "drivers/tap/record.h"
+#include "drivers/apis.h"
+#include "drivers/lua/driver_calls.h"
+#include "drivers/lua/driver_objects.h"
 #include "drivers/model/simulator.h"
 
 #include <pthread.h>
 #include <string.h>
 
-static const char *missing[2];
+static struct {
+    pthread_once_t once;
+    const char *missing;
+} loads[PP_DRIVER_APIS];
+static _Thread_local int loading; /* pthread_once passes no argument */
 
-static void load_cuda(void) {
-    missing[0] = pp_cuda_face.load();
-}
-
-static void load_level_zero(void) {
-    missing[1] = pp_level_zero_face.load();
-}
-
-static const char *lacks_api(pp_case_api api) {
-    static pthread_once_t once[] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
-    bool is_level_zero = api == PP_CASE_API_LEVEL_ZERO;
-    pthread_once(&once[is_level_zero], is_level_zero ? load_level_zero : load_cuda);
-    return missing[is_level_zero];
+static void load(void) {
+    const pp_driver_api *api = pp_driver_apis[loading];
+    loads[loading].missing = api->unbuilt ? api->unbuilt : pp_driver_face_of(api)->load();
 }
 
 static const char *lacks(const char *capability) {
     if (strcmp(capability, "simulator") == 0)
         return pp_current_run.settings.system_driver ? "this run uses the system's driver" : NULL;
-    if (strcmp(capability, "driver") == 0)
-        return NULL; /* such a case has an `api`, and is asked for that */
-    return lacks_api(strcmp(capability, "api.cuda") == 0 ? PP_CASE_API_CUDA
-                                                         : PP_CASE_API_LEVEL_ZERO);
-}
-
-static const pp_driver_face *face_of_case(void) {
-    return pp_current_run.api == PP_CASE_API_CUDA ? &pp_cuda_face : &pp_level_zero_face;
-}
-
-const pp_driver_face *pp_driver_face_get(lua_State *L) {
-    if (pp_current_run.api == PP_CASE_API_NONE)
-        pp_raise(L, "the case has no api: add \"driver\" to the scenario's needs");
-    return face_of_case();
-}
-
-bool pp_driver_inspect(pp_resource resource, uintptr_t handle, pp_driver_facts *facts) {
-    return pp_current_run.settings.system_driver ? pp_tap_inspect(resource, handle, facts)
-                                                 : pp_simulator_inspect(resource, handle, facts);
-}
-
-int pp_driver_check_device(lua_State *L, int index) {
-    return (int)pp_check_range(L, index, 0, pp_driver_face_get(L)->devices() - 1);
-}
-
-void pp_driver_raise(lua_State *L, int result, const char *operation) {
-    if (result != 0)
-        pp_call_raise(
-            L, PP_BACKEND_DRIVER,
-            lua_pushfstring(L, "%s (%s)", operation, face_of_case()->result_name(result)));
+    for (loading = 0; loading < PP_DRIVER_APIS; loading++) {
+        if (strcmp(capability, pp_driver_apis[loading]->capability) == 0) {
+            pthread_once(&loads[loading].once, load);
+            return loads[loading].missing;
+        }
+    }
+    return NULL; /* "driver": such a case has an `api`, and is asked for that */
 }
 
 static int api(lua_State *L) {
-    lua_pushstring(L, face_of_case()->name);
+    lua_pushstring(L, pp_current_run.api->name);
     return 1;
 }
 
 static int devices(lua_State *L) {
-    lua_pushinteger(L, face_of_case()->devices());
+    lua_pushinteger(L, pp_driver_face_get(L)->devices());
     return 1;
 }
 
 static int context(lua_State *L) {
     uintptr_t handle = 0;
-    pp_driver_raise(L, face_of_case()->context(pp_driver_check_device(L, 2), &handle), "context");
+    pp_driver_raise(L, pp_driver_face_get(L)->context(pp_driver_check_device(L, 2), &handle),
+                    "context");
     lua_pushinteger(L, (lua_Integer)handle);
     return 1;
 }
 
 static int current(lua_State *L) {
-    const pp_driver_face *face = face_of_case();
+    const pp_driver_face *face = pp_driver_face_get(L);
     int device = -1;
     uintptr_t handle = 0;
     if (face->current)
@@ -88,7 +60,7 @@ static int current(lua_State *L) {
 }
 
 static int set_current(lua_State *L) {
-    const pp_driver_face *face = face_of_case();
+    const pp_driver_face *face = pp_driver_face_get(L);
     if (!face->set_current)
         pp_raise(L, "only CUDA has a current device");
     uintptr_t green = pp_driver_green_context(L, 2);
@@ -99,7 +71,7 @@ static int set_current(lua_State *L) {
 
 static int priorities(lua_State *L) {
     int lowest = 0, highest = 0;
-    pp_driver_raise(L, face_of_case()->priorities(&lowest, &highest), "priorities");
+    pp_driver_raise(L, pp_driver_face_get(L)->priorities(&lowest, &highest), "priorities");
     lua_pushinteger(L, lowest);
     lua_pushinteger(L, highest);
     return 2;
@@ -183,12 +155,17 @@ static int new_driver(lua_State *L) {
 static void end(void) {
     if (!pp_current_run.settings.system_driver)
         pp_simulator_restore();
-    if (pp_current_run.api != PP_CASE_API_NONE && face_of_case()->end_run)
-        face_of_case()->end_run();
+    const pp_driver_face *face = pp_driver_face_of(pp_current_run.api);
+    if (face && face->end_run)
+        face->end_run();
 }
 
 static const luaL_Reg methods[] = {{"driver", new_driver}, {NULL, NULL}};
-static const char *const capabilities[] = {"driver", "simulator", "api.cuda", "api.level-zero",
-                                           NULL};
+static const char *capabilities[2 + PP_DRIVER_APIS + 1] = {"driver", "simulator"};
+
+__attribute__((constructor)) static void name_capabilities(void) {
+    for (int index = 0; index < PP_DRIVER_APIS; index++)
+        capabilities[2 + index] = pp_driver_apis[index]->capability;
+}
 
 PP_LUA_EXTENSION(.methods = methods, .capabilities = capabilities, .lacks = lacks, .end = end)

@@ -1,6 +1,6 @@
-/* driver:call and driver:status: the APIs' own functions, on the scenario's account. */
-#include "drivers/lua/driver.h"
+#include "drivers/lua/driver_calls.h"
 
+#include "drivers/lua/face.h"
 #include "text/suggest.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
-/* What a scenario makes through t:driver(): streams, green contexts, commands and holds. */
-#include "drivers/lua/driver.h"
+#include "drivers/lua/driver_objects.h"
 
 #include "drivers/model/simulator.h"
 

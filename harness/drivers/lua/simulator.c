@@ -1,6 +1,7 @@
 /* t:simulator(). driver.c puts its controls back at the end of each run. */
 #include "drivers/model/simulator.h"
-#include "drivers/lua/driver.h"
+#include "drivers/apis.h"
+#include "drivers/lua/driver_objects.h"
 #include "drivers/model/call_kind.h"
 #include "text/suggest.h"
 
@@ -14,17 +15,6 @@ static const struct {
     {"event_pools", "peak_event_pools", "max_event_pools", PP_RESOURCE_EVENT_POOL},
     {"events", "peak_events", "max_events", PP_RESOURCE_EVENT},
 };
-
-static const char *const function_names[] = {
-#ifdef PP_HAVE_CUDA
-#define PP_CUDA_FUNCTION(name) #name,
-#include "cuda_functions.inc"
-#endif
-#define PP_ZE_FUNCTION(name) #name,
-#define PP_ZE_TABLE(getter, functions) functions
-#define PP_ZE_TOOL_TABLE(getter, functions)
-#include "level_zero_tables.inc"
-    NULL};
 
 static void set_completion(lua_State *L) {
     if (lua_type(L, -1) == LUA_TNUMBER)
@@ -82,18 +72,20 @@ static int hold_next(lua_State *L) {
 }
 
 static const char *check_call(lua_State *L, int index) {
-    pp_suggestion suggestion = {.wrong = luaL_checkstring(L, index)};
-    for (const char *const *name = pp_call_kind_names; *name; name++)
-        if (strcmp(*name, suggestion.wrong) == 0)
-            return *name;
-    for (const char *const *name = function_names; *name; name++)
-        if (pp_call_names_match(*name, suggestion.wrong))
-            return *name;
-    for (const char *const *name = pp_call_kind_names; *name; name++)
-        pp_suggestion_offer(&suggestion, *name);
-    for (const char *const *name = function_names; *name; name++)
-        pp_suggestion_offer(&suggestion, *name);
-    pp_raise_unknown(L, "driver call", suggestion.wrong, suggestion.nearest);
+    pp_suggestion sought = {.wrong = luaL_checkstring(L, index)};
+    for (const char *const *kind = pp_call_kind_names; *kind; kind++) {
+        if (strcmp(*kind, sought.wrong) == 0)
+            return *kind;
+        pp_suggestion_offer(&sought, *kind);
+    }
+    for (const pp_driver_api *const *api = pp_driver_apis; *api; api++) {
+        for (const char *const *name = (*api)->function_names; name && *name; name++) {
+            if (pp_call_names_match(*name, sought.wrong))
+                return *name;
+            pp_suggestion_offer(&sought, *name);
+        }
+    }
+    pp_raise_unknown(L, "driver call", sought.wrong, sought.nearest);
 }
 
 static int fail(lua_State *L) {

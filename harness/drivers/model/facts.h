@@ -21,9 +21,4 @@ typedef struct pp_driver_facts {
     uint32_t index;
 } pp_driver_facts;
 
-/* Converts a ze_command_queue_priority_t, in which normal, low and high are 0, 1 and 2. */
-static inline int pp_driver_priority_of_level_zero(unsigned priority) {
-    return priority == 2 ? -1 : (int)priority;
-}
-
 #endif

@@ -1,5 +1,6 @@
 /* Immediate command lists. Unless one is in order, a command waits only for its wait list and for
  * earlier barriers and waits: no more than the specification promises. */
+#include "drivers/level_zero/level_zero_api.h"
 #include "drivers/level_zero/simulated/face.h"
 #include "drivers/model/memory.h"
 
@@ -38,7 +39,7 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context_handle,
     facts->device = device;
     facts->non_blocking = true;
     facts->in_order = description->flags & IN_ORDER_FLAG;
-    facts->priority = pp_driver_priority_of_level_zero(description->priority);
+    facts->priority = pp_ze_priority(description->priority);
     *handle = (ze_command_list_handle_t)list->object.handle;
     return ZE_RESULT_SUCCESS;
 }

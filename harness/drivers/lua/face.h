@@ -1,10 +1,11 @@
-/* The case's driver as the bindings see it, on either API and on the simulator or hardware. */
-#ifndef POOLPROOF_DRIVERS_LUA_DRIVER_H
-#define POOLPROOF_DRIVERS_LUA_DRIVER_H
+/* The case's driver as the bindings see it, on any API and on the simulator or hardware. */
+#ifndef POOLPROOF_DRIVERS_LUA_FACE_H
+#define POOLPROOF_DRIVERS_LUA_FACE_H
 
+#include "drivers/descriptor.h"
+#include "drivers/model/facts.h"
 #include "lua/binding.h"
 #include "probe/ledger.h"
-#include "drivers/model/facts.h"
 
 enum {
     PP_DRIVER_MOST_DEVICES = 32,
@@ -30,7 +31,7 @@ typedef struct pp_driver_mark {
 /* One API. Its functions are thread-safe, and those that return an int give the API's own result,
  * which is 0 for success. */
 typedef struct pp_driver_face {
-    const char *name;
+    const pp_driver_api *api;
     /* Loads the driver. Returns null, or why it cannot be used. Called once. */
     const char *(*load)(void);
     /* Starts it, if need be, and counts its devices. */
@@ -51,7 +52,7 @@ typedef struct pp_driver_face {
     int (*hold)(lua_State *L, uintptr_t stream, const pp_driver_facts *facts, void **gate);
     void (*release)(void *gate);
 
-    /* The rest are null on Level Zero. */
+    /* The rest are optional. */
     int (*current)(int *device, uintptr_t *context);
     /* Takes a green context, or with 0 a device, or with a negative device nothing. */
     int (*set_current)(uintptr_t green, int device);
@@ -60,8 +61,16 @@ typedef struct pp_driver_face {
     void (*end_run)(void);
 } pp_driver_face;
 
-extern const pp_driver_face pp_cuda_face, pp_level_zero_face;
-extern const pp_driver_function pp_cuda_functions[], pp_level_zero_functions[];
+void pp_driver_face_register(const pp_driver_face *face);
+
+/* At file scope, in the API's folder. */
+#define PP_DRIVER_FACE(face)                                                                       \
+    __attribute__((constructor)) static void register_face(void) {                                 \
+        pp_driver_face_register(&(face));                                                          \
+    }
+
+/* Returns null if the API was not built. */
+const pp_driver_face *pp_driver_face_of(const pp_driver_api *api);
 
 /* Returns the face of the case's `api`, or raises an error if the case has none. */
 const pp_driver_face *pp_driver_face_get(lua_State *L);
@@ -74,28 +83,5 @@ int pp_driver_check_device(lua_State *L, int index);
 
 /* Unless `result` is 0, raises it as an error with the status "driver". */
 void pp_driver_raise(lua_State *L, int result, const char *operation);
-
-/* Returns the native handle of the open user stream or green context at `index`; 0 if the value is
- * something else. */
-uintptr_t pp_driver_user_stream(lua_State *L, int index);
-uintptr_t pp_driver_green_context(lua_State *L, int index);
-
-/* Pushes a hold whose closing calls `release` with `gate`, which the caller may set afterwards
- * through the returned pointer. */
-void **pp_driver_push_hold(lua_State *L, void (*release)(void *gate));
-
-/* Level Zero's handles, for a driver that has been loaded. */
-void *pp_level_zero_driver(void);
-void *pp_level_zero_device(int device);
-
-/* The driver's methods that live in other files. */
-int pp_driver_new_stream(lua_State *L);
-int pp_driver_new_green_context(lua_State *L);
-int pp_driver_launch(lua_State *L);
-int pp_driver_hold(lua_State *L);
-int pp_driver_synchronize(lua_State *L);
-int pp_driver_reset(lua_State *L);
-int pp_driver_call(lua_State *L);
-int pp_driver_status(lua_State *L);
 
 #endif

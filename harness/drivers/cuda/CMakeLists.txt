@@ -1,0 +1,16 @@
+target_sources(pp-driver-choice PRIVATE cuda_descriptor.c)
+if(NOT TARGET pp-cuda-headers)
+  return()
+endif()
+
+include(FunctionLists.cmake)
+pp_list_cuda_functions(${POOLPROOF_CUDA_INCLUDE}/cuda.h ${lists})
+target_link_libraries(pp-driver-headers INTERFACE pp-cuda-headers)
+
+target_sources(pp-driver-choice PRIVATE cuda_api.c)
+target_sources(pp-lua PRIVATE cuda_functions.c cuda_lua.c)
+pp_add_driver(pp-cuda-tap tap libcuda.so.1 cuda_exports.c cuda_tap.c)
+pp_add_driver(pp-simulated-cuda simulator libcuda.so.1 simulated/context.c simulated/device.c
+  simulated/event.c simulated/exports.c simulated/green.c simulated/launch.c simulated/memory.c
+  simulated/stream.c)
+target_link_libraries(pp-simulated-cuda PRIVATE ${lists}/cuda_per_thread.ld)

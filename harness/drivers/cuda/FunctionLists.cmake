@@ -1,0 +1,30 @@
+# Reads cuda.h for the names of all its functions, so that the simulator and the tap answer for every
+# one, whichever version they are built against.
+#
+# Writes cuda_functions.inc, with PP_CUDA_FUNCTION(name) for each but cuGetProcAddress;
+# cuda_per_thread.inc, the same for the per-thread variants; and cuda_per_thread.ld, a linker script
+# that makes those aliases.
+function(pp_list_cuda_functions header folder)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX MATCHALL "CUDAAPI +cu[A-Za-z0-9_]+|#define +cu[A-Za-z0-9_]+ +[A-Z_(]*cu[A-Za-z0-9_]+"
+    names "${text}")
+  string(REGEX MATCHALL "__CUDA_API_PT(SZ|DS)\\(cu[A-Za-z0-9_]+" variants "${text}")
+  list(TRANSFORM names REPLACE "^.*[ (]|_pt(sz|ds)$" "")
+  list(TRANSFORM variants REPLACE "^.*PTSZ.(.*)" "\\1_ptsz")
+  list(TRANSFORM variants REPLACE "^.*PTDS.(.*)" "\\1_ptds")
+  foreach(kind names variants)
+    list(FILTER ${kind} EXCLUDE REGEX "^cuGetProcAddress")
+    list(REMOVE_DUPLICATES ${kind})
+    list(TRANSFORM ${kind} REPLACE "^.+$" "PP_CUDA_FUNCTION(\\0)\n" OUTPUT_VARIABLE lines)
+    string(CONCAT ${kind}_text ${lines})
+  endforeach()
+  set(aliases "")
+  foreach(variant ${variants})
+    string(REGEX REPLACE "_pt..$" "" name ${variant})
+    string(APPEND aliases "${variant} = ${name};\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${folder}/cuda_functions.inc CONTENT "${names_text}")
+  file(CONFIGURE OUTPUT ${folder}/cuda_per_thread.inc CONTENT "${variants_text}")
+  file(CONFIGURE OUTPUT ${folder}/cuda_per_thread.ld CONTENT "${aliases}")
+endfunction()
