@@ -1,8 +1,7 @@
 /* A pending command is in one of five places: behind earlier commands of its stream, parked on a
  * flag, waiting for the completion policy, running as a host function, or in `unsettled` to be
  * looked at again. It waits for one thing at a time, so each step costs the same at any backlog. */
-#include "drivers/model/memory.h"
-#include "drivers/model/model.h"
+#include "drivers/model/command.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +56,7 @@ void pp_sim_enqueue(pp_sim_command *command, pp_sim_queue *queue) {
 }
 
 void pp_sim_reconsider(pp_sim_command *command) {
-    if (!command->running && command->queue != &unsettled)
+    if (!command->returned && command->queue != &unsettled)
         pp_sim_enqueue(command, &unsettled);
 }
 
@@ -97,28 +96,14 @@ static bool is_blocked(pp_sim_command *command) {
     return false;
 }
 
-void pp_sim_settle(void) {
+pp_sim_command *pp_sim_next_unblocked(void) {
     while (!TAILQ_EMPTY(&unsettled)) {
         pp_sim_command *command = TAILQ_FIRST(&unsettled);
         pp_sim_enqueue(command, NULL);
-        if (command->stream->object.lost)
-            pp_sim_finish(command);
-        else if (!is_blocked(command))
-            pp_sim_offer(command);
+        if (command->stream->object.lost || !is_blocked(command))
+            return command;
     }
-}
-
-void pp_sim_start(pp_sim_command *command) {
-    pp_sim_enqueue(command, NULL);
-    pp_sim_action action = command->request.action;
-    if (action == PP_SIM_HOST_FUNCTION) {
-        command->running = true;
-        pp_sim_host_function_queue(command);
-        return;
-    }
-    if (action == PP_SIM_FILL || action == PP_SIM_COPY)
-        pp_sim_memory_write(&command->request);
-    pp_sim_finish(command);
+    return NULL;
 }
 
 static void leave_waits(const pp_sim_command *command) {
@@ -162,9 +147,8 @@ static void leave_stream(pp_sim_command *command) {
     pp_sim_unuse(&stream->object);
 }
 
-void pp_sim_finish(pp_sim_command *command) {
+void pp_sim_command_finish(pp_sim_command *command) {
     const pp_sim_request *request = &command->request;
-    pp_sim_retire(command);
     leave_waits(command);
     if (request->action == PP_SIM_RESET)
         finish_resetting(command, request->signal);
@@ -179,7 +163,7 @@ void pp_sim_finish(pp_sim_command *command) {
     free(command);
 }
 
-static void add_wait(pp_sim_command *command, pp_sim_flag *flag) {
+void pp_sim_command_await(pp_sim_command *command, pp_sim_flag *flag) {
     command->waits[command->wait_count++] = pp_sim_flag_keep(flag);
     flag->waiters++;
 }
@@ -208,7 +192,7 @@ static void join_stream(pp_sim_command *command, pp_sim_stream *stream) {
         return;
     }
     if (stream->fence && !stream->fence->set)
-        add_wait(command, stream->fence);
+        pp_sim_command_await(command, stream->fence);
     if (command->request.before_later) {
         pp_sim_flag_drop(stream->fence);
         stream->fence = command->fence = pp_sim_flag_new(false);
@@ -234,10 +218,8 @@ static pp_sim_command *command_new(const pp_sim_request *request, uint32_t wait_
     return command;
 }
 
-pp_sim_status pp_sim_submit(pp_sim_stream *stream, const pp_sim_request *request,
-                            pp_sim_flag *const *waits, uint32_t wait_count) {
-    if (stream->object.lost)
-        return PP_SIM_LOST;
+pp_sim_command *pp_sim_command_add(pp_sim_stream *stream, const pp_sim_request *request,
+                                   pp_sim_flag *const *waits, uint32_t wait_count) {
     pp_sim_command *command = command_new(request, wait_count);
     if (request->action == PP_SIM_RESET)
         promise_to_reset(command, request->signal);
@@ -245,12 +227,6 @@ pp_sim_status pp_sim_submit(pp_sim_stream *stream, const pp_sim_request *request
         promise_to_set(command, request->signal);
     join_stream(command, stream);
     for (uint32_t index = 0; index < wait_count; index++)
-        add_wait(command, waits[index]);
-    pp_sim_flag *hold = pp_sim_admit(command);
-    if (hold)
-        add_wait(command, hold);
-    pp_sim_flag_drop(hold);
-    pp_sim_reconsider(command);
-    pp_sim_settle();
-    return PP_SIM_OK;
+        pp_sim_command_await(command, waits[index]);
+    return command;
 }

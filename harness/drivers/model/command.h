@@ -1,5 +1,4 @@
-/* Streams, the commands in flight on them, and the flags that order those. The model has no clock
- * and no device thread: commands complete inside whichever call lets them. */
+/* The commands in flight on streams, and the flags that order them. */
 #ifndef POOLPROOF_DRIVERS_MODEL_COMMAND_H
 #define POOLPROOF_DRIVERS_MODEL_COMMAND_H
 
@@ -34,11 +33,6 @@ typedef struct pp_sim_stream {
     uint64_t wanted_through; /* the host waits for every command up to this sequence */
     bool synchronous;        /* each submission waits for it */
 } pp_sim_stream;
-
-typedef struct pp_sim_event {
-    pp_sim_object object;
-    pp_sim_flag *flag;
-} pp_sim_event;
 
 typedef enum pp_sim_action {
     /* Work: these lag, are numbered and enter the history. */
@@ -75,7 +69,8 @@ struct pp_sim_command {
     pp_owner owner;
     uint64_t sequence; /* among all commands */
     uint64_t number;   /* among work; otherwise 0 */
-    bool wanted, young, running;
+    bool wanted, young;
+    void (*returned)(pp_sim_command *command); /* set once it runs as a host function */
     pp_sim_flag *fence;
     pp_sim_queue *queue; /* the one that `in_queue` links it into, if any */
     TAILQ_ENTRY(pp_sim_command) in_stream, in_queue, in_youth;
@@ -90,34 +85,31 @@ void pp_sim_flag_drop(pp_sim_flag *flag);
 void pp_sim_flag_set(pp_sim_flag *flag);
 void pp_sim_flag_clear(pp_sim_flag *flag);
 
-/* Each returns null if there is no room. */
-pp_sim_stream *pp_sim_stream_create(pp_sim_object *context, bool implicit);
-pp_sim_event *pp_sim_event_create(pp_sim_object *parent, bool signalled);
-
-/* Gives the event a new flag, for a command to set, and returns it. Earlier waits keep the old. */
-pp_sim_flag *pp_sim_event_renew(pp_sim_event *event);
-
-/* Queues a command behind `waits`, and completes whatever that allows. */
-pp_sim_status pp_sim_submit(pp_sim_stream *stream, const pp_sim_request *request,
-                            pp_sim_flag *const *waits, uint32_t wait_count);
-
 /* Rises with each submission. */
 uint64_t pp_sim_sequence(void);
 
-/* Makes the stream's later commands wait for `flag`. */
-void pp_sim_stream_block(pp_sim_stream *stream, pp_sim_flag *flag);
+static inline bool pp_sim_is_work(const pp_sim_command *command) {
+    return command->request.action <= PP_SIM_HOST_FUNCTION;
+}
 
-/* Returns a reference to a flag that is set once the stream's present commands have completed. */
-pp_sim_flag *pp_sim_stream_drained(pp_sim_stream *stream);
+/* Adds a command to a stream that is not lost, with room for one wait more than `waits`. */
+pp_sim_command *pp_sim_command_add(pp_sim_stream *stream, const pp_sim_request *request,
+                                   pp_sim_flag *const *waits, uint32_t wait_count);
+void pp_sim_command_await(pp_sim_command *command, pp_sim_flag *flag);
 
-/* Drops the stream's commands, and refuses new ones. */
-void pp_sim_stream_lose(pp_sim_stream *stream);
+/* Signals what waits for the command, and frees it. */
+void pp_sim_command_finish(pp_sim_command *command);
 
-#define PP_SIM_FOREVER UINT64_MAX
+/* Moves the command to `queue`, or with null to none. */
+void pp_sim_enqueue(pp_sim_command *command, pp_sim_queue *queue);
 
-/* Waits on the host for up to `nanoseconds`, hurrying what is waited for; 0 polls. Drops the lock
- * if it blocks, so objects must be looked up again afterwards. */
-pp_sim_status pp_sim_await(pp_sim_flag *flag, uint64_t nanoseconds);
-pp_sim_status pp_sim_await_stream(pp_sim_stream *stream, uint64_t nanoseconds);
+/* Has pp_sim_next_unblocked look at the command again. */
+void pp_sim_reconsider(pp_sim_command *command);
+
+/* Returns a reconsidered command that waits for nothing or whose stream is lost; null if none. */
+pp_sim_command *pp_sim_next_unblocked(void);
+
+/* Marks all that stands between now and the flag as wanted. */
+void pp_sim_want(pp_sim_flag *flag);
 
 #endif

@@ -1,6 +1,7 @@
-/* The completion policy, holds and the history. */
-#include "drivers/model/model.h"
+#include "drivers/model/completion.h"
 
+#include "drivers/model/host_function.h"
+#include "drivers/model/memory.h"
 #include "probe/schedule.h"
 
 #include <stdlib.h>
@@ -45,7 +46,8 @@ static void age(void) {
     }
 }
 
-pp_sim_flag *pp_sim_admit(pp_sim_command *command) {
+/* Returns a reference to the hold that the new command meets, if any. */
+static pp_sim_flag *admit(pp_sim_command *command) {
     if (!pp_sim_is_work(command))
         return NULL;
     if (lag > 0) {
@@ -63,14 +65,6 @@ pp_sim_flag *pp_sim_admit(pp_sim_command *command) {
     return hold;
 }
 
-void pp_sim_offer(pp_sim_command *command) {
-    bool late = !command->wanted && (command->young || is_chosen());
-    if (command->request.action != PP_SIM_BOOKKEEPING && (late || pauses > 0))
-        pp_sim_enqueue(command, &ready);
-    else
-        pp_sim_start(command);
-}
-
 static void record(const pp_sim_command *command) {
     if (history_size == history_room) {
         history_room = history_room ? 2 * history_room : 16;
@@ -82,7 +76,7 @@ static void record(const pp_sim_command *command) {
                                   stream->handle, stream->facts.device};
 }
 
-void pp_sim_retire(pp_sim_command *command) {
+static void retire(pp_sim_command *command) {
     if (!pp_sim_is_work(command))
         return;
     if (command->young)
@@ -95,6 +89,59 @@ void pp_sim_retire(pp_sim_command *command) {
         record(command);
 }
 
+static void complete(pp_sim_command *command) {
+    retire(command);
+    pp_sim_command_finish(command);
+}
+
+static void host_function_returned(pp_sim_command *command) {
+    complete(command);
+    pp_sim_settle();
+}
+
+static void start(pp_sim_command *command) {
+    pp_sim_enqueue(command, NULL);
+    pp_sim_action action = command->request.action;
+    if (action == PP_SIM_HOST_FUNCTION) {
+        pp_sim_host_function_run(command, host_function_returned);
+        return;
+    }
+    if (action == PP_SIM_FILL || action == PP_SIM_COPY)
+        pp_sim_memory_write(&command->request);
+    complete(command);
+}
+
+static void offer(pp_sim_command *command) {
+    bool late = !command->wanted && (command->young || is_chosen());
+    if (command->request.action != PP_SIM_BOOKKEEPING && (late || pauses > 0))
+        pp_sim_enqueue(command, &ready);
+    else
+        start(command);
+}
+
+void pp_sim_settle(void) {
+    for (pp_sim_command *command; (command = pp_sim_next_unblocked());) {
+        if (command->stream->object.lost)
+            complete(command);
+        else
+            offer(command);
+    }
+}
+
+pp_sim_status pp_sim_submit(pp_sim_stream *stream, const pp_sim_request *request,
+                            pp_sim_flag *const *waits, uint32_t wait_count) {
+    if (stream->object.lost)
+        return PP_SIM_LOST;
+    pp_sim_command *command = pp_sim_command_add(stream, request, waits, wait_count);
+    pp_sim_flag *hold = admit(command);
+    if (hold)
+        pp_sim_command_await(command, hold);
+    pp_sim_flag_drop(hold);
+    pp_sim_reconsider(command);
+    pp_sim_settle();
+    return PP_SIM_OK;
+}
+
 static uint32_t choose(uint32_t choices) {
     if (pp_schedule_active())
         return pp_schedule_choose(choices);
@@ -103,7 +150,7 @@ static uint32_t choose(uint32_t choices) {
 }
 
 static void run(pp_sim_command *command) {
-    pp_sim_start(command);
+    start(command);
     pp_sim_settle();
 }
 
@@ -180,13 +227,6 @@ uint64_t pp_simulator_step(uint64_t count) {
     return done;
 }
 
-void *pp_simulator_hold_stream(uintptr_t stream) {
-    PP_SIM_CONTROL();
-    pp_sim_flag *hold = pp_sim_flag_new(false);
-    pp_sim_stream_block(pp_sim_get(PP_SIM_STREAM, (void *)stream), hold);
-    return hold;
-}
-
 void *pp_simulator_hold_next(void) {
     PP_SIM_CONTROL();
     if (next_hold && !next_hold->set)
@@ -200,6 +240,7 @@ void pp_simulator_release(void *hold) {
     PP_SIM_CONTROL();
     pp_sim_flag_set(hold);
     pp_sim_flag_drop(hold);
+    pp_sim_settle();
 }
 
 bool pp_simulator_history(size_t index, pp_simulator_completion *completion) {
@@ -216,7 +257,7 @@ void pp_sim_restore_completion(void) {
     policy = BY_LAG;
     lag = pauses = 0;
     reconsider_ready();
-    pp_sim_restore_host_functions();
+    pp_sim_host_functions_stop();
     policy = BY_DEFAULT;
     history_size = pp_sim_counts.kernels_run = 0;
 }

@@ -1,6 +1,4 @@
-/* Host functions run on threads of the driver's, as on hardware: on the thread that submitted them
- * they would meet its locks. A thread is started whenever all the others are inside a function. */
-#include "drivers/model/model.h"
+#include "drivers/model/host_function.h"
 
 #include "probe/finding.h"
 
@@ -22,22 +20,27 @@ bool pp_sim_in_host_function(void) {
     return inside;
 }
 
-void pp_sim_host_function_queue(pp_sim_command *command) {
-    pp_sim_enqueue(command, &queued);
-    pp_sim_changed();
-}
+static void start_thread(void);
 
-bool pp_sim_host_thread_needed(void) {
+static void staff_queue(void) {
     if (TAILQ_EMPTY(&queued) || idle > 0)
-        return false;
+        return;
     started++;
     idle++;
-    return true;
+    pp_sim_defer(start_thread);
+}
+
+void pp_sim_host_function_run(pp_sim_command *command, void (*returned)(pp_sim_command *command)) {
+    command->returned = returned;
+    pp_sim_enqueue(command, &queued);
+    staff_queue();
+    pp_sim_changed();
 }
 
 static void run_one(pp_sim_command *command) {
     pp_sim_enqueue(command, NULL);
     idle--;
+    staff_queue();
     pp_sim_call call = pp_sim_unlock();
     inside = true;
     pp_owner_swap(command->owner);
@@ -46,8 +49,7 @@ static void run_one(pp_sim_command *command) {
     inside = false;
     pp_sim_lock(call);
     idle++;
-    pp_sim_finish(command);
-    pp_sim_settle();
+    command->returned(command);
 }
 
 static void *run_host_functions(void *argument) {
@@ -67,7 +69,7 @@ static void *run_host_functions(void *argument) {
     return NULL;
 }
 
-void pp_sim_host_thread_start(void) {
+static void start_thread(void) {
     pthread_t id;
     int error = pthread_create(&id, NULL, run_host_functions, pp_sim_allocate(sizeof(host_thread)));
     if (error) {
@@ -77,7 +79,7 @@ void pp_sim_host_thread_start(void) {
     }
 }
 
-void pp_sim_restore_host_functions(void) {
+void pp_sim_host_functions_stop(void) {
     stopping = true;
     pp_sim_changed();
     while (started > 0 || !TAILQ_EMPTY(&queued)) {

@@ -1,4 +1,4 @@
-#include "drivers/model/model.h"
+#include "drivers/model/object.h"
 
 #include "probe/schedule.h"
 
@@ -250,8 +250,8 @@ void pp_sim_kill_children(pp_sim_object *parent, pp_sim_death death) {
         next = TAILQ_NEXT(child, siblings);
         if (blameless)
             forgive(child, NULL);
-        if (child->kind == PP_SIM_STREAM)
-            pp_sim_stream_lose((pp_sim_stream *)child);
+        if (child->lose)
+            child->lose(child);
         detach(child);
         end_life(child, death);
     }

@@ -3,9 +3,7 @@
 #ifndef POOLPROOF_DRIVERS_MODEL_OBJECT_H
 #define POOLPROOF_DRIVERS_MODEL_OBJECT_H
 
-#include "probe/ledger.h"
-#include "drivers/model/call.h"
-#include "drivers/model/facts.h"
+#include "drivers/model/model.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
@@ -49,6 +47,7 @@ typedef struct pp_sim_object {
     bool charged;   /* to its creator, who must destroy it */
     bool implicit;  /* made by the driver itself */
     bool abandoned; /* its creator could not destroy it: the call failed, or came too late */
+    void (*lose)(struct pp_sim_object *object); /* optional; drops its work, as its parent dies */
     void (*finalize)(struct pp_sim_object *object); /* optional; frees what the record holds */
 
     const char *busy_in; /* the call that is using it and must not be overlapped */
@@ -101,5 +100,8 @@ void pp_sim_credit_reference(int device);
 
 /* Stops charging anybody for what exists now. */
 void pp_sim_forgive_all(void);
+
+/* This file's part of pp_simulator_restore. */
+void pp_sim_restore_objects(void);
 
 #endif

@@ -1,5 +1,4 @@
-/* Streams and events as objects, and the host's waits for them. */
-#include "drivers/model/model.h"
+#include "drivers/model/stream.h"
 
 enum {
     PATIENT_POLLS = 8,
@@ -10,11 +9,16 @@ static void finalize_stream(pp_sim_object *object) {
     pp_sim_flag_drop(((pp_sim_stream *)object)->fence);
 }
 
+static void lose_stream(pp_sim_object *object) {
+    pp_sim_stream_lose((pp_sim_stream *)object);
+}
+
 pp_sim_stream *pp_sim_stream_create(pp_sim_object *context, bool implicit) {
     pp_sim_stream *stream = implicit
                                 ? pp_sim_create_implicit(PP_SIM_STREAM, sizeof *stream, context)
                                 : pp_sim_create(PP_SIM_STREAM, sizeof *stream, context);
     if (stream) {
+        stream->object.lose = lose_stream;
         stream->object.finalize = finalize_stream;
         TAILQ_INIT(&stream->pending);
     }
@@ -100,7 +104,7 @@ static void block(pp_sim_flag *flag, uint64_t nanoseconds) {
         deadline = from_now(nanoseconds);
         pp_sim_lock(call);
     }
-    while (!flag->set && !pp_sim_is_shut_down() &&
+    while (!flag->set && !pp_sim_is_shut_down &&
            pp_sim_sleep(nanoseconds == PP_SIM_FOREVER ? NULL : &deadline))
         continue;
     pp_sim_counts.blocked--;
@@ -110,7 +114,7 @@ static void block(pp_sim_flag *flag, uint64_t nanoseconds) {
 /* A wait that is to fail waits first. Its caller can only give up and tear down, and must not then
  * be blamed for work that is still in flight. */
 static pp_sim_status status_of(const pp_sim_flag *flag) {
-    if (pp_sim_is_shut_down())
+    if (pp_sim_is_shut_down)
         return PP_SIM_SHUT_DOWN;
     if (!flag->set)
         return PP_SIM_NOT_READY;
@@ -137,6 +141,13 @@ pp_sim_status pp_sim_await_stream(pp_sim_stream *stream, uint64_t nanoseconds) {
     return status;
 }
 
+void *pp_simulator_hold_stream(uintptr_t stream) {
+    PP_SIM_CONTROL();
+    pp_sim_flag *hold = pp_sim_flag_new(false);
+    pp_sim_stream_block(pp_sim_get(PP_SIM_STREAM, (void *)stream), hold);
+    return hold;
+}
+
 bool pp_simulator_await_stream(uintptr_t stream) {
     PP_SIM_CONTROL();
     pp_sim_stream *found = pp_sim_get(PP_SIM_STREAM, (void *)stream);
@@ -160,6 +171,7 @@ bool pp_simulator_break_stream(uintptr_t stream) {
     pp_sim_stream *found = pp_sim_find(PP_SIM_STREAM, (void *)stream);
     if (found)
         pp_sim_stream_lose(found);
+    pp_sim_settle();
     return found != NULL;
 }
 
@@ -175,4 +187,5 @@ void pp_simulator_lose_device(int device) {
     PP_SIM_CONTROL();
     pp_sim_forget();
     pp_sim_each(lose_if_on_device, &device);
+    pp_sim_settle();
 }

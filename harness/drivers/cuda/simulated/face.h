@@ -2,8 +2,8 @@
 #ifndef POOLPROOF_DRIVERS_CUDA_SIMULATED_FACE_H
 #define POOLPROOF_DRIVERS_CUDA_SIMULATED_FACE_H
 
-#include "drivers/model/command.h"
-#include "drivers/model/simulator.h"
+#include "drivers/model/call.h"
+#include "drivers/model/stream.h"
 
 /* Stops cuda.h from renaming functions, so that each version can be defined under its own name. */
 #define __CUDA_API_VERSION_INTERNAL

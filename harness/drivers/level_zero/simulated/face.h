@@ -3,8 +3,8 @@
 #ifndef POOLPROOF_DRIVERS_LEVEL_ZERO_SIMULATED_FACE_H
 #define POOLPROOF_DRIVERS_LEVEL_ZERO_SIMULATED_FACE_H
 
-#include "drivers/model/command.h"
-#include "drivers/model/simulator.h"
+#include "drivers/model/call.h"
+#include "drivers/model/stream.h"
 
 #include <level_zero/ze_api.h>
 
