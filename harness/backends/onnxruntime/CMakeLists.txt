@@ -9,6 +9,6 @@ add_library(pp-onnxruntime INTERFACE IMPORTED)
 target_include_directories(pp-onnxruntime INTERFACE ${headers})
 target_link_libraries(pp-onnxruntime INTERFACE ${library})
 
-poolproof_add_backend(onnxruntime SOURCES adapter.c callbacks.c model.c session.c thread_pool.c
-  LIBRARIES pp-onnxruntime)
+poolproof_add_backend(onnxruntime
+  SOURCES adapter.c callbacks.c model.c ort_api.c session.c thread_pool.c LIBRARIES pp-onnxruntime)
 pp_add_fault_programs(onnxruntime pp-onnxruntime)

@@ -1,5 +1,4 @@
-/* Work callbacks, which came in 1.25 for builds made with --enable_session_threadpool_callbacks. */
-#include "adapter.h"
+#include "callbacks.h"
 
 #if ORT_API_VERSION >= 25
 

@@ -1,5 +1,5 @@
 /* The model: one custom operator, whose input holds the address of a request. */
-#include "adapter.h"
+#include "model.h"
 
 #include <stdlib.h>
 

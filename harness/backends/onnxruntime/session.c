@@ -1,6 +1,6 @@
-/* The environment with its global pools, and sessions. No call sends work to the inter-op pool:
- * the library alone decides what runs there. */
-#include "adapter.h"
+#include "session.h"
+
+#include "callbacks.h"
 
 #include <onnxruntime_session_options_config_keys.h>
 

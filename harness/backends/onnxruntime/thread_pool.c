@@ -1,5 +1,6 @@
-/* A pool is the intra-op pool of a session that has its own. */
-#include "adapter.h"
+#include "thread_pool.h"
+
+#include "session.h"
 
 static pp_backend_status create(const pp_backend_pool_options *options, void **pool) {
     const pp_backend_threading threading = {sizeof threading, options, 1};
