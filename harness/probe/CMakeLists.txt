@@ -1,6 +1,6 @@
 add_library(poolproof-probe SHARED
-  arena.c crash.c descriptor.c descriptor_calls.c fault.c finding.c kernel.c ledger.c lock.c
-  makers.c module.c owner.c record.c roll_call.c signal_stack.c site.c spared.c stack.c warm.c)
+  arena.c crash.c descriptor.c descriptor_calls.c exemptions.c fault.c finding.c kernel.c ledger.c
+  ledger_notes.c ledger_site.c lock.c module.c owner.c signal_stack.c stack.c thread_stacks.c warm.c)
 if(NOT POOLPROOF_SANITIZE)
   target_sources(poolproof-probe PRIVATE heap.c quarantine.c)
 else()

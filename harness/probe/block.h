@@ -4,7 +4,7 @@
 #ifndef POOLPROOF_PROBE_BLOCK_H
 #define POOLPROOF_PROBE_BLOCK_H
 
-#include "probe/site.h"
+#include "probe/ledger_site.h"
 
 typedef struct pp_block {
     uint64_t room; /* for the guard that follows the user's bytes, where no padding does */

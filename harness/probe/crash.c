@@ -4,7 +4,7 @@
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
-#include "probe/roll_call.h"
+#include "probe/thread_stacks.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -88,7 +88,7 @@ static void on_fatal_signal(int number, siginfo_t *signal, void *context) {
                      detail);
     pp_stack stack;
     pp_stack_capture_interrupted(&stack);
-    pp_roll_call("", &stack, " crashed at");
+    pp_thread_stacks_note("", &stack, " crashed at");
     pp_finding_end();
 }
 
@@ -112,7 +112,7 @@ static void on_timeout(int number, siginfo_t *signal, void *context) {
     (void)context;
     if (pp_finding_begun())
         return;
-    pp_roll_call_answer();
+    pp_thread_stacks_answer();
     pp_finding *finding = pp_finding_current();
     bool for_parent = finding->writer && signal->si_pid == finding->writer &&
                       finding->forked == pp_kernel_call(SYS_getpid);
@@ -122,7 +122,7 @@ static void on_timeout(int number, siginfo_t *signal, void *context) {
         pp_finding_begin(PP_FINDING_TIMEOUT, NULL, NULL, "timed out");
     pp_stack stack;
     pp_stack_capture_interrupted(&stack);
-    pp_roll_call(for_parent ? "in a forked child, " : "", &stack, "");
+    pp_thread_stacks_note(for_parent ? "in a forked child, " : "", &stack, "");
     if (for_parent) {
         finding->forked = 0;
         pp_finding_leave(EXIT_FAILURE);
@@ -136,7 +136,7 @@ static void report_exit(const char *function, int status) {
         return;
     pp_finding_begin(PP_FINDING_CRASH, NULL, NULL, "%s(%d) was called before the case had ended",
                      function, status);
-    pp_roll_call("", pp_stack_here(), " exited at");
+    pp_thread_stacks_note("", pp_stack_here(), " exited at");
     pp_finding_end();
 }
 
@@ -176,7 +176,8 @@ static void install(void) {
     pthread_atfork(NULL, NULL, announce_child);
 }
 
-void pp_crash_watch(void) {
+void pp_finding_attach(pp_finding *finding) {
+    pp_finding_choose(finding);
     watched_process = pp_kernel_call(SYS_getpid);
     if (!installed)
         install();

@@ -1,7 +1,7 @@
 #include "probe/descriptor.h"
 
 #include "probe/kernel.h"
-#include "probe/site.h"
+#include "probe/ledger_site.h"
 
 #include <fcntl.h>
 #include <poll.h>

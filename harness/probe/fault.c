@@ -1,10 +1,9 @@
 #include "probe/fault.h"
 
-#include "probe/finding.h"
+#include "probe/exemptions.h"
 #include "probe/owner.h"
-#include "probe/spared.h"
 
-#include <inttypes.h>
+#include <stddef.h>
 
 /* `armed` publishes `plan`. It holds the kind plus one, so that zero is disarmed. */
 static _Atomic unsigned armed;
@@ -59,8 +58,8 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     uint64_t point = plan.point, earlier = atomic_load_explicit(&calls, memory_order_relaxed);
     if (!plan.persistent && earlier >= point)
         return false;
-    /* A spared call that is merely counted does no harm. */
-    if (kind == PP_FAULT_MALLOC && pp_spared_from_faults(earlier + 1 >= point))
+    /* An exempt call that is merely counted does no harm. */
+    if (kind == PP_FAULT_MALLOC && pp_exempt_from_faults(earlier + 1 >= point))
         return false;
     uint64_t number = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed) + 1;
     if (number < point || (number > point && !plan.persistent))
@@ -79,10 +78,6 @@ uint64_t pp_fault_fired(void) {
     return atomic_load_explicit(&fired, memory_order_relaxed);
 }
 
-void pp_fault_note(void) {
-    const char *call = first_call;
-    if (call)
-        pp_finding_note(first_stack, "injected fault: %s point %" PRIu64 "%s failed %s at",
-                        pp_fault_name(plan.kind), (uint64_t)plan.point,
-                        plan.persistent ? " and every later one" : "", call);
+pp_failed_call pp_fault_first(void) {
+    return (pp_failed_call){first_call, first_stack, plan.kind, plan.point, plan.persistent};
 }

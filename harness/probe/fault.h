@@ -2,6 +2,8 @@
 #ifndef POOLPROOF_PROBE_FAULT_H
 #define POOLPROOF_PROBE_FAULT_H
 
+#include "probe/stack.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -33,7 +35,15 @@ const char *pp_fault_name(pp_fault_kind kind);
 /* Has `*flag` set whenever a call is failed. It may lie in memory shared with another process. */
 void pp_fault_watch(_Atomic uint32_t *flag);
 
-/* Adds a note to the current finding on the first call failed since pp_fault_arm, if any was. */
-void pp_fault_note(void);
+typedef struct pp_failed_call {
+    const char *name; /* null if no call has been failed */
+    const pp_stack *stack;
+    pp_fault_kind kind;
+    uint64_t point;
+    bool persistent;
+} pp_failed_call;
+
+/* The first call failed since pp_fault_arm. */
+pp_failed_call pp_fault_first(void);
 
 #endif

@@ -66,6 +66,12 @@ void pp_finding_attach(pp_finding *finding);
 /* Makes exit() and _exit() ordinary again, as they are in a process that this one forks. */
 void pp_finding_allow_exit(void);
 
+/* Makes `finding` the place where this process reports. */
+void pp_finding_choose(pp_finding *finding);
+
+/* Whether this thread has begun the process's finding. */
+bool pp_finding_begun(void);
+
 /* Makes pp_finding_end raise SIGTRAP first, for a debugger. */
 void pp_finding_trap(void);
 

@@ -2,10 +2,10 @@
  */
 #include "probe/heap.h"
 #include "probe/block.h"
+#include "probe/exemptions.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
 #include "probe/schedule.h"
-#include "probe/spared.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -53,7 +53,7 @@ __attribute__((constructor(102))) static void prepare(void) {
 
 static bool is_backends(uintptr_t caller) {
     return pp_owner_get() != PP_OWNER_HARNESS && usable_size && !pp_stack_capturing() &&
-           !pp_spared_caller(caller);
+           !pp_exempt_caller(caller);
 }
 
 static pp_block *tag_place(void *memory) {
@@ -86,7 +86,7 @@ static void *allocate(request wanted) {
     if (!is_backends(wanted.caller))
         return allocate_plain(&wanted, wanted.size);
     pp_site *site = pp_site_find(PP_RESOURCE_BLOCK, pp_owner_get(), pp_stack_here());
-    if (site->spared)
+    if (site->exempt)
         return allocate_plain(&wanted, wanted.size);
     if (wanted.size > PTRDIFF_MAX || pp_fault_fires(PP_FAULT_MALLOC, wanted.call)) {
         errno = ENOMEM;

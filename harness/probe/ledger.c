@@ -5,8 +5,8 @@
 #include "probe/ledger.h"
 
 #include "probe/arena.h"
+#include "probe/ledger_site.h"
 #include "probe/lock.h"
-#include "probe/site.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
-#include "probe/site.h"
+#include "probe/ledger_site.h"
 
 #include "probe/arena.h"
-#include "probe/spared.h"
+#include "probe/exemptions.h"
 
 enum {
     BUCKETS = 1021 /* a prime, since stacks lie at even distances */
@@ -35,7 +35,7 @@ pp_site *pp_site_find(pp_resource resource, pp_owner owner, const pp_stack *stac
                            .stack = stack,
                            .resource = resource,
                            .owner = owner,
-                           .spared = resource == PP_RESOURCE_BLOCK && pp_spared_from_ledger(stack)};
+                           .exempt = resource == PP_RESOURCE_BLOCK && pp_exempt_from_ledger(stack)};
     } while (!atomic_compare_exchange_strong(bucket, &head, fresh));
     fresh->older = atomic_load(&newest);
     while (!atomic_compare_exchange_weak(&newest, &fresh->older, fresh))

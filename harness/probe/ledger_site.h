@@ -1,7 +1,7 @@
 /* The ledger's accounts. A site is one stack that makes one kind of resource for one owner, and
  * counts what it has alive. Sites last for good. Thread-safe and lock-free. */
-#ifndef POOLPROOF_PROBE_SITE_H
-#define POOLPROOF_PROBE_SITE_H
+#ifndef POOLPROOF_PROBE_LEDGER_SITE_H
+#define POOLPROOF_PROBE_LEDGER_SITE_H
 
 #include "probe/ledger.h"
 #include "probe/owner.h"
@@ -14,7 +14,7 @@ typedef struct pp_site {
     const pp_stack *stack; /* null if the call was not seen */
     pp_resource resource;
     pp_owner owner;
-    bool spared; /* its heap blocks are not the backend's after all */
+    bool exempt; /* its heap blocks are not the backend's after all */
     _Atomic uint64_t live, bytes;
     uint64_t marked_live, marked_bytes; /* as they were at pp_ledger_mark */
 } pp_site;

@@ -1,6 +1,6 @@
 /* Reads the ledger's sites to tell who made what is still alive. */
 #include "probe/finding.h"
-#include "probe/site.h"
+#include "probe/ledger_site.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,17 +1,17 @@
 /* Allocations that a backend causes but cannot answer for. Thread-safe. */
-#ifndef POOLPROOF_PROBE_SPARED_H
-#define POOLPROOF_PROBE_SPARED_H
+#ifndef POOLPROOF_PROBE_EXEMPTIONS_H
+#define POOLPROOF_PROBE_EXEMPTIONS_H
 
 #include "probe/stack.h"
 
 /* Whether what the code at `caller` allocates is never the backend's. Cheap. */
-bool pp_spared_caller(uintptr_t caller);
+bool pp_exempt_caller(uintptr_t caller);
 
 /* Whether what `stack` allocates is never the backend's. */
-bool pp_spared_from_ledger(const pp_stack *stack);
+bool pp_exempt_from_ledger(const pp_stack *stack);
 
 /* Whether the calling thread is inside code that cannot bear a failed allocation. Unless
  * `thorough`, which is ten times dearer, only the frames that a pp_stack holds are looked at. */
-bool pp_spared_from_faults(bool thorough);
+bool pp_exempt_from_faults(bool thorough);
 
 #endif

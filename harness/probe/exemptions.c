@@ -1,4 +1,4 @@
-#include "probe/spared.h"
+#include "probe/exemptions.h"
 
 #include "probe/module.h"
 
@@ -17,7 +17,7 @@ __attribute__((constructor(101))) static void prepare(void) {
     stream_buffer = pp_module_function("_IO_file_doallocate");
 }
 
-bool pp_spared_caller(uintptr_t caller) {
+bool pp_exempt_caller(uintptr_t caller) {
     return pp_range_holds(dynamic_loader, caller) || pp_range_holds(thread_atexit, caller) ||
            pp_range_holds(stream_buffer, caller);
 }
@@ -37,7 +37,7 @@ static bool is_level_zero_loader(const char *name) {
     return begins(name, "libze_loader.") || (begins(name, "libze_") && strstr(name, "_layer."));
 }
 
-bool pp_spared_from_ledger(const pp_stack *stack) {
+bool pp_exempt_from_ledger(const pp_stack *stack) {
     for (uint32_t i = 0; stack && i < stack->depth; i++)
         if (is_level_zero_loader(file_name(stack->frames[i])))
             return true;
@@ -52,7 +52,7 @@ static bool cannot_bear_failure(uintptr_t frame) {
            is_level_zero_loader(name);
 }
 
-bool pp_spared_from_faults(bool thorough) {
+bool pp_exempt_from_faults(bool thorough) {
     if (thorough)
         return pp_stack_any(cannot_bear_failure);
     const pp_stack *stack = pp_stack_here();

@@ -1,4 +1,4 @@
-#include "probe/roll_call.h"
+#include "probe/thread_stacks.h"
 
 #include "probe/finding.h"
 #include "probe/kernel.h"
@@ -33,7 +33,7 @@ __attribute__((weak)) void AnnotateIgnoreReadsBegin(const char *file, int line);
 #endif
 
 /* ThreadSanitizer sees no ordering in a handler that interrupts one of its own waits, and would
- * report the roll call in place of the finding. The process is ending either way. */
+ * report this file in place of the finding. The process is ending either way. */
 static void stop_race_checks(void) {
 #ifdef PP_SANITIZED
     if (AnnotateIgnoreReadsBegin)
@@ -41,7 +41,7 @@ static void stop_race_checks(void) {
 #endif
 }
 
-void pp_roll_call_answer(void) {
+void pp_thread_stacks_answer(void) {
     stop_race_checks();
     long self = pp_kernel_call(SYS_gettid);
     for (member *each = members; each < members + member_count; each++)
@@ -134,7 +134,7 @@ static void note_thread(const char *process, size_t number, const char *name, co
         memcpy(finding->location, thread->location, sizeof finding->location);
 }
 
-void pp_roll_call(const char *process, const pp_stack *own, const char *role) {
+void pp_thread_stacks_note(const char *process, const pp_stack *own, const char *role) {
     stop_race_checks();
     size_t left_out = call_threads(), number = 1;
     uint64_t called = pp_kernel_now();
