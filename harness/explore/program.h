@@ -3,7 +3,7 @@
 #ifndef POOLPROOF_EXPLORE_PROGRAM_H
 #define POOLPROOF_EXPLORE_PROGRAM_H
 
-#include "probe/scheduler/link.h"
+#include "probe/scheduler/explorer_link.h"
 
 #include <stdio.h>
 #include <sys/types.h>

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#pragma GCC visibility push(default)
+
 /* One trial's instructions and results, in memory shared with whoever planned it. */
 typedef struct pp_schedule pp_schedule;
 
@@ -33,11 +35,17 @@ void pp_schedule_settle(void);
 
 /* The rest is for the probe itself. */
 
+/* Under `poolproof explore`, becomes the fork server, and returns in each trial. It must come
+ * before the first thread, which a library may start as it loads. */
+void pp_serve_explorer(void);
+
 /* The number by which traces know the thread with this kernel id, or -1. Async-signal-safe. */
 int pp_schedule_thread_number(long id);
 
 /* A tracked heap block is about to be freed, which races with other threads' use of it. Never
  * switches threads. */
 void pp_schedule_note_free(const void *block, size_t size);
+
+#pragma GCC visibility pop
 
 #endif

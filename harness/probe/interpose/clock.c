@@ -1,6 +1,7 @@
 /* Clocks, sleeps and yields. */
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 
 #include <errno.h>
@@ -10,7 +11,8 @@ static int read_clock(clockid_t clock, struct timespec *time, uintptr_t caller) 
     pp_thread *self = *pp_controlled && pp_time_covers(clock) ? pp_turn_enter() : NULL;
     if (!self)
         return PP_REAL(clock_gettime)(clock, time);
-    *time = pp_time_read(self, clock, caller);
+    pp_turn_step(self, (pp_step){PP_STEP_POLL, "reads the clock", NULL, caller, false});
+    *time = pp_time_read(self, clock);
     pp_turn_leave(self);
     return 0;
 }
@@ -48,8 +50,8 @@ static int sleep_on(clockid_t clock, int flags, const struct timespec *time, str
         return PP_REAL(clock_nanosleep)(clock, flags, time, left);
     uint64_t deadline = flags & TIMER_ABSTIME ? pp_time_at(clock, time) : pp_time_after(time);
     for (bool over = false; self; self = over ? NULL : pp_turn_enter()) {
-        pp_time_sleep(self, deadline, caller);
-        over = deadline <= pp_time_now();
+        pp_turn_sleep(self, deadline, caller);
+        over = deadline <= pp_the_run.now;
         pp_turn_leave(self);
         pp_turn_test_cancel(self);
     }

@@ -3,8 +3,9 @@
 #include "probe/interpose/c11.h"
 #include "probe/interpose/mutex.h"
 #include "probe/interpose/real.h"
-#include "probe/scheduler/queue.h"
+#include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
+#include "probe/scheduler/wait_queue.h"
 
 #include <errno.h>
 #include <threads.h>
@@ -31,7 +32,7 @@ static int wait_scheduled(pp_thread *self, pthread_cond_t *condition, pthread_mu
     /* A thread that is about to be cancelled must not use up a signal. */
     if (woken && self->cancelled)
         pp_queue_wake(self, PP_QUEUE_CONDITION, condition, 1, PP_QUEUE_ALL);
-    bool expired = !woken && deadline <= pp_time_now();
+    bool expired = !woken && deadline <= pp_the_run.now;
     error = pp_mutex_acquire(self, mutex, PP_NEVER, caller - 2);
     return error ? error : expired ? ETIMEDOUT : 0;
 }

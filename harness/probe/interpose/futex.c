@@ -3,8 +3,9 @@
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
-#include "probe/scheduler/queue.h"
+#include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
+#include "probe/scheduler/wait_queue.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -40,7 +41,7 @@ static long wait_on(pp_thread *self, const futex_call *call, bool absolute) {
         pp_turn_wait(self, (pp_step){PP_STEP_CALL, "wakes", call->word, call->caller - 1, true},
                      (pp_wait){"a futex", .deadline = deadline, .queue = PP_QUEUE_FUTEX,
                                .mask = absolute ? call->last : PP_QUEUE_ALL});
-    return !woken && deadline <= pp_time_now() ? -ETIMEDOUT : 0;
+    return !woken && deadline <= pp_the_run.now ? -ETIMEDOUT : 0;
 }
 
 /* The word may have been freed by now, which is allowed: the kernel does not read it. */
@@ -92,7 +93,7 @@ static long call_kernel(long number, const long *word, uintptr_t caller) {
         pp_turn_leave(self);
         if (modelled)
             return result;
-        pp_turn_note_unseen("futex operation %d is not modelled", call.operation & FUTEX_CMD_MASK);
+        pp_run_note_unseen("futex operation %d is not modelled", call.operation & FUTEX_CMD_MASK);
     }
     return pp_kernel_enter(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }

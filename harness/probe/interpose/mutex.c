@@ -6,7 +6,7 @@
 #include "probe/heap.h"
 #include "probe/interpose/c11.h"
 #include "probe/interpose/real.h"
-#include "probe/scheduler/holds.h"
+#include "probe/scheduler/held_locks.h"
 #include "probe/scheduler/virtual_time.h"
 
 #include <errno.h>

@@ -1,7 +1,8 @@
 /* One-time initialisation: pthread_once, and the guards of C++'s function-local statics. */
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
-#include "probe/scheduler/holds.h"
+#include "probe/scheduler/held_locks.h"
+#include "probe/scheduler/turn.h"
 
 #include <limits.h>
 #include <linux/futex.h>

@@ -2,7 +2,8 @@
  */
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
-#include "probe/scheduler/holds.h"
+#include "probe/scheduler/held_locks.h"
+#include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 
 #include <errno.h>

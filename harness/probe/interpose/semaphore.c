@@ -1,8 +1,9 @@
 /* Semaphores, which stay real, and barriers, whose waiters are in the scheduler's queues. */
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
-#include "probe/scheduler/queue.h"
+#include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
+#include "probe/scheduler/wait_queue.h"
 
 #include <errno.h>
 
@@ -21,7 +22,7 @@ static int wait_until(sem_t *semaphore, clockid_t clock, const struct timespec *
             (pp_wait){"a semaphore", is_posted, limit, .cancellable = true, .posted = true});
         pp_heap_check_access(semaphore, true);
         bool taken = !self->cancelled && PP_REAL(sem_trywait)(semaphore) == 0;
-        bool expired = !self->cancelled && limit <= pp_time_now();
+        bool expired = !self->cancelled && limit <= pp_the_run.now;
         pp_turn_leave(self);
         if (taken)
             return 0;

@@ -147,7 +147,7 @@ static bool starts_detached(const pthread_attr_t *attributes) {
 
 PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                                  void *(*routine)(void *), void *argument) {
-    pp_thread_serve_explorer();
+    pp_serve_explorer();
     if (pp_fault_fires(PP_FAULT_THREAD_START, "pthread_create"))
         return EAGAIN;
     /* The stack and thread-local storage that libc makes, and caches, are not the backend's. */

@@ -1,9 +1,15 @@
 if(POOLPROOF_SANITIZE)
-  target_sources(poolproof-probe PRIVATE absent.c)
-  set_source_files_properties(absent.c TARGET_DIRECTORY poolproof-probe
+  target_sources(poolproof-probe PRIVATE no_scheduler.c)
+  set_source_files_properties(no_scheduler.c TARGET_DIRECTORY poolproof-probe
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 else()
-  target_sources(poolproof-probe PRIVATE
-    deadlock.c holds.c instrumentation.c lifecycle.c pinning.c queue.c schedule.c script.c server.c
-    sharing.c spin.c strategy.c trace.c turn.c virtual_time.c watchdog.c)
+  # Each file uses only those before it.
+  set(sources
+    spin.c run_state.c kernel_view.c held_locks.c racy_sites.c switch_trace.c  # state
+    deadlock.c virtual_time.c watchdog.c                                       # mechanism
+    strategy.c decision.c wait_queue.c turn.c                                  # policy
+    pinning.c lifecycle.c instrumentation.c schedule.c fork_server.c)          # the ways in
+  target_sources(poolproof-probe PRIVATE ${sources})
+  set_source_files_properties(${sources} TARGET_DIRECTORY poolproof-probe
+    PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
 endif()

@@ -2,13 +2,12 @@
 
 #include "probe/finding.h"
 #include "probe/kernel.h"
-#include "probe/scheduler/holds.h"
-#include "probe/scheduler/trace.h"
-#include "probe/scheduler/watchdog.h"
+#include "probe/scheduler/held_locks.h"
+#include "probe/scheduler/kernel_view.h"
+#include "probe/scheduler/switch_trace.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 
 enum {
     MOST_DESCRIBED = 40,
@@ -34,7 +33,7 @@ static void ask(pp_thread *self, pp_thread *thread) {
     }
     answer.stack = pp_trace_stack(thread->step.caller, NULL);
     answer.location[0] = '\0';
-    pp_turn_summon(thread, PP_SUMMONS_DESCRIBE);
+    pp_thread_summon(thread, PP_SUMMONS_DESCRIBE);
     for (uint64_t limit = pp_kernel_now() + PP_SECOND;
          thread->summons == PP_SUMMONS_DESCRIBE && pp_kernel_now() < limit;)
         pp_kernel_sleep(PP_MILLISECOND / 50);
@@ -58,7 +57,7 @@ static void note_thread(pp_thread *self, pp_thread *thread) {
     char *location = pp_finding_current()->location;
     if (!location[0])
         memcpy(location, answer.location, sizeof answer.location);
-    bool waits = !pp_turn_is_ready(thread);
+    bool waits = !pp_thread_is_ready(thread);
     char peer[32] = "";
     if (waits && thread->wait.peer)
         snprintf(peer, sizeof peer, " (thread %u)", thread->wait.peer->number);
@@ -70,32 +69,16 @@ static void note_thread(pp_thread *self, pp_thread *thread) {
         note_holders(thread);
 }
 
-static bool has_child(void) {
-    siginfo_t child = {0};
-    return pp_kernel_call(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
-}
-
-static bool has_signal_handler(void) {
-    static const int numbers[] = {SIGALRM, SIGVTALRM, SIGPROF, SIGUSR1, SIGUSR2, SIGCHLD, SIGIO};
-    for (size_t index = 0; index < sizeof numbers / sizeof numbers[0]; index++) {
-        struct sigaction action;
-        if (sigaction(numbers[index], NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-            action.sa_handler != SIG_IGN)
-            return true;
-    }
-    return false;
-}
-
 static void look_for_outside_help(bool spinning) {
     bool posted = spinning;
     for (uint32_t index = 0; index < pp_the_run.live_count; index++)
         posted |= pp_the_run.live[index]->waiting && pp_the_run.live[index]->wait.posted;
-    if (pp_watchdog_sees_strangers())
-        pp_turn_note_unseen("all wait, perhaps for a thread that the scheduler did not start");
-    else if (has_child())
-        pp_turn_note_unseen("all threads wait, perhaps for a child process");
-    else if (posted && has_signal_handler())
-        pp_turn_note_unseen("all threads wait, perhaps for a signal handler");
+    if (pp_has_unknown_threads())
+        pp_run_note_unseen("all wait, perhaps for a thread that the scheduler did not start");
+    else if (pp_has_child())
+        pp_run_note_unseen("all threads wait, perhaps for a child process");
+    else if (posted && pp_has_signal_handler())
+        pp_run_note_unseen("all threads wait, perhaps for a signal handler");
 }
 
 static _Noreturn void report(pp_thread *self, const char *name, const char *reason, bool spinning) {

@@ -3,9 +3,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_DEADLOCK_H
 #define POOLPROOF_PROBE_SCHEDULER_DEADLOCK_H
 
-#include "probe/scheduler/turn.h"
-
-#pragma GCC visibility push(hidden)
+#include "probe/scheduler/run_state.h"
 
 /* No thread can run, and none has a deadline. */
 _Noreturn void pp_deadlock_report(pp_thread *self);
@@ -15,7 +13,5 @@ _Noreturn void pp_deadlock_report_endless(pp_thread *self, const char *reason);
 
 /* Answers PP_SUMMONS_DESCRIBE. */
 void pp_deadlock_describe(pp_thread *self);
-
-#pragma GCC visibility pop
 
 #endif

@@ -4,8 +4,9 @@
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
 #include "probe/lock.h"
-#include "probe/scheduler/script.h"
-#include "probe/scheduler/sharing.h"
+#include "probe/scheduler/decision.h"
+#include "probe/scheduler/racy_sites.h"
+#include "probe/scheduler/turn.h"
 
 #include <string.h>
 
@@ -50,7 +51,7 @@ step_before(const volatile void *target, size_t size, access_kind kind, uintptr_
                          value);
     pp_heap_check_access(address, writes);
     if (!pp_script_rules() && pp_the_run.live_count > 1)
-        pp_sharing_note_access(self);
+        pp_racy_sites_note_access(self);
     pp_turn_leave(self);
 }
 

@@ -6,7 +6,8 @@
 #include "probe/kernel.h"
 #include "probe/scheduler/pinning.h"
 #include "probe/scheduler/strategy.h"
-#include "probe/scheduler/trace.h"
+#include "probe/scheduler/switch_trace.h"
+#include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 
 #include <limits.h>
@@ -40,7 +41,7 @@ static void end_after_destructors(void *value) {
         return; /* the C library ends the process */
     pp_thread *next = pp_turn_find_next(self, true);
     pp_the_run.dying = self;
-    pp_turn_summon(next, PP_SUMMONS_RUN);
+    pp_thread_summon(next, PP_SUMMONS_RUN);
 }
 
 static void stop_in_child(void) {
@@ -114,14 +115,14 @@ pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attribute
     pp_thread *self = pp_turn_enter();
     if (!self) {
         if (pp_the_run.schedule && !*pp_controlled)
-            pp_turn_note_unseen("a child process started threads, which ran free");
+            pp_run_note_unseen("a child process started threads, which ran free");
         return NULL;
     }
     pp_spin_forget(&self->spin);
     pp_turn_step(self, (pp_step){PP_STEP_MINOR, "starts a thread", NULL, caller, false});
     if (pp_the_run.live_count == PP_MOST_THREADS) {
-        pp_turn_note_unseen("there are more than %d threads", PP_MOST_THREADS);
-        pp_turn_give_up();
+        pp_run_note_unseen("there are more than %d threads", PP_MOST_THREADS);
+        pp_run_give_up();
     }
     pp_thread *thread = new_thread(routine);
     pp_pinning_inherit(self, thread, attributes);
@@ -174,7 +175,7 @@ pp_join_result pp_thread_await(pthread_t handle, bool wait, clockid_t clock,
             self, (pp_step){PP_STEP_CALL, "joins a thread", peer, caller, wait},
             (pp_wait){"another to end", peer_has_ended, limit, .peer = peer, .cancellable = true});
         peer->joined |= ended;
-        bool expired = limit <= pp_time_now();
+        bool expired = limit <= pp_the_run.now;
         pp_turn_leave(self);
         if (ended || expired)
             return ended ? PP_JOIN_ENDED : PP_JOIN_RUNNING;

@@ -2,19 +2,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_LIFECYCLE_H
 #define POOLPROOF_PROBE_SCHEDULER_LIFECYCLE_H
 
-#include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <time.h>
-
-typedef struct pp_thread pp_thread;
-
-/* Where the function that uses this was called from. */
-#define PP_CALLER ((uintptr_t)__builtin_return_address(0))
-
-/* Under `poolproof explore`, becomes the fork server, and returns in each trial. It must come
- * before the first thread, which a library may start as it loads. */
-void pp_thread_serve_explorer(void);
+#include "probe/scheduler/run_state.h"
 
 /* Before a thread is created. Returns its record, or null if it will run free. */
 pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attributes,

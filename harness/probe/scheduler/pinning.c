@@ -1,6 +1,7 @@
 #include "probe/scheduler/pinning.h"
 
 #include "probe/interpose/real.h"
+#include "probe/scheduler/turn.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -4,13 +4,9 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_PINNING_H
 #define POOLPROOF_PROBE_SCHEDULER_PINNING_H
 
-#include "probe/scheduler/turn.h"
-
-#pragma GCC visibility push(hidden)
+#include "probe/scheduler/run_state.h"
 
 /* `self` is about to start `thread`. */
 void pp_pinning_inherit(pp_thread *self, pp_thread *thread, const pthread_attr_t *attributes);
-
-#pragma GCC visibility pop
 
 #endif

@@ -1,8 +1,9 @@
 #include "probe/schedule.h"
 
 #include "probe/kernel.h"
-#include "probe/scheduler/sharing.h"
-#include "probe/scheduler/strategy.h"
+#include "probe/scheduler/decision.h"
+#include "probe/scheduler/racy_sites.h"
+#include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 
 bool pp_schedule_active(void) {
@@ -23,7 +24,7 @@ uint32_t pp_schedule_choose(uint32_t choices) {
     pp_thread *self = choices > 1 ? pp_turn_enter() : NULL;
     if (!self)
         return 0;
-    uint32_t choice = pp_script_choose(self, choices, PP_CHOICE_EVEN);
+    uint32_t choice = pp_decide_number(self, choices, PP_CHOICE_EVEN);
     pp_turn_leave(self);
     return choice;
 }
@@ -45,7 +46,7 @@ void pp_schedule_settle(void) {
     if (!self)
         return;
     if (pp_the_run.live_count > 1)
-        pp_time_sleep(self, pp_time_now() + 50 * PP_MILLISECOND, PP_CALLER);
+        pp_turn_sleep(self, pp_the_run.now + 50 * PP_MILLISECOND, PP_CALLER);
     pp_turn_leave(self);
 }
 
@@ -60,6 +61,6 @@ void pp_schedule_note_free(const void *block, size_t size) {
     pp_thread *self = *pp_controlled && pp_self ? pp_turn_enter() : NULL;
     if (!self)
         return;
-    pp_sharing_note_free(self, block, size);
+    pp_racy_sites_note_free(self, block, size);
     pp_turn_leave(self);
 }

@@ -20,8 +20,6 @@ typedef struct pp_spin {
     uint64_t polls[2]; /* the second counts plain reads, and the first the rest */
 } pp_spin;
 
-#pragma GCC visibility push(hidden)
-
 void pp_spin_open(pp_spin *spin);
 void pp_spin_close(pp_spin *spin);
 
@@ -33,7 +31,5 @@ bool pp_spin_observe(pp_spin *spin, uintptr_t caller, const void *object, uint64
 void pp_spin_forget(pp_spin *spin);
 
 bool pp_spin_watches(const pp_spin *spin, const void *object);
-
-#pragma GCC visibility pop
 
 #endif

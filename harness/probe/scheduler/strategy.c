@@ -18,7 +18,7 @@
 #include "probe/scheduler/strategy.h"
 
 #include "probe/module.h"
-#include "probe/scheduler/sharing.h"
+#include "probe/scheduler/racy_sites.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -2,9 +2,12 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_STRATEGY_H
 #define POOLPROOF_PROBE_SCHEDULER_STRATEGY_H
 
-#include "probe/scheduler/script.h"
+#include "probe/scheduler/run_state.h"
 
-#pragma GCC visibility push(hidden)
+typedef enum pp_choice {
+    PP_CHOICE_EVEN,
+    PP_CHOICE_SPURIOUS, /* seldom anything but 0 */
+} pp_choice;
 
 /* Starts, or starts again, from the recipe's seed. */
 void pp_strategy_begin(void);
@@ -23,7 +26,5 @@ pp_thread *pp_strategy_pick(pp_thread *self, pp_thread **ready, uint32_t count);
 void pp_strategy_note_change(const pp_thread *self);
 
 uint32_t pp_strategy_choose(uint32_t choices, pp_choice choice);
-
-#pragma GCC visibility pop
 
 #endif

@@ -5,16 +5,14 @@
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
 #include "probe/scheduler/deadlock.h"
-#include "probe/scheduler/script.h"
-#include "probe/scheduler/strategy.h"
-#include "probe/scheduler/trace.h"
+#include "probe/scheduler/decision.h"
+#include "probe/scheduler/switch_trace.h"
 #include "probe/scheduler/virtual_time.h"
 #include "probe/scheduler/watchdog.h"
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <sys/param.h>
 
 enum {
     /* Steps after which even a busy thread gives way. It is prime, so that a loop does so at each
@@ -25,43 +23,19 @@ enum {
     OWN_FRAMES = 256, /* the top of a thread's stack is only known to within this */
 };
 
-static const bool uncontrolled = false;
-
-pp_run pp_the_run;
-_Thread_local pp_thread *pp_self;
-const volatile bool *pp_controlled = &uncontrolled;
-
-void pp_turn_note_unseen(const char *format, ...) {
-    static atomic_flag noted = ATOMIC_FLAG_INIT;
-    pp_schedule_result *result = &pp_the_run.schedule->result;
-    if (atomic_flag_test_and_set(&noted))
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(result->unseen, sizeof result->unseen, format, arguments);
-    va_end(arguments);
-}
-
-void pp_turn_give_up(void) {
-    pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL,
-                     "synchronisation that the scheduler cannot see: %s",
-                     pp_the_run.schedule->result.unseen);
-    pp_finding_end();
-}
-
 pp_thread *pp_turn_enter_controlled(void) {
     pp_thread *self = pp_self;
     if (pp_stack_capturing() || pp_finding_begun() || (self && self->ended))
         return NULL;
     if (!self) {
-        pp_turn_note_unseen("a thread that the scheduler did not start is taking part");
+        pp_run_note_unseen("a thread that the scheduler did not start is taking part");
         return NULL;
     }
     uint32_t place = PP_PLACE_OUTSIDE;
     while (!atomic_compare_exchange_strong(&self->place, &place, PP_PLACE_INSIDE)) {
         if (place == PP_PLACE_INSIDE) {
             if (self->parked)
-                pp_turn_note_unseen("a signal handler ran on thread %u, out of turn", self->number);
+                pp_run_note_unseen("a signal handler ran on thread %u, out of turn", self->number);
             return NULL;
         }
         if (place == PP_PLACE_HELD) {
@@ -76,25 +50,6 @@ pp_thread *pp_turn_enter_controlled(void) {
     return self;
 }
 
-static bool is_satisfied(const pp_thread *thread) {
-    return thread->wait.ready ? thread->wait.ready(thread) : thread->woken;
-}
-
-bool pp_turn_is_ready(const pp_thread *thread) {
-    if (thread->loose)
-        return thread->place == PP_PLACE_INSIDE;
-    return !thread->waiting || is_satisfied(thread) || thread->may_wake ||
-           thread->wait.deadline <= pp_time_now() ||
-           (thread->cancelled && thread->wait.cancellable);
-}
-
-void pp_turn_summon(pp_thread *thread, pp_summons summons) {
-    if (summons == PP_SUMMONS_RUN)
-        pp_the_run.current = thread;
-    thread->summons = summons;
-    pp_kernel_call(SYS_futex, &thread->summons, FUTEX_WAKE_PRIVATE, 1);
-}
-
 /* What the C library does for a thread after its destructors, such as handing its heap arena and
  * its stack to the next, must not race with the schedule. */
 static void await_death(pp_thread *dying) {
@@ -106,14 +61,16 @@ static void await_death(pp_thread *dying) {
 
 void pp_turn_park(pp_thread *self) {
     pp_watch watch = {0};
+    pp_thread *loose;
     self->parked = true;
     for (uint32_t summons; (summons = self->summons) != PP_SUMMONS_RUN;) {
         struct timespec period = pp_kernel_timespec(pp_watchdog_period());
         if (summons == PP_SUMMONS_DESCRIBE)
             pp_deadlock_describe(self);
         else if (pp_kernel_call(SYS_futex, &self->summons, FUTEX_WAIT_PRIVATE, summons, &period) ==
-                 -ETIMEDOUT)
-            pp_watchdog_look(&watch);
+                     -ETIMEDOUT &&
+                 (loose = pp_watchdog_look(&watch)))
+            pp_thread_summon(pp_turn_find_next(loose, true), PP_SUMMONS_RUN);
     }
     self->summons = PP_SUMMONS_NONE;
     self->parked = false;
@@ -130,7 +87,7 @@ static uint32_t list_ready(const pp_thread *self, bool gives_way, pp_thread **re
     *usual = NULL;
     for (uint32_t index = 0; index < pp_the_run.live_count; index++) {
         pp_thread *thread = pp_the_run.live[index];
-        if (!pp_turn_is_ready(thread))
+        if (!pp_thread_is_ready(thread))
             continue;
         ready[count++] = thread;
         if (!*usual && thread->number >= self->number + gives_way)
@@ -139,18 +96,6 @@ static uint32_t list_ready(const pp_thread *self, bool gives_way, pp_thread **re
     if (!*usual && count)
         *usual = ready[0];
     return count;
-}
-
-/* While a script is being shrunk, the thread that it names may not be ready. A preemption is then
- * more likely to keep its point if it goes to some other thread than if it is dropped. */
-static pp_thread *follow(const pp_thread *self, uint32_t number, pp_thread **ready, uint32_t count,
-                         pp_thread *usual) {
-    for (uint32_t index = 0; index < count; index++) {
-        if (ready[index]->number == number)
-            return ready[index];
-        usual = usual == self ? ready[index] : usual;
-    }
-    return usual;
 }
 
 pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
@@ -162,15 +107,7 @@ pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
             pp_deadlock_report(self);
     if (self->loose)
         return usual; /* the watchdog is choosing, and nothing will replay anyway */
-    pp_thread *next = usual;
-    uint32_t number;
-    if (pp_script_dictates(self, &number)) {
-        next = follow(self, number, ready, count, usual);
-    } else if (!pp_script_rules()) {
-        next = pp_strategy_pick(self, ready, count);
-    }
-    if (next != usual)
-        pp_script_record(self, next->number);
+    pp_thread *next = pp_decide_turn(self, ready, count, usual);
     if (next != self)
         pp_trace_switch(self, next);
     return next;
@@ -203,7 +140,7 @@ static void take(pp_thread *self, uint64_t value) {
     uint64_t spins = self->spin.stale;
     bool pauses = spins >= FIRST_PAUSE && !(spins & (spins - 1));
     bool spent = ++self->steps % SLICE == 0;
-    bool blocked = self->waiting && !pp_turn_is_ready(self);
+    bool blocked = self->waiting && !pp_thread_is_ready(self);
     if (blocked) {
         pp_spin_forget(&self->spin);
         self->spin.clock_reads = 0;
@@ -214,7 +151,7 @@ static void take(pp_thread *self, uint64_t value) {
     if (chooses || blocked || pauses || spent) {
         pp_thread *next = pp_turn_find_next(self, pauses || spent);
         if (next != self) {
-            pp_turn_summon(next, PP_SUMMONS_RUN);
+            pp_thread_summon(next, PP_SUMMONS_RUN);
             pp_turn_park(self);
         }
     }
@@ -250,13 +187,25 @@ bool pp_turn_wait(pp_thread *self, pp_step step, pp_wait wait) {
     self->woken = false;
     self->ticket = pp_the_run.steps;
     self->may_wake = (wait.queue == PP_QUEUE_CONDITION || wait.queue == PP_QUEUE_FUTEX) &&
-                     pp_script_choose(self, 2, PP_CHOICE_SPURIOUS);
+                     pp_decide_number(self, 2, PP_CHOICE_SPURIOUS);
     pp_turn_step(self, step);
-    bool satisfied = is_satisfied(self);
-    if (!satisfied && wait.deadline <= pp_time_now())
+    bool satisfied = pp_thread_is_satisfied(self);
+    if (!satisfied && wait.deadline <= pp_the_run.now)
         pp_time_note_expiry();
     else if (!satisfied && self->may_wake)
         pp_trace_remark(self, "wakes spuriously");
     self->waiting = false;
     return satisfied;
+}
+
+void pp_turn_sleep(pp_thread *self, uint64_t deadline, uintptr_t caller) {
+    if (pp_time_sleeps_early(deadline)) {
+        pp_turn_step(self,
+                     (pp_step){PP_STEP_POLL, "wakes from a short sleep", NULL, caller, false});
+        pp_the_run.now = MAX(pp_the_run.now, deadline);
+        return;
+    }
+    pp_turn_wait(
+        self, (pp_step){PP_STEP_CALL, "wakes", NULL, caller, false},
+        (pp_wait){"the end of a sleep", .deadline = deadline, .sleeps = true, .cancellable = true});
 }

@@ -13,7 +13,7 @@
 
 #include "probe/kernel.h"
 #include "probe/scheduler/deadlock.h"
-#include "probe/scheduler/trace.h"
+#include "probe/scheduler/switch_trace.h"
 
 #include <sys/param.h>
 
@@ -40,7 +40,6 @@ enum {
     ENDLESS_SKIPS = 1000 * 1000,
 };
 
-static uint64_t now;
 static int64_t uptime_start;
 static struct {
     uint64_t busy_steps;                 /* since a wait last timed out */
@@ -55,10 +54,6 @@ void pp_time_begin(void) {
 
 void pp_time_rewind(void) {
     pace = (__typeof__(pace)){0};
-}
-
-uint64_t pp_time_now(void) {
-    return now;
 }
 
 static bool is_calendar(clockid_t clock) {
@@ -94,36 +89,28 @@ uint64_t pp_time_at(clockid_t clock, const struct timespec *time) {
 }
 
 uint64_t pp_time_after(const struct timespec *span) {
-    return span ? offset(now, span->tv_sec, span->tv_nsec) : PP_NEVER;
+    return span ? offset(pp_the_run.now, span->tv_sec, span->tv_nsec) : PP_NEVER;
 }
 
-struct timespec pp_time_read(pp_thread *self, clockid_t clock, uintptr_t caller) {
-    pp_turn_step(self, (pp_step){PP_STEP_POLL, "reads the clock", NULL, caller, false});
+struct timespec pp_time_read(pp_thread *self, clockid_t clock) {
     pp_spin *spin = &self->spin;
     if (spin->stale && spin->hurried < MOST_HURRIED) {
         uint64_t hurry = MAX(spin->hurried, FIRST_HURRY);
         spin->hurried += hurry;
-        now += hurry;
+        pp_the_run.now += hurry;
     }
     spin->clock_step = self->steps;
-    now += CLOCK_READ_COST + spin->clock_reads++;
-    struct timespec time = pp_kernel_timespec(now);
+    pp_the_run.now += CLOCK_READ_COST + spin->clock_reads++;
+    struct timespec time = pp_kernel_timespec(pp_the_run.now);
     time.tv_sec += start_of(clock);
     return time;
 }
 
-void pp_time_sleep(pp_thread *self, uint64_t deadline, uintptr_t caller) {
-    uint64_t span = deadline > now ? deadline - now : 0;
-    if (span <= MOST_SLEPT_EARLY - pace.slept_early) {
-        pace.slept_early += span;
-        pp_turn_step(self,
-                     (pp_step){PP_STEP_POLL, "wakes from a short sleep", NULL, caller, false});
-        now = MAX(now, deadline);
-        return;
-    }
-    pp_turn_wait(
-        self, (pp_step){PP_STEP_CALL, "wakes", NULL, caller, false},
-        (pp_wait){"the end of a sleep", .deadline = deadline, .sleeps = true, .cancellable = true});
+bool pp_time_sleeps_early(uint64_t deadline) {
+    uint64_t span = deadline > pp_the_run.now ? deadline - pp_the_run.now : 0;
+    bool early = span <= MOST_SLEPT_EARLY - pace.slept_early;
+    pace.slept_early += early ? span : 0;
+    return early;
 }
 
 static const pp_wait *nearest_wait(void) {
@@ -131,7 +118,7 @@ static const pp_wait *nearest_wait(void) {
     for (uint32_t index = 0; index < pp_the_run.live_count; index++) {
         const pp_thread *thread = pp_the_run.live[index];
         if (thread->waiting && thread->wait.deadline < (nearest ? nearest->deadline : PP_NEVER) &&
-            !pp_turn_is_ready(thread))
+            !pp_thread_is_ready(thread))
             nearest = &thread->wait;
     }
     return nearest;
@@ -148,7 +135,7 @@ bool pp_time_skip(pp_thread *self) {
         return false;
     if (++pace.skips == ENDLESS_SKIPS)
         pp_deadlock_report_endless(self, "a million sleeps and timeouts have led nowhere");
-    now = deadline;
+    pp_the_run.now = deadline;
     pace.slept_early = 0;
     return true;
 }
@@ -169,11 +156,13 @@ static void pass_busily(const pp_thread *self) {
     uint64_t span = (uint64_t)STEP_COST * BUSY_BATCH;
     if (!nearest) {
         pace.busy_steps = 0;
-        now += span;
+        pp_the_run.now += span;
         return;
     }
-    now = MIN(now + (span << MIN(doublings_for(nearest), MOST_DOUBLINGS)), nearest->deadline);
-    if (now == nearest->deadline && !nearest->sleeps && pace.busy_steps >= DOUBLING_FOR_TIMEOUT) {
+    pp_the_run.now = MIN(pp_the_run.now + (span << MIN(doublings_for(nearest), MOST_DOUBLINGS)),
+                         nearest->deadline);
+    if (pp_the_run.now == nearest->deadline && !nearest->sleeps &&
+        pace.busy_steps >= DOUBLING_FOR_TIMEOUT) {
         pp_the_run.schedule->result.outwaited = true;
         pp_trace_remark(self, "has been busy for so long that another's wait times out");
     }
@@ -183,7 +172,7 @@ static bool all_are_quiet(void) {
     for (uint32_t index = 0; index < pp_the_run.live_count; index++) {
         const pp_thread *thread = pp_the_run.live[index];
         bool quiet = thread->spin.quiet_epoch == epoch && thread->spin.quiet_steps >= QUIET_BATCH;
-        if (thread->loose || (!quiet && pp_turn_is_ready(thread)))
+        if (thread->loose || (!quiet && pp_thread_is_ready(thread)))
             return false;
     }
     return true;
@@ -197,7 +186,8 @@ static void pass_quietly(pp_thread *self, bool plain) {
     pace.plain_batches += plain;
     if (pace.quiet_polls + 2 * pace.plain_batches > ENDLESS_POLLS && deadline == PP_NEVER)
         pp_deadlock_report_endless(self, "the threads that can run only spin");
-    now = MIN(now + QUIET_BATCH * MIN(pace.quiet_polls * STEP_COST, PP_MILLISECOND), deadline);
+    pp_the_run.now = MIN(
+        pp_the_run.now + QUIET_BATCH * MIN(pace.quiet_polls * STEP_COST, PP_MILLISECOND), deadline);
 }
 
 void pp_time_pass(pp_thread *self, bool stale) {

@@ -2,18 +2,15 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_VIRTUAL_TIME_H
 #define POOLPROOF_PROBE_SCHEDULER_VIRTUAL_TIME_H
 
-#include "probe/scheduler/turn.h"
-
-#pragma GCC visibility push(hidden)
+#include "probe/scheduler/run_state.h"
 
 void pp_time_begin(void);
-uint64_t pp_time_now(void);
 
 /* Whether `clock` is a virtual one. Those that count processor time are not. */
 bool pp_time_covers(clockid_t clock);
 
-/* Takes a step, and returns what the clock then shows. */
-struct timespec pp_time_read(pp_thread *self, clockid_t clock, uintptr_t caller);
+/* What the clock shows to a thread whose step is to read it. */
+struct timespec pp_time_read(pp_thread *self, clockid_t clock);
 
 bool pp_time_is_valid(const struct timespec *time);
 
@@ -21,10 +18,10 @@ bool pp_time_is_valid(const struct timespec *time);
 uint64_t pp_time_at(clockid_t clock, const struct timespec *time);
 uint64_t pp_time_after(const struct timespec *span);
 
-/* Returns at `deadline`, or sooner if the thread is cancelled. */
-void pp_time_sleep(pp_thread *self, uint64_t deadline, uintptr_t caller);
+/* Whether a sleep until `deadline` is short enough to end while others could still run. */
+bool pp_time_sleeps_early(uint64_t deadline);
 
-/* For the scheduler's core: a step has been announced; a wait has timed out. */
+/* A step has been announced; a wait has timed out. */
 void pp_time_pass(pp_thread *self, bool stale);
 void pp_time_note_expiry(void);
 
@@ -36,7 +33,5 @@ bool pp_time_skip(pp_thread *self);
 
 /* Makes what follows independent of how much has been run so far. */
 void pp_time_rewind(void);
-
-#pragma GCC visibility pop
 
 #endif

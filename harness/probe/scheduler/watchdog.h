@@ -4,7 +4,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_WATCHDOG_H
 #define POOLPROOF_PROBE_SCHEDULER_WATCHDOG_H
 
-#include "probe/scheduler/turn.h"
+#include "probe/scheduler/run_state.h"
 
 /* What one parked thread has seen. It starts as zeros. */
 typedef struct pp_watch {
@@ -14,19 +14,13 @@ typedef struct pp_watch {
     uint64_t idle_since;
 } pp_watch;
 
-#pragma GCC visibility push(hidden)
-
 /* How long to stay parked between looks, in nanoseconds. */
 uint64_t pp_watchdog_period(void);
 
-void pp_watchdog_look(pp_watch *watch);
+/* Returns null, or the thread that it has set loose, whose turn the caller must hand on. */
+pp_thread *pp_watchdog_look(pp_watch *watch);
 
 /* Nothing can run. Returns true after a real wait, if a loose thread may yet come back. */
 bool pp_watchdog_await_loose(void);
-
-/* Whether the process has threads that the scheduler does not know. */
-bool pp_watchdog_sees_strangers(void);
-
-#pragma GCC visibility pop
 
 #endif

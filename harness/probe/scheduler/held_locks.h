@@ -1,8 +1,8 @@
 /* Which thread holds which lock, and where it took it. */
-#ifndef POOLPROOF_PROBE_SCHEDULER_HOLDS_H
-#define POOLPROOF_PROBE_SCHEDULER_HOLDS_H
+#ifndef POOLPROOF_PROBE_SCHEDULER_HELD_LOCKS_H
+#define POOLPROOF_PROBE_SCHEDULER_HELD_LOCKS_H
 
-#include "probe/scheduler/turn.h"
+#include "probe/scheduler/run_state.h"
 
 typedef enum pp_hold_mode {
     PP_HOLD_EXCLUSIVE,
@@ -18,8 +18,6 @@ typedef struct pp_hold {
     const pp_stack *stack; /* null unless the schedule asks for stacks */
 } pp_hold;
 
-#pragma GCC visibility push(hidden)
-
 /* The thread has taken the object of its step. */
 void pp_holds_add(pp_thread *self, pp_hold_mode mode);
 
@@ -30,7 +28,5 @@ void pp_holds_remove(pp_thread *self, const void *lock);
 const pp_hold *pp_holds_next(const void *lock, const pp_hold *after);
 
 bool pp_holds_has(const pp_thread *thread, const void *lock);
-
-#pragma GCC visibility pop
 
 #endif

@@ -5,7 +5,7 @@
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
 #include "probe/owner.h"
-#include "probe/scheduler/link.h"
+#include "probe/scheduler/explorer_link.h"
 #include "probe/scheduler/turn.h"
 
 #include <dlfcn.h>
@@ -107,7 +107,7 @@ static bool has_sanitizer(void) {
     return dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path");
 }
 
-void pp_thread_serve_explorer(void) {
+void pp_serve_explorer(void) {
     static atomic_flag called = ATOMIC_FLAG_INIT;
     const char *text = atomic_flag_test_and_set(&called) ? NULL : getenv(PP_LINK_VARIABLE);
     if (!text)
@@ -138,7 +138,7 @@ PP_INTERPOSER int __libc_start_main(main_function *main, int argc, char **argv, 
                                     void (*finish)(void), void (*finish_loader)(void),
                                     void *stack_end) {
     __typeof__(&__libc_start_main) original = PP_ORIGINAL(__libc_start_main);
-    pp_thread_serve_explorer();
+    pp_serve_explorer();
     program_main = main;
     return original(in_trial ? run_main : main, argc, argv, start, finish, finish_loader,
                     stack_end);

@@ -1,4 +1,4 @@
-#include "probe/scheduler/trace.h"
+#include "probe/scheduler/switch_trace.h"
 
 #include "probe/finding.h"
 
@@ -42,7 +42,7 @@ void pp_trace_switch(const pp_thread *self, const pp_thread *next) {
     switches++;
     if (self->ended) {
         add(self, (int)next->number, "ends", "");
-    } else if (!pp_turn_is_ready(self)) {
+    } else if (!pp_thread_is_ready(self)) {
         add(self, (int)next->number, "waits for ", self->wait.what);
     } else if (self->spin.stale > PP_SPIN_WATCHED / 2) {
         add(self, (int)next->number, "gives way in a loop, before it ", self->step.what);

@@ -1,8 +1,8 @@
 /* How `poolproof explore` and the probe inside the explored program talk. The probe finds two
  * descriptors in the environment: of the memory below, and of a socket. It sends an int of 0 when
  * it is ready; then for each byte that it receives it forks a trial and sends its wait status. */
-#ifndef POOLPROOF_PROBE_SCHEDULER_LINK_H
-#define POOLPROOF_PROBE_SCHEDULER_LINK_H
+#ifndef POOLPROOF_PROBE_SCHEDULER_EXPLORER_LINK_H
+#define POOLPROOF_PROBE_SCHEDULER_EXPLORER_LINK_H
 
 #include "probe/finding.h"
 #include "probe/scheduler/plan.h"

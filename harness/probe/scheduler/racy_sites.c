@@ -1,7 +1,7 @@
-#include "probe/scheduler/sharing.h"
+#include "probe/scheduler/racy_sites.h"
 
 #include "probe/module.h"
-#include "probe/scheduler/holds.h"
+#include "probe/scheduler/held_locks.h"
 
 #include <sys/param.h>
 
@@ -71,7 +71,7 @@ static bool races(const visit *earlier, const pp_thread *self) {
     return true;
 }
 
-void pp_sharing_note_access(const pp_thread *self) {
+void pp_racy_sites_note_access(const pp_thread *self) {
     struct cell *cell = find((uintptr_t)self->step.object / GRAIN, true);
     if (!cell)
         return;
@@ -83,7 +83,7 @@ void pp_sharing_note_access(const pp_thread *self) {
         (visit){self, self->newest_lock, (uint32_t)pp_the_run.steps, self->site};
 }
 
-void pp_sharing_note_free(const pp_thread *self, const void *block, size_t size) {
+void pp_racy_sites_note_free(const pp_thread *self, const void *block, size_t size) {
     for (size_t offset = 0; cell_count && offset < MIN(size, FREED_BYTES_EXAMINED);
          offset += GRAIN) {
         const struct cell *cell = find(((uintptr_t)block + offset) / GRAIN, false);

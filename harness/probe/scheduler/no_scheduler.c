@@ -28,7 +28,7 @@ void pp_schedule_note_free(const void *block, size_t size) {}
 void pp_schedule_rewind(void) {}
 void pp_schedule_settle(void) {}
 
-void pp_thread_serve_explorer(void) {}
+void pp_serve_explorer(void) {}
 
 pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attributes,
                               uintptr_t caller) {

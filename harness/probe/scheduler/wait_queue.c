@@ -1,6 +1,6 @@
-#include "probe/scheduler/queue.h"
+#include "probe/scheduler/wait_queue.h"
 
-#include "probe/scheduler/script.h"
+#include "probe/scheduler/decision.h"
 
 static pp_thread *waiters[PP_MOST_THREADS];
 
@@ -30,7 +30,7 @@ uint32_t pp_queue_wake(pp_thread *self, pp_queue queue, const void *object, uint
     uint32_t count = gather(queue, object, mask), woken = 0;
     for (; woken < count && woken < most; woken++) {
         uint32_t chosen =
-            woken + (count > most ? pp_script_choose(self, count - woken, PP_CHOICE_EVEN) : 0);
+            woken + (count > most ? pp_decide_number(self, count - woken, PP_CHOICE_EVEN) : 0);
         waiters[chosen]->woken = true;
         waiters[chosen] = waiters[woken];
     }

@@ -1,12 +1,10 @@
 /* The threads that wait on a condition variable, futex or barrier. */
-#ifndef POOLPROOF_PROBE_SCHEDULER_QUEUE_H
-#define POOLPROOF_PROBE_SCHEDULER_QUEUE_H
+#ifndef POOLPROOF_PROBE_SCHEDULER_WAIT_QUEUE_H
+#define POOLPROOF_PROBE_SCHEDULER_WAIT_QUEUE_H
 
-#include "probe/scheduler/turn.h"
+#include "probe/scheduler/run_state.h"
 
 #define PP_QUEUE_ALL UINT32_MAX
-
-#pragma GCC visibility push(hidden)
 
 uint32_t pp_queue_length(pp_queue queue, const void *object);
 
@@ -17,7 +15,5 @@ uint32_t pp_queue_wake(pp_thread *self, pp_queue queue, const void *object, uint
 
 /* Has up to `most` of a futex's waiters wait on another instead, and returns how many. */
 uint32_t pp_queue_move(const void *from, const void *to, uint32_t most);
-
-#pragma GCC visibility pop
 
 #endif

@@ -1,4 +1,4 @@
-#include "probe/scheduler/holds.h"
+#include "probe/scheduler/held_locks.h"
 
 #include <string.h>
 
@@ -11,8 +11,8 @@ static size_t hold_count;
 
 void pp_holds_add(pp_thread *self, pp_hold_mode mode) {
     if (hold_count == MOST_HOLDS) {
-        pp_turn_note_unseen("more than %d locks are held at once", MOST_HOLDS);
-        pp_turn_give_up();
+        pp_run_note_unseen("more than %d locks are held at once", MOST_HOLDS);
+        pp_run_give_up();
     }
     const pp_stack *stack = pp_the_run.schedule->with_stacks ? pp_stack_here() : NULL;
     holds[hold_count++] = (pp_hold){self->step.object, self, mode, self->step.caller, stack};

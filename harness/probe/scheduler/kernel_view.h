@@ -1,0 +1,17 @@
+/* What the kernel knows of this process, and the scheduler does not. */
+#ifndef POOLPROOF_PROBE_SCHEDULER_KERNEL_VIEW_H
+#define POOLPROOF_PROBE_SCHEDULER_KERNEL_VIEW_H
+
+#include "probe/scheduler/run_state.h"
+
+/* A thread's processor time, in nanoseconds. */
+uint64_t pp_time_used_by(pid_t thread);
+
+/* Whether a thread sleeps in the kernel; and if so in which system call, or -1. */
+bool pp_sleeps_in_kernel(pid_t thread, long *call);
+
+bool pp_has_unknown_threads(void);
+bool pp_has_child(void);
+bool pp_has_signal_handler(void);
+
+#endif
