@@ -1,13 +1,15 @@
 #include "explore/explore.h"
 
+#include "clock/seconds.h"
 #include "explore/portfolio.h"
-#include "explore/shrink.h"
 #include "explore/schedule_token.h"
+#include "explore/shrink.h"
 
-#include <stdlib.h>
+#include <search.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
+#include <sys/times.h>
+#include <unistd.h>
 
 enum {
     /* Milliseconds of computing without a step, after which a thread is taken to be spinning. It is
@@ -19,55 +21,33 @@ enum {
     MOST_UNSEEN = 16,
 };
 
-typedef struct fingerprints {
-    uint64_t *values;
-    size_t count, capacity;
-} fingerprints;
-
-/* Without memory a fingerprint is dropped, and the count of distinct schedules comes out low. */
-static void remember(fingerprints *seen, uint64_t fingerprint) {
-    if (seen->count == seen->capacity) {
-        size_t capacity = MAX(seen->capacity * 2, 512);
-        uint64_t *values = realloc(seen->values, capacity * sizeof *values);
-        if (!values)
-            return;
-        *seen = (fingerprints){values, seen->count, capacity};
-    }
-    seen->values[seen->count++] = fingerprint;
-}
-
 static int compare(const void *left, const void *right) {
-    uint64_t first = *(const uint64_t *)left, second = *(const uint64_t *)right;
-    return (first > second) - (first < second);
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
 }
 
-static uint64_t count_distinct(fingerprints *seen) {
-    if (!seen->count)
-        return 0;
-    qsort(seen->values, seen->count, sizeof *seen->values, compare);
-    uint64_t distinct = 1;
-    for (size_t index = 1; index < seen->count; index++)
-        distinct += seen->values[index] != seen->values[index - 1];
-    return distinct;
+static void free_nothing(void *fingerprint) {
+    (void)fingerprint;
 }
 
-static double seconds_used_by(int who) {
-    struct rusage usage = {0};
-    getrusage(who, &usage);
-    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+/* `seen` is a search tree whose keys are the fingerprints themselves. */
+static bool is_new(void **seen, uint64_t fingerprint) {
+    void *key = (void *)(uintptr_t)fingerprint;
+    return !tfind(key, seen, compare) && tsearch(key, seen, compare);
 }
 
 /* Processor time, so that a loaded machine tries as many schedules as an idle one. */
 static double seconds_used(const pp_exploration *exploration) {
     double kept = exploration->seconds_kept ? exploration->seconds_kept(exploration->context) : 0;
-    return seconds_used_by(RUSAGE_SELF) + seconds_used_by(RUSAGE_CHILDREN) + kept;
+    struct tms used = {0};
+    times(&used);
+    return pp_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) + kept +
+           (double)(used.tms_cutime + used.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
 }
 
-static void count_run(const pp_search *search, pp_exploration_summary *summary) {
+static void count_run(const pp_search *search, pp_exploration_summary *summary, bool distinct) {
     const pp_schedule_result *result = &search->schedule->result;
     summary->schedules += !search->abandoned;
-    summary->distinct = summary->schedules;
+    summary->distinct += !search->abandoned && distinct;
     summary->threads = MAX(summary->threads, result->threads);
     summary->instrumented |= result->instrumented;
 }
@@ -95,7 +75,7 @@ static pp_finding_kind run_fairly(pp_search *search) {
 }
 
 static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
-                               pp_exploration_summary *summary, fingerprints *seen) {
+                               pp_exploration_summary *summary, void **seen) {
     const pp_exploration *exploration = search->exploration;
     pp_schedule *schedule = search->schedule;
     double limit = seconds_used(exploration) + exploration->seconds;
@@ -105,11 +85,8 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
         pp_portfolio_plan(portfolio, &schedule->recipe);
         schedule->stall_milliseconds = unseen ? STALL_HASTY : STALL_PATIENT;
         pp_finding_kind kind = run_fairly(search);
-        count_run(search, summary);
-        if (search->abandoned)
-            return;
-        remember(seen, schedule->result.fingerprint);
-        if (kind != PP_FINDING_NONE)
+        count_run(search, summary, is_new(seen, schedule->result.fingerprint));
+        if (search->abandoned || kind != PP_FINDING_NONE)
             return;
         pp_portfolio_learn(portfolio, &schedule->recipe, &schedule->result);
         if (schedule->result.unseen[0] && unseen++ == 0)
@@ -126,11 +103,10 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration) {
     pp_search search;
     if (!pp_search_open(&search, exploration))
         return summary;
-    fingerprints seen = {0};
+    void *seen = NULL;
     pp_portfolio portfolio = {.seed = exploration->seed};
     search_for_failure(&search, &portfolio, &summary, &seen);
-    summary.distinct = count_distinct(&seen);
-    free(seen.values);
+    tdestroy(seen, free_nothing);
     if (is_failure(search.finding->kind))
         pp_shrink(&search, &portfolio);
     pp_search_close(&search);
@@ -149,7 +125,7 @@ pp_exploration_summary pp_explore_once(const pp_exploration *exploration) {
     if (is_failure(pp_search_run(&search)))
         pp_token_write(search.finding->replay, &schedule->script, schedule->result.fingerprint,
                        NULL, 0);
-    count_run(&search, &summary);
+    count_run(&search, &summary, true);
     pp_search_close(&search);
     return summary;
 }
@@ -183,7 +159,7 @@ pp_exploration_summary pp_explore_replay(const pp_exploration *exploration, cons
         search.schedule->with_stacks = true;
         search.schedule->stall_milliseconds = STALL_PATIENT;
         pp_search_run(&search);
-        count_run(&search, &summary);
+        count_run(&search, &summary, true);
         if (!search.abandoned)
             judge_replay(&search, token, fingerprint);
     } else {
