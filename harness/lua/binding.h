@@ -9,12 +9,14 @@
 
 #include "loader/loader.h"
 #include "lua/body.h"
-#include "lua/call.h"
+#include "lua/capability.h"
+#include "lua/context.h"
+#include "lua/current_run.h"
 #include "lua/extension.h"
 #include "lua/failure.h"
 #include "lua/fields.h"
-#include "lua/handle.h"
-#include "lua/run.h"
+#include "lua/handle_life.h"
+#include "lua/handle_value.h"
 
 #include <lauxlib.h>
 

@@ -4,9 +4,12 @@
 
 #include "lua/failure.h"
 #include "lua/fields.h"
+#include "lua/handle_life.h"
+#include "lua/handle_value.h"
+#include "lua/lost_writes.h"
 #include "lua/parcel.h"
-#include "lua/snapshot.h"
 #include "lua/state.h"
+#include "lua/state_pool.h"
 
 #include <stdlib.h>
 

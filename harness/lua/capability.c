@@ -1,5 +1,9 @@
-/* What a scenario may need: the backend's capabilities, and the machine's. */
-#include "lua/binding.h"
+#include "lua/capability.h"
+
+#include "loader/loader.h"
+#include "lua/extension.h"
+#include "lua/failure.h"
+#include "lua/fields.h"
 #include "text/suggest.h"
 
 #include <string.h>

@@ -1,7 +1,8 @@
 /* t:equal and its kin, and the two ways to catch a backend's error. A check that fails ends the
  * case at once, so pcall cannot swallow it. */
+#include "lua/backend_error.h"
 #include "lua/binding.h"
-#include "lua/order.h"
+#include "lua/key_order.h"
 #include "lua/show.h"
 
 #include <math.h>
@@ -37,7 +38,7 @@ static bool differ(lua_State *L, int actual, int expected, int visited, int dept
 
 static bool differ_at_keys_of(lua_State *L, int source, int actual, int expected, int visited,
                               int depth) {
-    lua_Integer count = pp_order_push_keys(L, source);
+    lua_Integer count = pp_key_order_push_keys(L, source);
     int keys = lua_gettop(L), key = keys + 1;
     for (lua_Integer i = 1; i <= count; i++, lua_settop(L, keys)) {
         lua_rawgeti(L, keys, i);

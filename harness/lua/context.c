@@ -1,10 +1,15 @@
-/* `t`, the object that a scenario is given, and its methods that ask about the run. */
+#include "lua/context.h"
+
 #include "clock/seconds.h"
-#include "lua/binding.h"
 #include "contract/contract.h"
+#include "loader/loader.h"
+#include "lua/capability.h"
+#include "lua/current_run.h"
+#include "lua/extension.h"
+#include "lua/failure.h"
+#include "lua/fields.h"
+#include "lua/handle_value.h"
 #include "lua/show.h"
-#include "probe/fault.h"
-#include "probe/schedule.h"
 #include "text/suggest.h"
 
 #include <time.h>
@@ -13,8 +18,6 @@ typedef struct context {
     pp_handle handle;
     const char *clause;
 } context;
-
-pp_run pp_current_run;
 
 static pp_handle_type context_type = {.name = "test context"};
 
@@ -50,10 +53,6 @@ const char *pp_clause_check(lua_State *L, int index) {
     for (size_t i = 0; i < count; i++)
         pp_suggestion_offer(&suggestion, clauses[i].id);
     pp_raise_unknown(L, "clause", suggestion.wrong, suggestion.nearest);
-}
-
-bool pp_run_controlled(void) {
-    return pp_schedule_active() || pp_fault_sweeping();
 }
 
 static int charge_to_clause(lua_State *L) {

@@ -1,9 +1,10 @@
 #include "lua/declaration.h"
 
 #include "contract/contract.h"
+#include "lua/capability.h"
+#include "lua/context.h"
 #include "lua/fields.h"
 #include "lua/matrix.h"
-#include "lua/run.h"
 #include "lua/show.h"
 #include "probe/fault.h"
 

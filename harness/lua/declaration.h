@@ -2,13 +2,22 @@
 #ifndef POOLPROOF_LUA_DECLARATION_H
 #define POOLPROOF_LUA_DECLARATION_H
 
-#include "lua/script.h"
-
 #include <lua.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 enum {
     PP_CASES_IN_FILE = 1000000
 };
+
+typedef struct pp_script_case {
+    /* "name[key=value,...]": the id less its file. Any bytes, NUL and invalid UTF-8 included. */
+    const char *name;
+    size_t name_length;
+    int line;
+    const char *const *covers, *const *tags, *const *needs; /* each ends with null */
+    double timeout;                                         /* 0 if the scenario gives none */
+} pp_script_case;
 
 /* Lives as long as its state. */
 typedef struct pp_scenario {

@@ -1,8 +1,9 @@
 #include "lua/failure.h"
 
-#include "lua/call.h"
+#include "lua/backend_error.h"
 #include "lua/show.h"
 #include "lua/state.h"
+#include "probe/owner.h"
 
 #include <lauxlib.h>
 #include <stdarg.h>

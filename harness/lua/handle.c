@@ -1,10 +1,7 @@
-/* A handle's life: made, opened, used by calls on any thread, closed. */
 #include "lua/handle.h"
 
-#include "lua/call.h"
 #include "lua/fields.h"
 
-#include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
 
@@ -12,14 +9,12 @@ enum {
     MEMORY_MIB = 1024
 };
 
-/* A handle's state is a phase, plus USER for each call in progress. */
-enum {
-    CLOSED,
-    OPEN,
-    CLOSING,
-    PHASE = 3,
-    USER = 4
-};
+typedef struct box {
+    const void *mark;
+    pp_handle *handle;
+} box;
+
+static const char box_mark;
 
 typedef struct block {
     alignas(max_align_t) struct block *older;
@@ -28,17 +23,6 @@ typedef struct block {
 /* The list only keeps the blocks reachable, for LeakSanitizer. */
 static _Atomic(block *) newest_block;
 static _Atomic size_t bytes; /* taken in this run */
-static _Atomic uint64_t serials;
-
-/* For each stage, the handles opened since the last pp_handle_close_all. */
-static _Atomic(pp_handle *) newest_opened[PP_CLOSE_LAST - PP_CLOSE_THREADS + 1];
-
-static _Thread_local pp_hosting *hostings;
-
-/* Only a close that must wait uses these, so that others add no steps to a schedule. */
-static pthread_mutex_t waiting_mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t state_changed = PTHREAD_COND_INITIALIZER;
-static _Atomic unsigned waiters;
 
 void *pp_handle_memory(lua_State *L, size_t count, size_t size) {
     const size_t limit = (size_t)MEMORY_MIB << 20;
@@ -52,179 +36,32 @@ void *pp_handle_memory(lua_State *L, size_t count, size_t size) {
     return memory + 1;
 }
 
-void *pp_handle_new(lua_State *L, const pp_handle_type *type, size_t size) {
-    pp_handle *handle = pp_handle_memory(L, 1, size);
-    handle->type = type;
-    handle->serial = atomic_fetch_add_explicit(&serials, 1, memory_order_relaxed);
-    atomic_init(&handle->state, type->close ? CLOSED : OPEN);
-    pp_handle_push(L, handle);
-    return handle;
-}
-
-static void push_front(_Atomic(pp_handle *) *list, pp_handle *handle, pp_handle **link) {
-    *link = atomic_load_explicit(list, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak_explicit(list, link, handle, memory_order_release,
-                                                  memory_order_relaxed)) {
-    }
-}
-
-void pp_handle_open(pp_handle *handle, pp_handle *parent) {
-    atomic_store_explicit(&handle->state, OPEN, memory_order_release);
-    if (!handle->type->close)
-        return;
-    if (parent)
-        push_front(&parent->youngest_child, handle, &handle->older_sibling);
-    push_front(&newest_opened[handle->type->stage - PP_CLOSE_THREADS], handle, &handle->older);
-}
-
-void pp_hosting_begin(pp_hosting *hosting, pp_handle *host) {
-    *hosting = (pp_hosting){.host = host, .outer = hostings};
-    hostings = hosting;
-}
-
-void pp_hosting_end(pp_hosting *hosting) {
-    hostings = hosting->outer;
-}
-
-static bool is_hosted_by(const pp_handle *handle) {
-    for (const pp_hosting *hosting = hostings; hosting; hosting = hosting->outer)
-        if (hosting->host == handle)
-            return true;
-    return false;
-}
-
-static void announce_change(void) {
-    if (atomic_load(&waiters) == 0)
-        return;
-    pthread_mutex_lock(&waiting_mutex);
-    pthread_cond_broadcast(&state_changed);
-    pthread_mutex_unlock(&waiting_mutex);
-}
-
-static bool has_users(uint32_t state) {
-    return state >= USER;
-}
-
-static bool is_closing(uint32_t state) {
-    return (state & PHASE) == CLOSING;
-}
-
-static void wait_while(pp_handle *handle, bool (*condition)(uint32_t state)) {
-    if (!condition(atomic_load(&handle->state)))
-        return;
-    atomic_fetch_add(&waiters, 1);
-    pthread_mutex_lock(&waiting_mutex);
-    while (condition(atomic_load(&handle->state)))
-        pthread_cond_wait(&state_changed, &waiting_mutex);
-    pthread_mutex_unlock(&waiting_mutex);
-    atomic_fetch_sub(&waiters, 1);
-}
-
-bool pp_handle_enter(pp_handle *handle) {
-    uint32_t state = atomic_load_explicit(&handle->state, memory_order_relaxed);
-    /* That the object outlasts a body that it is running is the backend's promise to keep. */
-    if (is_hosted_by(handle))
-        return (state & PHASE) != CLOSED;
-    /* Relaxed, or ThreadSanitizer would take all calls on one object as ordered. */
-    while ((state & PHASE) == OPEN)
-        if (atomic_compare_exchange_weak_explicit(&handle->state, &state, state + USER,
-                                                  memory_order_relaxed, memory_order_relaxed))
-            return true;
-    return false;
-}
-
-void pp_handle_leave(pp_handle *handle) {
-    if (is_hosted_by(handle))
-        return;
-    if (atomic_fetch_sub_explicit(&handle->state, USER, memory_order_release) == CLOSING + USER) {
-        /* Orders the change before the look at `waiters`. */
-        atomic_fetch_add(&waiters, 0);
-        announce_change();
-    }
-}
-
-void pp_handle_use_all(lua_State *L, pp_handle *const *handles, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (pp_handle_enter(handles[i]))
-            continue;
-        for (size_t entered = 0; entered < i; entered++)
-            pp_handle_leave(handles[entered]);
-        pp_raise(L, "this %s is closed", handles[i]->type->name);
-    }
-}
-
-void pp_handle_use(lua_State *L, pp_handle *handle) {
-    pp_handle_use_all(L, &handle, 1);
-}
-
-bool pp_handle_retire(pp_handle *handle) {
-    uint32_t unused = OPEN;
-    return atomic_compare_exchange_strong(&handle->state, &unused, CLOSED);
-}
-
-static void close_children(lua_State *L, pp_handle *parent) {
-    for (pp_handle *child = atomic_load(&parent->youngest_child); child;
-         child = child->older_sibling) {
-        pp_handle_close(L, child);
-        if (!is_hosted_by(child))
-            wait_while(child, is_closing);
-    }
-}
-
-static bool has_open_child(pp_handle *parent) {
-    for (pp_handle *child = atomic_load(&parent->youngest_child); child;
-         child = child->older_sibling)
-        if ((atomic_load(&child->state) & PHASE) == OPEN)
-            return true;
-    return false;
-}
-
-/* Returns false if the handle is not open. */
-static bool begin_closing(lua_State *L, pp_handle *handle) {
-    uint32_t state = atomic_load(&handle->state);
-    do {
-        if ((state & PHASE) != OPEN)
-            return false;
-        if (has_users(state) && is_hosted_by(handle))
-            pp_raise(L, "a %s's own work cannot close it while a call on it is in progress",
-                     handle->type->name);
-    } while (!atomic_compare_exchange_weak(&handle->state, &state, state - OPEN + CLOSING));
-    wait_while(handle, has_users);
-    return true;
-}
-
-static void end_closing(pp_handle *handle, uint32_t phase) {
-    atomic_store(&handle->state, phase);
-    announce_change();
-}
-
-void pp_handle_close(lua_State *L, pp_handle *handle) {
-    for (;; end_closing(handle, OPEN)) {
-        close_children(L, handle);
-        if (!begin_closing(L, handle))
-            return;
-        /* A call that was in progress may have added one. */
-        if (!has_open_child(handle))
-            break;
-    }
-    pp_backend_status status = handle->type->close(handle);
-    end_closing(handle, status == PP_BACKEND_OK ? CLOSED : OPEN);
-    if (status != PP_BACKEND_OK)
-        pp_call_raise(L, status, lua_pushfstring(L, "closing the %s", handle->type->name));
-}
-
-void pp_handle_close_all(lua_State *L) {
-    const size_t stages = sizeof newest_opened / sizeof *newest_opened;
-    for (size_t stage = 0; stage < stages;) {
-        pp_handle *handle = atomic_exchange(&newest_opened[stage], NULL);
-        /* What runs while these close may open more, of any stage. */
-        stage = handle ? 0 : stage + 1;
-        for (; handle; handle = handle->older) {
-            while ((atomic_load(&handle->state) & PHASE) != CLOSED) {
-                pp_handle_close(L, handle);
-                wait_while(handle, is_closing);
-            }
-        }
-    }
+void pp_handle_renew_limit(void) {
     atomic_store(&bytes, 0);
+}
+
+void pp_handle_box(lua_State *L, pp_handle *handle) {
+    *(box *)lua_newuserdatauv(L, sizeof(box), 0) = (box){&box_mark, handle};
+}
+
+void *pp_handle_test(lua_State *L, int index, const pp_handle_type *type) {
+    if (lua_type(L, index) != LUA_TUSERDATA || lua_rawlen(L, index) != sizeof(box))
+        return NULL;
+    const box *value = lua_touserdata(L, index);
+    if (value->mark != &box_mark || (type && value->handle->type != type))
+        return NULL;
+    return value->handle;
+}
+
+void *pp_handle_check(lua_State *L, int index, const pp_handle_type *type) {
+    pp_handle *handle = pp_handle_test(L, index, type);
+    if (handle)
+        return handle;
+    const char *name = type ? type->name : "handle";
+    const pp_handle *other = pp_handle_test(L, index, NULL);
+    if (index == 1)
+        pp_raise(L, "expected a %s first, not a %s: call methods with ':'", name,
+                 other ? other->type->name : luaL_typename(L, index));
+    luaL_typeerror(L, index, name);
+    __builtin_unreachable();
 }

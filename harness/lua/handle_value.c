@@ -1,40 +1,13 @@
-/* A handle as a Lua value: userdata that points to it, one for each state that has seen it. */
-#include "lua/handle.h"
+#include "lua/handle_value.h"
 
 #include "lua/fields.h"
+#include "lua/handle_life.h"
 #include "text/suggest.h"
 
 #include <string.h>
 
-typedef struct box {
-    const void *mark;
-    pp_handle *handle;
-} box;
-
-/* Registry key of a weak table from handles to their userdata. Its address also marks a box. */
+/* Registry key of a weak table from handles to their userdata. */
 static const char boxes_key;
-
-void *pp_handle_test(lua_State *L, int index, const pp_handle_type *type) {
-    if (lua_type(L, index) != LUA_TUSERDATA || lua_rawlen(L, index) != sizeof(box))
-        return NULL;
-    const box *value = lua_touserdata(L, index);
-    if (value->mark != &boxes_key || (type && value->handle->type != type))
-        return NULL;
-    return value->handle;
-}
-
-void *pp_handle_check(lua_State *L, int index, const pp_handle_type *type) {
-    pp_handle *handle = pp_handle_test(L, index, type);
-    if (handle)
-        return handle;
-    const char *name = type ? type->name : "handle";
-    const pp_handle *other = pp_handle_test(L, index, NULL);
-    if (index == 1)
-        pp_raise(L, "expected a %s first, not a %s: call methods with ':'", name,
-                 other ? other->type->name : luaL_typename(L, index));
-    luaL_typeerror(L, index, name);
-    __builtin_unreachable();
-}
 
 /* Upvalue: the type. */
 static int close_handle(lua_State *L) {
@@ -138,11 +111,22 @@ void pp_handle_push(lua_State *L, pp_handle *handle) {
     push_boxes(L);
     if (lua_rawgetp(L, -1, handle) == LUA_TNIL) {
         lua_pop(L, 1);
-        *(box *)lua_newuserdatauv(L, sizeof(box), 0) = (box){&boxes_key, handle};
+        pp_handle_box(L, handle);
         push_metatable(L, handle->type);
         lua_setmetatable(L, -2);
         lua_pushvalue(L, -1);
         lua_rawsetp(L, -3, handle);
     }
     lua_remove(L, -2);
+}
+
+void *pp_handle_new(lua_State *L, const pp_handle_type *type, size_t size) {
+    static _Atomic uint64_t serials;
+    pp_handle *handle = pp_handle_memory(L, 1, size);
+    handle->type = type;
+    handle->serial = atomic_fetch_add_explicit(&serials, 1, memory_order_relaxed);
+    if (!type->close)
+        pp_handle_open(handle, NULL);
+    pp_handle_push(L, handle);
+    return handle;
 }

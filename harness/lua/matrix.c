@@ -4,7 +4,7 @@
 
 #include "drivers/apis.h"
 #include "lua/fields.h"
-#include "lua/order.h"
+#include "lua/key_order.h"
 #include "lua/show.h"
 
 #include <string.h>
@@ -73,7 +73,7 @@ size_t pp_matrix_read(lua_State *L, bool device, size_t limit) {
     if (lua_isnil(L, -1))
         return 1;
     int matrix = lua_gettop(L), axes = matrix + 1;
-    lua_Integer keys = pp_order_push_keys(L, matrix);
+    lua_Integer keys = pp_key_order_push_keys(L, matrix);
     double cases = 1;
     for (lua_Integer i = 1; i <= keys; i++) {
         if (lua_rawgeti(L, axes, i) != LUA_TSTRING)

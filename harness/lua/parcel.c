@@ -3,8 +3,8 @@
 #include "lua/parcel.h"
 
 #include "lua/fields.h"
-#include "lua/handle.h"
-#include "lua/order.h"
+#include "lua/handle_value.h"
+#include "lua/key_order.h"
 #include "lua/state.h"
 
 #include <stdlib.h>
@@ -171,7 +171,7 @@ static void put_table_contents(packer *self, int table) {
         push_own_globals(L, table);
         table = lua_gettop(L);
     }
-    lua_Integer count = pp_order_push_keys(L, table);
+    lua_Integer count = pp_key_order_push_keys(L, table);
     for (lua_Integer i = 1; i <= count; i++) {
         lua_rawgeti(L, -1, i);
         lua_pushvalue(L, -1);

@@ -1,11 +1,11 @@
 #include "lua/script.h"
 
 #include "lua/binding.h"
-#include "lua/declaration.h"
 #include "lua/matrix.h"
 #include "lua/show.h"
-#include "lua/source.h"
+#include "lua/source_file.h"
 #include "lua/state.h"
+#include "lua/state_pool.h"
 #include "text/name_hash.h"
 
 #include <libgen.h>

@@ -2,27 +2,12 @@
 #ifndef POOLPROOF_LUA_SCRIPT_H
 #define POOLPROOF_LUA_SCRIPT_H
 
-#include "trial/case.h"
+#include "lua/current_run.h"
+#include "lua/declaration.h"
 
 #include <stddef.h>
 
 typedef struct pp_script pp_script;
-
-typedef struct pp_script_settings {
-    const char *suite; /* the shipped scenarios' folder, for require("lib...") */
-    uint64_t seed;
-    pp_profile profile;
-    bool system_driver;
-} pp_script_settings;
-
-typedef struct pp_script_case {
-    /* "name[key=value,...]": the id less its file. Any bytes, NUL and invalid UTF-8 included. */
-    const char *name;
-    size_t name_length;
-    int line;
-    const char *const *covers, *const *tags, *const *needs; /* each ends with null */
-    double timeout;                                         /* 0 if the scenario gives none */
-} pp_script_case;
 
 /* Does part of the next pp_script_load now, once for all the processes that fork from this one. */
 void pp_script_prepare(void);

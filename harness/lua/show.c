@@ -1,6 +1,6 @@
 #include "lua/show.h"
 
-#include "lua/order.h"
+#include "lua/key_order.h"
 
 #include <ctype.h>
 #include <lauxlib.h>
@@ -57,7 +57,7 @@ static void put_float(page *out, lua_State *L, int index) {
 static void put_value(page *out, lua_State *L, int index, int depth);
 
 static void put_table(page *out, lua_State *L, int table, int depth) {
-    lua_Integer count = pp_order_push_keys(L, table);
+    lua_Integer count = pp_key_order_push_keys(L, table);
     int keys = lua_gettop(L);
     put(out, "{");
     for (lua_Integer i = 1; i <= count && !out->cut; i++, lua_settop(L, keys)) {

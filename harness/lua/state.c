@@ -1,19 +1,10 @@
 #include "lua/state.h"
 
-#include "lua/call.h"
-#include "lua/coroutine.h"
-#include "lua/declaration.h"
-#include "lua/failure.h"
-#include "lua/fields.h"
-#include "lua/order.h"
-#include "lua/run.h"
-#include "lua/source.h"
-#include "probe/lock.h"
+#include "lua/backend_error.h"
 #include "probe/mix.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
-#include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
 
@@ -25,12 +16,10 @@ enum {
 };
 
 typedef struct state {
-    lua_State *L;
     size_t bytes;
     uint64_t births;
     uint64_t lineage;
     uint64_t digests[LIBRARIES]; /* as they were made */
-    struct state *next_spare;
 } state;
 
 /* Stands before each block that Lua allocates. */
@@ -40,9 +29,6 @@ typedef struct header {
 
 /* Registry keys. */
 static const char builtins_key, standard_globals_key, globals_metatable_key, randomseed_key;
-
-static pp_lock spares_lock;
-static state *spares;
 
 static state *state_of(lua_State *L) {
     void *self;
@@ -74,22 +60,6 @@ uint64_t pp_state_birth(lua_State *L, int index) {
     const void *block = lua_isthread(L, index) ? lua_getextraspace(lua_tothread(L, index))
                                                : lua_topointer(L, index);
     return ((const header *)block - 1)->birth;
-}
-
-/* Within a case it raises nothing, since pcall would turn that into a pass. */
-static int refuse_exit(lua_State *L) {
-    const char *text = "os.exit cannot end a scenario: return from it, or call t:skip or t:fail";
-    if (!pp_current_run.outcome)
-        pp_raise(L, "%s", text);
-    pp_failure_begin(L, PP_FINDING_ERROR, NULL, text);
-    pp_failure_end(L);
-}
-
-static int open_poolproof(lua_State *L) {
-    lua_createtable(L, 0, 1);
-    lua_pushcfunction(L, pp_declare_scenario);
-    lua_setfield(L, -2, "scenario");
-    return 1;
 }
 
 /* Pops a value and gives it the next number in the table at `builtins`. */
@@ -164,35 +134,30 @@ static void remember_globals(lua_State *L) {
     lua_rawsetp(L, LUA_REGISTRYINDEX, &standard_globals_key);
 }
 
-static int furnish(lua_State *L) {
+/* Argument: the function that pp_state_new was given. */
+static int open_libraries(lua_State *L) {
     luaL_openlibs(L);
-    luaL_requiref(L, "poolproof", open_poolproof, false);
-    lua_getglobal(L, "os");
-    lua_pushcfunction(L, refuse_exit);
-    lua_setfield(L, -2, "exit");
+    lua_call(L, 0, 0);
     lua_getglobal(L, "math");
     lua_getfield(L, -1, "randomseed");
     lua_rawsetp(L, LUA_REGISTRYINDEX, &randomseed_key);
-    pp_coroutine_install(L);
-    pp_order_install(L);
-    pp_source_install(L);
     remember_globals(L);
     number_builtins(L);
     return 0;
 }
 
-static lua_State *new_state(void) {
+lua_State *pp_state_new(lua_CFunction furnish) {
     state *self = calloc(1, sizeof *self);
     lua_State *L = self ? lua_newstate(allocate, self) : NULL;
     if (!L) {
         free(self);
         return NULL;
     }
-    self->L = L;
     /* Nothing made here is garbage, so collecting now would only cost time. */
     lua_gc(L, LUA_GCSTOP);
+    lua_pushcfunction(L, open_libraries);
     lua_pushcfunction(L, furnish);
-    if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
+    if (lua_pcall(L, 1, 0, 0) != LUA_OK) {
         pp_state_free(L);
         return NULL;
     }
@@ -206,60 +171,12 @@ void pp_state_free(lua_State *L) {
     free(self);
 }
 
-static void lock_spares(void) {
-    pp_lock_acquire(&spares_lock);
-}
-
-static void unlock_spares(void) {
-    pp_lock_release(&spares_lock);
-}
-
-/* A scenario may fork while another thread borrows a state. */
-__attribute__((constructor)) static void guard_fork(void) {
-    pthread_atfork(lock_spares, unlock_spares, unlock_spares);
-}
-
-lua_State *pp_state_make(void) {
-    lua_State *L = new_state();
-    if (!L) {
-        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "no memory for another Lua state");
-        pp_failure_end(NULL);
-    }
-    return L;
-}
-
-lua_State *pp_state_borrow(void) {
-    lock_spares();
-    state *spare = spares;
-    if (spare)
-        spares = spare->next_spare;
-    unlock_spares();
-    return spare ? spare->L : pp_state_make();
-}
-
-void pp_state_return(lua_State *L) {
-    state *self = state_of(L);
-    lock_spares();
-    self->next_spare = spares;
-    spares = self;
-    unlock_spares();
-}
-
 void pp_state_rest(lua_State *L) {
     /* The pause is a percentage of what is live, and counts from the end of a collection. */
     const int longest_pause = 1000;
     int usual_pause = lua_gc(L, LUA_GCSETPAUSE, longest_pause);
     lua_gc(L, LUA_GCCOLLECT);
     lua_gc(L, LUA_GCSETPAUSE, usual_pause);
-}
-
-void pp_state_stock(unsigned count) {
-    for (const state *spare = spares; spare && count > 0; spare = spare->next_spare)
-        count--;
-    for (lua_State *L; count > 0 && (L = new_state()); count--) {
-        pp_state_rest(L);
-        pp_state_return(L);
-    }
 }
 
 void pp_state_seed(lua_State *L, uint64_t seed, uint64_t stream) {

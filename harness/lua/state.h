@@ -10,20 +10,14 @@ enum {
     PP_STATE_MEMORY_MIB = 512
 };
 
-/* Gives a state with the standard library and the module `poolproof`: a spare one if there is any.
- * Ends the case without memory. The caller returns it or frees it. Thread-safe. */
-lua_State *pp_state_borrow(void);
-lua_State *pp_state_make(void); /* the same, but never a spare one */
-void pp_state_return(lua_State *L);
+/* Opens the standard library, and has `furnish` add the module `poolproof` and whatever else counts
+ * as standard from then on. Returns null without memory. */
+lua_State *pp_state_new(lua_CFunction furnish);
 void pp_state_free(lua_State *L);
 
 /* Puts the next garbage collection far off. One writes to every object, so in a forked process it
  * copies every page of the state. */
 void pp_state_rest(lua_State *L);
-
-/* Makes spare states until there are `count`, so that forked processes need not. For a process that
- * has one thread. */
-void pp_state_stock(unsigned count);
 
 /* Restarts math.random, and the sequence that pp_state_derive_seed gives. */
 void pp_state_seed(lua_State *L, uint64_t seed, uint64_t stream);

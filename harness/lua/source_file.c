@@ -1,7 +1,7 @@
-#include "lua/source.h"
+#include "lua/source_file.h"
 
+#include "lua/current_run.h"
 #include "lua/fields.h"
-#include "lua/run.h"
 
 #include <errno.h>
 #include <stdio.h>

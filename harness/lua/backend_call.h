@@ -1,9 +1,12 @@
 /* Calls into the backend. They run on the backend's account in the ledger, and one that answers an
  * injected fault with an error is repeated without the fault, so `expression` may run twice. */
-#ifndef POOLPROOF_LUA_CALL_H
-#define POOLPROOF_LUA_CALL_H
+#ifndef POOLPROOF_LUA_BACKEND_CALL_H
+#define POOLPROOF_LUA_BACKEND_CALL_H
 
-#include "lua/handle.h"
+#include "probe/owner.h"
+
+#include <lua.h>
+#include <poolproof/backend.h>
 
 typedef struct pp_call {
     pp_owner outer;
@@ -27,30 +30,7 @@ bool pp_call_repeats(pp_call *call, pp_backend_status status);
         status_;                                                                                   \
     })
 
-/* Gives the status of a call on `handle`'s object. Raises an error if the handle is closed. */
-#define PP_CALL_ON(L, handle, expression)                                                          \
-    ({                                                                                             \
-        pp_handle *handle_ = (handle);                                                             \
-        pp_handle_use(L, handle_);                                                                 \
-        pp_backend_status result_ = PP_CALL_AS(handle_->type->owner, expression);                  \
-        pp_handle_leave(handle_);                                                                  \
-        result_;                                                                                   \
-    })
-
-/* Makes a call on `handle`'s object, and raises its error as that of `operation`. */
-#define PP_CALL(L, handle, operation, expression)                                                  \
-    pp_call_raise(L, PP_CALL_ON(L, handle, expression), operation)
-
 /* Unless `status` is PP_BACKEND_OK, raises it as an error object that t:try and t:fails catch. */
 void pp_call_raise(lua_State *L, pp_backend_status status, const char *operation);
-
-/* Whether the value at `index` is such an error object. */
-bool pp_call_is_error(lua_State *L, int index);
-
-/* Pushes the metatable of error objects. */
-void pp_call_push_metatable(lua_State *L);
-
-/* The statuses as scenarios name them, in order from "ok" and ending with null. */
-extern const char *const pp_status_names[];
 
 #endif

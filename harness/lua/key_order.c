@@ -1,4 +1,4 @@
-#include "lua/order.h"
+#include "lua/key_order.h"
 
 #include "lua/handle.h"
 #include "lua/state.h"
@@ -58,7 +58,7 @@ static int compare(const void *left, const void *right) {
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
-lua_Integer pp_order_push_keys(lua_State *L, int index) {
+lua_Integer pp_key_order_push_keys(lua_State *L, int index) {
     index = lua_absindex(L, index);
     lua_Integer count = 0;
     bool is_sequence = true;
@@ -116,7 +116,7 @@ static int ordered_pairs(lua_State *L) {
     }
     luaL_checktype(L, 1, LUA_TTABLE);
     lua_pushvalue(L, 1);
-    pp_order_push_keys(L, 1);
+    pp_key_order_push_keys(L, 1);
     lua_pushinteger(L, 0);
     lua_pushcclosure(L, step_pairs, 3);
     lua_pushvalue(L, 1);
@@ -141,7 +141,7 @@ static void push_first_key(lua_State *L) {
  * may have been cleared. The last key leads to the new table itself. */
 static void push_successors(lua_State *L) {
     key start = describe(L, 2);
-    lua_Integer count = pp_order_push_keys(L, 1);
+    lua_Integer count = pp_key_order_push_keys(L, 1);
     lua_newtable(L);
     lua_pushvalue(L, 2);
     for (lua_Integer i = 1; i <= count; i++) {
@@ -209,7 +209,7 @@ static int ordered_next(lua_State *L) {
     return 2;
 }
 
-void pp_order_install(lua_State *L) {
+void pp_key_order_install(lua_State *L) {
     lua_register(L, "pairs", ordered_pairs);
     lua_register(L, "next", ordered_next);
     lua_newtable(L);

@@ -1,4 +1,4 @@
-#include "lua/snapshot.h"
+#include "lua/lost_writes.h"
 
 #include "lua/show.h"
 #include "lua/state.h"

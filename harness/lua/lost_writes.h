@@ -1,8 +1,8 @@
 /* Notices writes to the copies that a function took to another thread, which would be silently
  * lost. It compares them with a snapshot, because __newindex sees neither upvalues nor existing
  * keys. */
-#ifndef POOLPROOF_LUA_SNAPSHOT_H
-#define POOLPROOF_LUA_SNAPSHOT_H
+#ifndef POOLPROOF_LUA_LOST_WRITES_H
+#define POOLPROOF_LUA_LOST_WRITES_H
 
 #include <lua.h>
 

@@ -21,7 +21,8 @@ static void burn(pp_handle *handle, uint64_t index) {
         pp_schedule_point(handle, false, "burns");
         return;
     }
-    for (double end = pp_clock_seconds(CLOCK_MONOTONIC) + ((burner *)handle)->seconds; pp_clock_seconds(CLOCK_MONOTONIC) < end;) {
+    for (double end = pp_clock_seconds(CLOCK_MONOTONIC) + ((burner *)handle)->seconds;
+         pp_clock_seconds(CLOCK_MONOTONIC) < end;) {
     }
 }
 

@@ -1,24 +1,24 @@
 /* Counters, gates and barriers: how a scenario's threads tell each other things. Each is also a
  * native body. */
 #include "lua/binding.h"
-#include "lua/level.h"
+#include "lua/waitable.h"
 
 enum {
     LONGEST_WAIT = 7 * 24 * 3600
 };
 
-typedef struct signal_handle {
+typedef struct synchronizer {
     pp_handle handle;
-    pp_level level;
+    pp_waitable number;
     int64_t parties; /* of a barrier */
-} signal_handle;
+} synchronizer;
 
-static pp_level *level_of(void *handle) {
-    return &((signal_handle *)handle)->level;
+static pp_waitable *number_of(void *handle) {
+    return &((synchronizer *)handle)->number;
 }
 
-static pp_level *own_level(lua_State *L) {
-    return level_of(pp_handle_check(L, 1, NULL));
+static pp_waitable *own_number(lua_State *L) {
+    return number_of(pp_handle_check(L, 1, NULL));
 }
 
 static double optional_seconds(lua_State *L, int index) {
@@ -32,30 +32,30 @@ static double optional_seconds(lua_State *L, int index) {
 
 static int counter_add(lua_State *L) {
     pp_body_verify_now_and_then();
-    lua_pushinteger(L, pp_level_add(own_level(L), luaL_optinteger(L, 2, 1)));
+    lua_pushinteger(L, pp_waitable_add(own_number(L), luaL_optinteger(L, 2, 1)));
     return 1;
 }
 
 static int counter_get(lua_State *L) {
-    lua_pushinteger(L, pp_level_get(own_level(L)));
+    lua_pushinteger(L, pp_waitable_get(own_number(L)));
     return 1;
 }
 
 static int counter_set(lua_State *L) {
     pp_body_verify_now_and_then();
-    pp_level_set(own_level(L), luaL_checkinteger(L, 2));
+    pp_waitable_set(own_number(L), luaL_checkinteger(L, 2));
     return 0;
 }
 
 static int counter_wait(lua_State *L) {
     lua_Integer target = luaL_checkinteger(L, 2);
-    lua_pushboolean(L, pp_level_wait(own_level(L), target, optional_seconds(L, 3)));
+    lua_pushboolean(L, pp_waitable_wait(own_number(L), target, optional_seconds(L, 3)));
     return 1;
 }
 
 static void count(pp_handle *handle, uint64_t index) {
     (void)index;
-    pp_level_add(level_of(handle), 1);
+    pp_waitable_add(number_of(handle), 1);
 }
 
 static const pp_handle_type counter_type = {
@@ -70,23 +70,23 @@ static const pp_handle_type counter_type = {
 
 static int gate_open(lua_State *L) {
     pp_body_verify_current();
-    pp_level_set(own_level(L), 1);
+    pp_waitable_set(own_number(L), 1);
     return 0;
 }
 
 static int gate_is_open(lua_State *L) {
-    lua_pushboolean(L, pp_level_get(own_level(L)) != 0);
+    lua_pushboolean(L, pp_waitable_get(own_number(L)) != 0);
     return 1;
 }
 
 static int gate_wait(lua_State *L) {
-    lua_pushboolean(L, pp_level_wait(own_level(L), 1, optional_seconds(L, 2)));
+    lua_pushboolean(L, pp_waitable_wait(own_number(L), 1, optional_seconds(L, 2)));
     return 1;
 }
 
 static void block(pp_handle *handle, uint64_t index) {
     (void)index;
-    pp_level_wait(level_of(handle), 1, -1);
+    pp_waitable_wait(number_of(handle), 1, -1);
 }
 
 static const pp_handle_type gate_type = {
@@ -97,12 +97,12 @@ static const pp_handle_type gate_type = {
     .run = block,
 };
 
-/* The level counts arrivals for good, so each round ends at a multiple of the parties. */
+/* The number counts arrivals for good, so each round ends at a multiple of the parties. */
 static void meet(pp_handle *handle, uint64_t index) {
     (void)index;
-    int64_t parties = ((signal_handle *)handle)->parties;
-    int64_t round = (pp_level_add(level_of(handle), 1) - 1) / parties;
-    pp_level_wait(level_of(handle), (round + 1) * parties, -1);
+    int64_t parties = ((synchronizer *)handle)->parties;
+    int64_t round = (pp_waitable_add(number_of(handle), 1) - 1) / parties;
+    pp_waitable_wait(number_of(handle), (round + 1) * parties, -1);
 }
 
 static int barrier_wait(lua_State *L) {
@@ -117,23 +117,24 @@ static const pp_handle_type barrier_type = {
     .run = meet,
 };
 
-static int push_signal(lua_State *L, const pp_handle_type *type, int64_t value, int64_t parties) {
-    signal_handle *self = pp_handle_new(L, type, sizeof *self);
-    pp_level_init(&self->level, value);
+static int push_synchronizer(lua_State *L, const pp_handle_type *type, int64_t value,
+                             int64_t parties) {
+    synchronizer *self = pp_handle_new(L, type, sizeof *self);
+    pp_waitable_init(&self->number, value);
     self->parties = parties;
     return 1;
 }
 
 static int new_counter(lua_State *L) {
-    return push_signal(L, &counter_type, luaL_optinteger(L, 2, 0), 0);
+    return push_synchronizer(L, &counter_type, luaL_optinteger(L, 2, 0), 0);
 }
 
 static int new_gate(lua_State *L) {
-    return push_signal(L, &gate_type, 0, 0);
+    return push_synchronizer(L, &gate_type, 0, 0);
 }
 
 static int new_barrier(lua_State *L) {
-    return push_signal(L, &barrier_type, 0, pp_check_range(L, 2, 1, INT32_MAX));
+    return push_synchronizer(L, &barrier_type, 0, pp_check_range(L, 2, 1, INT32_MAX));
 }
 
 static const luaL_Reg methods[] = {

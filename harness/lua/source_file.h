@@ -1,6 +1,6 @@
 /* Reads Lua source files. */
-#ifndef POOLPROOF_LUA_SOURCE_H
-#define POOLPROOF_LUA_SOURCE_H
+#ifndef POOLPROOF_LUA_SOURCE_FILE_H
+#define POOLPROOF_LUA_SOURCE_FILE_H
 
 #include <lua.h>
 

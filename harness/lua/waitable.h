@@ -1,29 +1,29 @@
 /* A number that threads change and wait on: what counters, gates and barriers are made of. Changing
  * it takes no lock unless a thread is waiting, and the scheduler sees every step. */
-#ifndef POOLPROOF_LUA_LEVEL_H
-#define POOLPROOF_LUA_LEVEL_H
+#ifndef POOLPROOF_LUA_WAITABLE_H
+#define POOLPROOF_LUA_WAITABLE_H
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct pp_level {
+typedef struct pp_waitable {
     _Atomic int64_t value;
     _Atomic unsigned waiters;
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-} pp_level;
+} pp_waitable;
 
-void pp_level_init(pp_level *level, int64_t value);
-int64_t pp_level_get(pp_level *level);
-void pp_level_set(pp_level *level, int64_t value);
+void pp_waitable_init(pp_waitable *number, int64_t value);
+int64_t pp_waitable_get(pp_waitable *number);
+void pp_waitable_set(pp_waitable *number, int64_t value);
 
 /* Returns the new value. */
-int64_t pp_level_add(pp_level *level, int64_t amount);
+int64_t pp_waitable_add(pp_waitable *number, int64_t amount);
 
 /* Waits until the value is at least `target`, and returns false if `seconds` pass first. A negative
  * `seconds` waits for ever. */
-bool pp_level_wait(pp_level *level, int64_t target, double seconds);
+bool pp_waitable_wait(pp_waitable *number, int64_t target, double seconds);
 
 #endif

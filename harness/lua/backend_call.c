@@ -1,15 +1,9 @@
-#include "lua/call.h"
+#include "lua/backend_call.h"
 
 #include "loader/loader.h"
+#include "lua/backend_error.h"
 #include "lua/failure.h"
 #include "probe/fault.h"
-
-#include <stddef.h>
-
-const char *const pp_status_names[] = {"ok",          "invalid", "no_memory", "exhausted", "busy",
-                                       "unsupported", "driver",  "failed",    NULL};
-
-static const char metatable_key;
 
 pp_call pp_call_begin(pp_owner owner) {
     pp_loader_take_explanation();
@@ -33,32 +27,6 @@ bool pp_call_repeats(pp_call *call, pp_backend_status status) {
     }
     pp_owner_swap(call->outer);
     return false;
-}
-
-static int error_text(lua_State *L) {
-    luaL_checktype(L, 1, LUA_TTABLE);
-    lua_getfield(L, 1, "message");
-    return 1;
-}
-
-void pp_call_push_metatable(lua_State *L) {
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key) != LUA_TNIL)
-        return;
-    lua_pop(L, 1);
-    lua_createtable(L, 0, 1);
-    lua_pushcfunction(L, error_text);
-    lua_setfield(L, -2, "__tostring");
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &metatable_key);
-}
-
-bool pp_call_is_error(lua_State *L, int index) {
-    if (!lua_getmetatable(L, index))
-        return false;
-    pp_call_push_metatable(L);
-    bool same = lua_rawequal(L, -1, -2);
-    lua_pop(L, 2);
-    return same;
 }
 
 void pp_call_raise(lua_State *L, pp_backend_status status, const char *operation) {

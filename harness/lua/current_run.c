@@ -1,0 +1,10 @@
+#include "lua/current_run.h"
+
+#include "probe/fault.h"
+#include "probe/schedule.h"
+
+pp_run pp_current_run;
+
+bool pp_run_controlled(void) {
+    return pp_schedule_active() || pp_fault_sweeping();
+}

@@ -1,0 +1,29 @@
+/* The case that this process is running. */
+#ifndef POOLPROOF_LUA_CURRENT_RUN_H
+#define POOLPROOF_LUA_CURRENT_RUN_H
+
+#include "drivers/apis.h"
+#include "trial/case.h"
+
+typedef struct pp_script_settings {
+    const char *suite; /* the shipped scenarios' folder, for require("lib...") */
+    uint64_t seed;
+    pp_profile profile;
+    bool system_driver;
+} pp_script_settings;
+
+typedef struct pp_run {
+    pp_script_settings settings;
+    const char *folder;       /* the scenario file's */
+    const pp_driver_api *api; /* from the case's `api` parameter; null without one */
+    pp_outcome *outcome;
+    unsigned repetition; /* 0, unless the leak check is running the body again */
+} pp_run;
+
+/* Written only while no scenario thread runs. */
+extern pp_run pp_current_run;
+
+/* Whether this run is one of many, at a fault point or under a schedule. */
+bool pp_run_controlled(void);
+
+#endif

@@ -1,0 +1,66 @@
+#include "lua/waitable.h"
+
+#include "probe/schedule.h"
+
+#include <errno.h>
+#include <time.h>
+
+void pp_waitable_init(pp_waitable *number, int64_t value) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&number->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&number->mutex, NULL);
+    atomic_init(&number->value, value);
+    atomic_init(&number->waiters, 0);
+}
+
+int64_t pp_waitable_get(pp_waitable *number) {
+    pp_schedule_point(number, false, "reads a counter or gate");
+    return atomic_load(&number->value);
+}
+
+static void wake_waiters(pp_waitable *number) {
+    if (atomic_load(&number->waiters) == 0)
+        return;
+    pthread_mutex_lock(&number->mutex);
+    pthread_cond_broadcast(&number->changed);
+    pthread_mutex_unlock(&number->mutex);
+}
+
+void pp_waitable_set(pp_waitable *number, int64_t value) {
+    pp_schedule_point(number, true, "sets a counter or gate");
+    atomic_store(&number->value, value);
+    wake_waiters(number);
+}
+
+int64_t pp_waitable_add(pp_waitable *number, int64_t amount) {
+    pp_schedule_point(number, true, "adds to a counter");
+    uint64_t before = (uint64_t)atomic_fetch_add(&number->value, amount);
+    wake_waiters(number);
+    return (int64_t)(before + (uint64_t)amount);
+}
+
+static struct timespec deadline_after(double seconds) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    int64_t nanoseconds = time.tv_nsec + (int64_t)(seconds * 1e9);
+    return (struct timespec){time.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
+bool pp_waitable_wait(pp_waitable *number, int64_t target, double seconds) {
+    if (pp_waitable_get(number) >= target)
+        return true;
+    struct timespec deadline = seconds < 0 ? (struct timespec){0} : deadline_after(seconds);
+    pthread_mutex_lock(&number->mutex);
+    /* Announce before the last look: whoever changes the value either sees us or we see it. */
+    atomic_fetch_add(&number->waiters, 1);
+    bool reached;
+    for (int error = 0; !(reached = atomic_load(&number->value) >= target) && error != ETIMEDOUT;)
+        error = seconds < 0 ? pthread_cond_wait(&number->changed, &number->mutex)
+                            : pthread_cond_timedwait(&number->changed, &number->mutex, &deadline);
+    atomic_fetch_sub(&number->waiters, 1);
+    pthread_mutex_unlock(&number->mutex);
+    return reached;
+}
