@@ -5,15 +5,11 @@
 
 local root = arg[0]:match("^(.*)/") .. "/.."
 
----@type [string, string][]
-local components = {
-  { "thread_pool", "Thread pool" },
-  { "session", "Environment, sessions and work callbacks" },
-  { "cache", "Cache" },
-  { "stream_pool", "Stream pool" },
-  { "event_pool", "Event pool" },
-  { "driver", "Drivers" },
-}
+local names = {}
+for name in io.lines(root .. "/harness/components/list.txt") do
+  names[#names + 1] = name
+end
+names[#names + 1] = "driver"
 
 io.write([[
 # The contract
@@ -38,10 +34,11 @@ local function link(address)
   return ("[%s](%s)"):format(name, address)
 end
 
-for _, component in ipairs(components) do
-  local name, title = component[1], component[2]
-  io.write("\n## ", title, "\n\n| Clause | Level | Needs | Rule |\n| --- | --- | --- | --- |\n")
-  for _, clause in ipairs(dofile(root .. "/scenarios/contract/" .. name .. ".lua")) do
+for _, name in ipairs(names) do
+  local clauses = dofile(root .. "/scenarios/contract/" .. name .. ".lua")
+  io.write("\n## ", clauses.title, "\n\n")
+  io.write("| Clause | Level | Needs | Rule |\n| --- | --- | --- | --- |\n")
+  for _, clause in ipairs(clauses) do
     local needs = {}
     for _, capability in ipairs(clause.needs) do
       if capability ~= name then

@@ -1,1 +1,11 @@
-target_sources(pp-lua PRIVATE cache/cache.c cache/cache_convolution.c cache/cache_model.c cache/cache_values.c event_pool/event_pool.c session/session.c session/session_callbacks.c stream_pool/stream_pool.c thread_pool/thread_pool.c thread_pool/thread_pool_caller.c thread_pool/thread_pool_manager.c thread_pool/thread_pool_options.c thread_pool/thread_pool_process.c thread_pool/thread_pool_work.c)
+# Each line of list.txt names a folder here, a member of pp_backend and a file in scenarios/contract/.
+file(STRINGS list.txt components)
+set_directory_properties(PROPERTIES CMAKE_CONFIGURE_DEPENDS list.txt)
+set(lines "")
+foreach(name ${components})
+  add_subdirectory(${name})
+  string(TOUPPER ${name} capitals)
+  string(APPEND lines "PP_COMPONENT(${name}, ${capitals})\n")
+endforeach()
+file(CONFIGURE OUTPUT list/components.inc CONTENT "${lines}")
+target_include_directories(pp-harness INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/list)

@@ -1,12 +1,11 @@
 #include "contract/contract.h"
 
+#include "contract/component.h"
+
 #include <lauxlib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const components[] = {"thread_pool", "session",    "cache",
-                                         "stream_pool", "event_pool", "driver"};
 
 static pp_clause *clauses;
 static size_t clause_count;
@@ -76,8 +75,10 @@ static void read_component(lua_State *L, const char *suite, const char *componen
 }
 
 static int read_contract(lua_State *L) {
-    for (size_t i = 0; i < sizeof components / sizeof *components; i++, lua_settop(L, 1))
-        read_component(L, lua_touserdata(L, 1), components[i]);
+    const char *suite = lua_touserdata(L, 1);
+    for (const pp_component *const *each = pp_components; *each; each++, lua_settop(L, 0))
+        read_component(L, suite, (*each)->name);
+    read_component(L, suite, "driver");
     return 0;
 }
 

@@ -1,6 +1,6 @@
 #include "loader/offer.h"
 
-#include "loader/component.h"
+#include "contract/component.h"
 #include "loader/loader.h"
 #include "text/suggest.h"
 
@@ -9,33 +9,16 @@
 #include <string.h>
 
 enum {
-    MOST_NAMES = 128
-};
-
-typedef struct component {
-    const char *name;
-    const pp_component_schema *schema;
-    size_t offset; /* of its pointer in pp_backend */
-    void *table;   /* the full-sized copy */
-    size_t size;
-} component;
-
-static pp_backend_thread_pool thread_pool;
-static pp_backend_session session;
-static pp_backend_cache cache;
-static pp_backend_stream_pool stream_pool;
-static pp_backend_event_pool event_pool;
-
-#define COMPONENT(name)                                                                            \
-    { #name, &pp_##name##_schema, offsetof(pp_backend, name), &(name), sizeof(name) }
-
-static const component components[] = {COMPONENT(thread_pool), COMPONENT(session), COMPONENT(cache),
-                                       COMPONENT(stream_pool), COMPONENT(event_pool)};
-enum {
-    COMPONENTS = sizeof components / sizeof *components
+    MOST_NAMES = 64 * PP_OWNER_COUNT
 };
 
 static pp_backend accepted;
+
+/* Full-sized copies of the plug-in's tables, by owner. */
+static union {
+#define PP_COMPONENT(name, NAME) pp_backend_##name name;
+#include "components.inc"
+} tables[PP_OWNER_COUNT];
 
 /* The known names, and beside each what the backend says of it. */
 static const char *capabilities[MOST_NAMES + 1], *bounds[MOST_NAMES + 1];
@@ -66,15 +49,14 @@ static void add_name(const char **names, const char *name) {
 }
 
 __attribute__((constructor)) static void gather_names(void) {
-    for (const component *each = components; each < components + COMPONENTS; each++) {
+    for (const pp_component *const *next = pp_components, *each; (each = *next); next++) {
         add_name(capabilities, each->name);
-        for (const pp_component_function *function = each->schema->functions; function->name;
-             function++)
+        for (const pp_component_function *function = each->functions; function->name; function++)
             if (function->capability)
                 add_name(capabilities, function->capability);
-        for (const char *const *name = each->schema->capabilities; *name; name++)
+        for (const char *const *name = each->capabilities; *name; name++)
             add_name(capabilities, *name);
-        for (const char *const *name = each->schema->bounds; *name; name++)
+        for (const char *const *name = each->bounds; name && *name; name++)
             add_name(bounds, *name);
     }
 }
@@ -84,25 +66,25 @@ static void copy_with_zero_tail(void *to, size_t size, const void *from, size_t 
     memcpy(to, from, known < size ? known : size);
 }
 
-static const char *check_name(const component *self, const char *what, const char *const *known,
+static const char *check_name(const pp_component *self, const char *what, const char *const *known,
                               const char *name) {
-    if (known[position(known, name)])
+    if (known && known[position(known, name)])
         return NULL;
-    const char *nearest = pp_suggest(name, known);
+    const char *nearest = known ? pp_suggest(name, known) : NULL;
     return pp_loader_problem("the backend's %s declares the unknown %s '%s'%s%s%s", self->name,
                              what, name, nearest ? "; did you mean '" : "", nearest ? nearest : "",
                              nearest ? "'?" : "");
 }
 
 /* A capability that stands for several functions needs them all. */
-static const char *accept_functions(const component *self) {
+static const char *accept_functions(const pp_component *self) {
     const pp_component_function *function;
-    for (function = self->schema->functions; function->name; function++)
+    for (function = self->functions; function->name; function++)
         if (function->capability)
             offered[position(capabilities, function->capability)] = true;
-    for (function = self->schema->functions; function->name; function++) {
+    for (function = self->functions; function->name; function++) {
         void (*address)(void);
-        memcpy(&address, (char *)self->table + function->offset, sizeof address);
+        memcpy(&address, (char *)&tables[self->owner] + function->offset, sizeof address);
         if (address)
             continue;
         if (!function->capability)
@@ -113,17 +95,17 @@ static const char *accept_functions(const component *self) {
     return NULL;
 }
 
-static const char *accept_component(const component *self, const pp_backend_component *given) {
+static const char *accept_component(const pp_component *self, const pp_backend_component *given) {
     if (given->size < sizeof *given)
         return pp_loader_problem("the backend's %s does not begin with its size", self->name);
-    copy_with_zero_tail(self->table, self->size, given, given->size);
+    copy_with_zero_tail(&tables[self->owner], self->size, given, given->size);
     offered[position(capabilities, self->name)] = true;
     const char *problem = accept_functions(self);
     for (const char *const *name = given->capabilities; !problem && name && *name; name++)
-        if (!(problem = check_name(self, "capability", self->schema->capabilities, *name)))
+        if (!(problem = check_name(self, "capability", self->capabilities, *name)))
             offered[position(capabilities, *name)] = true;
     for (const pp_backend_bound *bound = given->bounds; !problem && bound && bound->name; bound++)
-        if (!(problem = check_name(self, "bound", self->schema->bounds, bound->name)))
+        if (!(problem = check_name(self, "bound", self->bounds, bound->name)))
             declared[position(bounds, bound->name)] = bound;
     return problem;
 }
@@ -139,7 +121,7 @@ const char *pp_offer_accept(const pp_backend *backend) {
     if (backend->version == 0 || !backend->name)
         return pp_loader_problem("the backend must set its version and its name");
     copy_with_zero_tail(&accepted, sizeof accepted, backend, backend->size);
-    for (const component *each = components; each < components + COMPONENTS; each++) {
+    for (const pp_component *const *next = pp_components, *each; (each = *next); next++) {
         void *slot = (char *)&accepted + each->offset;
         const pp_backend_component *given;
         memcpy(&given, slot, sizeof given);
@@ -148,7 +130,8 @@ const char *pp_offer_accept(const pp_backend *backend) {
         const char *problem = accept_component(each, given);
         if (problem)
             return problem;
-        memcpy(slot, &each->table, sizeof each->table);
+        const void *copy = &tables[each->owner];
+        memcpy(slot, &copy, sizeof copy);
     }
     return NULL;
 }

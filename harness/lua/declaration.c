@@ -1,5 +1,6 @@
 #include "lua/declaration.h"
 
+#include "contract/component.h"
 #include "contract/contract.h"
 #include "lua/capability.h"
 #include "lua/context.h"
@@ -144,12 +145,18 @@ static const char *const *read_needs(lua_State *L, const char *const *covers) {
     return needs;
 }
 
+static bool begins_with(const char *capability, const char *family) {
+    return strncmp(capability, family, strlen(family)) == 0;
+}
+
 static bool needs_device(const char *const *needs) {
-    static const char *const families[] = {"stream_pool", "event_pool", "driver", "simulator"};
-    for (; *needs; needs++)
-        for (size_t i = 0; i < sizeof families / sizeof *families; i++)
-            if (strncmp(*needs, families[i], strlen(families[i])) == 0)
+    for (; *needs; needs++) {
+        if (begins_with(*needs, "driver") || begins_with(*needs, "simulator"))
+            return true;
+        for (const pp_component *const *each = pp_components; *each; each++)
+            if ((*each)->on_device && begins_with(*needs, (*each)->name))
                 return true;
+    }
     return false;
 }
 

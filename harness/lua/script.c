@@ -1,5 +1,6 @@
 #include "lua/script.h"
 
+#include "contract/component.h"
 #include "lua/binding.h"
 #include "lua/matrix.h"
 #include "lua/show.h"
@@ -144,7 +145,10 @@ static bool open_backend(void *context, bool instrumented) {
         pp_capability_require(*need);
     if (pp_current_run.api)
         pp_capability_require(pp_current_run.api->capability);
-    return pp_loader_has("thread_pool.shared_workers");
+    for (const pp_component *const *each = pp_components; *each; each++)
+        if ((*each)->shared_workers && pp_loader_has((*each)->shared_workers))
+            return true;
+    return false;
 }
 
 static int call_scenario(lua_State *L) {
@@ -201,11 +205,8 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     plan.body = run_body;
     plan.refresh = reload;
     plan.context = script;
-    plan.leak_clauses[PP_OWNER_THREAD_POOL] = "pool.destroy.joins";
-    plan.leak_clauses[PP_OWNER_SESSION] = "session.lifetime";
-    plan.leak_clauses[PP_OWNER_CACHE] = "cache.teardown";
-    plan.leak_clauses[PP_OWNER_STREAM_POOL] = "stream.teardown";
-    plan.leak_clauses[PP_OWNER_EVENT_POOL] = "event.teardown";
+    for (const pp_component *const *each = pp_components; *each; each++)
+        plan.leak_clauses[(*each)->owner] = (*each)->leak_clause;
     plan.profile = script->run.settings.profile;
     plan.sweeps = script->scenario->sweeps;
     plan.explore = script->scenario->explore;

@@ -32,6 +32,13 @@ install(DIRECTORY ../include/poolproof ${PROJECT_SOURCE_DIR}/reference/include/p
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/scenarios ../backends/template DESTINATION share/poolproof)
 file(GLOB definitions CONFIGURE_DEPENDS ../*/definitions/*.lua ../*/*/definitions/*.lua)
 install(FILES ${definitions} DESTINATION share/poolproof/definitions)
+# The build tree has the same folder, for the editors of those who work from a checkout.
+set(gathered ${PROJECT_BINARY_DIR}/share/poolproof/definitions)
+file(REMOVE_RECURSE ${gathered})
+foreach(file ${definitions})
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${gathered}/${name} COPYONLY)
+endforeach()
 install(FILES ../backends/pthreadpool/baseline.txt DESTINATION share/poolproof/baselines
   RENAME pthreadpool.txt OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/poolproof)

@@ -5,13 +5,11 @@
 
 typedef enum pp_owner {
     PP_OWNER_HARNESS,
-    PP_OWNER_THREAD_POOL,
-    PP_OWNER_SESSION,
-    PP_OWNER_CACHE,
-    PP_OWNER_STREAM_POOL,
-    PP_OWNER_EVENT_POOL,
-    PP_OWNER_OTHER, /* a backend's entry point, a scenario's own driver calls, an explored program
-                     */
+#define PP_COMPONENT(name, NAME) PP_OWNER_##NAME,
+#include "components.inc"
+#undef PP_COMPONENT
+    /* A backend's entry point, a scenario's own driver calls, or an explored program. */
+    PP_OWNER_OTHER,
     PP_OWNER_COUNT,
 } pp_owner;
 

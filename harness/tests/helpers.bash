@@ -15,6 +15,14 @@ scenario() {
     { echo 'local pp = require("poolproof")' && cat; } >"$1"
 }
 
+# body_gives STATUS TEXT [ARGUMENT...]: runs standard input as a scenario's body.
+body_gives() {
+    { echo 'pp.scenario("case", { run = function(t)' && cat && echo 'end })'; } | scenario case.lua
+    run poolproof run case.lua --out out "${@:3}"
+    [ "$(status_of case)" = "$1" ]
+    says "$2"
+}
+
 # says TEXT: the last `run` printed TEXT.
 says() {
     [[ $output == *"$1"* ]] || { echo "expected to see: $1" && return 1; }

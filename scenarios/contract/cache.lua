@@ -1,4 +1,5 @@
 return {
+  title = "Cache",
   {
     id = "cache.key",
     level = "must",

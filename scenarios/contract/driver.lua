@@ -4,6 +4,7 @@ local function clause(id, level, text)
 end
 
 return {
+  title = "Drivers",
   clause(
     "driver.stream.place",
     "must",

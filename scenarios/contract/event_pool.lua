@@ -1,4 +1,5 @@
 return {
+  title = "Event pool",
   { id = "event.bounded", level = "must", needs = { "event_pool" },
     text = "Live driver events stay within the work in flight plus a declared slack, with no "
       .. "output event kept and no finish, on in-order and out-of-order queues, for every kind of "

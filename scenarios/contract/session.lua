@@ -1,5 +1,6 @@
 -- What an environment, its sessions and their work callbacks promise.
 return {
+  title = "Environment, sessions and work callbacks",
   {
     id = "session.global",
     level = "must",

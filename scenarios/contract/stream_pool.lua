@@ -1,4 +1,5 @@
 return {
+  title = "Stream pool",
   {
     id = "stream.place",
     level = "must",

@@ -1,5 +1,6 @@
 -- What a thread pool promises.
 return {
+  title = "Thread pool",
   {
     id = "pool.size",
     level = "must",

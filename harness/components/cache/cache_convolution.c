@@ -1,7 +1,7 @@
 #include "components/cache/cache_convolution.h"
 
-#include "lua/binding.h"
 #include "components/cache/cache_values.h"
+#include "lua/binding.h"
 
 #include <string.h>
 

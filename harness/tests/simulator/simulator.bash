@@ -1,5 +1,5 @@
 # shellcheck disable=SC2154 # helpers.bash sets BUILD
-load ../helpers
+load "${BASH_SOURCE[0]%/*}/../helpers"
 
 SIMULATOR=$BUILD/lib/poolproof/simulator
 APIS=(level-zero)

@@ -1,5 +1,5 @@
 # The reference's headline figures, and its calls under the loader's validation.
-load ../simulator/simulator
+load ../../../tests/simulator/simulator
 
 # million SETTINGS: a million launches that keep no event, on each API and order.
 million() {

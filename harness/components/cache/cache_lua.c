@@ -1,8 +1,8 @@
 /* t:cache and its entries. Every value is checked as it is handed out and as it is given back, so
  * each scenario judges the cache's answers without saying so. */
-#include "lua/binding.h"
 #include "components/cache/cache_convolution.h"
 #include "components/cache/cache_values.h"
+#include "lua/binding.h"
 
 #include <stdlib.h>
 #include <string.h>

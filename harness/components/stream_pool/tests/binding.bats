@@ -1,5 +1,5 @@
 # The stream pool's scenarios on a minimal backend, the binding's own checks, and misuse of its API.
-load ../helpers
+load ../../../tests/helpers
 
 # caught FAULT FILE TEXT: that file's scenarios fail, saying so.
 caught() {

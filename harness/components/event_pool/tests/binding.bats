@@ -1,5 +1,5 @@
 # The event pool's Lua API on the system's driver, and when it is misused.
-load ../simulator/simulator
+load ../../../tests/simulator/simulator
 
 @test "reclaiming with no finish is checked on the system's driver too" {
     run -0 on system "$SOURCE/scenarios/event_pool/growth.lua" --strict \

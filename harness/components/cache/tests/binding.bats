@@ -1,5 +1,5 @@
 # The cache's scenarios on another design, each check that the binding makes, and misuse of its API.
-load ../helpers
+load ../../../tests/helpers
 
 # caught FAULT FILE CLAUSE TEXT: that file's scenarios charge the fault to the clause.
 caught() {

@@ -1,24 +1,14 @@
 #!/usr/bin/env bats
-# The Lua calls for thread pools and sessions: their answers to misuse and to a lacking library.
-load ../helpers
+# The Lua calls for thread pools: their answers to misuse and to a lacking library.
+load ../../../tests/helpers
 
-# body_gives STATUS TEXT [ARGUMENT...]: runs standard input as a scenario's body.
-body_gives() {
-    { echo 'pp.scenario("case", { run = function(t)' && cat && echo 'end })'; } | scenario case.lua
-    run poolproof run case.lua --out out "${@:3}"
-    [ "$(status_of case)" = "$1" ]
-    says "$2"
-}
-
-@test "a misspelt option or lane is an error that names the right one" {
+@test "a misspelt option is an error that names the right one" {
     body_gives error "denormal_as_zero" <<<'t:thread_pool({ denormals_as_zero = true })'
-    body_gives error "inter_op" <<<'t:environment():session():submit(t:counter(), "interop")'
 }
 
 @test "a value of the wrong kind is an error" {
     body_gives error "threads" <<<'t:thread_pool({ threads = -1 })'
     body_gives error "t:thread_manager" <<<'t:thread_pool({ manager = t:counter() })'
-    body_gives error "t:work_callbacks" <<<'t:environment():session({ callbacks = {} })'
     body_gives error "CPU numbers" <<<'t:set_cpus({ 1 << 40 })'
 }
 
@@ -27,14 +17,6 @@ body_gives() {
 local pool = t:thread_pool({ threads = 2 })
 pool:close()
 pool:parallel_for(2, t:counter())
-LUA
-}
-
-@test "work callbacks serve one session" {
-    body_gives error "given to a session already" <<'LUA'
-local environment, callbacks = t:environment(), t:work_callbacks()
-environment:session({ callbacks = callbacks })
-environment:session({ callbacks = callbacks })
 LUA
 }
 
@@ -57,5 +39,4 @@ LUA
     local lacking=(--backend pthreadpool)
     body_gives skip "thread_pool.submit" "${lacking[@]}" <<<'t:thread_pool():submit(t:counter())'
     body_gives skip "thread_pool.affinity" "${lacking[@]}" <<<'t:thread_pool({ affinity = "1" })'
-    body_gives skip "capability session" "${lacking[@]}" <<<'t:environment()'
 }

@@ -1,0 +1,1 @@
+pp_add_bats_tests(binding.bats)

@@ -1,0 +1,35 @@
+#include "contract/component.h"
+
+#define FUNCTION(name, capability)                                                                 \
+    { #name, offsetof(pp_backend_stream_pool, name), capability }
+
+static const pp_component_function functions[] = {
+    FUNCTION(create, NULL),
+    FUNCTION(destroy, NULL),
+    FUNCTION(pick, NULL),
+    FUNCTION(copy, "stream_pool.copy"),
+    FUNCTION(borrow, "stream_pool.borrow"),
+    FUNCTION(release_borrowed, "stream_pool.borrow"),
+    FUNCTION(lend, "stream_pool.lend"),
+    FUNCTION(give_back, "stream_pool.lend"),
+    {0},
+};
+
+static const char *const capabilities[] = {"stream_pool.cuda",        "stream_pool.level_zero",
+                                           "stream_pool.registry",    "stream_pool.lazy",
+                                           "stream_pool.rotation",    "stream_pool.kinds",
+                                           "stream_pool.drains",      "stream_pool.sized",
+                                           "stream_pool.flags",       "stream_pool.priority",
+                                           "stream_pool.host",        "stream_pool.green",
+                                           "stream_pool.user_stream", NULL};
+
+const pp_component pp_stream_pool_component = {
+    PP_COMPONENT_OF_BACKEND(stream_pool),
+    .owner = PP_OWNER_STREAM_POOL,
+    .leak_clause = "stream.teardown",
+    .functions = functions,
+    .capabilities = capabilities,
+    .bounds =
+        (const char *const[]){"stream_pool.compute_streams", "stream_pool.transfer_streams", NULL},
+    .on_device = true,
+};

@@ -1,0 +1,30 @@
+#include "contract/component.h"
+
+#define FUNCTION(name, capability)                                                                 \
+    { #name, offsetof(pp_backend_thread_pool, name), capability }
+
+static const pp_component_function functions[] = {
+    FUNCTION(create, NULL),
+    FUNCTION(destroy, NULL),
+    FUNCTION(parallel_for, "thread_pool.parallel_for"),
+    FUNCTION(submit, "thread_pool.submit"),
+    FUNCTION(wait, "thread_pool.wait"),
+    {0},
+};
+
+static const char *const capabilities[] = {"thread_pool.caller",   "thread_pool.nested",
+                                           "thread_pool.drains",   "thread_pool.shared_workers",
+                                           "thread_pool.fork",     "thread_pool.spin",
+                                           "thread_pool.affinity", "thread_pool.denormal",
+                                           "thread_pool.manager",  NULL};
+
+const pp_component pp_thread_pool_component = {
+    PP_COMPONENT_OF_BACKEND(thread_pool),
+    .owner = PP_OWNER_THREAD_POOL,
+    .leak_clause = "pool.destroy.joins",
+    .functions = functions,
+    .capabilities = capabilities,
+    .bounds =
+        (const char *const[]){"thread_pool.spin_microseconds", "thread_pool.queue_length", NULL},
+    .shared_workers = "thread_pool.shared_workers",
+};

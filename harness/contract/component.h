@@ -1,0 +1,39 @@
+/* What the harness knows of each component of backend.h. A component's folder defines its one
+ * descriptor, which is plain data, so the supervisor can read it too. */
+#ifndef POOLPROOF_CONTRACT_COMPONENT_H
+#define POOLPROOF_CONTRACT_COMPONENT_H
+
+#include "probe/owner.h"
+
+#include <poolproof/backend.h>
+
+typedef struct pp_component_function {
+    const char *name;
+    size_t offset; /* in the component's table */
+    /* The capability that having the function amounts to; null for a function that is required. */
+    const char *capability;
+} pp_component_function;
+
+/* Names are written in full, as in "thread_pool.nested". Each list ends with null. */
+typedef struct pp_component {
+    const char *name;
+    size_t offset; /* of its pointer in pp_backend */
+    size_t size;   /* of its table */
+    pp_owner owner;
+    const char *leak_clause; /* that what its owner leaves behind is charged to */
+    const pp_component_function *functions;
+    const char *const *capabilities; /* those that an adapter declares */
+    const char *const *bounds;       /* may be null */
+    /* Null, or the capability that says that its threads belong to the process and need not end. */
+    const char *shared_workers;
+    bool on_device; /* a scenario that needs it has a case for each driver API */
+} pp_component;
+
+/* Begins a descriptor. */
+#define PP_COMPONENT_OF_BACKEND(member)                                                            \
+    .name = #member, .offset = offsetof(pp_backend, member), .size = sizeof(pp_backend_##member)
+
+/* Those in components/list.txt, ending with null. */
+extern const pp_component *const pp_components[];
+
+#endif

@@ -1,1 +1,0 @@
-pp_add_bats_tests(bindings.bats)
