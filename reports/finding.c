@@ -15,15 +15,11 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    [PP_FINDING_NONE] = "none",
-    [PP_FINDING_SKIP] = "skip",
-    [PP_FINDING_INCONCLUSIVE] = "inconclusive",
-    [PP_FINDING_CHECK] = "check",
-    [PP_FINDING_LEAK] = "leak",
-    [PP_FINDING_DEADLOCK] = "deadlock",
-    [PP_FINDING_VIOLATION] = "violation",
-    [PP_FINDING_CRASH] = "crash",
-    [PP_FINDING_TIMEOUT] = "timeout",
+    [PP_FINDING_NONE] = "none",         [PP_FINDING_SKIP] = "skip",
+    [PP_FINDING_NOT_RUN] = "not-run",   [PP_FINDING_INCONCLUSIVE] = "inconclusive",
+    [PP_FINDING_CHECK] = "check",       [PP_FINDING_LEAK] = "leak",
+    [PP_FINDING_DEADLOCK] = "deadlock", [PP_FINDING_VIOLATION] = "violation",
+    [PP_FINDING_CRASH] = "crash",       [PP_FINDING_TIMEOUT] = "timeout",
     [PP_FINDING_ERROR] = "error",
 };
 

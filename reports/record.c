@@ -49,7 +49,7 @@ json_t *pp_record_saved_result(const pp_record *record, const pp_record_case *en
 json_t *pp_record_result(const pp_record *record, const pp_record_case *entry) {
     const char *status = pp_case_status_name(entry->status);
     const char *message = entry->problem ? entry->problem : "the run ended before this case did";
-    if (entry->status != PP_CASE_NOT_RUN) {
+    if (entry->status != PP_CASE_NOT_RUN || (entry->offset && !entry->unfinished)) {
         json_t *result = pp_record_saved_result(record, entry);
         if (result)
             return result;

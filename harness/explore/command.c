@@ -114,7 +114,7 @@ static pp_exit_code report(const request *wanted, const pp_program *program,
                            const pp_exploration_summary *summary) {
     const pp_finding *finding = &program->link->finding;
     bool found = finding->kind != PP_FINDING_NONE;
-    bool failed = found && finding->kind != PP_FINDING_INCONCLUSIVE;
+    bool failed = pp_finding_is_failure(finding->kind);
     if (found) {
         printf("%s %s\n", failed ? "FAIL" : "INCONCLUSIVE", wanted->arguments[0]);
         pp_finding_print(stdout, finding);

@@ -52,10 +52,6 @@ static void count_run(const pp_search *search, pp_exploration_summary *summary, 
     summary->instrumented |= result->instrumented;
 }
 
-static bool is_failure(pp_finding_kind kind) {
-    return kind != PP_FINDING_NONE && kind != PP_FINDING_SKIP && kind != PP_FINDING_INCONCLUSIVE;
-}
-
 static void conclude_unseen(pp_search *search, const char *reason) {
     pp_search_conclude(search, PP_FINDING_INCONCLUSIVE,
                        "synchronisation that the scheduler cannot see: %s", reason);
@@ -66,7 +62,7 @@ static void conclude_unseen(pp_search *search, const char *reason) {
 static pp_finding_kind run_fairly(pp_search *search) {
     pp_schedule *schedule = search->schedule;
     pp_finding_kind kind = pp_search_run(search);
-    if (!is_failure(kind) || kind == PP_FINDING_TIMEOUT || !schedule->result.outwaited)
+    if (!pp_finding_is_failure(kind) || kind == PP_FINDING_TIMEOUT || !schedule->result.outwaited)
         return kind;
     schedule->patient = true;
     kind = pp_search_run(search);
@@ -107,7 +103,7 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration) {
     pp_portfolio portfolio = {.seed = exploration->seed};
     search_for_failure(&search, &portfolio, &summary, &seen);
     tdestroy(seen, free_nothing);
-    if (is_failure(search.finding->kind))
+    if (pp_finding_is_failure(search.finding->kind))
         pp_shrink(&search, &portfolio);
     pp_search_close(&search);
     return summary;
@@ -122,7 +118,7 @@ pp_exploration_summary pp_explore_once(const pp_exploration *exploration) {
     schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
     schedule->script.length = 0;
     schedule->stall_milliseconds = STALL_IN_SWEEP;
-    if (is_failure(pp_search_run(&search)))
+    if (pp_finding_is_failure(pp_search_run(&search)))
         pp_token_write(search.finding->replay, &schedule->script, schedule->result.fingerprint,
                        NULL, 0);
     count_run(&search, &summary, true);
@@ -139,7 +135,7 @@ static void judge_replay(pp_search *search, const char *token, uint32_t fingerpr
         pp_search_conclude(search, PP_FINDING_INCONCLUSIVE,
                            "the replay diverged from the recorded run, and did not fail: the code "
                            "or its input has changed, so explore it again");
-    if (!is_failure(kind))
+    if (!pp_finding_is_failure(kind))
         return;
     /* Where a hang is cut off is a matter of real time. */
     if (kind != PP_FINDING_TIMEOUT && (uint32_t)result->fingerprint != fingerprint)

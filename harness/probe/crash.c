@@ -131,8 +131,12 @@ static void on_timeout(int number, siginfo_t *signal, void *context) {
     pp_finding_end();
 }
 
+bool pp_crash_is_watched(void) {
+    return watched_process == pp_kernel_call(SYS_getpid);
+}
+
 static void report_exit(const char *function, int status) {
-    if (watched_process != pp_kernel_call(SYS_getpid))
+    if (!pp_crash_is_watched())
         return;
     pp_finding_begin(PP_FINDING_CRASH, NULL, NULL, "%s(%d) was called before the case had ended",
                      function, status);

@@ -1,8 +1,10 @@
 #include "probe/descriptor.h"
 
+#include "probe/interpose/machine_fault.h"
 #include "probe/kernel.h"
 #include "probe/ledger_site.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 
@@ -18,6 +20,8 @@ static uint64_t bit_of(int descriptor) {
 }
 
 int pp_descriptor_opened(int descriptor) {
+    if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
+        pp_machine_refused(PP_RESOURCE_DESCRIPTOR, 0);
     if (descriptor < 0)
         return descriptor;
     if (descriptor < COMPARED)

@@ -26,6 +26,7 @@ static pp_finding unattached;
 static pp_finding *current = &unattached;
 static void (*epilogue)(void);
 static void (*locator)(char *text, unsigned size);
+static _Atomic(const char *) excuse;
 static bool traps;
 static _Thread_local bool begun, ending;
 
@@ -154,6 +155,10 @@ pp_finding *pp_finding_current(void) {
     return current;
 }
 
+void pp_finding_excuse(const char *cause) {
+    excuse = cause;
+}
+
 void pp_finding_trap(void) {
     traps = true;
 }
@@ -204,6 +209,12 @@ void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *loca
     va_start(arguments, format);
     write_head(current, kind, clause, location, format, arguments);
     va_end(arguments);
+    if (excuse) {
+        pp_finding_note(NULL, "and so: %s", current->message);
+        snprintf(current->message, sizeof current->message, "%s", excuse);
+        current->clause[0] = '\0';
+        current->kind = PP_FINDING_NOT_RUN;
+    }
 }
 
 void pp_finding_note(const pp_stack *stack, const char *format, ...) {

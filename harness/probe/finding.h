@@ -8,10 +8,12 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 typedef enum pp_finding_kind {
     PP_FINDING_NONE,
     PP_FINDING_SKIP,         /* the message names what is missing */
+    PP_FINDING_NOT_RUN,      /* the machine spoilt the run: see probe/interpose/machine_fault.h */
     PP_FINDING_INCONCLUSIVE, /* unseen synchronisation, a diverged replay, an empty sweep */
     PP_FINDING_CHECK,        /* a scenario's check, or a backend's error that nothing expected */
     PP_FINDING_LEAK,
@@ -21,6 +23,10 @@ typedef enum pp_finding_kind {
     PP_FINDING_TIMEOUT,
     PP_FINDING_ERROR, /* the scenario itself is broken */
 } pp_finding_kind;
+
+static inline bool pp_finding_is_failure(pp_finding_kind kind) {
+    return kind > PP_FINDING_INCONCLUSIVE;
+}
 
 enum {
     PP_FINDING_NOTES = 192,
@@ -93,6 +99,9 @@ pp_finding *pp_finding_current(void);
  * end. `clause` and `location` may be null. Text that does not fit is cut, and the cut marked. */
 void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *location,
                       const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Makes any later finding of this process PP_FINDING_NOT_RUN, with the static text `cause`. */
+void pp_finding_excuse(const char *cause);
 
 /* Adds a note to the finding that this thread began. `stack` may be null. */
 void pp_finding_note(const pp_stack *stack, const char *format, ...)

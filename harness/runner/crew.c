@@ -1,13 +1,13 @@
 #include "runner/crew.h"
 
 #include "reports/memory.h"
+#include "reports/printable.h"
 
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 enum {
-    TICK_MILLISECONDS = 100
+    TICK_MILLISECONDS = PP_LONGEST_NAP / 1000000
 };
 
 static volatile sig_atomic_t interrupted;
@@ -45,8 +45,10 @@ static bool hand_out(crew *self, size_t *busy) {
         pp_job *job = &self->jobs[i];
         pp_task task = {0};
         if (!job->busy && self->client->next(self->client->context, &task) &&
-            !pp_job_start(job, &task))
+            !pp_job_start(job, &task)) {
+            interrupted = 1;
             return false;
+        }
         *busy += job->busy;
         self->watched[2 * i] = (struct pollfd){job->busy ? job->socket : -1, POLLIN, 0};
         self->watched[2 * i + 1] = (struct pollfd){job->busy ? job->output_pipe : -1, POLLIN, 0};
@@ -57,12 +59,15 @@ static bool hand_out(crew *self, size_t *busy) {
 /* A batch system that ends a run signals each of its processes, in any order. A case that dies of
  * that has not failed, so our own signal is given a moment to arrive. */
 static bool ended_by_interrupt(const pp_job *job) {
-    int status = job->reply.wait_status;
-    bool signalled =
-        WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT ||
-                                WTERMSIG(status) == SIGHUP || WTERMSIG(status) == SIGKILL);
-    if (signalled && !job->reply.timed_out && !interrupted)
-        poll(NULL, 0, 2 * TICK_MILLISECONDS);
+    if (!pp_job_was_killed(job) || interrupted)
+        return interrupted;
+    poll(NULL, 0, 2 * TICK_MILLISECONDS);
+    /* A case or a file costs only itself, but there is no run without the backend and driver. */
+    if (!interrupted && job->task.request.kind < PP_REQUEST_LIST) {
+        char *how = pp_describe_wait_status(job->reply.wait_status);
+        interrupted = !pp_complain("a worker %s from outside as it was setting up the run", how);
+        free(how);
+    }
     return interrupted;
 }
 

@@ -17,6 +17,9 @@ typedef struct pp_crew_client {
 /* Makes SIGINT, SIGTERM and SIGHUP stop a crew rather than the program, and makes a closed pipe or
  * a file-size limit an error rather than a signal. */
 void pp_crew_catch_signals(void);
+
+/* Whether such a signal has come, or the machine has refused or killed a worker that the run cannot
+ * do without. */
 bool pp_crew_interrupted(void);
 
 /* Returns once no task is left, or the client has had enough; or false if it was interrupted or,

@@ -46,11 +46,17 @@ typedef struct execution {
     size_t next_spare; /* the case whose turn it is to use spare time */
     pp_progress progress;
     uint64_t runs_done, runs_left;
+    uint64_t awake; /* for pp_overslept */
     double began, earlier_seconds, shown_at, clocked_at;
 } execution;
 
-static double elapsed(const execution *self) {
-    return self->earlier_seconds + pp_clock_seconds(CLOCK_MONOTONIC) - self->began;
+/* Less any time for which the run was suspended. Only long gaps count as that, since this process
+ * has work of its own between its naps. */
+static double elapsed(execution *self) {
+    double now = pp_clock_seconds(CLOCK_MONOTONIC);
+    double overslept = (double)pp_overslept(&self->awake, (uint64_t)(now * 1e9)) / 1e9;
+    self->began += overslept > 1 ? overslept : 0;
+    return self->earlier_seconds + now - self->began;
 }
 
 static void append(execution *self, json_t *record) {
@@ -101,7 +107,7 @@ static void record_run(execution *self, case_state *state, const pp_job *job) {
     pp_case_status status = pp_result_judge(state->result, self->baseline);
     uint64_t runs = pp_field_count(state->result, "runs");
     note_status(self, state, status, runs);
-    bool due = !state->reported && (status == PP_CASE_ERROR || runs >= self->settings->repeat);
+    bool due = !state->reported && (!job || status == PP_CASE_ERROR || runs >= self->settings->repeat);
     state->reported |= due;
     state->unsaved = true;
     self->progress.done += due;
@@ -183,7 +189,11 @@ static bool carry_on(void *context) {
 
 static void take_up(execution *self, case_state *state, const pp_record *earlier) {
     const pp_record_case *entry = pp_record_find(&earlier->runs[0], state->planned->id);
-    if (!entry || !entry->offset)
+    json_t *saved =
+        entry && entry->status == PP_CASE_NOT_RUN ? pp_record_saved_result(earlier, entry) : NULL;
+    bool spoilt = pp_field_is(saved, "status", "not-run");
+    json_decref(saved);
+    if (!entry || !entry->offset || spoilt)
         return;
     state->started = entry->runs;
     state->reported = !entry->unfinished;
@@ -219,6 +229,7 @@ void pp_execute(const pp_run_settings *settings, const pp_plan *plan, const pp_b
         .progress.total = plan->case_count,
         .began = pp_clock_seconds(CLOCK_MONOTONIC),
     };
+    self.awake = (uint64_t)(self.began * 1e9);
     prepare(&self, plan, earlier);
     pp_crew_client client = {&self, next_case, case_ended, carry_on, journal->folder};
     bool ended_well = pp_crew_run(&settings->setup, settings->setup.jobs, &client);

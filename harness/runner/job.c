@@ -1,6 +1,7 @@
 #include "runner/job.h"
 
 #include "clock/seconds.h"
+#include "probe/interpose/machine_fault.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 
@@ -166,6 +167,10 @@ static bool is_case(const pp_task *task) {
     return task->request.kind >= PP_REQUEST_RUN;
 }
 
+static uint64_t nanoseconds_now(void) {
+    return (uint64_t)(pp_clock_seconds(CLOCK_MONOTONIC) * 1e9);
+}
+
 /* If the worker has gone, its socket will say so. */
 static void send_request(pp_job *job) {
     pp_request request = job->task.request;
@@ -181,8 +186,7 @@ static void send_request(pp_job *job) {
     request.length = text ? strnlen(text, PP_REQUEST_LONGEST_TEXT) : 0;
     request.first_timeout = request.timeout + pp_setup_load_timeout(job->setup);
     pp_capture_reset(&job->output);
-    job->started = pp_clock_seconds(CLOCK_MONOTONIC);
-    job->deadline = job->started + pp_setup_load_timeout(job->setup);
+    job->stopwatch = (pp_stopwatch){.awake = nanoseconds_now()};
     if (pp_protocol_send(job->socket, &request, sizeof request))
         pp_protocol_send(job->socket, text, request.length);
 }
@@ -209,7 +213,7 @@ static bool receive_reply(pp_job *job) {
 }
 
 static void end_task(pp_job *job, pp_job_ending ending) {
-    job->seconds = pp_clock_seconds(CLOCK_MONOTONIC) - job->started;
+    job->seconds = (double)job->stopwatch.total / 1e9;
     if (ending == PP_JOB_HUNG)
         pp_job_dismiss(job);
     if (ending != PP_JOB_REPLIED)
@@ -219,19 +223,21 @@ static void end_task(pp_job *job, pp_job_ending ending) {
     job->busy = false;
 }
 
-static bool is_overdue(const pp_job *job) {
-    double now = pp_clock_seconds(CLOCK_MONOTONIC);
-    if (job->loading)
-        return now > job->deadline;
-    double last = (double)job->outcome->deadline / 1e9;
-    return now > (last > job->deadline ? last : job->deadline) + PP_WORKER_GRACE + PATIENCE;
+/* The worker keeps a case's limit. This one is for a worker that does not answer at all. */
+static bool is_overdue(pp_job *job) {
+    const pp_time_limit *kept = &job->outcome->limit;
+    double seconds = job->loading ? pp_setup_load_timeout(job->setup)
+                                  : (double)kept->nanoseconds / 1e9 + PP_WORKER_GRACE + PATIENCE;
+    pp_time_limit limit = {(uint64_t)(seconds * 1e9), job->loading ? 0 : kept->renewals};
+    return !pp_time_limit_nap(&limit, &job->stopwatch, nanoseconds_now(), -1);
 }
 
 void pp_job_advance(pp_job *job, bool socket_ready, bool output_ready) {
     if (output_ready || socket_ready)
         read_output(job);
+    bool overdue = is_overdue(job);
     if (!socket_ready) {
-        if (is_overdue(job))
+        if (overdue)
             end_task(job, PP_JOB_HUNG);
     } else if (!receive_reply(job)) {
         end_task(job, PP_JOB_DIED);
@@ -251,6 +257,10 @@ char *pp_describe_wait_status(int status) {
                 : pp_format("was killed by signal %d", WTERMSIG(status));
 }
 
+bool pp_job_was_killed(const pp_job *job) {
+    return !job->reply.timed_out && pp_killed_from_outside(job->reply.wait_status);
+}
+
 char *pp_job_problem(const pp_job *job, const char *subject) {
     if (job->ending == PP_JOB_REPLIED)
         return job->reply.refused ? pp_copy(job->payload) : NULL;
@@ -262,7 +272,7 @@ char *pp_job_problem(const pp_job *job, const char *subject) {
         return pp_format("%s crashed as it loaded: %.*s", subject, (int)sizeof finding->message,
                          finding->message);
     char *how = pp_describe_wait_status(job->reply.wait_status);
-    char *problem = pp_format("%s ended its process as it loaded: it %s", subject, how);
+    char *problem = pp_format("as %s loaded, its process %s", subject, how);
     free(how);
     return problem;
 }

@@ -4,9 +4,9 @@
 #define POOLPROOF_RUNNER_JOB_H
 
 #include "runner/capture.h"
-#include "worker/protocol.h"
 #include "runner/setup.h"
 #include "trial/outcome.h"
+#include "worker/protocol.h"
 
 #include <sys/types.h>
 
@@ -33,7 +33,7 @@ typedef struct pp_job {
     int memory; /* behind `outcome` */
     const char *loaded_file;
     bool busy;
-    double started, deadline;
+    pp_stopwatch stopwatch;
 
     /* How the latest task went. */
     pp_task task;
@@ -55,6 +55,9 @@ void pp_job_advance(pp_job *job, bool socket_ready, bool output_ready);
 /* Asks the worker to end, with any case that it is running. pp_job_free waits for that. */
 void pp_job_dismiss(const pp_job *job);
 void pp_job_free(pp_job *job);
+
+/* Whether the task's process, or the worker, was killed from outside. */
+bool pp_job_was_killed(const pp_job *job);
 
 /* Returns why a task gave no usable reply, as a sentence about `subject`, which the caller frees;
  * or null if it did give one. */

@@ -120,6 +120,7 @@ static void file_listed(void *context, const pp_job *job) {
         /* Nothing tells what a filter would have chosen from it, so it is always selected. */
         pp_planned *planned = declare(self->plan, source, stem, "(load)");
         planned->error = problem;
+        planned->killed = pp_job_was_killed(job);
         planned->output = pp_capture_text(&job->output);
         planned->selected = true;
     }

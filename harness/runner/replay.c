@@ -6,8 +6,8 @@
 #include "runner/crew.h"
 #include "runner/header.h"
 #include "runner/inspect.h"
-#include "runner/result.h"
 #include "runner/replay_token.h"
+#include "runner/result.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -118,6 +118,7 @@ static pp_exit_code show(json_t *result) {
     case PP_CASE_SKIP:
         return PP_EXIT_USAGE;
     case PP_CASE_INCONCLUSIVE:
+    case PP_CASE_NOT_RUN:
         return PP_EXIT_INCOMPLETE;
     default:
         return PP_EXIT_FAILED;

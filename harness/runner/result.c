@@ -32,12 +32,17 @@ static json_t *explain_ending(const pp_job *job) {
     if (job->reply.timed_out)
         return new_finding(PP_FINDING_TIMEOUT, pp_copy("timed out, and gave no stacks when asked"));
     char *how = pp_describe_wait_status(status);
-    bool killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-    char *message = pp_format("%s %s before the case's end%s",
-                              job->ending == PP_JOB_DIED ? "the process's parent" : "the process",
-                              how, killed ? "; the machine may have run out of memory" : "");
+    const char *who = job->ending == PP_JOB_DIED ? "worker" : "process";
+    json_t *finding =
+        pp_job_was_killed(job)
+            ? new_finding(PP_FINDING_NOT_RUN,
+                          pp_format("the case's %s %s from outside: by a person, a batch system or "
+                                    "a limit, or because the machine ran out of memory",
+                                    who, how))
+            : new_finding(PP_FINDING_CRASH,
+                          pp_format("the case's %s %s before the case's end", who, how));
     free(how);
-    return new_finding(PP_FINDING_CRASH, message);
+    return finding;
 }
 
 typedef struct run_findings {
@@ -77,7 +82,7 @@ static void add_finding(const run_findings *run, json_t *finding, const char *tr
 }
 
 static void collect_findings(const run_findings *run, const pp_job *job) {
-    if (job->loading || job->reply.refused) {
+    if ((job->loading || job->reply.refused) && !pp_job_was_killed(job)) {
         add_finding(run, new_finding(PP_FINDING_ERROR, pp_job_problem(job, job->task.file)), "");
         return;
     }
@@ -88,7 +93,9 @@ static void collect_findings(const run_findings *run, const pp_job *job) {
         add_finding(run, pp_finding_to_json(&findings[count]), trial);
         free(trial);
     }
-    json_t *ending = count ? NULL : explain_ending(job);
+    /* A baseline may expect what was found so far, and must not make a pass of half a case. */
+    bool cut_short = pp_job_was_killed(job) && !job->outcome->finished;
+    json_t *ending = count && !cut_short ? NULL : explain_ending(job);
     if (ending)
         add_finding(run, ending, "");
 }
@@ -128,7 +135,12 @@ static void add_figures(json_t *result, const pp_job *job) {
     double seconds = pp_field_number(result, "seconds") + job->seconds;
     json_object_set_new(result, "seconds", json_real((double)(int64_t)(seconds * 1e6) / 1e6));
     add_count(result, "fault_points", outcome->fault_points);
+    add_count(result, "fault_points_left_out", outcome->points_left_out);
+    add_count(result, "findings_left_out", outcome->findings_left_out);
+    add_count(result, "free_runs", outcome->free_runs);
     add_count(result, "schedules", outcome->schedules);
+    if (outcome->schedules_wanted)
+        add_count(result, "schedules_left_out", outcome->schedules_wanted - outcome->schedules);
     add_count(result, "distinct_schedules", outcome->distinct_schedules);
     if (outcome->threads > pp_field_count(result, "threads"))
         json_object_set_new(result, "threads", json_integer(outcome->threads));
@@ -186,7 +198,7 @@ bool pp_result_add_run(json_t *result, const pp_setup *setup, const pp_planned *
     if (job)
         collect_findings(&run, job);
     else
-        add_finding(&run, new_finding(PP_FINDING_ERROR, pp_copy(planned->error)), "");
+        add_finding(&run, new_finding(planned->killed ? PP_FINDING_NOT_RUN : PP_FINDING_ERROR, pp_copy(planned->error)), "");
     bool first = count_run(result, run.list), news = merge_findings(result, run.list);
     news |= first && pp_field_count(result, "runs") > 1;
     if (job)
@@ -201,15 +213,11 @@ bool pp_result_add_run(json_t *result, const pp_setup *setup, const pp_planned *
 
 static pp_case_status status_of(json_t *finding, const char *id, const pp_baseline *baseline) {
     static const pp_case_status by_kind[] = {
-        [PP_FINDING_NONE] = PP_CASE_ERROR,
-        [PP_FINDING_SKIP] = PP_CASE_SKIP,
-        [PP_FINDING_INCONCLUSIVE] = PP_CASE_INCONCLUSIVE,
-        [PP_FINDING_CHECK] = PP_CASE_FAIL,
-        [PP_FINDING_LEAK] = PP_CASE_FAIL,
-        [PP_FINDING_DEADLOCK] = PP_CASE_FAIL,
-        [PP_FINDING_VIOLATION] = PP_CASE_FAIL,
-        [PP_FINDING_CRASH] = PP_CASE_CRASH,
-        [PP_FINDING_TIMEOUT] = PP_CASE_TIMEOUT,
+        [PP_FINDING_NONE] = PP_CASE_ERROR,      [PP_FINDING_SKIP] = PP_CASE_SKIP,
+        [PP_FINDING_NOT_RUN] = PP_CASE_NOT_RUN, [PP_FINDING_INCONCLUSIVE] = PP_CASE_INCONCLUSIVE,
+        [PP_FINDING_CHECK] = PP_CASE_FAIL,      [PP_FINDING_LEAK] = PP_CASE_FAIL,
+        [PP_FINDING_DEADLOCK] = PP_CASE_FAIL,   [PP_FINDING_VIOLATION] = PP_CASE_FAIL,
+        [PP_FINDING_CRASH] = PP_CASE_CRASH,     [PP_FINDING_TIMEOUT] = PP_CASE_TIMEOUT,
         [PP_FINDING_ERROR] = PP_CASE_ERROR,
     };
     if (pp_finding_blames_backend(finding)) {
@@ -229,9 +237,9 @@ static pp_case_status status_of(json_t *finding, const char *id, const pp_baseli
 /* The gravest finding decides the status. */
 static int gravity(pp_case_status status) {
     static const int order[PP_CASE_STATUS_COUNT] = {
-        [PP_CASE_SKIP] = 1,  [PP_CASE_EXPECTED_FAIL] = 2, [PP_CASE_INCONCLUSIVE] = 3,
-        [PP_CASE_WARN] = 4,  [PP_CASE_FAIL] = 5,          [PP_CASE_TIMEOUT] = 5,
-        [PP_CASE_CRASH] = 5, [PP_CASE_ERROR] = 6,
+        [PP_CASE_SKIP] = 1,    [PP_CASE_EXPECTED_FAIL] = 2, [PP_CASE_INCONCLUSIVE] = 3,
+        [PP_CASE_WARN] = 4,    [PP_CASE_NOT_RUN] = 5,       [PP_CASE_FAIL] = 6,
+        [PP_CASE_TIMEOUT] = 6, [PP_CASE_CRASH] = 6,         [PP_CASE_ERROR] = 7,
     };
     return order[status];
 }

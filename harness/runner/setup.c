@@ -1,7 +1,7 @@
 #include "runner/setup.h"
 
-#include "drivers/choice.h"
 #include "contract/contract.h"
+#include "drivers/choice.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/layout.h"

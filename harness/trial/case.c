@@ -1,13 +1,14 @@
 #include "trial/case.h"
 
-#include "probe/kernel.h"
 #include "probe/warm.h"
-#include "trial/sweep.h"
 #include "trial/fault_token.h"
+#include "trial/sweep.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #ifdef PP_SANITIZED
@@ -20,6 +21,12 @@ enum {
 };
 #endif
 
+enum {
+    /* Nearly every bug that schedules find at all is found within this many. */
+    PP_SCHEDULES_LEAST = 100,
+    PP_NIGHTLY_SCALE = PP_SCHEDULES_NIGHTLY / PP_SCHEDULES_QUICK
+};
+
 static const pp_fault_point no_fault;
 
 /* What this build can do of all that the plan asks for. */
@@ -30,7 +37,7 @@ typedef struct phases {
 } phases;
 
 static phases choose_phases(const pp_case_plan *plan) {
-    bool explore = plan->explore && !plan->no_scheduler;
+    bool explore = plan->explore && !plan->no_explore;
     if (!SANITIZED)
         return (phases){plan->sweeps, !plan->no_scheduler, explore, NULL};
     const unsigned allocation = 1U << PP_FAULT_MALLOC;
@@ -42,23 +49,61 @@ static phases choose_phases(const pp_case_plan *plan) {
     return chosen;
 }
 
-static void explore(pp_trial *trial, pp_tally *tally) {
-    const pp_case_plan *plan = trial->plan;
-    bool quick = plan->profile == PP_PROFILE_QUICK;
-    pp_exploration exploration = pp_trial_exploration(trial);
-    exploration.schedules =
-        plan->schedules * (quick ? 1 : PP_SCHEDULES_NIGHTLY / PP_SCHEDULES_QUICK);
-    if (!plan->schedules) {
-        exploration.schedules = quick ? PP_SCHEDULES_QUICK : PP_SCHEDULES_NIGHTLY;
-        exploration.seconds = quick ? PP_SECONDS_QUICK : PP_SECONDS_NIGHTLY;
+/* Without the scheduler, only many runs can meet a rare order. `finding` is the trial's, and is
+ * left as it was unless one of them has a finding. */
+static void repeat_freely(pp_trial *trial, uint64_t runs, double seconds) {
+    pp_finding *finding = &trial->child->finding, *earlier = pp_child_share(sizeof *earlier);
+    pp_finding_copy(earlier, finding);
+    pp_finding_kind kind = PP_FINDING_NONE;
+    for (; trial->outcome->free_runs < runs && seconds > 0 && kind == PP_FINDING_NONE;
+         seconds -= trial->child->seconds) {
+        trial->jitter = ++trial->outcome->free_runs;
+        kind = pp_trial_run(trial);
     }
+    if (kind == PP_FINDING_NONE || kind == PP_FINDING_SKIP)
+        pp_finding_copy(finding, earlier);
+    else
+        pp_finding_append(finding,
+                          "found in run %" PRIu64 " on free-running threads, since the case cannot "
+                          "be scheduled; a replay repeats the whole case",
+                          trial->outcome->free_runs);
+}
+
+/* Returns whether the time ran out after too few schedules for a pass to mean anything. */
+static bool run_schedules(pp_trial *trial, pp_exploration exploration) {
+    pp_outcome *outcome = trial->outcome;
     pp_exploration_summary summary = pp_trial_explore(exploration);
-    trial->outcome->schedules = summary.schedules;
-    trial->outcome->distinct_schedules = summary.distinct;
-    trial->outcome->threads = summary.threads;
-    pp_finding_kind kind = exploration.finding->kind;
-    if (kind > PP_FINDING_INCONCLUSIVE || (kind != PP_FINDING_NONE && !tally->count))
-        pp_tally_add(tally, exploration.finding, no_fault, false);
+    outcome->schedules = summary.schedules;
+    outcome->distinct_schedules = summary.distinct;
+    outcome->threads = summary.threads;
+    if (exploration.finding->kind != PP_FINDING_NONE || summary.schedules >= exploration.schedules)
+        return false;
+    outcome->schedules_wanted = exploration.schedules;
+    /* One thread has only one order. */
+    return summary.schedules < PP_SCHEDULES_LEAST && summary.threads > 1;
+}
+
+static void explore(pp_trial *trial, bool scheduler, pp_kept_findings *findings) {
+    const pp_case_plan *plan = trial->plan;
+    uint64_t scale = plan->profile == PP_PROFILE_QUICK ? 1 : PP_NIGHTLY_SCALE;
+    pp_exploration exploration = pp_trial_exploration(trial);
+    exploration.schedules = scale * (plan->schedules ? plan->schedules : PP_SCHEDULES_QUICK);
+    double seconds = (double)exploration.schedules * PP_SECONDS_QUICK / PP_SCHEDULES_QUICK;
+    exploration.seconds = plan->schedules ? 0 : seconds;
+    pp_finding *finding = exploration.finding;
+    pp_finding_clear(finding);
+    if (scheduler && run_schedules(trial, exploration))
+        pp_finding_set(
+            finding, PP_FINDING_INCONCLUSIVE,
+            "time ran out after %" PRIu64 " of %" PRIu64 " schedules, and a pass takes "
+            "%d: shorten the body, or give a number as `explore`, which has no time limit",
+            trial->outcome->schedules, exploration.schedules, PP_SCHEDULES_LEAST);
+    else if (!scheduler || finding->kind == PP_FINDING_INCONCLUSIVE)
+        repeat_freely(trial, exploration.schedules, MAX(seconds, PP_SECONDS_QUICK));
+    /* A sweep's failure must not hide that the schedules proved nothing: a baseline may expect the
+     * one and not the other. */
+    if (finding->kind > PP_FINDING_SKIP || (finding->kind == PP_FINDING_SKIP && !findings->count))
+        pp_kept_add(findings, finding, no_fault);
 }
 
 static void explain_empty_sweep(pp_finding *finding, unsigned kinds) {
@@ -73,20 +118,19 @@ static void explain_empty_sweep(pp_finding *finding, unsigned kinds) {
 }
 
 static void run_phases(pp_trial *trial, phases chosen) {
-    pp_tally tally = {.outcome = trial->outcome};
+    pp_kept_findings findings = {.outcome = trial->outcome};
     trial->child = pp_child_share(sizeof *trial->child);
     pp_warm_for_trials();
-    uint64_t start = pp_kernel_now();
     if (pp_trial_run(trial) != PP_FINDING_NONE) {
-        pp_tally_add(&tally, &trial->child->finding, no_fault, false);
+        pp_kept_add(&findings, &trial->child->finding, no_fault);
         return;
     }
-    double seconds = (double)(pp_kernel_now() - start) / (double)PP_SECOND;
-    bool fired = pp_sweep_run(trial, seconds, chosen.sweeps, chosen.scheduler, &tally);
+    bool fired =
+        pp_sweep_run(trial, trial->child->seconds, chosen.sweeps, chosen.scheduler, &findings);
     if (chosen.explore)
-        explore(trial, &tally);
-    pp_tally_close(&tally);
-    if (chosen.sweeps && !fired && !tally.count && !chosen.off)
+        explore(trial, chosen.scheduler, &findings);
+    pp_kept_close(&findings);
+    if (chosen.sweeps && !fired && !findings.count && !chosen.off)
         explain_empty_sweep(&trial->outcome->findings[0], chosen.sweeps);
 }
 

@@ -2,6 +2,7 @@
 
 #include "probe/fault.h"
 #include "probe/kernel.h"
+#include "probe/interpose/machine_fault.h"
 #include "trial/restart.h"
 
 #include <errno.h>
@@ -23,18 +24,18 @@ void *pp_child_share(size_t size) {
     return memory;
 }
 
-/* SIGCHLD must be blocked. Returns false if the process is still running at the deadline. */
-static bool await_end(pid_t process, const pp_child *child, const _Atomic uint64_t *deadline,
-                      int *status) {
-    for (;;) {
-        uint64_t now = pp_kernel_now(), end = *deadline;
-        struct timespec left = pp_kernel_timespec(now < end ? end - now : 0);
-        pp_kernel_call(SYS_rt_sigtimedwait, &child_signal, NULL, &left, sizeof child_signal);
-        if (child->resting || waitpid(process, status, WNOHANG) != 0)
-            return true;
-        if (now >= end)
-            return false;
+/* SIGCHLD must be blocked. Returns false if the process is still running when the time is up. */
+static bool await_end(pid_t process, pp_child *child, const pp_time_limit *limit, int *status) {
+    pp_stopwatch watch = {.awake = pp_kernel_now()};
+    bool ended = false;
+    for (uint64_t nap;
+         (nap = pp_time_limit_nap(limit, &watch, pp_kernel_now(), STDOUT_FILENO)) && !ended;) {
+        struct timespec span = pp_kernel_timespec(nap);
+        pp_kernel_call(SYS_rt_sigtimedwait, &child_signal, NULL, &span, sizeof child_signal);
+        ended = child->resting || waitpid(process, status, WNOHANG) != 0;
     }
+    child->seconds += (double)watch.total / (double)PP_SECOND;
+    return ended;
 }
 
 static void kill_and_reap(pid_t process, int *status) {
@@ -43,16 +44,16 @@ static void kill_and_reap(pid_t process, int *status) {
         continue;
 }
 
-static void stop(pid_t process, const pp_child *child, int *status) {
+static void stop(pid_t process, pp_child *child, int *status) {
     kill(process, PP_SIGNAL_TIMEOUT);
-    const _Atomic uint64_t deadline = pp_kernel_now() + PP_CHILD_GRACE * PP_SECOND;
-    if (!await_end(process, child, &deadline, status))
+    if (!await_end(process, child, &(pp_time_limit){.nanoseconds = PP_CHILD_GRACE * PP_SECOND},
+                   status))
         kill_and_reap(process, status);
 }
 
 static void watch(pid_t process, pp_child *child) {
     int status = 0;
-    bool late = !await_end(process, child, &child->deadline, &status);
+    bool late = !await_end(process, child, &child->limit, &status);
     if (late) {
         stop(process, child, &status);
         pp_child_dismiss(child);
@@ -62,6 +63,10 @@ static void watch(pid_t process, pp_child *child) {
         return;
     if (late)
         pp_finding_set(finding, PP_FINDING_TIMEOUT, "timed out, and gave no stacks when asked");
+    else if (pp_killed_from_outside(status))
+        pp_finding_set(finding, PP_FINDING_NOT_RUN,
+                       "a trial's process was killed by SIG%s from outside",
+                       sigabbrev_np(WTERMSIG(status)));
     else if (WIFSIGNALED(status))
         pp_finding_set(finding, PP_FINDING_CRASH, "killed by signal %d (%s)", WTERMSIG(status),
                        strsignal(WTERMSIG(status)));
@@ -103,6 +108,9 @@ static _Noreturn void be_child(pp_child *child, errand job, pid_t watcher) {
         if (getpid() != self)
             break;
         child->returned = 1;
+        if (!pp_restart_is_possible(&start))
+            break;
+        child->marking = 1;
         if (!pp_restart(&start))
             break;
     }
@@ -117,13 +125,14 @@ static pid_t wake(pp_child *child) {
 
 static pp_finding_kind run(pp_child *child, errand job) {
     child->returned = child->marking = child->fault_fired = 0;
+    child->seconds = 0;
     pp_finding_clear(&child->finding);
     fflush(stdout);
     uint64_t outer = 0;
     pp_kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &outer, sizeof outer);
     pid_t watcher = getpid(), process = child->resting ? wake(child) : fork();
     if (process < 0)
-        pp_finding_set(&child->finding, PP_FINDING_INCONCLUSIVE, "cannot fork a trial: %s",
+        pp_finding_set(&child->finding, PP_FINDING_NOT_RUN, "cannot start a trial's process: %s",
                        strerror(errno));
     if (process > 0) {
         child->process = process;

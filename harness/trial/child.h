@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_TRIAL_CHILD_H
 #define POOLPROOF_TRIAL_CHILD_H
 
+#include "clock/time_limit.h"
 #include "probe/finding.h"
 
 #include <stddef.h>
@@ -14,11 +15,11 @@ enum {
 
 /* What a child shares with its watcher. */
 typedef struct pp_child {
-    /* By pp_kernel_now. The child may move it forward. */
-    _Atomic uint64_t deadline;
+    pp_time_limit limit; /* the child may renew it */
+    double seconds;      /* for which its latest function ran */
     _Atomic uint32_t returned;
     _Atomic uint32_t fault_fired;
-    _Atomic uint32_t marking; /* it is copying its memory, and has yet to run the function */
+    _Atomic uint32_t marking; /* it is copying its memory, one way or the other */
     _Atomic uint32_t resting; /* it has restarted, and waits on this futex to run again */
     pid_t process;            /* of one that rests */
     pp_finding finding;
@@ -28,7 +29,7 @@ typedef struct pp_child {
 void *pp_child_share(size_t size);
 
 /* Runs `function` in a process that is attached to the finding in `child`, which must be shared
- * memory with its deadline set. Returns the finding's kind, which is NONE only if `function`
+ * memory with its limit set. Returns the finding's kind, which is NONE only if `function`
  * returned. The caller must have no other threads. */
 pp_finding_kind pp_child_run(pp_child *child, void (*function)(void *context), void *context);
 

@@ -1,95 +1,148 @@
 #include "trial/kept_findings.h"
 
+#include "probe/mix.h"
 #include "trial/fault_token.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    /* Of one kind and clause, so that there is room for a graver finding at a later point. */
-    MOST_ALIKE = 3,
     FRAMES_COMPARED = 4
 };
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    return (hash ^ value) * UINT64_C(0x100000001b3);
-}
-
-/* Counts and sizes differ from point to point, and so do the plurals that go with them. */
-static uint64_t mix_words(uint64_t hash, const char *text, size_t size) {
+static uint64_t mix_text(uint64_t hash, const char *text, size_t size) {
     for (size_t i = 0; i < size && text[i]; i++)
-        if (!isdigit((unsigned char)text[i]) && text[i] != 's')
-            hash = mix(hash, (unsigned char)text[i]);
+        hash = pp_mix(hash, (unsigned char)text[i]);
     return hash;
 }
 
-static uint64_t signature_of(const pp_finding *finding) {
-    uint64_t hash = mix_words(finding->kind, finding->clause, sizeof finding->clause);
-    for (size_t i = 0; i < sizeof finding->location && finding->location[i]; i++)
-        hash = mix(hash, (unsigned char)finding->location[i]);
-    /* A deadlock's message changes with the number of threads that had started. */
-    if (finding->kind != PP_FINDING_DEADLOCK)
-        hash = mix_words(hash, finding->message, sizeof finding->message);
-    /* A check is told apart by its location; the first stack may be the injected fault's. */
-    const pp_note *note = &finding->notes[0];
-    if (finding->kind != PP_FINDING_CHECK && finding->kind != PP_FINDING_ERROR &&
-        finding->note_count)
-        for (uint32_t i = 0; i < note->depth && i < FRAMES_COMPARED; i++)
-            hash = mix(hash, note->frames[i].offset);
+/* Numbers differ from point to point, and so do the plurals that go with them. */
+static uint64_t mix_words(uint64_t hash, const char *text, size_t size) {
+    bool in_number = false;
+    for (size_t i = 0; i < size && text[i]; i++) {
+        unsigned char letter = (unsigned char)text[i];
+        in_number = isdigit(letter) || (in_number && (isxdigit(letter) || letter == 'x'));
+        if (!in_number && letter != 's')
+            hash = pp_mix(hash, letter);
+    }
     return hash;
 }
 
-/* Returns the kept finding that this one should count towards, or `count` if it deserves its own.
- */
-static size_t find_place(const pp_tally *tally, const pp_finding *finding, uint64_t signature,
-                         bool only_repeats) {
-    size_t alike = 0, latest_alike = 0, latest_of_kind = tally->count;
-    for (size_t i = 0; i < tally->count; i++) {
-        const pp_finding *kept = &tally->outcome->findings[i];
-        if (tally->kept[i].signature == signature)
-            return i;
-        if (kept->kind != finding->kind)
+/* Every abort, failed assertion and uncaught exception passes through the same frames of these. */
+static bool is_run_time(const char *path) {
+    static const char *const names[] = {"/libc.so", "/libstdc++.so", "/libc++", "/libgcc_s.so",
+                                        "/libpoolproof-"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (memmem(path, strnlen(path, sizeof((pp_finding *)0)->modules[0]), names[i],
+                   strlen(names[i])))
+            return true;
+    return false;
+}
+
+static uint64_t mix_stack(uint64_t hash, const pp_finding *finding, const pp_note *note) {
+    for (uint32_t i = 0, told = 0; i < MIN(note->depth, PP_STACK_DEPTH) && told < FRAMES_COMPARED;
+         i++) {
+        pp_frame frame = note->frames[i];
+        if (frame.module >= PP_FINDING_MODULES || is_run_time(finding->modules[frame.module]))
             continue;
-        latest_of_kind = i;
-        if (strncmp(kept->clause, finding->clause, sizeof kept->clause) == 0) {
-            alike++;
-            latest_alike = i;
+        hash = mix_text(hash, finding->modules[frame.module], sizeof finding->modules[0]);
+        hash = pp_mix(hash, frame.offset);
+        told++;
+    }
+    return hash;
+}
+
+static uint64_t place_of(const pp_finding *finding) {
+    pp_finding_kind kind = finding->kind;
+    uint64_t hash = mix_text(kind, finding->clause, sizeof finding->clause);
+    hash = mix_text(hash, finding->location, sizeof finding->location);
+    /* A deadlock's message changes with the number of threads that had started. */
+    if (kind != PP_FINDING_DEADLOCK)
+        hash = mix_words(hash, finding->message, sizeof finding->message);
+    /* A check's first stack may be the injected fault's, and a thread that spins stands somewhere
+     * else each time. Those are told apart by their line in the scenario. */
+    bool has_stack = kind == PP_FINDING_LEAK || kind == PP_FINDING_DEADLOCK ||
+                     kind == PP_FINDING_VIOLATION || kind == PP_FINDING_CRASH;
+    return has_stack && finding->note_count ? mix_stack(hash, finding, finding->notes) : hash;
+}
+
+/* These two return the count if there is none. */
+static size_t find_kept(const pp_kept_findings *findings, uint64_t place) {
+    size_t index = 0;
+    while (index < findings->count && findings->kept[index].place != place)
+        index++;
+    return index;
+}
+
+static size_t find_kind_and_clause(const pp_kept_findings *findings, const pp_finding *finding) {
+    const pp_finding *kept = findings->outcome->findings;
+    size_t index = 0;
+    while (index < findings->count &&
+           (kept[index].kind != finding->kind ||
+            strncmp(kept[index].clause, finding->clause, sizeof kept->clause) != 0))
+        index++;
+    return index;
+}
+
+static bool is_left_out(const pp_kept_findings *findings, uint64_t place) {
+    for (size_t i = 0; i < MIN(findings->outcome->findings_left_out, PP_KEPT_PLACES); i++)
+        if (findings->left_out[i] == place)
+            return true;
+    return false;
+}
+
+static void leave_out(pp_kept_findings *findings, uint64_t place) {
+    if (!is_left_out(findings, place))
+        findings->left_out[findings->outcome->findings_left_out++ % PP_KEPT_PLACES] = place;
+}
+
+/* The status and the baseline go by kind and clause, so the first of each pair is always kept, in
+ * place of a later one of another. Returns the count if the finding is left out. */
+static size_t make_room(pp_kept_findings *findings, const pp_finding *finding, uint64_t place) {
+    if (findings->count < PP_OUTCOME_FINDINGS)
+        return findings->count++;
+    bool is_first = find_kind_and_clause(findings, finding) == findings->count;
+    for (size_t index = findings->count; is_first && index-- > 0;) {
+        if (find_kind_and_clause(findings, &findings->outcome->findings[index]) < index) {
+            leave_out(findings, findings->kept[index].place);
+            return index;
         }
     }
-    if (alike >= MOST_ALIKE)
-        return latest_alike;
-    if (tally->count == PP_OUTCOME_FINDINGS)
-        return latest_of_kind < tally->count ? latest_of_kind : tally->count - 1;
-    return only_repeats ? latest_of_kind : tally->count;
+    leave_out(findings, place);
+    return findings->count;
 }
 
-pp_finding *pp_tally_add(pp_tally *tally, const pp_finding *finding, pp_fault_point fault,
-                         bool only_repeats) {
-    uint64_t signature = signature_of(finding);
-    size_t place = find_place(tally, finding, signature, only_repeats);
-    pp_finding *kept = &tally->outcome->findings[place];
-    bool is_new = place == tally->count;
+void pp_kept_add(pp_kept_findings *findings, const pp_finding *finding, pp_fault_point fault) {
+    uint64_t place = place_of(finding);
+    size_t index = find_kept(findings, place);
     /* What also happens with no fault at all is better shown without one. */
-    if (is_new || (!fault.number && tally->kept[place].signature == signature)) {
-        pp_finding_copy(kept, finding);
-        pp_token_stamp(kept, fault);
-        tally->kept[place].signature = signature;
-        tally->kept[place].repeats = 0;
-        tally->count += is_new;
-    } else if (fault.number) {
-        tally->kept[place].repeats++;
-        tally->kept[place].last = fault;
+    if (index < findings->count && fault.number) {
+        findings->kept[index].repeats++;
+        findings->kept[index].last = fault;
+        return;
     }
-    return kept;
+    if (index == findings->count)
+        index = make_room(findings, finding, place);
+    if (index == findings->count)
+        return;
+    pp_finding_copy(&findings->outcome->findings[index], finding);
+    pp_token_stamp(&findings->outcome->findings[index], fault);
+    findings->kept[index] = (struct pp_kept_finding){.place = place};
 }
 
-void pp_tally_close(pp_tally *tally) {
-    for (size_t i = 0; i < tally->count; i++) {
-        uint64_t repeats = tally->kept[i].repeats;
-        pp_fault_point last = tally->kept[i].last;
+bool pp_kept_has_like(const pp_kept_findings *findings, const pp_finding *finding) {
+    uint64_t place = place_of(finding);
+    return find_kept(findings, place) < findings->count || is_left_out(findings, place);
+}
+
+void pp_kept_close(pp_kept_findings *findings) {
+    for (size_t i = 0; i < findings->count; i++) {
+        uint64_t repeats = findings->kept[i].repeats;
+        pp_fault_point last = findings->kept[i].last;
         if (repeats)
-            pp_finding_append(&tally->outcome->findings[i],
+            pp_finding_append(&findings->outcome->findings[i],
                               "%" PRIu64 " more fault point%s failed in a like way, the last at %s "
                               "point %" PRIu64 " (%s)",
                               repeats, repeats == 1 ? "" : "s", pp_fault_name(last.kind),

@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_TRIAL_OUTCOME_H
 #define POOLPROOF_TRIAL_OUTCOME_H
 
+#include "clock/time_limit.h"
 #include "probe/finding.h"
 
 /* As a case's `replay`, asks for a soak: one process runs the body over and over, for what shows
@@ -13,7 +14,7 @@
 #define PP_EXPLORED "x-"
 
 enum {
-    PP_OUTCOME_FINDINGS = 8,
+    PP_OUTCOME_FINDINGS = 16,
     PP_OUTCOME_SERIES = 4,
     PP_SERIES_POINTS = 32
 };
@@ -28,14 +29,18 @@ typedef struct pp_series {
 } pp_series;
 
 typedef struct pp_outcome {
-    /* When, on CLOCK_MONOTONIC in nanoseconds, the runner should send PP_SIGNAL_TIMEOUT. A case
-     * that runs its body many times moves this forward as it goes. */
-    _Atomic uint64_t deadline;
+    /* When it is spent, the worker sends PP_SIGNAL_TIMEOUT. It is renewed for each run of a body.
+     */
+    pp_time_limit limit;
     /* Set when the case has run to its end. A process that ends with neither this nor a finding has
      * not passed. */
     _Atomic uint32_t finished;
     uint32_t threads; /* the most that one schedule saw */
     uint64_t schedules, distinct_schedules, fault_points;
+    uint64_t schedules_wanted; /* set only if time ran out before that many had run */
+    uint64_t free_runs;        /* on free-running threads, in place of schedules */
+    uint64_t points_left_out;  /* at least this many, to save time */
+    uint64_t findings_left_out;
     uint32_t series_count;
     pp_series series[PP_OUTCOME_SERIES];
     /* Those in use come first. Only a sweep fills more than one. */

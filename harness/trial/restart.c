@@ -27,7 +27,11 @@ void pp_restart_mark(pp_restart_point *point) {
     CPU_ZERO(&point->affinity);
     pp_kernel_call(SYS_sched_getaffinity, 0, sizeof point->affinity, &point->affinity);
     fegetenv(&point->floating_point);
+    for (int number = 1; number < NSIG; number++)
+        pp_kernel_call(SYS_rt_sigaction, number, NULL, point->handlers[number], sizeof(uint64_t));
+    point->reader = pp_kernel_state_open();
     point->image = pp_image_take();
+    point->kernel_state = pp_kernel_state_hash(point->reader);
     point->free_descriptor = lowest_free_descriptor(point);
 }
 
@@ -47,10 +51,19 @@ static bool is_childless(void) {
     return pp_kernel_call(SYS_waitid, P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == -ECHILD;
 }
 
+bool pp_restart_is_possible(const pp_restart_point *point) {
+    return point->image && !pp_ledger_read(PP_RESOURCE_DESCRIPTOR).live &&
+           lowest_free_descriptor(point) == point->free_descriptor && is_childless() &&
+           is_only_thread(point);
+}
+
 bool pp_restart(const pp_restart_point *point) {
-    if (!point->image || pp_ledger_read(PP_RESOURCE_DESCRIPTOR).live ||
-        lowest_free_descriptor(point) != point->free_descriptor || !is_childless() ||
-        !is_only_thread(point) || !pp_image_restore(point->image))
+    if (!pp_image_restore(point->image))
+        return false;
+    for (int number = 1; number < NSIG; number++)
+        pp_kernel_call(SYS_rt_sigaction, number, point->handlers[number], NULL, sizeof(uint64_t));
+    /* A signal that is pending shows here, and must not be delivered. */
+    if (pp_kernel_state_hash(point->reader) != point->kernel_state)
         return false;
     pp_kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &point->signal_mask, NULL,
                    sizeof point->signal_mask);

@@ -1,10 +1,5 @@
 #include "trial/sweep.h"
 
-#include "probe/kernel.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-
 enum {
     /* Points at which the scheduler may prove blind before the sweep does without it. */
     SCHEDULER_CHANCES = 2,
@@ -28,17 +23,12 @@ static const double failing_seconds_allowed = 10;
 
 typedef struct sweep {
     pp_trial trial;
-    pp_tally *tally;
+    pp_kept_findings *findings;
     unsigned scheduler_chances;
-    double short_timeout; /* for trials after the first hang */
-    bool hung;
-    double seconds, failing_seconds; /* of the kind in hand; the first hang is not counted */
-    pp_finding *latest;
+    double short_timeout; /* for trials after the first hang, which may repeat it */
+    bool hung, red, stopped;
+    double seconds, failing_seconds; /* of the kind in hand; a new hang is not counted */
 } sweep;
-
-static bool is_failure(pp_finding_kind kind) {
-    return kind > PP_FINDING_INCONCLUSIVE;
-}
 
 /* Under the scheduler calls come in a fixed order, and a hang is found at once. */
 static pp_finding_kind run_point(sweep *state) {
@@ -46,36 +36,42 @@ static pp_finding_kind run_point(sweep *state) {
         pp_exploration exploration = pp_trial_exploration(&state->trial);
         pp_explore_once(&exploration);
         pp_finding_kind kind = exploration.finding->kind;
+        state->seconds += state->trial.child->seconds;
         /* A timeout there may only mean a wait that it cannot see. */
         if (kind != PP_FINDING_INCONCLUSIVE && kind != PP_FINDING_TIMEOUT)
             return kind;
         state->scheduler_chances -= kind == PP_FINDING_TIMEOUT ? state->scheduler_chances : 1;
     }
-    return pp_trial_run(&state->trial);
+    pp_finding_kind kind = pp_trial_run(&state->trial);
+    state->seconds += state->trial.child->seconds;
+    return kind;
 }
 
 /* Returns whether the fault fired. */
 static bool try_point(sweep *state, pp_fault_point point) {
-    state->trial.fault = point;
-    uint64_t start = pp_kernel_now();
+    pp_trial *trial = &state->trial;
+    const pp_finding *finding = &trial->child->finding;
+    double before = state->seconds;
+    trial->fault = point;
+    trial->timeout = state->hung ? state->short_timeout : trial->plan->timeout;
     pp_finding_kind kind = run_point(state);
-    double seconds = (double)(pp_kernel_now() - start) / (double)PP_SECOND;
-    bool fired = state->trial.child->fault_fired;
-    state->trial.outcome->fault_points += fired;
-    state->seconds += seconds;
+    bool new_hang = kind == PP_FINDING_TIMEOUT && !pp_kept_has_like(state->findings, finding);
+    /* A timeout that was cut short proves no hang of its own. */
+    if (new_hang && trial->timeout < trial->plan->timeout) {
+        trial->timeout = trial->plan->timeout;
+        kind = run_point(state);
+    }
+    bool fired = trial->child->fault_fired;
+    trial->outcome->fault_points += fired;
     /* A scenario may skip because the fault left it a smaller pool. */
     if (kind == PP_FINDING_NONE || kind == PP_FINDING_SKIP)
         return fired;
-    /* A timeout that was cut short proves no hang of its own. */
-    state->latest = pp_tally_add(state->tally, &state->trial.child->finding,
-                                 fired ? point : (pp_fault_point){0},
-                                 kind == PP_FINDING_TIMEOUT && state->hung);
-    if (kind == PP_FINDING_TIMEOUT && !state->hung) {
-        state->hung = true;
-        state->trial.timeout = state->short_timeout;
-    } else if (is_failure(kind)) {
-        state->failing_seconds += seconds;
-    }
+    pp_kept_add(state->findings, finding, fired ? point : (pp_fault_point){0});
+    state->hung |= kind == PP_FINDING_TIMEOUT;
+    state->red |= pp_finding_is_failure(kind);
+    state->stopped |= kind == PP_FINDING_NOT_RUN;
+    if (pp_finding_is_failure(kind) && !new_hang)
+        state->failing_seconds += state->seconds - before;
     return fired;
 }
 
@@ -83,40 +79,37 @@ static uint64_t next_point(const sweep *state, uint64_t number) {
     if (state->failing_seconds > failing_seconds_allowed)
         return number * 2;
     pp_profile profile = state->trial.plan->profile;
-    if (state->latest && state->seconds > budgets[profile].red_seconds)
+    if (state->red && state->seconds > budgets[profile].red_seconds)
         return number + 1 + number / budgets[profile].red_thinning;
     if (number >= budgets[profile].points || state->seconds > budgets[profile].seconds)
         return number + 1 + number / THINNING;
     return number + 1;
 }
 
-static void tell_of_gaps(const sweep *state, pp_fault_kind kind, uint64_t whole) {
-    char text[128];
-    snprintf(text, sizeof text, "to save time, the %s sweep only sampled the points after %" PRIu64,
-             pp_fault_name(kind), whole);
-    if (state->latest)
-        pp_finding_append(state->latest, "%s", text);
-    else
-        printf("poolproof: %s\n", text);
-}
-
+/* When a step that skips points goes past the last call, smaller steps find the end: the calls of
+ * teardown come last, and deserve their share. */
 static void sweep_kind(sweep *state, pp_fault_kind kind) {
     state->seconds = state->failing_seconds = 0;
-    uint64_t whole = 0, number = 1; /* no point up to `whole` has been left out */
-    for (; try_point(state, (pp_fault_point){kind, number, false});
-         number = next_point(state, number)) {
-        try_point(state, (pp_fault_point){kind, number, true});
-        whole += number == whole + 1;
+    uint64_t reached = 0, too_far = UINT64_MAX;
+    while (reached + 1 < too_far && !state->stopped) {
+        uint64_t number = reached ? next_point(state, reached) : 1;
+        if (number >= too_far)
+            number = reached + (too_far - reached) / 2;
+        if (try_point(state, (pp_fault_point){kind, number, false})) {
+            try_point(state, (pp_fault_point){kind, number, true});
+            state->trial.outcome->points_left_out += 2 * (number - reached - 1);
+            reached = number;
+        } else {
+            too_far = number;
+        }
     }
-    if (number > whole + 1)
-        tell_of_gaps(state, kind, whole);
 }
 
 bool pp_sweep_run(const pp_trial *plain, double plain_seconds, unsigned kinds, bool scheduled,
-                  pp_tally *tally) {
+                  pp_kept_findings *findings) {
     double ample = 0.25 + 10 * plain_seconds;
     sweep state = {.trial = *plain,
-                   .tally = tally,
+                   .findings = findings,
                    .scheduler_chances = scheduled ? SCHEDULER_CHANCES : 0,
                    .short_timeout = ample < plain->timeout ? ample : plain->timeout};
     for (pp_fault_kind kind = 0; kind < PP_FAULT_COUNT; kind++)

@@ -7,6 +7,6 @@
 /* Sweeps each kind that has its bit in `kinds`. `plain` is the trial without a fault, which passed
  * in `plain_seconds`. Returns whether any fault fired. */
 bool pp_sweep_run(const pp_trial *plain, double plain_seconds, unsigned kinds, bool scheduled,
-                  pp_tally *tally);
+                  pp_kept_findings *findings);
 
 #endif

@@ -18,13 +18,10 @@ enum {
 };
 
 static void renew_deadline(const pp_trial *trial, double seconds) {
-    uint64_t deadline = pp_kernel_now() + (uint64_t)(seconds * (double)PP_SECOND);
-    if (trial->child) {
-        trial->child->deadline = deadline;
-        /* The runner steps in only if this trial's own watcher does not. */
-        deadline += (PP_CHILD_GRACE + 2) * PP_SECOND;
-    }
-    trial->outcome->deadline = deadline;
+    if (trial->child)
+        pp_time_limit_renew(&trial->child->limit, seconds);
+    /* The worker steps in only if this trial's own watcher does not. */
+    pp_time_limit_renew(&trial->outcome->limit, seconds + (trial->child ? PP_CHILD_GRACE + 2 : 0));
 }
 
 static void run_body(const void *context) {
@@ -123,14 +120,13 @@ static bool run_in_series(void *context, pp_schedule *schedule) {
         return run_scheduled(trial, schedule);
     trial->schedule = schedule;
     renew_deadline(trial, trial->timeout);
-    bool restarted = child->resting;
     if (pp_child_run_and_keep(child, run_here, trial) == PP_FINDING_NONE) {
         state->credit += child->resting ? 1 : -1;
         return true;
     }
     state->credit = 0;
-    /* What an earlier schedule left in the kernel, or the mark or the restart, may be to blame. */
-    if (restarted || child->marking || child->returned) {
+    /* The copying went wrong, and not the trial. */
+    if (child->marking) {
         pp_schedule_clear_results(schedule);
         run_scheduled(trial, schedule);
     }

@@ -20,6 +20,7 @@ typedef struct pp_trial {
     pp_child *child; /* where a forked trial reports; null to run in this process */
     pp_fault_point fault;
     pp_schedule *schedule; /* null for free-running threads */
+    uint64_t jitter;       /* if not 0, seeds the delays that shake free-running threads */
     bool soak;
     double timeout; /* seconds, for each run of the body */
 } pp_trial;
@@ -32,7 +33,8 @@ pp_finding_kind pp_trial_run(const pp_trial *trial);
 pp_exploration pp_trial_exploration(pp_trial *trial);
 
 /* pp_explore for such an exploration of a trial that has a child. Schedules that pass share a
- * process where they can, but a finding always comes from a new one. */
+ * process where they can. Once one has failed, the rest each get a new one, which shows whether the
+ * failure recurs. */
 pp_exploration_summary pp_trial_explore(pp_exploration exploration);
 
 #endif

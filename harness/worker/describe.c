@@ -2,8 +2,8 @@
 
 #include "drivers/choice.h"
 #include "loader/loader.h"
-#include "worker/protocol.h"
 #include "text/name_hash.h"
+#include "worker/protocol.h"
 
 #include <dirent.h>
 #include <string.h>

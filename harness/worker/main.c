@@ -1,14 +1,13 @@
 /* poolproof-worker: the fork server. It does all that the supervisor must not, since a scenario
  * file or a backend may hang, crash or exit at any point. It holds as little as it can, because
  * every case pays for a copy of it. */
-#include "clock/seconds.h"
-#include "loader/loader.h"
 #include "contract/contract.h"
+#include "loader/loader.h"
 #include "lua/script.h"
-#include "worker/protocol.h"
-#include "worker/describe.h"
-#include "worker/watch.h"
 #include "text/name_hash.h"
+#include "worker/describe.h"
+#include "worker/protocol.h"
+#include "worker/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,7 +112,7 @@ static void load_backend_in_trial(void *state) {
 static _Noreturn void run_here(server *state, size_t index, pp_case_plan plan) {
     plan.load = state->backend_loaded ? NULL : load_backend_in_trial;
     plan.load_context = state;
-    plan.no_scheduler = state->flags & PP_FLAG_NO_SCHEDULER;
+    plan.no_explore = plan.no_scheduler = state->flags & PP_FLAG_NO_SCHEDULER;
     pp_script_run(state->script, index, plan, state->outcome);
 }
 
@@ -139,19 +138,17 @@ static _Noreturn void be_case(server *state, const pp_request *request, const ch
 
 /* Each page that this process writes between two forks costs it a fault, so all that can be is left
  * to the child. */
-static const char *run_case(server *state, const pp_request *request, const char *text,
-                            pp_reply *reply) {
-    state->outcome->deadline = (uint64_t)((pp_clock_seconds(CLOCK_MONOTONIC) + request->first_timeout) * 1e9);
+static void run_case(server *state, const pp_request *request, const char *text, pp_reply *reply) {
+    pp_time_limit_renew(&state->outcome->limit, request->first_timeout);
     pid_t child = pp_watch_fork();
     if (child < 0) {
-        static char problem[128];
-        snprintf(problem, sizeof problem, "cannot start the case's process: %s", strerror(errno));
-        return problem;
+        pp_finding_set(&state->outcome->findings[0], PP_FINDING_NOT_RUN,
+                       "cannot start the case's process: %s", strerror(errno));
+        return;
     }
     if (child == 0)
         be_case(state, request, text);
     *reply = pp_watch_wait(child, state->outcome);
-    return NULL;
 }
 
 static const char *list_cases(server *state, const char *path, FILE *payload) {
@@ -208,7 +205,7 @@ static bool answer(server *state, const pp_request *request, const char *text) {
         if (request->kind == PP_REQUEST_LOAD_AND_RUN)
             pp_script_prepare();
         if (!(problem = load_backend_early(state)))
-            problem = run_case(state, request, text, &reply);
+            run_case(state, request, text, &reply);
         break;
     default:
         return describe(state, (pp_request_kind)request->kind, text);

@@ -1,6 +1,6 @@
 #include "worker/watch.h"
 
-#include "clock/seconds.h"
+#include "probe/kernel.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -113,37 +113,34 @@ static bool has_ended(pid_t child) {
     return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
 }
 
-/* Returns the signal that came, or -1. A deadline may move either way, so naps are short. */
-static int nap(double seconds) {
-    const double longest = 0.25;
-    struct timespec time = {.tv_nsec = (long)((seconds < longest ? seconds : longest) * 1e9)};
-    return sigtimedwait(&awaited, NULL, &time);
+/* Returns false if the child is still running when the time is up, and sets `*terminated` if this
+ * process is told to end. */
+static bool await_end(pid_t child, const pp_time_limit *limit, bool *terminated) {
+    pp_stopwatch watch = {.awake = pp_kernel_now()};
+    while (!*terminated && !has_ended(child)) {
+        uint64_t nap = pp_time_limit_nap(limit, &watch, pp_kernel_now(), STDOUT_FILENO);
+        if (!nap)
+            return false;
+        struct timespec span = pp_kernel_timespec(nap);
+        *terminated = sigtimedwait(&awaited, NULL, &span) == SIGTERM;
+    }
+    return true;
 }
 
 pp_reply pp_watch_wait(pid_t child, const pp_outcome *outcome) {
-    pp_reply reply = {0};
-    double kill_at = 0;
-    int received = 0;
-    while (received != SIGTERM && !has_ended(child)) {
-        double now = pp_clock_seconds(CLOCK_MONOTONIC);
-        double left = (reply.timed_out ? kill_at : (double)outcome->deadline / 1e9) - now;
-        if (left > 0) {
-            received = nap(left);
-        } else if (reply.timed_out) {
-            break;
-        } else {
-            reply.timed_out = true;
-            kill_at = now + PP_WORKER_GRACE;
-            kill(child, PP_SIGNAL_TIMEOUT);
-            kill(child, SIGCONT);
-        }
+    bool terminated = false;
+    pp_reply reply = {.timed_out = !await_end(child, &outcome->limit, &terminated)};
+    if (reply.timed_out) {
+        kill(child, PP_SIGNAL_TIMEOUT);
+        kill(child, SIGCONT);
+        await_end(child, &(pp_time_limit){.nanoseconds = PP_WORKER_GRACE * PP_SECOND}, &terminated);
     }
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
     while (waitpid(child, &reply.wait_status, 0) < 0 && errno == EINTR)
         continue;
     end_descendants();
-    if (received == SIGTERM)
+    if (terminated)
         pp_watch_quit();
     sigprocmask(SIG_UNBLOCK, &awaited, NULL);
     return reply;

@@ -3,8 +3,8 @@
 #ifndef POOLPROOF_WORKER_WATCH_H
 #define POOLPROOF_WORKER_WATCH_H
 
-#include "worker/protocol.h"
 #include "trial/outcome.h"
+#include "worker/protocol.h"
 
 #include <sys/types.h>
 

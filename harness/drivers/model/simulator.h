@@ -3,8 +3,8 @@
 #ifndef POOLPROOF_DRIVERS_MODEL_SIMULATOR_H
 #define POOLPROOF_DRIVERS_MODEL_SIMULATOR_H
 
-#include "probe/ledger.h"
 #include "drivers/model/facts.h"
+#include "probe/ledger.h"
 
 #define PP_SIMULATOR_DEVICE_NAME "Poolproof simulated device"
 

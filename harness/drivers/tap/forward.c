@@ -1,8 +1,8 @@
 #include "drivers/tap/forward.h"
 
+#include "drivers/model/call_kind.h"
 #include "probe/fault.h"
 #include "probe/lock.h"
-#include "drivers/model/call_kind.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
 #ifndef POOLPROOF_DRIVERS_TAP_RECORD_H
 #define POOLPROOF_DRIVERS_TAP_RECORD_H
 
+#include "drivers/model/facts.h"
 #include "probe/ledger.h"
 #include "probe/owner.h"
-#include "drivers/model/facts.h"
 
 /* Records an object that `caller` has made, and gives it an id. `parent` is the handle of the
  * object that it dies with, or 0. One made by the harness is not charged. */

@@ -1,4 +1,4 @@
-set(always c11.c real.c signals.c threads.c)
+set(always c11.c machine_fault.c real.c signals.c threads.c)
 target_sources(poolproof-probe PRIVATE ${always})
 # C11's threads are built on these, and must pass through a sanitizer's versions like any others.
 foreach(name pthread_create pthread_join pthread_detach)

@@ -9,6 +9,7 @@
 #include "probe/interpose/real.h"
 #include "probe/ledger.h"
 #include "probe/lock.h"
+#include "probe/interpose/machine_fault.h"
 #include "probe/owner.h"
 #include "probe/scheduler/lifecycle.h"
 
@@ -165,6 +166,8 @@ PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
     pp_owner_swap(PP_OWNER_HARNESS);
     int error = PP_REAL(pthread_create)(handle, attributes, run, thread);
     pp_owner_swap(owner);
+    if (error == EAGAIN)
+        pp_machine_refused(PP_RESOURCE_THREAD, 0);
     /* A free-running thread may already have freed the memory that `handle` points to. */
     if (!error && !thread->handle) {
         pthread_t none = 0;

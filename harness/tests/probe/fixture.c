@@ -26,13 +26,15 @@ static void enter_backend(void *context) {
 
 static void supervise(pid_t process, const pp_outcome *outcome) {
     bool asked = false;
+    pp_stopwatch watch = {.awake = pp_kernel_now()};
     siginfo_t ended = {0};
     while (waitid(P_PID, (id_t)process, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
            !ended.si_pid) {
-        uint64_t deadline = outcome->deadline, now = pp_kernel_now();
-        if (deadline && now > deadline && !asked)
+        bool late = outcome->limit.renewals &&
+                    !pp_time_limit_nap(&outcome->limit, &watch, pp_kernel_now(), -1);
+        if (late && !asked)
             asked = kill(process, PP_SIGNAL_TIMEOUT) == 0;
-        if (deadline && now > deadline + 10 * PP_SECOND)
+        if (late && watch.used > outcome->limit.nanoseconds + 10 * PP_SECOND)
             kill(process, SIGKILL);
         pp_kernel_sleep(PP_MILLISECOND / 2);
     }

@@ -13,8 +13,11 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -99,18 +102,74 @@ PP_TEST(the_signal_mask_the_affinity_and_the_rounding_go_back) {
     CU_ASSERT_EQUAL(tally->processes, PLAIN_RUN + 1);
 }
 
-static void change_umask(void) {
-    count_run();
-    if (umask(0707) == 0707)
-        fail_check("an earlier run's umask");
+/* Each changes something that the kernel holds, and says whether an earlier run had. */
+static bool change_umask(void) {
+    return umask(0707) == 0707;
 }
 
-PP_TEST(what_a_restart_cannot_undo_raises_no_alarm) {
-    const pp_outcome *outcome = explore(change_umask);
-    CU_ASSERT(passes(outcome));
-    CU_ASSERT_EQUAL(outcome->schedules, SCHEDULES);
-    /* Only the one schedule that met it ran twice. */
-    CU_ASSERT_EQUAL(tally->runs, PLAIN_RUN + SCHEDULES + 1);
+static bool change_handler(void) {
+    return signal(SIGUSR2, SIG_IGN) == SIG_IGN;
+}
+
+static bool change_limit(void) {
+    struct rlimit before, after;
+    getrlimit(RLIMIT_NOFILE, &before);
+    after = (struct rlimit){333, before.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &after) != 0 || before.rlim_cur == after.rlim_cur;
+}
+
+static bool change_folder(void) {
+    return access("self/status", F_OK) == 0 || chdir("/proc") != 0;
+}
+
+static bool change_timer(void) {
+    struct itimerval before, after = {.it_value.tv_sec = 1000};
+    return setitimer(ITIMER_VIRTUAL, &after, &before) != 0 || before.it_value.tv_sec;
+}
+
+static bool leave_signal(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    sigpending(&set);
+    return sigismember(&set, SIGUSR1) || raise(SIGUSR1) != 0;
+}
+
+static bool change_protection(void) {
+    static _Alignas(65536) const char constant[65536] = {1};
+    volatile char *byte = hide((void *)constant);
+    return mprotect((void *)byte, 1, PROT_READ | PROT_WRITE) != 0 || (*byte)++ != 1;
+}
+
+static bool (*change_kernel_state)(void);
+
+static void meet_kernel_state(void) {
+    count_run();
+    if (change_kernel_state())
+        fail_check("an earlier run's state");
+}
+
+PP_TEST(no_schedule_meets_what_an_earlier_one_left_in_the_kernel) {
+    bool (*const changes[])(void) = {change_umask, change_handler, change_limit,     change_folder,
+                                     change_timer, leave_signal,   change_protection};
+    for (size_t i = 0; i < sizeof changes / sizeof changes[0]; i++) {
+        change_kernel_state = changes[i];
+        CU_ASSERT(passes(explore(meet_kernel_state)));
+        CU_ASSERT_EQUAL(tally->runs, PLAIN_RUN + SCHEDULES);
+    }
+}
+
+static void fail_once(void) {
+    count_run();
+    if (tally->runs == 10)
+        fail_check("the tenth run");
+}
+
+PP_TEST(a_failure_that_does_not_recur_is_reported_as_that) {
+    const pp_finding *finding = explore(fail_once)->findings;
+    CU_ASSERT_FATAL(is_finding(finding, PP_FINDING_CHECK, "the tenth run"));
+    CU_ASSERT(strstr(finding->notes[finding->note_count - 1].text, "did not") != NULL);
 }
 
 static void fail_rarely(void) {
@@ -229,7 +288,7 @@ static _Noreturn void watch_until_killed(void) {
     doomed_watcher = getpid();
     pthread_atfork(NULL, NULL, outlive_watcher);
     pp_child *child = pp_child_share(sizeof *child);
-    child->deadline = pp_kernel_now() + PATIENCE * PP_SECOND;
+    pp_time_limit_renew(&child->limit, PATIENCE);
     pp_child_run_and_keep(child, return_at_once, NULL);
     _exit(EXIT_FAILURE);
 }

@@ -1,8 +1,8 @@
 /* Replay tokens, and the schedules inside them, give back what went in. */
 #include "explore/schedule_token.h"
 #include "property.h"
-#include "worker/protocol.h"
 #include "runner/replay_token.h"
+#include "worker/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>

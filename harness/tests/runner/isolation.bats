@@ -112,8 +112,8 @@ pp.scenario("x", { run = function()
 end })
 pp.scenario("y", { run = function() end })
 END
-    run -1 poolproof run a.lua -j1 --out out
-    same "$(statuses)" $'a/x crash\na/y pass'
+    run -3 poolproof run a.lua -j1 --out out
+    same "$(statuses)" $'a/x not-run\na/y pass'
 }
 
 @test "a file that does not load costs only itself" {
@@ -130,8 +130,11 @@ END
 @test "a file that crashes or hangs as it loads costs only itself" {
     costs_only_itself SIGSEGV <<<'print("last words") os.execute("kill -SEGV $PPID")'
     says "last words"
-    costs_only_itself SIGKILL <<<'os.execute("kill -KILL $PPID")'
     costs_only_itself "did not finish loading" --timeout 1 <<<'while true do end'
+    scenario b.lua <<<'os.execute("kill -KILL $PPID")'
+    run -3 poolproof run a.lua b.lua c.lua -j1 --repeat 2 --out out
+    same "$(statuses | uniq)" $'a/case[n=1] pass\nb/(load) not-run\nc/case[n=1] pass'
+    says SIGKILL
 }
 
 @test "a file that changes under the run is an error, and never runs the wrong case" {

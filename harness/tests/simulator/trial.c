@@ -26,7 +26,7 @@ static void run(void *use) {
 
 bool ends_as_expected(void (*use)(void), const char *text) {
     pp_child *child = pp_child_share(sizeof *child);
-    child->deadline = pp_kernel_now() + PATIENCE * UINT64_C(1000000000);
+    pp_time_limit_renew(&child->limit, PATIENCE);
     fflush(NULL);
     pp_finding_kind kind = pp_child_run(child, run, (void *)use);
     const pp_finding *finding = &child->finding;

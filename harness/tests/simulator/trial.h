@@ -2,8 +2,8 @@
 #ifndef POOLPROOF_TESTS_SIMULATOR_TRIAL_H
 #define POOLPROOF_TESTS_SIMULATOR_TRIAL_H
 
-#include "probe/owner.h"
 #include "drivers/model/simulator.h"
+#include "probe/owner.h"
 #include "unit.h"
 
 #include <pthread.h>

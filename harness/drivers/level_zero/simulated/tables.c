@@ -1,7 +1,7 @@
 /* The dispatch tables that the loader asks for. A function that no other file defines says so. This
  * file gives them all one type, so it cannot include ze_api.h. */
-#include "level_zero_version.h"
 #include "drivers/model/call.h"
+#include "level_zero_version.h"
 
 #include <stdint.h>
 #include <stdio.h>
