@@ -3,8 +3,9 @@ add_library(pp-lua OBJECT
   # State: what a run, a Lua state, a handle and an error are.
   current_run.c extension.c fields.c backend_error.c state.c handle.c key_order.c show.c
   # Mechanism: failing, calling the backend, declaring cases and crossing threads.
-  failure.c backend_call.c handle_life.c handle_value.c capability.c context.c matrix.c
-  declaration.c coroutine.c source_file.c state_pool.c parcel.c lost_writes.c body.c waitable.c
+  failure.c written_arguments.c finalizers.c backend_call.c handle_life.c handle_value.c
+  capability.c context.c matrix.c declaration.c coroutine.c source_file.c state_pool.c
+  parcel.c lost_writes.c body.c waitable.c
   # Policy: the methods of `t`, and the running of a file.
   checks.c spawn.c synchronizers.c index_tally.c recorder.c burn_and_steps.c resource_counts.c
   script.c)

@@ -4,6 +4,7 @@
 
 #include "lua/failure.h"
 #include "lua/fields.h"
+#include "lua/finalizers.h"
 #include "lua/handle_life.h"
 #include "lua/handle_value.h"
 #include "lua/lost_writes.h"
@@ -53,12 +54,16 @@ static int verify(lua_State *L) {
     return 0;
 }
 
-static int verify_and_drop(lua_State *L) {
+/* The libraries take longer than all the rest, so they wait until another thread could look. */
+static int verify_with_libraries(lua_State *L) {
     verify(L);
-    /* Only here, since it takes longer than all the rest and few functions need it. */
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &copy_key);
-    lua_rawgeti(L, -1, OBJECTS);
-    pp_snapshot_verify_libraries(L, lua_gettop(L));
+    pp_snapshot_verify_libraries(L, lua_absindex(L, -2));
+    return 0;
+}
+
+static int verify_and_drop(lua_State *L) {
+    pp_finalizers_collect(L);
+    verify_with_libraries(L);
     lua_pushnil(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &copy_key);
     return 0;
@@ -119,7 +124,10 @@ static int call_copy(lua_State *L) {
         invocation->take(L, lua_gettop(L) - base, invocation->context);
     lua_settop(L, 0);
     /* Comparing after every call would cost a loop the size of its upvalues for each index. */
-    return request->fresh ? verify(L) : 0;
+    if (!request->fresh)
+        return 0;
+    /* With no host it may be one of several steps, of which the next wakes a thread. */
+    return invocation->host ? verify(L) : verify_with_libraries(L);
 }
 
 uint64_t pp_thread_number(void) {
@@ -150,11 +158,8 @@ static void run_native(pp_handle *body, const pp_invocation *invocation) {
     static _Thread_local unsigned depth;
     unsigned outer = depth;
     depth = invocation->host ? 0 : outer + 1;
-    if (depth > DEEPEST_WRAPPING) {
-        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL,
-                         "t:steps and t:recorder are nested more than 1000 deep");
-        pp_failure_end(NULL);
-    }
+    if (depth > DEEPEST_WRAPPING)
+        pp_slip(NULL, "t:steps and t:recorder are nested more than 1000 deep");
     body->type->run(body, invocation->index);
     depth = outer;
 }
@@ -187,7 +192,7 @@ bool pp_body_finish(pp_handle *body) {
 static void verify_on(uint64_t occasion, uint64_t always_until) {
     bool due = occasion <= always_until || (occasion & (occasion - 1)) == 0;
     if (due && current_copy && lua_checkstack(current_copy, 3))
-        pp_failure_protect(current_copy, verify, NULL);
+        pp_failure_protect(current_copy, verify_with_libraries, NULL);
 }
 
 void pp_body_verify_current(void) {

@@ -38,7 +38,7 @@ static int run_here(lua_State *L) {
 }
 
 static const pp_handle_type burner_type = {
-    .name = "burner", .methods = (const luaL_Reg[]){{"run", run_here}, {0}}, .run = burn};
+    .name = "burner", .methods = PP_METHODS({"run", run_here, 0}), .run = burn};
 static const pp_handle_type steps_type = {.name = "list of steps", .run = run_steps};
 
 static int new_burner(lua_State *L) {
@@ -56,6 +56,5 @@ static int new_steps(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"burn", new_burner}, {"steps", new_steps}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"burn", new_burner, 1},
+                                       {"steps", new_steps, PP_ANY_NUMBER}))

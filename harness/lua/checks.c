@@ -4,6 +4,7 @@
 #include "lua/binding.h"
 #include "lua/key_order.h"
 #include "lua/show.h"
+#include "lua/written_arguments.h"
 
 #include <math.h>
 
@@ -22,11 +23,25 @@ static _Noreturn void fail(lua_State *L, int note, const char *text) {
     pp_failure_end(L);
 }
 
-/* Checks that `count` arguments follow `t`, and makes room for the note after them. */
+/* An error object counts as text, so that a check can pass on what t:try returned. */
+static bool is_note(lua_State *L, int index) {
+    if (!lua_istable(L, index))
+        return lua_isnil(L, index) || lua_type(L, index) == LUA_TSTRING;
+    if (luaL_getmetafield(L, index, "__tostring") == LUA_TNIL)
+        return false;
+    lua_pop(L, 1);
+    return true;
+}
+
+/* Checks that `count` arguments follow `t`, and returns the index of the note after them. */
 static int take_arguments(lua_State *L, int count) {
-    luaL_checkany(L, SELF + count);
-    lua_settop(L, SELF + count + 1);
-    return SELF + count + 1;
+    int note = SELF + count + 1;
+    luaL_checkany(L, note - 1);
+    lua_settop(L, note);
+    if (!is_note(L, note) && note <= pp_arguments_written(L))
+        pp_slip(L, "argument %d of this check is its note, which must be text, not %s%s", count + 1,
+                pp_show_value(L, note), count == 1 ? "; to compare two values, use t:equal" : "");
+    return note;
 }
 
 static const char *expected_but_got(lua_State *L, const char *relation, int actual, int expected) {
@@ -134,6 +149,8 @@ static int near(lua_State *L) {
 
 static int check(lua_State *L) {
     int note = take_arguments(L, 1);
+    if (pp_handle_is_method(L, ACTUAL))
+        pp_slip(L, "the condition is a method, so it always holds: call it with ':' and '()'");
     if (!lua_toboolean(L, ACTUAL))
         fail(L, note, lua_isnil(L, note) ? "the condition does not hold" : "");
     return 0;
@@ -174,6 +191,7 @@ static unsigned read_statuses(lua_State *L, int index) {
     const char *const *errors = pp_status_names + 1;
     if (!lua_istable(L, index))
         return 1U << pp_check_choice(L, index, "status", errors);
+    luaL_argcheck(L, pp_list_length(L, index) > 0, index, "not a list of statuses");
     unsigned statuses = 0;
     for (lua_Integer i = 1; lua_rawgeti(L, index, i) != LUA_TNIL; i++, lua_pop(L, 1))
         statuses |= 1U << pp_check_choice(L, -1, "status", errors);
@@ -198,12 +216,8 @@ static int fails(lua_State *L) {
          lua_pushfstring(L, "expected the error %s, but %s", pp_show_value(L, 2), outcome));
 }
 
-static const luaL_Reg methods[] = {
-    {"equal", equal},     {"not_equal", not_equal},
-    {"at_most", at_most}, {"at_least", at_least},
-    {"near", near},       {"check", check},
-    {"fail", fail_now},   {"try", try},
-    {"fails", fails},     {0},
-};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"equal", equal, 3}, {"not_equal", not_equal, 3},
+                                       {"at_most", at_most, 3}, {"at_least", at_least, 3},
+                                       {"near", near, 4}, {"check", check, 2},
+                                       {"fail", fail_now, 1}, {"try", try, PP_ANY_NUMBER},
+                                       {"fails", fails, PP_ANY_NUMBER}))

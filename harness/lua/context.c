@@ -21,14 +21,14 @@ typedef struct context {
 
 static pp_handle_type context_type = {.name = "test context"};
 
-static const luaL_Reg *gather_methods(lua_State *L) {
+static const pp_method *gather_methods(lua_State *L) {
     size_t count = 0;
     for (const pp_extension *each = pp_extensions(); each; each = each->next)
-        for (const luaL_Reg *method = each->methods; method && method->name; method++)
+        for (const pp_method *method = each->methods; method && method->name; method++)
             count++;
-    luaL_Reg *methods = pp_handle_memory(L, count + 1, sizeof *methods), *slot = methods;
+    pp_method *methods = pp_handle_memory(L, count + 1, sizeof *methods), *slot = methods;
     for (const pp_extension *each = pp_extensions(); each; each = each->next)
-        for (const luaL_Reg *method = each->methods; method && method->name; method++)
+        for (const pp_method *method = each->methods; method && method->name; method++)
             *slot++ = *method;
     return methods;
 }
@@ -103,15 +103,6 @@ static int now(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {
-    {"clause", charge_to_clause},
-    {"has", has},
-    {"need", need},
-    {"bound", bound},
-    {"skip", skip},
-    {"size", size},
-    {"now", now},
-    {0},
-};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"clause", charge_to_clause, 1}, {"has", has, 1},
+                                       {"need", need, 1}, {"bound", bound, 1}, {"skip", skip, 1},
+                                       {"size", size, 1}, {"now", now, 0}))

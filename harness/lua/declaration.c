@@ -7,6 +7,7 @@
 #include "lua/fields.h"
 #include "lua/matrix.h"
 #include "lua/show.h"
+#include "lua/written_arguments.h"
 #include "probe/fault.h"
 
 #include <string.h>
@@ -204,10 +205,11 @@ static void read_fields(lua_State *L, pp_scenario *scenario) {
 int pp_declare_scenario(lua_State *L) {
     if (lua_type(L, NAME) != LUA_TSTRING || !lua_istable(L, FIELDS))
         pp_raise(L, "pp.scenario takes a name and a table of fields");
+    pp_arguments_limit(L, "scenario", false, FIELDS);
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &cases_key) == LUA_TNIL)
         pp_raise(L, "pp.scenario can be called only while the file loads");
     size_t cases = (size_t)lua_tointeger(L, -1);
-    lua_settop(L, FIELDS);
+    lua_pop(L, 1);
     lua_rawgetp(L, LUA_REGISTRYINDEX, &scenarios_key);
     pp_scenario *scenario = lua_newuserdatauv(L, sizeof *scenario, KEPT_VALUE);
     *scenario = (pp_scenario){.first_case = cases};

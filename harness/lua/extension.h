@@ -2,12 +2,12 @@
 #ifndef POOLPROOF_LUA_EXTENSION_H
 #define POOLPROOF_LUA_EXTENSION_H
 
-#include <lauxlib.h>
+#include "lua/handle.h"
 
 /* Every member is optional. */
 typedef struct pp_extension {
     /* Become methods of `t`, which is their first argument and has been checked. */
-    const luaL_Reg *methods;
+    const pp_method *methods;
     /* Capabilities of the machine rather than the backend, ending with null. `lacks` returns null
      * if one holds, or why it does not; it is asked only by cases that need the capability. */
     const char *const *capabilities;
@@ -25,10 +25,10 @@ void pp_extension_register(pp_extension *extension);
 /* The first of all extensions. */
 const pp_extension *pp_extensions(void);
 
-/* At file scope, once a file: PP_LUA_EXTENSION(.methods = methods) */
+/* At file scope, once a file: PP_LUA_EXTENSION(.methods = PP_METHODS({"name", function, 0})) */
 #define PP_LUA_EXTENSION(...)                                                                      \
+    static pp_extension extension = {__VA_ARGS__};                                                 \
     __attribute__((constructor)) static void register_extension(void) {                            \
-        static pp_extension extension = {__VA_ARGS__};                                             \
         pp_extension_register(&extension);                                                         \
     }
 

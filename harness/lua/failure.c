@@ -1,6 +1,7 @@
 #include "lua/failure.h"
 
 #include "lua/backend_error.h"
+#include "lua/current_run.h"
 #include "lua/show.h"
 #include "lua/state.h"
 #include "probe/owner.h"
@@ -75,6 +76,18 @@ void pp_skip(const char *format, ...) {
     va_end(arguments);
     pp_failure_begin(NULL, PP_FINDING_SKIP, NULL, message);
     pp_finding_end();
+}
+
+void pp_slip(lua_State *L, const char *format, ...) {
+    message_buffer message;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (L && !pp_current_run.outcome)
+        luaL_error(L, "%s", message);
+    pp_failure_begin(L, PP_FINDING_ERROR, NULL, message);
+    pp_failure_end(L);
 }
 
 bool pp_failure_on_purpose(lua_State *L, lua_State *thread, int level) {

@@ -14,6 +14,11 @@ _Noreturn void pp_fail(const char *clause, const char *format, ...)
 /* Ends the case as skipped. */
 _Noreturn void pp_skip(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Ends the case as an error: the scenario is broken in a way that pcall must not turn into a pass.
+ * While the file first loads there is no case, and it raises the error in `L`. Within a case `L`
+ * may be null. */
+_Noreturn void pp_slip(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Begins a finding at the line that `L` is running; the caller may add notes and must end it with
  * pp_failure_end. A null `L` stands for the state that this thread is running, if any. */
 void pp_failure_begin(lua_State *L, pp_finding_kind kind, const char *clause, const char *message);

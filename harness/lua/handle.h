@@ -6,10 +6,23 @@
 #include "probe/owner.h"
 
 #include <lauxlib.h>
+#include <limits.h>
 #include <poolproof/backend.h>
 #include <stdatomic.h>
 
 typedef struct pp_handle pp_handle;
+
+#define PP_ANY_NUMBER INT_MAX
+
+/* `func` is called with a handle of the right type first, and no more than `arguments` after it. */
+typedef struct pp_method {
+    const char *name;
+    lua_CFunction func;
+    int arguments;
+} pp_method;
+
+/* A list of methods, for use at file scope. */
+#define PP_METHODS(...) ((const pp_method[]){__VA_ARGS__, {0}})
 
 /* What a run leaves open is closed stage by stage, and within a stage newest first. */
 typedef enum pp_close_stage {
@@ -20,7 +33,7 @@ typedef enum pp_close_stage {
 
 typedef struct pp_handle_type {
     const char *name; /* for messages: "thread pool" */
-    const luaL_Reg *methods;
+    const pp_method *methods;
     pp_owner owner; /* on whose behalf PP_CALL enters the backend */
     /* Gives the object back, through PP_CALL_AS; raises no Lua error. After an error status the
      * handle is open again. A type that has this gets `close` and `<close>`. */

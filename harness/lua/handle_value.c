@@ -2,6 +2,7 @@
 
 #include "lua/fields.h"
 #include "lua/handle_life.h"
+#include "lua/written_arguments.h"
 #include "text/suggest.h"
 
 #include <string.h>
@@ -15,6 +16,8 @@ static int close_handle(lua_State *L) {
     return 0;
 }
 
+static const pp_method close_method = {"close", close_handle, 0};
+
 /* No address, so that output is the same on every run. */
 static int name_handle(lua_State *L) {
     const pp_handle *handle = pp_handle_check(L, 1, NULL);
@@ -22,22 +25,23 @@ static int name_handle(lua_State *L) {
     return 1;
 }
 
-/* Upvalues: the method and the type. */
+/* Upvalues: the type and the method. */
 static int call_method(lua_State *L) {
-    pp_handle_check(L, 1, lua_touserdata(L, lua_upvalueindex(2)));
-    return lua_tocfunction(L, lua_upvalueindex(1))(L);
+    const pp_method *method = lua_touserdata(L, lua_upvalueindex(2));
+    pp_handle_check(L, 1, lua_touserdata(L, lua_upvalueindex(1)));
+    pp_arguments_limit(L, method->name, true, method->arguments);
+    return method->func(L);
 }
 
-static void push_typed(lua_State *L, lua_CFunction function, const pp_handle_type *type) {
-    lua_pushlightuserdata(L, (void *)type);
-    lua_pushcclosure(L, function, 1);
+bool pp_handle_is_method(lua_State *L, int index) {
+    return lua_tocfunction(L, index) == call_method;
 }
 
 static _Noreturn void refuse_method(lua_State *L, const pp_handle_type *type, const char *name) {
     pp_suggestion suggestion = {.wrong = name};
     if (type->close)
         pp_suggestion_offer(&suggestion, "close");
-    for (const luaL_Reg *method = type->methods; method && method->name; method++)
+    for (const pp_method *method = type->methods; method && method->name; method++)
         pp_suggestion_offer(&suggestion, method->name);
     pp_raise_unknown(L, lua_pushfstring(L, "%s method", type->name), name, suggestion.nearest);
 }
@@ -48,18 +52,17 @@ static int find_method(lua_State *L) {
     const pp_handle_type *type = lua_touserdata(L, lua_upvalueindex(1));
     luaL_checktype(L, 1, LUA_TTABLE);
     const char *name = luaL_tolstring(L, 2, NULL);
-    const luaL_Reg *method = type->methods;
+    const pp_method *method = type->methods;
     while (method && method->name && strcmp(method->name, name) != 0)
         method++;
-    if (method && method->name) {
-        lua_pushcfunction(L, method->func);
-        lua_pushlightuserdata(L, (void *)type);
-        lua_pushcclosure(L, call_method, 2);
-    } else if (type->close && strcmp(name, "close") == 0) {
-        push_typed(L, close_handle, type);
-    } else {
-        refuse_method(L, type, name);
+    if (!method || !method->name) {
+        if (!type->close || strcmp(name, "close") != 0)
+            refuse_method(L, type, name);
+        method = &close_method;
     }
+    lua_pushlightuserdata(L, (void *)type);
+    lua_pushlightuserdata(L, (void *)method);
+    lua_pushcclosure(L, call_method, 2);
     lua_pushvalue(L, 2);
     lua_pushvalue(L, -2);
     lua_rawset(L, 1);
@@ -69,7 +72,8 @@ static int find_method(lua_State *L) {
 static void push_methods(lua_State *L, const pp_handle_type *type) {
     lua_newtable(L);
     lua_createtable(L, 0, 1);
-    push_typed(L, find_method, type);
+    lua_pushlightuserdata(L, (void *)type);
+    lua_pushcclosure(L, find_method, 1);
     lua_setfield(L, -2, "__index");
     lua_setmetatable(L, -2);
 }
@@ -86,7 +90,8 @@ static void push_metatable(lua_State *L, const pp_handle_type *type) {
     push_methods(L, type);
     lua_setfield(L, -2, "__index");
     if (type->close) {
-        push_typed(L, close_handle, type);
+        lua_pushlightuserdata(L, (void *)type);
+        lua_pushcclosure(L, close_handle, 1);
         lua_setfield(L, -2, "__close");
     }
     lua_pushvalue(L, -1);

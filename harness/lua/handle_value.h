@@ -11,4 +11,7 @@ void *pp_handle_new(lua_State *L, const pp_handle_type *type, size_t size);
 /* Pushes `handle` in any thread's state. */
 void pp_handle_push(lua_State *L, pp_handle *handle);
 
+/* Whether the value at `index` is a method of some handle. */
+bool pp_handle_is_method(lua_State *L, int index);
+
 #endif

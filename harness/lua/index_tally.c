@@ -68,7 +68,7 @@ static void visit(pp_handle *handle, uint64_t index) {
 
 static const pp_handle_type tally_type = {
     .name = "tally",
-    .methods = (const luaL_Reg[]){{"add", add}, {"get", get}, {"expect", expect}, {0}},
+    .methods = PP_METHODS({"add", add, 2}, {"get", get, 1}, {"expect", expect, 2}),
     .run = visit,
 };
 
@@ -80,6 +80,4 @@ static int new_tally(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"tally", new_tally}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"tally", new_tally, 1}))

@@ -302,6 +302,26 @@ static void push_value(unpacker *self, item value) {
     }
 }
 
+/* Pops the metatable. An object is finalized once, by the state that made it, so Lua must not see
+ * a __gc as the copy gets it. */
+static void set_metatable_of_copy(lua_State *L) {
+    int metatable = lua_gettop(L);
+    lua_pushliteral(L, "__gc");
+    bool finalizes = lua_istable(L, metatable) && lua_rawget(L, metatable) != LUA_TNIL;
+    if (finalizes) {
+        lua_pushnil(L);
+        lua_setfield(L, metatable, "__gc");
+    }
+    lua_pushvalue(L, metatable);
+    lua_setmetatable(L, metatable - 1);
+    if (finalizes) {
+        lua_pushliteral(L, "__gc");
+        lua_insert(L, -2);
+        lua_rawset(L, metatable);
+    }
+    lua_settop(L, metatable - 1);
+}
+
 static void fill_table(unpacker *self) {
     for (item key = take(self); key.tag != NIL; key = take(self)) {
         push_value(self, key);
@@ -309,7 +329,7 @@ static void fill_table(unpacker *self) {
         lua_rawset(self->L, -3);
     }
     push_value(self, take(self));
-    lua_setmetatable(self->L, -2);
+    set_metatable_of_copy(self->L);
 }
 
 static void fill_upvalues(unpacker *self) {

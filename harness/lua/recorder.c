@@ -112,7 +112,7 @@ static int peak(lua_State *L) {
 
 static const pp_handle_type recorder_type = {
     .name = "recorder",
-    .methods = (const luaL_Reg[]){{"threads", threads}, {"peak", peak}, {0}},
+    .methods = PP_METHODS({"threads", threads, 0}, {"peak", peak, 0}),
     .run = record,
 };
 
@@ -129,6 +129,5 @@ static int this_thread(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"recorder", new_recorder}, {"this_thread", this_thread}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"recorder", new_recorder, 1},
+                                       {"this_thread", this_thread, 0}))

@@ -113,9 +113,8 @@ static const char *lacks(const char *capability) {
     return pp_ledger_counts(PP_RESOURCE_BLOCK) ? NULL : "it is off in sanitizer builds";
 }
 
-static const luaL_Reg methods[] = {
-    {"live", live}, {"peak", peak}, {"made", made}, {"plateau", plateau}, {0}};
 static const char *const capabilities[] = {"heap_ledger", NULL};
 
-PP_LUA_EXTENSION(.methods = methods, .capabilities = capabilities, .lacks = lacks,
-                 .begin = pp_ledger_reset_peaks)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"live", live, 1}, {"peak", peak, 1}, {"made", made, 1},
+                                       {"plateau", plateau, 4}),
+                 .capabilities = capabilities, .lacks = lacks, .begin = pp_ledger_reset_peaks)

@@ -2,6 +2,7 @@
 
 #include "contract/component.h"
 #include "lua/binding.h"
+#include "lua/finalizers.h"
 #include "lua/matrix.h"
 #include "lua/show.h"
 #include "lua/source_file.h"
@@ -35,6 +36,7 @@ static int load(lua_State *L) {
     pp_declarations_open(L);
     pp_source_load(L, script->path);
     lua_call(L, 0, 0);
+    pp_finalizers_collect(L);
     script->case_count = pp_declarations_close(L);
     if (script->case_count == 0)
         pp_raise(L, "%s declares no scenario: call pp.scenario(name, { run = function(t) end })",
@@ -92,7 +94,7 @@ pp_script *pp_script_load(const char *path, const pp_script_settings *settings, 
 }
 
 void pp_script_free(pp_script *script) {
-    pp_state_free(script->L);
+    pp_finalizers_close_quietly(script->L);
     free(script->folder);
     free(script);
 }
@@ -161,6 +163,10 @@ static int call_scenario(lua_State *L) {
     pp_context_push(L);
     lua_insert(L, -2);
     lua_call(L, 2, 0);
+    return 0;
+}
+
+static int close_handles(lua_State *L) {
     pp_handle_close_all(L);
     return 0;
 }
@@ -188,6 +194,12 @@ static void run_body(void *context) {
         if (extension->begin)
             extension->begin();
     pp_failure_protect(script->L, call_scenario, script);
+    /* The finalizers that are left run now, while the handles that they may use are open. */
+    if (pp_finalizers_used(script->L)) {
+        pp_state_free(script->L);
+        script->L = pp_state_borrow();
+    }
+    pp_failure_protect(script->L, close_handles, NULL);
     for (const pp_extension *extension = pp_extensions(); extension; extension = extension->next)
         if (extension->end)
             extension->end();

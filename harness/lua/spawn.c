@@ -1,6 +1,7 @@
 /* t:spawn: a real thread of the scenario's own. */
 #include "lua/binding.h"
 #include "lua/parcel.h"
+#include "lua/written_arguments.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -26,10 +27,8 @@ static void *run_thread(void *context) {
 
 static pp_backend_status close_thread(pp_handle *handle) {
     thread *self = (thread *)handle;
-    if (pthread_join(self->id, NULL) != 0) {
-        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "a thread cannot join itself");
-        pp_failure_end(NULL);
-    }
+    if (pthread_join(self->id, NULL) != 0)
+        pp_slip(NULL, "a thread cannot join itself");
     atomic_store(&self->joined, true);
     return PP_BACKEND_OK;
 }
@@ -44,12 +43,14 @@ static int join(lua_State *L) {
 
 static const pp_handle_type thread_type = {
     .name = "thread",
-    .methods = (const luaL_Reg[]){{"join", join}, {0}},
+    .methods = PP_METHODS({"join", join, 0}),
     .close = close_thread,
     .stage = PP_CLOSE_THREADS,
 };
 
 static int spawn(lua_State *L) {
+    if (pp_handle_test(L, 2, NULL)) /* a native body takes no arguments */
+        pp_arguments_limit(L, "spawn", true, 1);
     pp_handle *body = pp_body_bind(L, 2, lua_gettop(L) - 2);
     thread *self = pp_handle_new(L, &thread_type, sizeof *self);
     self->body = body;
@@ -60,6 +61,4 @@ static int spawn(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"spawn", spawn}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"spawn", spawn, PP_ANY_NUMBER}))

@@ -85,6 +85,10 @@ static uint64_t identify(lua_State *L, int index) {
 /* Sums up the table on top of the stack, which costs far less than keeping a copy to compare. */
 static uint64_t digest(lua_State *L) {
     uint64_t sum = 0;
+    if (lua_getmetatable(L, -1)) {
+        sum = identify(L, -1);
+        lua_pop(L, 1);
+    }
     for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
         sum += pp_mix(identify(L, -2), identify(L, -1));
     return sum;

@@ -1,15 +1,15 @@
 #include "lua/state_pool.h"
 
 #include "lua/coroutine.h"
-#include "lua/current_run.h"
 #include "lua/declaration.h"
 #include "lua/failure.h"
-#include "lua/fields.h"
+#include "lua/finalizers.h"
 #include "lua/key_order.h"
 #include "lua/source_file.h"
 #include "lua/state.h"
 #include "probe/lock.h"
 
+#include <lauxlib.h>
 #include <pthread.h>
 
 static pp_lock spares_lock;
@@ -19,13 +19,8 @@ static lua_State **next_spare(lua_State *L) {
     return lua_getextraspace(L);
 }
 
-/* Within a case it raises nothing, since pcall would turn that into a pass. */
 static int refuse_exit(lua_State *L) {
-    const char *text = "os.exit cannot end a scenario: return from it, or call t:skip or t:fail";
-    if (!pp_current_run.outcome)
-        pp_raise(L, "%s", text);
-    pp_failure_begin(L, PP_FINDING_ERROR, NULL, text);
-    pp_failure_end(L);
+    pp_slip(L, "os.exit cannot end a scenario: return from it, or call t:skip or t:fail");
 }
 
 static int open_poolproof(lua_State *L) {
@@ -41,6 +36,7 @@ static int furnish(lua_State *L) {
     lua_pushcfunction(L, refuse_exit);
     lua_setfield(L, -2, "exit");
     pp_coroutine_install(L);
+    pp_finalizers_install(L);
     pp_key_order_install(L);
     pp_source_install(L);
     return 0;
@@ -61,10 +57,8 @@ __attribute__((constructor)) static void guard_fork(void) {
 
 lua_State *pp_state_make(void) {
     lua_State *L = pp_state_new(furnish);
-    if (!L) {
-        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "no memory for another Lua state");
-        pp_failure_end(NULL);
-    }
+    if (!L)
+        pp_slip(NULL, "no memory for another Lua state");
     return L;
 }
 
@@ -78,6 +72,10 @@ lua_State *pp_state_borrow(void) {
 }
 
 void pp_state_return(lua_State *L) {
+    if (pp_finalizers_used(L)) {
+        pp_state_free(L);
+        return;
+    }
     lock_spares();
     *next_spare(L) = spares;
     spares = L;

@@ -60,11 +60,8 @@ static void count(pp_handle *handle, uint64_t index) {
 
 static const pp_handle_type counter_type = {
     .name = "counter",
-    .methods = (const luaL_Reg[]){{"add", counter_add},
-                                  {"get", counter_get},
-                                  {"set", counter_set},
-                                  {"wait", counter_wait},
-                                  {0}},
+    .methods = PP_METHODS({"add", counter_add, 1}, {"get", counter_get, 0}, {"set", counter_set, 1},
+                          {"wait", counter_wait, 2}),
     .run = count,
 };
 
@@ -92,8 +89,7 @@ static void block(pp_handle *handle, uint64_t index) {
 static const pp_handle_type gate_type = {
     .name = "gate",
     .methods =
-        (const luaL_Reg[]){
-            {"open", gate_open}, {"is_open", gate_is_open}, {"wait", gate_wait}, {0}},
+        PP_METHODS({"open", gate_open, 0}, {"is_open", gate_is_open, 0}, {"wait", gate_wait, 1}),
     .run = block,
 };
 
@@ -113,7 +109,7 @@ static int barrier_wait(lua_State *L) {
 
 static const pp_handle_type barrier_type = {
     .name = "barrier",
-    .methods = (const luaL_Reg[]){{"wait", barrier_wait}, {0}},
+    .methods = PP_METHODS({"wait", barrier_wait, 0}),
     .run = meet,
 };
 
@@ -137,7 +133,5 @@ static int new_barrier(lua_State *L) {
     return push_synchronizer(L, &barrier_type, 0, pp_check_range(L, 2, 1, INT32_MAX));
 }
 
-static const luaL_Reg methods[] = {
-    {"counter", new_counter}, {"gate", new_gate}, {"barrier", new_barrier}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"counter", new_counter, 1}, {"gate", new_gate, 0},
+                                       {"barrier", new_barrier, 1}))

@@ -96,7 +96,7 @@ pp.scenario("the end of a dropped entry leaves its successor alone", {
     local cache <close> = t:cache({ scope = p.scope })
     local layer = t:convolution()
     local dropped = cache:weights(layer)
-    cache[p.by](cache, 0)
+    cache[p.by](cache, p.by == "invalidate" and 0 or nil)
     local successor <close> = cache:weights(layer)
     dropped:close()
     t:equal(caches.use(cache, "weights", layer), successor:id(), "the build")

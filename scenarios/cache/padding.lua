@@ -84,7 +84,7 @@ pp.scenario("a dropped table that is held keeps its zeros as larger ones are bui
       local layer = with_channels(t, channels)
       local weights <close> = cache:weights(layer)
       local taps <close> = cache:table(layer)
-      cache[p.by](cache, 0)
+      cache[p.by](cache, p.by == "invalidate" and 0 or nil)
       caches.infer(t, cache, with_channels(t, 8 * channels))
       t:equal(t:convolve(layer, weights, taps), layer:direct(), "the output")
     end

@@ -9,7 +9,7 @@ local removals = {
 
 for _, removal in ipairs(removals) do
   local function remove(cache, device)
-    cache[removal.method](cache, device)
+    cache[removal.method](cache, removal.method == "invalidate" and device or nil)
   end
 
   pp.scenario("no earlier entry is served after " .. removal.name, {

@@ -130,7 +130,7 @@ pp.scenario("a thread that has lost entries leaves none when it exits", {
         if p.by == "a failed build" then
           t:try(caches.use, cache, "weights", layers[1], function() return false end)
         elseif p.by ~= "eviction" then
-          cache[p.by](cache, 0)
+          cache[p.by](cache, p.by == "invalidate" and 0 or nil)
         end
         if builds_again then
           caches.use(cache, "weights", layers[1])

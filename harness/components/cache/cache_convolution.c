@@ -127,13 +127,8 @@ static int direct(lua_State *L) {
 
 static const pp_handle_type convolution_type = {
     .name = "convolution",
-    .methods = (const luaL_Reg[]){{"fill", fill},
-                                  {"set", set},
-                                  {"get", get},
-                                  {"count", count},
-                                  {"bytes", bytes},
-                                  {"direct", direct},
-                                  {0}},
+    .methods = PP_METHODS({"fill", fill, 2}, {"set", set, 3}, {"get", get, 2}, {"count", count, 1},
+                          {"bytes", bytes, 1}, {"direct", direct, 0}),
 };
 
 static uint32_t dimension(lua_State *L, const char *name, lua_Integer absent, lua_Integer least) {
@@ -218,6 +213,4 @@ static int new_convolution(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"convolution", new_convolution}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"convolution", new_convolution, 1}))

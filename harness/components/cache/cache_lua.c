@@ -159,12 +159,8 @@ static pp_backend_status close_cache(pp_handle *handle) {
 
 static const pp_handle_type cache_type = {
     .name = "cache",
-    .methods = (const luaL_Reg[]){{"weights", get_weights},
-                                  {"table", get_table},
-                                  {"clear", clear},
-                                  {"invalidate", invalidate},
-                                  {"counts", counts},
-                                  {0}},
+    .methods = PP_METHODS({"weights", get_weights, 2}, {"table", get_table, 2}, {"clear", clear, 0},
+                          {"invalidate", invalidate, 1}, {"counts", counts, 0}),
     .owner = PP_OWNER_CACHE,
     .close = close_cache,
 };
@@ -190,7 +186,7 @@ static pp_backend_status close_entry(pp_handle *handle) {
 
 static const pp_handle_type entry_type = {
     .name = "cache entry",
-    .methods = (const luaL_Reg[]){{"id", entry_id}, {0}},
+    .methods = PP_METHODS({"id", entry_id, 0}),
     .owner = PP_OWNER_CACHE,
     .close = close_entry,
 };
@@ -256,6 +252,4 @@ static int new_cache(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"cache", new_cache}, {"convolve", convolve}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"cache", new_cache, 1}, {"convolve", convolve, 3}))

@@ -47,9 +47,7 @@ static const char *kind_name(pp_backend_cache_kind kind) {
 }
 
 static _Noreturn void run_out_of_memory(void) {
-    pp_failure_begin(NULL, PP_FINDING_ERROR, NULL,
-                     "the scenario's cache values take too much memory: the limit is 1 GiB");
-    pp_failure_end(NULL);
+    pp_slip(NULL, "the scenario's cache values take too much memory: the limit is 1 GiB");
 }
 
 void *pp_value_allocate(size_t size) {

@@ -89,11 +89,8 @@ static int event_since(lua_State *L) {
 
 static const pp_handle_type event_type = {
     .name = "event",
-    .methods = (const luaL_Reg[]){{"complete", event_complete},
-                                  {"wait", event_wait},
-                                  {"native", event_native},
-                                  {"since", event_since},
-                                  {0}},
+    .methods = PP_METHODS({"complete", event_complete, 0}, {"wait", event_wait, 0},
+                          {"native", event_native, 0}, {"since", event_since, 1}),
     .owner = PP_OWNER_EVENT_POOL,
     .close = close_event,
 };
@@ -101,10 +98,12 @@ static const pp_handle_type event_type = {
 static void read_waits(lua_State *L, int index, request *launch) {
     if (!pp_field_push(L, index, "after", LUA_TTABLE))
         return;
-    lua_Unsigned count = lua_rawlen(L, -1);
+    lua_Integer count = pp_list_length(L, -1);
+    if (count < 0)
+        pp_raise(L, "'after' must be a list of events, with no gaps and no names");
     if (count > MOST_WAITS)
         pp_raise(L, "'after' may list at most %d events", MOST_WAITS);
-    for (lua_Integer position = 1; position <= (lua_Integer)count; position++) {
+    for (lua_Integer position = 1; position <= count; position++) {
         lua_rawgeti(L, -1, position);
         event *awaited = pp_handle_test(L, -1, &event_type);
         if (!awaited || awaited->queue->pool != launch->queue->pool ||
@@ -223,9 +222,8 @@ static pp_backend_status close_queue(pp_handle *handle) {
 
 static const pp_handle_type queue_type = {
     .name = "queue",
-    .methods =
-        (const luaL_Reg[]){
-            {"launch", queue_launch}, {"send", queue_send}, {"finish", queue_finish}, {0}},
+    .methods = PP_METHODS({"launch", queue_launch, 1}, {"send", queue_send, 1},
+                          {"finish", queue_finish, 0}),
     .owner = PP_OWNER_EVENT_POOL,
     .close = close_queue,
 };
@@ -263,7 +261,7 @@ static pp_backend_status close_pool(pp_handle *handle) {
 
 static const pp_handle_type pool_type = {
     .name = "event pool",
-    .methods = (const luaL_Reg[]){{"queue", pool_queue}, {0}},
+    .methods = PP_METHODS({"queue", pool_queue, 1}),
     .owner = PP_OWNER_EVENT_POOL,
     .close = close_pool,
 };
@@ -290,6 +288,4 @@ static int create_pool(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"event_pool", create_pool}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"event_pool", create_pool, 1}))

@@ -69,10 +69,8 @@ static void make_room_for_token(void) {
     pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
     token *larger = reallocarray(tokens, token_capacity, sizeof *tokens);
     pp_owner_swap(owner);
-    if (!larger) {
-        pp_failure_begin(NULL, PP_FINDING_ERROR, NULL, "no memory to follow another token");
-        pp_failure_end(NULL);
-    }
+    if (!larger)
+        pp_slip(NULL, "no memory to follow another token");
     tokens = larger;
 }
 
@@ -158,7 +156,7 @@ static int is_working(lua_State *L) {
 
 static const pp_handle_type callbacks_type = {
     .name = "set of work callbacks",
-    .methods = (const luaL_Reg[]){{"counts", counts}, {"is_working", is_working}, {0}},
+    .methods = PP_METHODS({"counts", counts, 0}, {"is_working", is_working, 0}),
 };
 
 pp_lua_callbacks *pp_lua_callbacks_claim(lua_State *L, int index) {
@@ -226,6 +224,4 @@ static int new_callbacks(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"work_callbacks", new_callbacks}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"work_callbacks", new_callbacks, 1}))

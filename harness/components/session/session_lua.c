@@ -65,9 +65,8 @@ static pp_backend_status release_session(pp_handle *handle) {
 
 static const pp_handle_type session_type = {
     .name = "session",
-    .methods =
-        (const luaL_Reg[]){
-            {"parallel_for", parallel_for}, {"submit", submit}, {"wait", wait_for_tasks}, {0}},
+    .methods = PP_METHODS({"parallel_for", parallel_for, 3}, {"submit", submit, 2},
+                          {"wait", wait_for_tasks, 0}),
     .owner = PP_OWNER_SESSION,
     .close = release_session,
 };
@@ -150,7 +149,7 @@ static pp_backend_status release_environment(pp_handle *handle) {
 
 static const pp_handle_type environment_type = {
     .name = "environment",
-    .methods = (const luaL_Reg[]){{"session", new_session}, {"retain", retain}, {0}},
+    .methods = PP_METHODS({"session", new_session, 1}, {"retain", retain, 0}),
     .owner = PP_OWNER_SESSION,
     .close = release_environment,
 };
@@ -169,6 +168,4 @@ static int new_environment(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"environment", new_environment}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"environment", new_environment, 1}))

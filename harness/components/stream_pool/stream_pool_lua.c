@@ -170,12 +170,8 @@ static pp_backend_status close_registry(pp_handle *handle) {
 
 static const pp_handle_type registry_type = {
     .name = "stream registry",
-    .methods = (const luaL_Reg[]){{"pick", pick},
-                                  {"lend", lend},
-                                  {"copy", copy},
-                                  {"borrow", borrow},
-                                  {"size", size},
-                                  {0}},
+    .methods = PP_METHODS({"pick", pick, 1}, {"lend", lend, 1}, {"copy", copy, 0},
+                          {"borrow", borrow, 0}, {"size", size, 1}),
     .owner = PP_OWNER_STREAM_POOL,
     .close = close_registry,
 };
@@ -196,7 +192,7 @@ static pp_backend_status close_loan(pp_handle *handle) {
 
 static const pp_handle_type loan_type = {
     .name = "stream loan",
-    .methods = (const luaL_Reg[]){{"native", loan_native}, {0}},
+    .methods = PP_METHODS({"native", loan_native, 0}),
     .owner = PP_OWNER_STREAM_POOL,
     .close = close_loan,
 };
@@ -244,6 +240,4 @@ static int new_registry(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"stream_registry", new_registry}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"stream_registry", new_registry, 1}))

@@ -52,7 +52,7 @@ static _Thread_local struct {
 } original;
 
 static int set_cpus(lua_State *L) {
-    luaL_checktype(L, 2, LUA_TTABLE);
+    luaL_argcheck(L, pp_list_length(L, 2) >= 0, 2, "not a list of CPU numbers");
     cpu_set_t mask[SETS] = {0};
     for (lua_Integer position = 1; lua_geti(L, 2, position) != LUA_TNIL; position++) {
         lua_Integer cpu = lua_isinteger(L, -1) ? lua_tointeger(L, -1) : -1;
@@ -90,7 +90,7 @@ static void restore(void) {
     original.has_mask = original.has_mode = false;
 }
 
-static const luaL_Reg methods[] = {
-    {"set_cpus", set_cpus}, {"flush_denormals", flush_denormals}, {"float_mode", float_mode}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods, .end = restore)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"set_cpus", set_cpus, 1},
+                                       {"flush_denormals", flush_denormals, 1},
+                                       {"float_mode", float_mode, 0}),
+                 .end = restore)

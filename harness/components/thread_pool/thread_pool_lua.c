@@ -44,9 +44,8 @@ static pp_backend_status destroy(pp_handle *handle) {
 
 static const pp_handle_type pool_type = {
     .name = "thread pool",
-    .methods =
-        (const luaL_Reg[]){
-            {"parallel_for", parallel_for}, {"submit", submit}, {"wait", wait_for_tasks}, {0}},
+    .methods = PP_METHODS({"parallel_for", parallel_for, 2}, {"submit", submit, 1},
+                          {"wait", wait_for_tasks, 0}),
     .owner = PP_OWNER_THREAD_POOL,
     .close = destroy,
 };
@@ -66,6 +65,4 @@ static int new_pool(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"thread_pool", new_pool}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"thread_pool", new_pool, 1}))

@@ -114,9 +114,8 @@ static pp_backend_status check_all_joined(pp_handle *handle) {
 
 static const pp_handle_type manager_type = {
     .name = "thread manager",
-    .methods =
-        (const luaL_Reg[]){
-            {"created", created}, {"joined", joined}, {"owns_this_thread", owns_this_thread}, {0}},
+    .methods = PP_METHODS({"created", created, 0}, {"joined", joined, 0},
+                          {"owns_this_thread", owns_this_thread, 0}),
     .close = check_all_joined,
     .stage = PP_CLOSE_LAST,
 };
@@ -144,6 +143,4 @@ static int new_manager(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"thread_manager", new_manager}, {0}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"thread_manager", new_manager, 1}))

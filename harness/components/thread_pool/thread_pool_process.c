@@ -81,7 +81,7 @@ static const char *lacks(const char *capability) {
     return NULL;
 }
 
-static const luaL_Reg methods[] = {{"idle_cpu", idle_cpu}, {"fork", fork_and_run}, {0}};
 static const char *const capabilities[] = {"threads_after_fork", NULL};
 
-PP_LUA_EXTENSION(.methods = methods, .capabilities = capabilities, .lacks = lacks)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"idle_cpu", idle_cpu, 1}, {"fork", fork_and_run, 1}),
+                 .capabilities = capabilities, .lacks = lacks)

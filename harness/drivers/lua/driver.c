@@ -127,23 +127,14 @@ static int inspect_event(lua_State *L) {
 
 static const pp_handle_type driver_type = {
     .name = "driver",
-    .methods = (const luaL_Reg[]){{"api", api},
-                                  {"devices", devices},
-                                  {"context", context},
-                                  {"current", current},
-                                  {"set_current", set_current},
-                                  {"priorities", priorities},
-                                  {"inspect_stream", inspect_stream},
-                                  {"inspect_event", inspect_event},
-                                  {"stream", pp_driver_new_stream},
-                                  {"green_context", pp_driver_new_green_context},
-                                  {"launch", pp_driver_launch},
-                                  {"hold", pp_driver_hold},
-                                  {"synchronize", pp_driver_synchronize},
-                                  {"reset", pp_driver_reset},
-                                  {"call", pp_driver_call},
-                                  {"status", pp_driver_status},
-                                  {NULL, NULL}},
+    .methods = PP_METHODS(
+        {"api", api, 0}, {"devices", devices, 0}, {"context", context, 1}, {"current", current, 0},
+        {"set_current", set_current, 1}, {"priorities", priorities, 0},
+        {"inspect_stream", inspect_stream, 1}, {"inspect_event", inspect_event, 1},
+        {"stream", pp_driver_new_stream, 1}, {"green_context", pp_driver_new_green_context, 1},
+        {"launch", pp_driver_launch, 1}, {"hold", pp_driver_hold, 1},
+        {"synchronize", pp_driver_synchronize, 1}, {"reset", pp_driver_reset, 1},
+        {"call", pp_driver_call, PP_ANY_NUMBER}, {"status", pp_driver_status, PP_ANY_NUMBER}),
 };
 
 static int new_driver(lua_State *L) {
@@ -160,7 +151,6 @@ static void end(void) {
         face->end_run();
 }
 
-static const luaL_Reg methods[] = {{"driver", new_driver}, {NULL, NULL}};
 static const char *capabilities[2 + PP_DRIVER_APIS + 1] = {"driver", "simulator"};
 
 __attribute__((constructor)) static void name_capabilities(void) {
@@ -168,4 +158,5 @@ __attribute__((constructor)) static void name_capabilities(void) {
         capabilities[2 + index] = pp_driver_apis[index]->capability;
 }
 
-PP_LUA_EXTENSION(.methods = methods, .capabilities = capabilities, .lacks = lacks, .end = end)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"driver", new_driver, 0}), .capabilities = capabilities,
+                 .lacks = lacks, .end = end)

@@ -81,7 +81,7 @@ static int native(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg native_methods[] = {{"native", native}, {NULL, NULL}};
+static const pp_method native_methods[] = {{"native", native, 0}, {0}};
 
 static const pp_handle_type stream_type = {
     .name = "stream", .methods = native_methods, .close = close_stream, .stage = PP_CLOSE_LAST};
@@ -135,8 +135,8 @@ static int command_done(lua_State *L) {
     return 1;
 }
 
-static const pp_handle_type command_type = {
-    .name = "command", .methods = (const luaL_Reg[]){{"done", command_done}, {NULL, NULL}}};
+static const pp_handle_type command_type = {.name = "command",
+                                            .methods = PP_METHODS({"done", command_done, 0})};
 
 int pp_driver_launch(lua_State *L) {
     pp_driver_facts facts;
@@ -166,11 +166,10 @@ static int release_hold(lua_State *L) {
 }
 
 /* Closed first, since closing anything else may wait for held work. */
-static const pp_handle_type hold_type = {
-    .name = "hold",
-    .methods = (const luaL_Reg[]){{"release", release_hold}, {NULL, NULL}},
-    .close = close_hold,
-    .stage = PP_CLOSE_THREADS};
+static const pp_handle_type hold_type = {.name = "hold",
+                                         .methods = PP_METHODS({"release", release_hold, 0}),
+                                         .close = close_hold,
+                                         .stage = PP_CLOSE_THREADS};
 
 void **pp_driver_push_hold(lua_State *L, void (*release)(void *gate)) {
     hold_handle *hold = pp_handle_new(L, &hold_type, sizeof *hold);

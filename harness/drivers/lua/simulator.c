@@ -164,19 +164,11 @@ static int history(lua_State *L) {
 
 static const pp_handle_type simulator_type = {
     .name = "simulator",
-    .methods = (const luaL_Reg[]){{"set", set},
-                                  {"pause", pause_all},
-                                  {"step", step},
-                                  {"hold_next", hold_next},
-                                  {"fail", fail},
-                                  {"break_stream", break_stream},
-                                  {"shut_down", shut_down},
-                                  {"signalled", signalled},
-                                  {"calls", calls},
-                                  {"counts", counts},
-                                  {"await_blocked", await_blocked},
-                                  {"history", history},
-                                  {NULL, NULL}},
+    .methods = PP_METHODS({"set", set, 1}, {"pause", pause_all, 0}, {"step", step, 1},
+                          {"hold_next", hold_next, 0}, {"fail", fail, 2},
+                          {"break_stream", break_stream, 1}, {"shut_down", shut_down, 0},
+                          {"signalled", signalled, 1}, {"calls", calls, 1}, {"counts", counts, 0},
+                          {"await_blocked", await_blocked, 1}, {"history", history, 0}),
 };
 
 static int new_simulator(lua_State *L) {
@@ -185,6 +177,4 @@ static int new_simulator(lua_State *L) {
     return 1;
 }
 
-static const luaL_Reg methods[] = {{"simulator", new_simulator}, {NULL, NULL}};
-
-PP_LUA_EXTENSION(.methods = methods)
+PP_LUA_EXTENSION(.methods = PP_METHODS({"simulator", new_simulator, 0}))

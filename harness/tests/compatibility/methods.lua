@@ -36,6 +36,24 @@ pp.scenario("each method that is defined exists", {
   end,
 })
 
+-- A case for each method whose definition has no `...`. Each must end as an error.
+if os.getenv("SURPLUS") then
+  local variables = { Entry = "CacheEntry", Registry = "StreamRegistry", Loan = "StreamLoan" }
+  for line in io.lines("signatures.txt") do
+    local class, method, parameters = line:match("^function (%w+):([%w_]+)%((.*)%)")
+    local count = select(2, parameters:gsub("[%w_]+", ""))
+    pp.scenario(("surplus %s.%s takes at most %d"):format(class, method, count), {
+      needs = { "simulator" },
+      matrix = { api = { os.getenv("SURPLUS") } },
+      run = function(t)
+        local handle = handles(t)[variables[class] or class] or t:skip("not on this API")
+        local call = "local h = ... h:%s(%s'more')"
+        load(call:format(method, ("nil, "):rep(count)))(handle)
+      end,
+    })
+  end
+end
+
 pp.scenario("no internal name shows", {
   run = function(t)
     local function names(of)

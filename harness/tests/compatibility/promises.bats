@@ -32,6 +32,19 @@ LUA
     [[ $(status_of "exists[api=level-zero]") == pass ]]
 }
 
+@test "each method refuses one argument more than its definition has" {
+    find "$SOURCE/harness" -path '*/definitions/*' -exec grep -hE '^function \w+:[^.]*$' {} + >signatures.txt
+    api=level-zero
+    [[ ! -e $BUILD/lib/poolproof/simulator/libcuda.so.1 ]] || api=cuda
+    SURPLUS=$api run -1 poolproof run --out out --filter '*surplus*' "$BATS_TEST_DIRNAME/methods.lua"
+    [ "$(status_of surplus | grep -c error)" -gt 100 ]
+    run -0 jq -r 'select(.status and .status != "skip")
+        | (.id | capture("\\.(?<name>\\w+) (?<words>takes at most \\d+)")) as $case
+        | select(.findings[0].message // "" | contains("\($case.name)\u0027 \($case.words) ") | not) | .id' \
+        out/results.jsonl
+    [ -z "$output" ]
+}
+
 @test "each of the reference's headers compiles alone, as C and as C++" {
     for header in "$SOURCE"/reference/include/poolproof/*.h; do
         flags=(-pedantic -Wall -Wextra -Werror -fsyntax-only -I"$SOURCE/reference/include" -)
