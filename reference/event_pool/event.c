@@ -1,18 +1,5 @@
 #include "device/event.h"
-#include "event_pool/pool.h"
-
-void pp_event_drop(pp_event *event) {
-    if (--event->references > 0)
-        return;
-    event->pool->references--;
-    pp_supply_give_back(event->supply, event);
-}
-
-void pp_event_drop_waits(pp_event *event) {
-    for (uint32_t index = 0; index < event->wait_count; index++)
-        pp_event_drop(event->waits[index]);
-    event->wait_count = 0;
-}
+#include "event_pool/flight.h"
 
 void pp_event_release(pp_event *event) {
     if (!event)
@@ -21,16 +8,6 @@ void pp_event_release(pp_event *event) {
     pthread_mutex_lock(&pool->lock);
     pp_event_drop(event);
     pp_event_pool_unlock(pool);
-}
-
-pp_status pp_event_await(pp_event *event) {
-    pp_event_pool *pool = event->pool;
-    pthread_mutex_unlock(&pool->lock);
-    pp_status status = pp_device_event_wait(pool->context, event->native);
-    pthread_mutex_lock(&pool->lock);
-    if (status == PP_OK)
-        pp_flight_land(event);
-    return status;
 }
 
 pp_status pp_event_wait(pp_event *event) {

@@ -5,7 +5,7 @@
  * scout walks the rest, a few each sweep; when it finds one that has ended, all that are older move
  * to a second list, which is polled in rotation and holds nothing up. */
 #include "device/event.h"
-#include "event_pool/pool.h"
+#include "event_pool/flight.h"
 
 enum {
     /* A launch adds one event, so anything above 1 catches up after a burst. */
@@ -118,4 +118,14 @@ static pp_event *first_reclaimable(struct pp_event_list *list) {
 pp_event *pp_flight_find_reclaimable(pp_queue *queue) {
     pp_event *event = first_reclaimable(&queue->pending);
     return event ? event : first_reclaimable(&queue->overtaken);
+}
+
+pp_status pp_event_await(pp_event *event) {
+    pp_event_pool *pool = event->pool;
+    pthread_mutex_unlock(&pool->lock);
+    pp_status status = pp_device_event_wait(pool->context, event->native);
+    pthread_mutex_lock(&pool->lock);
+    if (status == PP_OK)
+        pp_flight_land(event);
+    return status;
 }

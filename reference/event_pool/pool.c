@@ -27,18 +27,6 @@ void pp_event_pool_release(pp_event_pool *pool) {
     pp_event_pool_unlock(pool);
 }
 
-void pp_event_pool_unlock(pp_event_pool *pool) {
-    bool last = pool->references == 0;
-    pthread_mutex_unlock(&pool->lock);
-    if (!last)
-        return;
-    pp_supply_trim(&pool->plain);
-    pp_supply_trim(&pool->timed);
-    pp_context_release(pool->context);
-    pthread_mutex_destroy(&pool->lock);
-    free(pool);
-}
-
 /* A queue that has gone quiet never sweeps itself, so the others take turns before they grow. */
 static void sweep_next_queue(pp_event_pool *pool, const pp_queue *swept) {
     pp_queue *next = TAILQ_FIRST(&pool->queues);

@@ -22,7 +22,6 @@
  * never for one to become free, and runs the whole loop itself if there is no slot. */
 #include "loop.h"
 
-#include "pool.h"
 #include "spin.h"
 #include "visit.h"
 

@@ -1,11 +1,10 @@
 /* A pool's life: from options to running workers, and back to nothing. */
-#include "pool.h"
-
 #include "affinity.h"
 #include "denormal.h"
 #include "task.h"
 #include "topology.h"
 #include "visit.h"
+#include "worker.h"
 
 /* Idle workers watch every slot, so there are few. A loop that finds none runs on its caller alone,
  * by when there are more loops than threads, or enough to keep them busy. */

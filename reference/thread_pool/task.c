@@ -8,7 +8,7 @@
  * only while it runs another task that counts in the same latch, or looks once for one. */
 #include "task.h"
 
-#include "pool.h"
+#include "loop.h"
 #include "visit.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef POOLPROOF_THREAD_POOL_TASK_H
 #define POOLPROOF_THREAD_POOL_TASK_H
 
-#include "worker.h"
+#include "pool_state.h"
 
 /* pp_thread_pool_submit, on behalf of `client`, which must last until pp_task_wait returns. */
 void pp_task_submit(pp_thread_pool *pool, pp_client *client, pp_task task, void *context);

@@ -1,7 +1,7 @@
 #include "visit.h"
 
 #include "denormal.h"
-#include "pool.h"
+#include "pool_state.h"
 
 static PP_THREAD_LOCAL pp_visit *innermost;
 

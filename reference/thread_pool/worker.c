@@ -6,7 +6,7 @@
  * `pinning` latch. */
 #include "worker.h"
 
-#include "pool.h"
+#include "loop.h"
 #include "spin.h"
 #include "task.h"
 #include "topology.h"

@@ -2,19 +2,7 @@
 #ifndef POOLPROOF_THREAD_POOL_WORKER_H
 #define POOLPROOF_THREAD_POOL_WORKER_H
 
-#include "queue.h"
-
-#include <pthread.h>
-
-typedef struct pp_worker {
-    pp_queue queue;
-    pp_thread_pool *pool;
-    struct hwloc_bitmap_s *processors; /* null to keep the inherited mask */
-    pp_status pinned;
-    bool started;
-    pthread_t thread;
-    void *managed_thread; /* in place of `thread`, if the pool has a manager */
-} pp_worker;
+#include "pool_state.h"
 
 /* Starts every worker, and waits for those with an affinity to apply it. After a failure some may
  * be running: call pp_workers_stop. */
