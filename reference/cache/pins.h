@@ -35,7 +35,7 @@
 
 enum {
     PP_PINS_A_BLOCK = 15,
-    PP_CACHE_LINE = 128, /* processors fetch lines of 64 bytes in pairs */
+    PP_CACHE_LINE_PAIR = 128, /* processors fetch lines of 64 bytes in pairs */
 };
 
 struct pp_cache_pin {
@@ -44,7 +44,7 @@ struct pp_cache_pin {
 };
 
 typedef struct pp_pin_block {
-    alignas(PP_CACHE_LINE) pp_cache_pin pins[PP_PINS_A_BLOCK];
+    alignas(PP_CACHE_LINE_PAIR) pp_cache_pin pins[PP_PINS_A_BLOCK];
     struct pp_pin_block *next;
 } pp_pin_block;
 

@@ -4,8 +4,8 @@
  * the first that is still running. Out of order, that one may be stalled while later ones end. So a
  * scout walks the rest, a few each sweep; when it finds one that has ended, all that are older move
  * to a second list, which is polled in rotation and holds nothing up. */
-#include "device/event.h"
 #include "event_pool/flight.h"
+#include "device/event.h"
 
 enum {
     /* A launch adds one event, so anything above 1 catches up after a burst. */

@@ -16,3 +16,17 @@ endfunction()
 add_subdirectory(thread_pool)
 add_subdirectory(session)
 add_subdirectory(cache)
+
+# No two of the library's own headers give one name two meanings.
+file(GLOB headers CONFIGURE_DEPENDS ../*.h ../*/*.h ../include/*/*.h)
+list(FILTER headers EXCLUDE REGEX "/[.][.]/(bench|tests)/")
+if(NOT TARGET pp-cuda-headers)
+  list(FILTER headers EXCLUDE REGEX "/cuda_[a-z]+[.]h$")
+endif()
+list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n")
+string(CONCAT includes ${headers})
+file(CONFIGURE OUTPUT headers.c CONTENT "${includes}")
+add_library(reference-headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/headers.c)
+target_include_directories(reference-headers PRIVATE ..)
+target_link_libraries(reference-headers PRIVATE poolproof-reference PkgConfig::HWLOC
+  $<TARGET_NAME_IF_EXISTS:pp-cuda-headers>)

@@ -34,7 +34,7 @@ typedef struct pp_loop {
 } pp_loop;
 
 typedef struct pp_worker {
-    pp_queue queue;
+    pp_job_queue queue;
     pp_thread_pool *pool;
     struct hwloc_bitmap_s *processors; /* null to keep the inherited mask */
     pp_status pinned;

@@ -11,12 +11,12 @@
  * wrote visible to the task.
  *
  * A producer that stalls between winning a position and passing the turn hides the jobs behind it
- * from pp_queue_pop. Their wake-ups must not be spent on workers that go back to sleep, so
- * pp_queue_is_empty goes by the positions rather than the turns. It reads `head` first: if the
+ * from pp_job_queue_pop. Their wake-ups must not be spent on workers that go back to sleep, so
+ * pp_job_queue_is_empty goes by the positions rather than the turns. It reads `head` first: if the
  * later `tail` is equal, every job pushed by then had been taken. */
 #include "queue.h"
 
-static pp_queue_cell *cell_at(pp_queue *queue, uint64_t position) {
+static pp_job_queue_cell *cell_at(pp_job_queue *queue, uint64_t position) {
     return &queue->cells[position % PP_THREAD_POOL_QUEUE_LENGTH];
 }
 
@@ -28,9 +28,9 @@ static uint64_t consumer_turn(uint64_t position) {
     return producer_turn(position) + 1;
 }
 
-bool pp_queue_push(pp_queue *queue, const pp_job *job) {
+bool pp_job_queue_push(pp_job_queue *queue, const pp_job *job) {
     uint64_t position = atomic_load_explicit(&queue->tail, memory_order_relaxed);
-    pp_queue_cell *cell;
+    pp_job_queue_cell *cell;
     /* A later turn than ours means that `position` is stale, and the swap will refresh it. */
     do {
         cell = cell_at(queue, position);
@@ -43,9 +43,9 @@ bool pp_queue_push(pp_queue *queue, const pp_job *job) {
     return true;
 }
 
-bool pp_queue_pop(pp_queue *queue, pp_job *job) {
+bool pp_job_queue_pop(pp_job_queue *queue, pp_job *job) {
     uint64_t position = atomic_load_explicit(&queue->head, memory_order_relaxed);
-    pp_queue_cell *cell;
+    pp_job_queue_cell *cell;
     do {
         cell = cell_at(queue, position);
         if (atomic_load_explicit(&cell->turn, memory_order_acquire) < consumer_turn(position))
@@ -57,7 +57,7 @@ bool pp_queue_pop(pp_queue *queue, pp_job *job) {
     return true;
 }
 
-bool pp_queue_is_empty(pp_queue *queue) {
+bool pp_job_queue_is_empty(pp_job_queue *queue) {
     uint64_t head = atomic_load(&queue->head);
     return atomic_load(&queue->tail) == head;
 }

@@ -12,24 +12,24 @@ typedef struct pp_job {
     void *token;
 } pp_job;
 
-typedef struct pp_queue_cell {
+typedef struct pp_job_queue_cell {
     PP_OWN_CACHE_LINE _Atomic uint64_t turn;
     pp_job job;
-} pp_queue_cell;
+} pp_job_queue_cell;
 
-typedef struct pp_queue {
+typedef struct pp_job_queue {
     PP_OWN_CACHE_LINE _Atomic uint64_t head; /* the next position to pop */
     PP_OWN_CACHE_LINE _Atomic uint64_t tail; /* the next position to push */
-    pp_queue_cell cells[PP_THREAD_POOL_QUEUE_LENGTH];
-} pp_queue;
+    pp_job_queue_cell cells[PP_THREAD_POOL_QUEUE_LENGTH];
+} pp_job_queue;
 
 /* Returns false if there is no room. A push is a sequentially consistent write. */
-bool pp_queue_push(pp_queue *queue, const pp_job *job);
+bool pp_job_queue_push(pp_job_queue *queue, const pp_job *job);
 
 /* Returns false if the queue is empty, or its oldest job is still being pushed. */
-bool pp_queue_pop(pp_queue *queue, pp_job *job);
+bool pp_job_queue_pop(pp_job_queue *queue, pp_job *job);
 
 /* Counts a job that is still being pushed. Its loads are sequentially consistent. */
-bool pp_queue_is_empty(pp_queue *queue);
+bool pp_job_queue_is_empty(pp_job_queue *queue);
 
 #endif

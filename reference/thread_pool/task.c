@@ -34,7 +34,7 @@ static pp_worker *next_worker(pp_thread_pool *pool, pp_worker *worker) {
 
 /* A worker keeps what it submits, whose data is in its cache. Other threads deal theirs round. */
 static pp_worker *preferred_worker(pp_thread_pool *pool) {
-    static PP_THREAD_LOCAL unsigned dealt;
+    static _Thread_local unsigned dealt;
     const pp_visit *visit = pp_visit_find(pool);
     if (visit && visit->worker)
         return visit->worker;
@@ -44,7 +44,7 @@ static pp_worker *preferred_worker(pp_thread_pool *pool) {
 static bool push_anywhere(pp_thread_pool *pool, const pp_job *job) {
     pp_worker *worker = preferred_worker(pool);
     for (unsigned tried = 0; tried < pool->worker_count; tried++) {
-        if (pp_queue_push(&worker->queue, job))
+        if (pp_job_queue_push(&worker->queue, job))
             return true;
         worker = next_worker(pool, worker);
     }
@@ -54,7 +54,7 @@ static bool push_anywhere(pp_thread_pool *pool, const pp_job *job) {
 static bool pop_anywhere(pp_worker *worker, pp_job *job) {
     pp_thread_pool *pool = worker->pool;
     for (unsigned tried = 0; tried < pool->worker_count; tried++) {
-        if (pp_queue_pop(&worker->queue, job))
+        if (pp_job_queue_pop(&worker->queue, job))
             return true;
         worker = next_worker(pool, worker);
     }
@@ -103,7 +103,7 @@ bool pp_task_run_next(pp_worker *worker) {
 
 bool pp_task_is_queued(pp_thread_pool *pool) {
     for (unsigned index = 0; index < pool->worker_count; index++)
-        if (!pp_queue_is_empty(&pool->workers[index].queue))
+        if (!pp_job_queue_is_empty(&pool->workers[index].queue))
             return true;
     return false;
 }

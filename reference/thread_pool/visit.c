@@ -3,7 +3,8 @@
 #include "denormal.h"
 #include "pool_state.h"
 
-static PP_THREAD_LOCAL pp_visit *innermost;
+/* Not initial-exec, for the reason that cache/readers.h gives. */
+static _Thread_local pp_visit *innermost;
 
 /* A new thread inherits its creator's mode, so a worker sets its own even without the option. */
 static bool sets_denormal_mode(const pp_visit *visit) {

@@ -5,10 +5,6 @@
 
 #include <poolproof/thread_pool.h>
 
-/* Initial-exec, because in a library that is opened at run time the default model allocates on a
- * thread's first access, and ends the process if that fails. */
-#define PP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-
 typedef struct pp_visit {
     const pp_thread_pool *pool;
     struct pp_worker *worker; /* null for a caller */

@@ -61,6 +61,14 @@ CMAKE
     ./user
 }
 
+@test "a plug-in that links the reference loads, however much thread-local data it has" {
+    echo '_Thread_local char ballast[1 << 20]; void *touch(void) { return ballast; }' >ballast.c
+    # shellcheck disable=SC2046 # the flags are several words
+    cc -shared -fPIC ballast.c "$SOURCE"/harness/backends/reference/*.c \
+        $(pkg-config --cflags --libs poolproof poolproof-reference) -o heavy.so
+    run -0 poolproof run --strict --no-explore --backend ./heavy.so --clause pool.wait
+}
+
 @test "the man page has every command and option" {
     run -0 --separate-stderr env MANWIDTH=200 man --warnings -l "$PREFIX/share/man/man1/poolproof.1"
     # shellcheck disable=SC2154 # bats sets it
