@@ -1,49 +1,61 @@
+cmake_policy(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/PoolproofInstrument.cmake)
+
 # poolproof_add_backend(NAME SOURCES file... [LIBRARIES target...] [INSTRUMENT target...])
 #
-# Builds the plug-in NAME.so as the target NAME-backend. INSTRUMENT names static libraries of this
-# build that hold the code under test; they are linked like LIBRARIES.
+# Builds the plug-in NAME.so as the target NAME-backend. INSTRUMENT names static or object libraries
+# of this build that hold the code under test; they are linked like LIBRARIES.
 #
 # Beside it goes the twin NAME.instrumented.so, as the target NAME-twin, which explored
 # cases use. It is SOURCES and the INSTRUMENT libraries' sources, compiled so that the scheduler sees
 # their memory accesses. It takes whatever either target is given later, too.
 function(poolproof_add_backend name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;INSTRUMENT")
-  add_library(${name}-backend MODULE ${arg_SOURCES})
-  target_link_libraries(${name}-backend PRIVATE Poolproof::backend ${arg_INSTRUMENT} ${arg_LIBRARIES})
-  target_link_options(${name}-backend PRIVATE LINKER:--exclude-libs,ALL)
-  _poolproof_name_plugin(${name}-backend ${name})
+  set(plugin ${name}-backend)
+  set(twin ${name}-twin)
+  add_library(${plugin} MODULE ${arg_SOURCES})
+  set(archives "")
+  foreach(library ${arg_INSTRUMENT})
+    get_target_property(type ${library} TYPE)
+    if(type STREQUAL "OBJECT_LIBRARY")
+      # Linked directly, its plain objects would follow it into the twin.
+      if(NOT TARGET ${name}-objects)
+        add_library(${name}-objects INTERFACE)
+      endif()
+      target_link_libraries(${name}-objects INTERFACE ${library})
+      target_sources(${plugin} PRIVATE $<TARGET_OBJECTS:${library}>)
+      set(library ${name}-objects)
+    elseif(NOT type STREQUAL "INTERFACE_LIBRARY")
+      list(APPEND archives ${library})
+    endif()
+    target_link_libraries(${plugin} PRIVATE ${library})
+  endforeach()
+  target_link_libraries(${plugin} PRIVATE Poolproof::backend ${arg_LIBRARIES})
+  target_link_options(${plugin} PRIVATE LINKER:--exclude-libs,ALL)
+  _poolproof_name_plugin(${plugin} ${name})
   # A sanitizer build has no scheduler.
   if(POOLPROOF_SANITIZE)
     return()
   endif()
 
-  add_library(${name}-twin MODULE)
-  _poolproof_name_plugin(${name}-twin ${name}.instrumented)
-  _poolproof_instrument(${name}-twin ${name}-backend)
-  foreach(library ${arg_INSTRUMENT})
-    poolproof_instrumented_library(${library} twin)
-    target_link_libraries(${name}-twin PRIVATE ${twin})
+  add_library(${twin} MODULE)
+  _poolproof_name_plugin(${twin} ${name}.instrumented)
+  _poolproof_instrument(${twin} ${plugin})
+  # As a group, so that in any order they find each other before they find the plain libraries.
+  set(group "")
+  foreach(library ${archives})
+    poolproof_instrumented_library(${library} instrumented)
+    string(APPEND group ",${instrumented}")
   endforeach()
-  # The plain libraries come last, for what they depend on: their twins have defined all the rest.
-  target_link_libraries(${name}-twin PRIVATE Poolproof::probe
-    $<TARGET_GENEX_EVAL:${name}-backend,$<TARGET_PROPERTY:${name}-backend,LINK_LIBRARIES>>)
-  target_link_options(${name}-twin PRIVATE $<TARGET_PROPERTY:${name}-backend,LINK_OPTIONS>)
-  target_link_directories(${name}-twin PRIVATE
-    $<TARGET_PROPERTY:${name}-backend,LINK_DIRECTORIES>)
-  add_dependencies(${name}-backend ${name}-twin)
-endfunction()
-
-# Sets RESULT to the name of LIBRARY's instrumented twin, a static library that all backends share.
-# So a backend that replaces one of the library's files, by listing its own in SOURCES, compiles
-# only that file.
-function(poolproof_instrumented_library library result)
-  set(twin ${library}-instrumented-library)
-  if(NOT TARGET ${twin})
-    add_library(${twin} STATIC EXCLUDE_FROM_ALL)
-    set_target_properties(${twin} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    _poolproof_instrument(${twin} ${library})
+  if(group)
+    target_link_libraries(${twin} PRIVATE $<LINK_GROUP:RESCAN${group}>)
   endif()
-  set(${result} ${twin} PARENT_SCOPE)
+  # The plain libraries come last, for what they depend on: their twins have defined all the rest.
+  target_link_libraries(${twin} PRIVATE Poolproof::probe
+    $<TARGET_GENEX_EVAL:${plugin},$<TARGET_PROPERTY:${plugin},LINK_LIBRARIES>>)
+  target_link_options(${twin} PRIVATE $<TARGET_PROPERTY:${plugin},LINK_OPTIONS>)
+  target_link_directories(${twin} PRIVATE $<TARGET_PROPERTY:${plugin},LINK_DIRECTORIES>)
+  _poolproof_pair(${plugin} ${twin})
 endfunction()
 
 function(_poolproof_name_plugin target file_name)
@@ -51,23 +63,25 @@ function(_poolproof_name_plugin target file_name)
     PREFIX "" OUTPUT_NAME ${file_name} C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
-# Has TWIN compile what ORIGINAL does, in the same way but instrumented. These are generator
-# expressions because ORIGINAL may not be complete yet.
-function(_poolproof_instrument twin original)
-  get_target_property(folder ${original} SOURCE_DIR)
-  set(sources $<TARGET_GENEX_EVAL:${original},$<TARGET_PROPERTY:${original},SOURCES>>)
-  target_sources(${twin} PRIVATE $<PATH:ABSOLUTE_PATH,${sources},${folder}>)
-  target_include_directories(${twin} PRIVATE $<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>)
-  target_compile_definitions(${twin} PRIVATE $<TARGET_PROPERTY:${original},COMPILE_DEFINITIONS>)
-  target_compile_features(${twin} PRIVATE $<TARGET_PROPERTY:${original},COMPILE_FEATURES>)
-  # gcc warns that ThreadSanitizer ignores fences, which is no concern of the scheduler's.
-  target_compile_options(${twin} PRIVATE $<TARGET_PROPERTY:${original},COMPILE_OPTIONS>
-    -fsanitize=thread $<$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wno-tsan>)
-  foreach(property C_STANDARD CXX_STANDARD)
-    get_target_property(value ${original} ${property})
-    if(value)
-      set_target_properties(${twin} PROPERTIES ${property} ${value})
-    endif()
-  endforeach()
-  set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+# Builds TWIN before PLUGIN, and gives each a mark by which the loader knows that they belong
+# together. The plug-in's holds the twin's build id, which stripping and installing leave alone.
+function(_poolproof_pair plugin twin)
+  set(marks ${CMAKE_CURRENT_BINARY_DIR}/poolproof-marks)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PoolproofMark.cmake)
+  set(ending cpp)
+  if(CMAKE_C_COMPILER_LOADED)
+    set(ending c)
+  endif()
+  set(MARK ${marks}/twin.${ending})
+  set(TWIN "")
+  include(${script})
+  target_sources(${twin} PRIVATE ${MARK})
+  target_link_options(${twin} PRIVATE LINKER:--build-id=sha1)
+
+  set(mark ${marks}/${plugin}-$<CONFIG>.${ending})
+  add_custom_command(OUTPUT ${mark} DEPENDS ${twin} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DMARK=${mark} -DTWIN=$<TARGET_FILE:${twin}> -P ${script}
+    COMMAND ${CMAKE_COMMAND} -E touch ${mark}
+    COMMENT "Pairing ${plugin} with its twin")
+  target_sources(${plugin} PRIVATE ${mark})
 endfunction()

@@ -2,6 +2,7 @@
 #include "loader/loader.h"
 
 #include "loader/offer.h"
+#include "loader/twin.h"
 #include "probe/owner.h"
 #include "text/suggest.h"
 
@@ -82,14 +83,11 @@ static const char *map_library(const char *path, entry_point **entry) {
 const char *pp_loader_load(const char *path, const char *const *given_options) {
     options = given_options;
     /* dlopen would search the system's folders for a name with no slash. */
-    char file[PATH_MAX + sizeof ".instrumented.so"];
+    char file[PATH_MAX];
     snprintf(file, PATH_MAX, "%s%s", strchr(path, '/') ? "" : "./", path);
     const char *problem = map_library(file, &plain_entry);
-    char *ending = strrchr(file, '.');
-    if (problem || !ending || strcmp(ending, ".so") != 0)
-        return problem;
-    memcpy(ending, ".instrumented.so", sizeof ".instrumented.so");
-    return access(file, F_OK) == 0 ? map_library(file, &twin_entry) : NULL;
+    const char *twin = problem ? NULL : pp_twin_find(file);
+    return twin ? map_library(twin, &twin_entry) : problem;
 }
 
 static const char *check_option(const char *option) {

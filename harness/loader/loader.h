@@ -4,8 +4,8 @@
 
 #include <poolproof/backend.h>
 
-/* Maps the plug-in at `path`, and its instrumented twin if one lies beside it, without calling into
- * either. `options` holds "KEY=VALUE" strings, ends with null, and must outlive the backend.
+/* Maps the plug-in at `path`, and its instrumented twin if its own lies beside it, without calling
+ * into either. `options` holds "KEY=VALUE" strings, ends with null, and must outlive the backend.
  * Returns null, or what is wrong. */
 const char *pp_loader_load(const char *path, const char *const *options);
 

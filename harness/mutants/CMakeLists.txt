@@ -7,7 +7,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
 # Links EDITED, a list of copies, with what else LIBRARY and the plug-in ADAPTER are made of.
 function(pp_add_mutant_plugin target file_name edited library adapter)
-  set(objects $<TARGET_OBJECTS:${adapter}>)
+  set(objects $<FILTER:$<TARGET_OBJECTS:${adapter}>,EXCLUDE,/poolproof-marks/>)
   foreach(copy ${edited})
     if(copy MATCHES "/harness/backends/reference(/[a-z_]+)\\.c$")
       set(objects $<FILTER:${objects},EXCLUDE,${CMAKE_MATCH_1}[.]c[.]o$>)
@@ -31,7 +31,7 @@ function(pp_add_mutant name edited)
     poolproof_instrumented_library(poolproof-reference instrumented)
     pp_add_mutant_plugin(mutant-${name}-twin ${name}.instrumented "${edited}" ${instrumented}
       reference-twin Poolproof::probe poolproof-reference)
-    add_dependencies(mutant-${name} mutant-${name}-twin)
+    _poolproof_pair(mutant-${name} mutant-${name}-twin)
   endif()
 endfunction()
 

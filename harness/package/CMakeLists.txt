@@ -48,7 +48,8 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(PoolproofConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES PoolproofConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/PoolproofConfigVersion.cmake
-  ../backends/PoolproofBackend.cmake DESTINATION lib/cmake/Poolproof)
+  ../backends/PoolproofBackend.cmake ../backends/PoolproofInstrument.cmake
+  ../backends/PoolproofMark.cmake DESTINATION lib/cmake/Poolproof)
 foreach(name poolproof poolproof-reference)
   configure_file(${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)

@@ -2,6 +2,7 @@
 
 #include "drivers/choice.h"
 #include "loader/loader.h"
+#include "loader/twin.h"
 #include "text/name_hash.h"
 #include "worker/protocol.h"
 
@@ -38,6 +39,10 @@ const char *pp_describe_backend(FILE *payload, const char *path, const char *con
     problem = pp_loader_open(false);
     if (problem)
         return problem;
+    if (pp_twin_used())
+        put_pair(payload, "twin", pp_twin_used());
+    if (pp_twin_ignored())
+        put_pair(payload, "twin_ignored", pp_twin_ignored());
     put_pair(payload, "library", pp_loader_backend()->name);
     put_pair(payload, "version", pp_loader_backend()->library_version);
     for (const char *const *name = pp_loader_capabilities(); *name; name++)
