@@ -29,9 +29,11 @@ typedef struct pp_component {
     bool on_device; /* a scenario that needs it has a case for each driver API */
 } pp_component;
 
-/* Begins a descriptor. */
+/* For a descriptor's file, in which `pp_table` is the type of the component's table. */
+#define PP_FUNCTION(name, capability)                                                              \
+    { #name, offsetof(pp_table, name), capability }
 #define PP_COMPONENT_OF_BACKEND(member)                                                            \
-    .name = #member, .offset = offsetof(pp_backend, member), .size = sizeof(pp_backend_##member)
+    .name = #member, .offset = offsetof(pp_backend, member), .size = sizeof(pp_table)
 
 /* Those in components/list.txt, ending with null. */
 extern const pp_component *const pp_components[];

@@ -19,8 +19,7 @@ enum {
 static _Noreturn void fail(lua_State *L, int note, const char *text) {
     if (!lua_isnil(L, note))
         text = lua_pushfstring(L, text[0] ? "%s: %s" : "%s", pp_show_text(L, note), text);
-    pp_failure_begin(L, PP_FINDING_CHECK, pp_context_clause(L, SELF), text);
-    pp_failure_end(L);
+    pp_failure_now(L, PP_FINDING_CHECK, pp_context_clause(L, SELF), "%s", text);
 }
 
 /* An error object counts as text, so that a check can pass on what t:try returned. */

@@ -55,38 +55,19 @@ void pp_failure_end(lua_State *L) {
     pp_finding_end();
 }
 
-/* Twice what a finding holds, so that the finding marks the cut. */
-typedef char message_buffer[2 * sizeof((pp_finding *)NULL)->message];
-
-void pp_fail(const char *clause, const char *format, ...) {
-    message_buffer message;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    pp_failure_begin(NULL, PP_FINDING_CHECK, clause, message);
-    pp_failure_end(NULL);
-}
-
-void pp_skip(const char *format, ...) {
-    message_buffer message;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    pp_failure_begin(NULL, PP_FINDING_SKIP, NULL, message);
-    pp_finding_end();
-}
-
-void pp_slip(lua_State *L, const char *format, ...) {
-    message_buffer message;
+void pp_failure_now(lua_State *L, pp_finding_kind kind, const char *clause, const char *format,
+                    ...) {
+    /* Twice what a finding holds, so that the finding marks the cut. */
+    char message[2 * sizeof((pp_finding *)NULL)->message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     if (L && !pp_current_run.outcome)
         luaL_error(L, "%s", message);
-    pp_failure_begin(L, PP_FINDING_ERROR, NULL, message);
+    pp_failure_begin(L, kind, clause, message);
+    if (kind == PP_FINDING_SKIP)
+        pp_finding_end();
     pp_failure_end(L);
 }
 
@@ -130,14 +111,10 @@ void pp_failure_protect(lua_State *L, lua_CFunction function, void *context) {
     lua_pushlightuserdata(L, context);
     int status = lua_pcall(L, 1, 0, -3);
     if (status == LUA_ERRMEM)
-        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL,
-                         "the scenario used more than the limit of %d MiB of Lua memory",
-                         PP_STATE_MEMORY_MIB);
-    else if (status != LUA_OK)
-        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL,
-                         "the scenario raised an error that could not be turned into text");
+        pp_slip(NULL, "the scenario used more than the limit of %d MiB of Lua memory",
+                PP_STATE_MEMORY_MIB);
     if (status != LUA_OK)
-        pp_finding_end();
+        pp_slip(NULL, "the scenario raised an error that could not be turned into text");
     lua_pop(L, 1);
     running = outer;
 }

@@ -6,18 +6,17 @@
 
 #include <lua.h>
 
-/* Ends the case as failed. `clause` may be null, for the scenario's first. Any thread may call it,
- * inside a backend's frames too. */
-_Noreturn void pp_fail(const char *clause, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Ends the case. Any thread may call it, inside a backend's frames too. `clause` may be null, for
+ * the scenario's first, and `L` within a case. While the file first loads there is no case, and it
+ * raises an error in `L`. */
+_Noreturn void pp_failure_now(lua_State *L, pp_finding_kind kind, const char *clause,
+                              const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/* Ends the case as skipped. */
-_Noreturn void pp_skip(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define pp_fail(clause, ...) pp_failure_now(NULL, PP_FINDING_CHECK, clause, __VA_ARGS__)
+#define pp_skip(...) pp_failure_now(NULL, PP_FINDING_SKIP, NULL, __VA_ARGS__)
 
-/* Ends the case as an error: the scenario is broken in a way that pcall must not turn into a pass.
- * While the file first loads there is no case, and it raises the error in `L`. Within a case `L`
- * may be null. */
-_Noreturn void pp_slip(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The scenario is broken, in a way that pcall must not turn into a pass. */
+#define pp_slip(L, ...) pp_failure_now(L, PP_FINDING_ERROR, NULL, __VA_ARGS__)
 
 /* Begins a finding at the line that `L` is running; the caller may add notes and must end it with
  * pp_failure_end. A null `L` stands for the state that this thread is running, if any. */

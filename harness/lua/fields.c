@@ -129,3 +129,21 @@ int pp_field_choice(lua_State *L, int index, const char *name, int absent,
     lua_pop(L, 1);
     return choice;
 }
+
+void pp_field_set_integer(lua_State *L, const char *name, lua_Integer value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, name);
+}
+
+void pp_field_set_boolean(lua_State *L, const char *name, bool value) {
+    lua_pushboolean(L, value);
+    lua_setfield(L, -2, name);
+}
+
+void pp_fields_copy(lua_State *L, int from) {
+    from = lua_absindex(L, from);
+    for (lua_pushnil(L); lua_next(L, from); lua_rawset(L, -4)) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+    }
+}

@@ -27,6 +27,13 @@ const char *pp_field_string(lua_State *L, int index, const char *name, const cha
 int pp_field_choice(lua_State *L, int index, const char *name, int absent,
                     const char *const *choices);
 
+/* Set a field of the table on top of the stack. */
+void pp_field_set_integer(lua_State *L, const char *name, lua_Integer value);
+void pp_field_set_boolean(lua_State *L, const char *name, bool value);
+
+/* Copies every field of the table at `from` into the one on top of the stack. */
+void pp_fields_copy(lua_State *L, int from);
+
 /* Returns the position in `choices` of the string at `index`, or raises an error that suggests the
  * nearest. `what` is as in "resource". */
 int pp_check_choice(lua_State *L, int index, const char *what, const char *const *choices);

@@ -1,5 +1,6 @@
 #include "lua/lost_writes.h"
 
+#include "lua/fields.h"
 #include "lua/show.h"
 #include "lua/state.h"
 #include "probe/finding.h"
@@ -15,12 +16,8 @@ static void push_contents(lua_State *L) {
     if (lua_isfunction(L, -2)) {
         for (int i = 1; lua_getupvalue(L, -2, i); i++)
             lua_rawseti(L, -2, i);
-        return;
-    }
-    for (lua_pushnil(L); lua_next(L, -3);) {
-        lua_pushvalue(L, -2);
-        lua_insert(L, -2);
-        lua_rawset(L, -4);
+    } else {
+        pp_fields_copy(L, -2);
     }
 }
 

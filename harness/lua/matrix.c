@@ -57,13 +57,8 @@ static void add_api(lua_State *L) {
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "api");
-    if (lua_istable(L, -2)) {
-        for (lua_pushnil(L); lua_next(L, -3);) {
-            lua_pushvalue(L, -2);
-            lua_insert(L, -2);
-            lua_rawset(L, -4);
-        }
-    }
+    if (lua_istable(L, -2))
+        pp_fields_copy(L, -2);
     lua_remove(L, -2);
 }
 

@@ -41,10 +41,8 @@ static void observe(sighting *seen) {
 
 static void push_sighting(lua_State *L, const sighting *seen) {
     lua_createtable(L, 0, 4);
-    lua_pushinteger(L, (lua_Integer)seen->thread);
-    lua_setfield(L, -2, "id");
-    lua_pushboolean(L, seen->flushes_denormals);
-    lua_setfield(L, -2, "flushes_denormals");
+    pp_field_set_integer(L, "id", (lua_Integer)seen->thread);
+    pp_field_set_boolean(L, "flushes_denormals", seen->flushes_denormals);
     lua_newtable(L);
     for (int cpu = 0, count = 0; cpu < SETS * CPU_SETSIZE; cpu++) {
         if (CPU_ISSET_S(cpu, sizeof seen->cpus, seen->cpus)) {
@@ -95,8 +93,7 @@ static int threads(lua_State *L) {
             return 1;
         link = &current->next;
         push_sighting(L, &seen);
-        lua_pushinteger(L, (lua_Integer)seen.runs);
-        lua_setfield(L, -2, "runs");
+        pp_field_set_integer(L, "runs", (lua_Integer)seen.runs);
         lua_rawseti(L, -2, count);
     }
 }

@@ -139,10 +139,8 @@ static void prepare_trials(const pp_script *script) {
 static bool open_backend(void *context, bool instrumented) {
     const pp_script *script = context;
     const char *problem = pp_loader_open(instrumented);
-    if (problem) {
-        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL, "%s", problem);
-        pp_finding_end();
-    }
+    if (problem)
+        pp_slip(NULL, "%s", problem);
     for (const char *const *need = script->scenario->description.needs; *need; need++)
         pp_capability_require(*need);
     if (pp_current_run.api)
@@ -180,12 +178,9 @@ static void reload(void *context) {
     pp_state_free(script->L);
     script->L = pp_state_make();
     const char *error = run_top_level(script);
-    if (error || script->case_count != case_count) {
-        pp_finding_begin(PP_FINDING_ERROR, NULL, NULL,
-                         "the file was loaded again, to repeat the body: %s",
-                         error ? error : "it now declares other cases");
-        pp_finding_end();
-    }
+    if (error || script->case_count != case_count)
+        pp_slip(NULL, "the file was loaded again, to repeat the body: %s",
+                error ? error : "it now declares other cases");
 }
 
 static void run_body(void *context) {

@@ -1,6 +1,7 @@
 #include "lua/state.h"
 
 #include "lua/backend_error.h"
+#include "lua/fields.h"
 #include "probe/mix.h"
 
 #include <lauxlib.h>
@@ -124,18 +125,13 @@ static void number_builtins(lua_State *L) {
 }
 
 static void remember_globals(lua_State *L) {
-    lua_createtable(L, 0, 40);
-    lua_pushglobaltable(L);
-    for (lua_pushnil(L); lua_next(L, -2);) {
-        lua_pushvalue(L, -2);
-        lua_insert(L, -2);
-        lua_rawset(L, -5);
-    }
     lua_createtable(L, 0, 1);
-    lua_insert(L, -2);
+    lua_pushglobaltable(L);
+    lua_createtable(L, 0, 40);
+    pp_fields_copy(L, -2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &standard_globals_key);
     lua_setfield(L, -2, "__index");
     lua_rawsetp(L, LUA_REGISTRYINDEX, &globals_metatable_key);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &standard_globals_key);
 }
 
 /* Argument: the function that pp_state_new was given. */

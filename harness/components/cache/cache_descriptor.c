@@ -1,15 +1,14 @@
 #include "contract/component.h"
 
-#define FUNCTION(name, capability)                                                                 \
-    { #name, offsetof(pp_backend_cache, name), capability }
+typedef pp_backend_cache pp_table;
 
 static const pp_component_function functions[] = {
-    FUNCTION(create, NULL),
-    FUNCTION(destroy, NULL),
-    FUNCTION(get, NULL),
-    FUNCTION(release, NULL),
-    FUNCTION(clear, "cache.clear"),
-    FUNCTION(invalidate, "cache.invalidate"),
+    PP_FUNCTION(create, NULL),
+    PP_FUNCTION(destroy, NULL),
+    PP_FUNCTION(get, NULL),
+    PP_FUNCTION(release, NULL),
+    PP_FUNCTION(clear, "cache.clear"),
+    PP_FUNCTION(invalidate, "cache.invalidate"),
     {0},
 };
 

@@ -133,8 +133,7 @@ static int invalidate(lua_State *L) {
 }
 
 static void set_count(lua_State *L, const char *name, _Atomic uint64_t *count) {
-    lua_pushinteger(L, (lua_Integer)atomic_load_explicit(count, memory_order_relaxed));
-    lua_setfield(L, -2, name);
+    pp_field_set_integer(L, name, (lua_Integer)atomic_load_explicit(count, memory_order_relaxed));
 }
 
 static int counts(lua_State *L) {

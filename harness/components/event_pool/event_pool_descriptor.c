@@ -1,20 +1,19 @@
 #include "contract/component.h"
 
-#define FUNCTION(name, capability)                                                                 \
-    { #name, offsetof(pp_backend_event_pool, name), capability }
+typedef pp_backend_event_pool pp_table;
 
 static const pp_component_function functions[] = {
-    FUNCTION(create, NULL),
-    FUNCTION(destroy, NULL),
-    FUNCTION(create_queue, NULL),
-    FUNCTION(destroy_queue, NULL),
-    FUNCTION(launch, NULL),
-    FUNCTION(finish, NULL),
-    FUNCTION(query, NULL),
-    FUNCTION(wait, NULL),
-    FUNCTION(release, NULL),
-    FUNCTION(native, "event_pool.native"),
-    FUNCTION(elapsed, "event_pool.profiling"),
+    PP_FUNCTION(create, NULL),
+    PP_FUNCTION(destroy, NULL),
+    PP_FUNCTION(create_queue, NULL),
+    PP_FUNCTION(destroy_queue, NULL),
+    PP_FUNCTION(launch, NULL),
+    PP_FUNCTION(finish, NULL),
+    PP_FUNCTION(query, NULL),
+    PP_FUNCTION(wait, NULL),
+    PP_FUNCTION(release, NULL),
+    PP_FUNCTION(native, "event_pool.native"),
+    PP_FUNCTION(elapsed, "event_pool.profiling"),
     {0},
 };
 

@@ -4,6 +4,7 @@
 #include "probe/schedule.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum step {
     ENQUEUED,
@@ -133,15 +134,12 @@ static void on_abandon(void *context, void *number) {
 static int counts(lua_State *L) {
     const pp_lua_callbacks *self = pp_handle_check(L, 1, NULL);
     pp_lock_acquire(&lock);
-    pp_lua_callbacks seen = {0};
-    for (step each = 0; each < STEPS; each++)
-        seen.counts[each] = self->counts[each];
+    lua_Integer seen[STEPS];
+    memcpy(seen, self->counts, sizeof seen);
     pp_lock_release(&lock);
     lua_createtable(L, 0, STEPS);
-    for (step each = 0; each < STEPS; each++) {
-        lua_pushinteger(L, seen.counts[each]);
-        lua_setfield(L, -2, step_names[each]);
-    }
+    for (step each = 0; each < STEPS; each++)
+        pp_field_set_integer(L, step_names[each], seen[each]);
     return 1;
 }
 

@@ -1,17 +1,16 @@
 #include "contract/component.h"
 
-#define FUNCTION(name, capability)                                                                 \
-    { #name, offsetof(pp_backend_session, name), capability }
+typedef pp_backend_session pp_table;
 
 static const pp_component_function functions[] = {
-    FUNCTION(create_environment, NULL),
-    FUNCTION(retain_environment, "session.retain"),
-    FUNCTION(release_environment, NULL),
-    FUNCTION(create, NULL),
-    FUNCTION(release, NULL),
-    FUNCTION(parallel_for, NULL),
-    FUNCTION(submit, "session.submit"),
-    FUNCTION(wait, "session.wait"),
+    PP_FUNCTION(create_environment, NULL),
+    PP_FUNCTION(retain_environment, "session.retain"),
+    PP_FUNCTION(release_environment, NULL),
+    PP_FUNCTION(create, NULL),
+    PP_FUNCTION(release, NULL),
+    PP_FUNCTION(parallel_for, NULL),
+    PP_FUNCTION(submit, "session.submit"),
+    PP_FUNCTION(wait, "session.wait"),
     {0},
 };
 

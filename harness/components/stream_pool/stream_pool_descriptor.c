@@ -1,17 +1,16 @@
 #include "contract/component.h"
 
-#define FUNCTION(name, capability)                                                                 \
-    { #name, offsetof(pp_backend_stream_pool, name), capability }
+typedef pp_backend_stream_pool pp_table;
 
 static const pp_component_function functions[] = {
-    FUNCTION(create, NULL),
-    FUNCTION(destroy, NULL),
-    FUNCTION(pick, NULL),
-    FUNCTION(copy, "stream_pool.copy"),
-    FUNCTION(borrow, "stream_pool.borrow"),
-    FUNCTION(release_borrowed, "stream_pool.borrow"),
-    FUNCTION(lend, "stream_pool.lend"),
-    FUNCTION(give_back, "stream_pool.lend"),
+    PP_FUNCTION(create, NULL),
+    PP_FUNCTION(destroy, NULL),
+    PP_FUNCTION(pick, NULL),
+    PP_FUNCTION(copy, "stream_pool.copy"),
+    PP_FUNCTION(borrow, "stream_pool.borrow"),
+    PP_FUNCTION(release_borrowed, "stream_pool.borrow"),
+    PP_FUNCTION(lend, "stream_pool.lend"),
+    PP_FUNCTION(give_back, "stream_pool.lend"),
     {0},
 };
 

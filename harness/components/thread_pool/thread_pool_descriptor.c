@@ -1,14 +1,13 @@
 #include "contract/component.h"
 
-#define FUNCTION(name, capability)                                                                 \
-    { #name, offsetof(pp_backend_thread_pool, name), capability }
+typedef pp_backend_thread_pool pp_table;
 
 static const pp_component_function functions[] = {
-    FUNCTION(create, NULL),
-    FUNCTION(destroy, NULL),
-    FUNCTION(parallel_for, "thread_pool.parallel_for"),
-    FUNCTION(submit, "thread_pool.submit"),
-    FUNCTION(wait, "thread_pool.wait"),
+    PP_FUNCTION(create, NULL),
+    PP_FUNCTION(destroy, NULL),
+    PP_FUNCTION(parallel_for, "thread_pool.parallel_for"),
+    PP_FUNCTION(submit, "thread_pool.submit"),
+    PP_FUNCTION(wait, "thread_pool.wait"),
     {0},
 };
 

@@ -77,16 +77,6 @@ static int priorities(lua_State *L) {
     return 2;
 }
 
-static void set_integer(lua_State *L, const char *name, lua_Integer value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_boolean(lua_State *L, const char *name, bool value) {
-    lua_pushboolean(L, value);
-    lua_setfield(L, -2, name);
-}
-
 /* Pushes nil, or a table with what streams and events have in common. */
 static bool push_facts(lua_State *L, pp_resource resource, pp_driver_facts *facts) {
     if (!pp_driver_inspect(resource, (uintptr_t)luaL_checkinteger(L, 2), facts)) {
@@ -94,10 +84,10 @@ static bool push_facts(lua_State *L, pp_resource resource, pp_driver_facts *fact
         return false;
     }
     lua_createtable(L, 0, 8);
-    set_integer(L, "id", (lua_Integer)facts->id);
-    set_integer(L, "context", (lua_Integer)facts->context);
+    pp_field_set_integer(L, "id", (lua_Integer)facts->id);
+    pp_field_set_integer(L, "context", (lua_Integer)facts->context);
     if (facts->device >= 0)
-        set_integer(L, "device", facts->device);
+        pp_field_set_integer(L, "device", facts->device);
     return true;
 }
 
@@ -105,10 +95,10 @@ static int inspect_stream(lua_State *L) {
     pp_driver_facts facts;
     if (!push_facts(L, PP_RESOURCE_STREAM, &facts))
         return 1;
-    set_boolean(L, "green", facts.green);
-    set_boolean(L, "non_blocking", facts.non_blocking);
-    set_boolean(L, "in_order", facts.in_order);
-    set_integer(L, "priority", facts.priority);
+    pp_field_set_boolean(L, "green", facts.green);
+    pp_field_set_boolean(L, "non_blocking", facts.non_blocking);
+    pp_field_set_boolean(L, "in_order", facts.in_order);
+    pp_field_set_integer(L, "priority", facts.priority);
     return 1;
 }
 
@@ -116,11 +106,11 @@ static int inspect_event(lua_State *L) {
     pp_driver_facts facts;
     if (!push_facts(L, PP_RESOURCE_EVENT, &facts))
         return 1;
-    set_boolean(L, "host_visible", facts.host_visible);
-    set_boolean(L, "profiling", facts.profiling);
+    pp_field_set_boolean(L, "host_visible", facts.host_visible);
+    pp_field_set_boolean(L, "profiling", facts.profiling);
     if (facts.pool) {
-        set_integer(L, "pool", (lua_Integer)facts.pool);
-        set_integer(L, "index", facts.index);
+        pp_field_set_integer(L, "pool", (lua_Integer)facts.pool);
+        pp_field_set_integer(L, "index", facts.index);
     }
     return 1;
 }

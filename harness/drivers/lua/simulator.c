@@ -121,24 +121,21 @@ static int shut_down(lua_State *L) {
     return 0;
 }
 
-static void set_count(lua_State *L, const char *name, uint64_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, name);
-}
-
 static int counts(lua_State *L) {
     pp_simulator_counts now = pp_simulator_count();
     lua_createtable(L, 0, 12);
     for (size_t index = 0; index < sizeof objects / sizeof *objects; index++) {
-        set_count(L, objects[index].count, now.live[objects[index].resource]);
-        set_count(L, objects[index].peak, now.peak[objects[index].resource]);
+        pp_field_set_integer(L, objects[index].count,
+                             (lua_Integer)now.live[objects[index].resource]);
+        pp_field_set_integer(L, objects[index].peak,
+                             (lua_Integer)now.peak[objects[index].resource]);
     }
-    set_count(L, "submitted", now.submitted);
-    set_count(L, "pending", now.pending);
-    set_count(L, "kernels_run", now.kernels_run);
-    set_count(L, "blocked", now.blocked);
-    set_count(L, "failed", now.failed);
-    set_count(L, "late_calls", now.late_calls);
+    pp_field_set_integer(L, "submitted", (lua_Integer)now.submitted);
+    pp_field_set_integer(L, "pending", (lua_Integer)now.pending);
+    pp_field_set_integer(L, "kernels_run", (lua_Integer)now.kernels_run);
+    pp_field_set_integer(L, "blocked", (lua_Integer)now.blocked);
+    pp_field_set_integer(L, "failed", (lua_Integer)now.failed);
+    pp_field_set_integer(L, "late_calls", (lua_Integer)now.late_calls);
     return 1;
 }
 
@@ -152,9 +149,9 @@ static int history(lua_State *L) {
     pp_simulator_completion completion;
     for (size_t index = 0; pp_simulator_history(index, &completion); index++) {
         lua_createtable(L, 0, 4);
-        set_count(L, "command", completion.command);
-        set_count(L, "stream", completion.stream);
-        set_count(L, "device", (uint64_t)completion.device);
+        pp_field_set_integer(L, "command", (lua_Integer)completion.command);
+        pp_field_set_integer(L, "stream", (lua_Integer)completion.stream);
+        pp_field_set_integer(L, "device", completion.device);
         lua_pushstring(L, completion.kind);
         lua_setfield(L, -2, "kind");
         lua_rawseti(L, -2, (lua_Integer)index + 1);
