@@ -2,7 +2,7 @@
 #ifndef POOLPROOF_EXPLORE_PORTFOLIO_H
 #define POOLPROOF_EXPLORE_PORTFOLIO_H
 
-#include "probe/scheduler/plan.h"
+#include "probe/scheduler/shared_schedule.h"
 
 /* Starts as zeros, but for the seed. */
 typedef struct pp_portfolio {

@@ -3,7 +3,7 @@
 #define POOLPROOF_EXPLORE_SCHEDULE_TOKEN_H
 
 #include "explore/explore.h"
-#include "probe/scheduler/plan.h"
+#include "probe/scheduler/shared_schedule.h"
 
 /* Writes the shorter of the two forms. `recipe` must lead to the same failure as `script`, and each
  * comes with the fingerprint of its run. Either may be null. Returns false if neither fits. */

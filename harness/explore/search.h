@@ -3,7 +3,7 @@
 #define POOLPROOF_EXPLORE_SEARCH_H
 
 #include "explore/explore.h"
-#include "probe/scheduler/plan.h"
+#include "probe/scheduler/shared_schedule.h"
 
 typedef struct pp_search {
     const pp_exploration *exploration;

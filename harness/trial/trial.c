@@ -3,7 +3,7 @@
 #include "probe/heap.h"
 #include "probe/kernel.h"
 #include "probe/ledger.h"
-#include "probe/scheduler/plan.h"
+#include "probe/scheduler/shared_schedule.h"
 #include "trial/leaks.h"
 #include "trial/sanitizer.h"
 

@@ -5,7 +5,7 @@
 #define POOLPROOF_PROBE_SCHEDULER_EXPLORER_LINK_H
 
 #include "probe/finding.h"
-#include "probe/scheduler/plan.h"
+#include "probe/scheduler/shared_schedule.h"
 
 /* Holds "MEMORY,SOCKET". */
 #define PP_LINK_VARIABLE "POOLPROOF_EXPLORE"

@@ -3,7 +3,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_RUN_STATE_H
 #define POOLPROOF_PROBE_SCHEDULER_RUN_STATE_H
 
-#include "probe/scheduler/plan.h"
+#include "probe/scheduler/shared_schedule.h"
 #include "probe/scheduler/spin.h"
 #include "probe/stack.h"
 

@@ -1,7 +1,7 @@
 #include "probe/scheduler/spin.h"
 
 #include "probe/arena.h"
-#include "probe/scheduler/plan.h"
+#include "probe/scheduler/shared_schedule.h"
 
 enum {
     SLOTS = 128,

@@ -1,7 +1,7 @@
 /* What the explorer asks of one trial's scheduler, and what it gets back. It lies in shared memory
  * and holds no addresses, so it outlasts a crash and means the same under any ASLR. */
-#ifndef POOLPROOF_PROBE_SCHEDULER_PLAN_H
-#define POOLPROOF_PROBE_SCHEDULER_PLAN_H
+#ifndef POOLPROOF_PROBE_SCHEDULER_SHARED_SCHEDULE_H
+#define POOLPROOF_PROBE_SCHEDULER_SHARED_SCHEDULE_H
 
 #include "probe/mix.h"
 #include "probe/schedule.h"
