@@ -98,7 +98,7 @@ static bool parse(int argc, char **argv, request *wanted) {
 static pp_exit_code refuse(const request *wanted, const pp_program *program) {
     fprintf(stderr, "poolproof explore: %s %s\n", wanted->arguments[0], program->problem);
     pp_program_print_output(program, stderr);
-    return PP_EXIT_USAGE;
+    return program->refused_by_machine ? PP_EXIT_INCOMPLETE : PP_EXIT_USAGE;
 }
 
 static void print_coverage(const request *wanted, const pp_exploration_summary *summary) {
@@ -126,11 +126,26 @@ static pp_exit_code report(const request *wanted, const pp_program *program,
         printf("replay: %s\n", finding->replay);
     if (pp_program_interrupted())
         puts("interrupted");
+    if (!failed && !wanted->token && summary->schedules < wanted->schedules)
+        printf("only %" PRIu64 " of %" PRIu64 " schedules were run\n", summary->schedules,
+               wanted->schedules);
     print_coverage(wanted, summary);
     printf("%" PRIu64 " schedules, %d failed\n", summary->schedules, failed);
-    if (pp_program_interrupted() || (found && !failed))
-        return PP_EXIT_INCOMPLETE;
-    return failed ? PP_EXIT_FAILED : PP_EXIT_OK;
+    if (failed)
+        return PP_EXIT_FAILED;
+    return found || pp_program_interrupted() ? PP_EXIT_INCOMPLETE : PP_EXIT_OK;
+}
+
+/* The probe sees a thread or a fork being refused, but not a vfork, a spawn or a child's fork. A
+ * program that could not have started two more processes may have exited for that reason. */
+static void excuse_if_crowded(pp_finding *finding, uint32_t threads) {
+    static const char excuse[] = ", and the machine refuses more processes (see ulimit -u, and the "
+                                 "cgroup's pids.max)";
+    if (finding->kind != PP_FINDING_CHECK || pp_machine_has_room(threads + 2))
+        return;
+    size_t length = strnlen(finding->message, sizeof finding->message - sizeof excuse);
+    memcpy(finding->message + length, excuse, sizeof excuse);
+    finding->kind = PP_FINDING_NOT_RUN;
 }
 
 static pp_exit_code explore(const request *wanted, pp_program *program) {
@@ -150,6 +165,7 @@ static pp_exit_code explore(const request *wanted, pp_program *program) {
     }
     if (program->problem[0] && exploration.finding->kind == PP_FINDING_NONE)
         return refuse(wanted, program);
+    excuse_if_crowded(exploration.finding, summary.threads);
     return report(wanted, program, &summary);
 }
 

@@ -1,6 +1,7 @@
 #include "explore/explore.h"
 
 #include "clock/seconds.h"
+#include "explore/fairness.h"
 #include "explore/portfolio.h"
 #include "explore/schedule_token.h"
 #include "explore/shrink.h"
@@ -46,8 +47,9 @@ static double seconds_used(const pp_exploration *exploration) {
 
 static void count_run(const pp_search *search, pp_exploration_summary *summary, bool distinct) {
     const pp_schedule_result *result = &search->schedule->result;
-    summary->schedules += !search->abandoned;
-    summary->distinct += !search->abandoned && distinct;
+    bool ran = !search->abandoned && search->finding->kind != PP_FINDING_NOT_RUN;
+    summary->schedules += ran;
+    summary->distinct += ran && distinct;
     summary->threads = MAX(summary->threads, result->threads);
     summary->instrumented |= result->instrumented;
 }
@@ -55,19 +57,6 @@ static void count_run(const pp_search *search, pp_exploration_summary *summary, 
 static void conclude_unseen(pp_search *search, const char *reason) {
     pp_search_conclude(search, PP_FINDING_INCONCLUSIVE,
                        "synchronisation that the scheduler cannot see: %s", reason);
-}
-
-/* Time is hurried past busy threads, since they may be working until a timeout tells them to stop.
- * They may also just have much to do. If given longer they finish, the failure was ours. */
-static pp_finding_kind run_fairly(pp_search *search) {
-    pp_schedule *schedule = search->schedule;
-    pp_finding_kind kind = pp_search_run(search);
-    if (!pp_finding_is_failure(kind) || kind == PP_FINDING_TIMEOUT || !schedule->result.outwaited)
-        return kind;
-    schedule->patient = true;
-    kind = pp_search_run(search);
-    schedule->patient = false;
-    return kind == PP_FINDING_NONE && !schedule->result.outwaited ? kind : pp_search_run(search);
 }
 
 static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
@@ -80,7 +69,7 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
     while (summary->schedules < exploration->schedules && unseen < MOST_UNSEEN) {
         pp_portfolio_plan(portfolio, &schedule->recipe);
         schedule->stall_milliseconds = unseen ? STALL_HASTY : STALL_PATIENT;
-        pp_finding_kind kind = run_fairly(search);
+        pp_finding_kind kind = pp_run_fairly(search);
         count_run(search, summary, is_new(seen, schedule->result.fingerprint));
         if (search->abandoned || kind != PP_FINDING_NONE)
             return;
@@ -118,9 +107,12 @@ pp_exploration_summary pp_explore_once(const pp_exploration *exploration) {
     schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
     schedule->script.length = 0;
     schedule->stall_milliseconds = STALL_IN_SWEEP;
-    if (pp_finding_is_failure(pp_search_run(&search)))
+    /* The caller looks into a timeout itself, with a plain run. */
+    if (pp_search_run(&search) != PP_FINDING_TIMEOUT || schedule->result.unseen[0])
+        pp_judge_fairly(&search, true);
+    if (pp_finding_is_failure(search.finding->kind))
         pp_token_write(search.finding->replay, &schedule->script, schedule->result.fingerprint,
-                       NULL, 0);
+                       &schedule->recipe, schedule->result.fingerprint);
     count_run(&search, &summary, true);
     pp_search_close(&search);
     return summary;
@@ -155,6 +147,9 @@ pp_exploration_summary pp_explore_replay(const pp_exploration *exploration, cons
         search.schedule->with_stacks = true;
         search.schedule->stall_milliseconds = STALL_PATIENT;
         pp_search_run(&search);
+        /* The recorded run has been judged, but not one that takes another course. */
+        if ((uint32_t)search.schedule->result.fingerprint != fingerprint)
+            pp_judge_fairly(&search, false);
         count_run(&search, &summary, true);
         if (!search.abandoned)
             judge_replay(&search, token, fingerprint);

@@ -8,6 +8,8 @@
 
 enum {
     PP_SCHEDULE_TOKEN_SIZE = 4000, /* leaves room in a finding's `replay` for a fault */
+    /* What a case gets unless it asks for a number: so many schedules, cut short after so many
+     * seconds of processor time. */
     PP_SCHEDULES_QUICK = 400,
     PP_SCHEDULES_NIGHTLY = 4000,
     PP_SECONDS_QUICK = 2,
@@ -41,8 +43,9 @@ typedef struct pp_exploration_summary {
 } pp_exploration_summary;
 
 /* Tries schedules until one has a finding or the budget is spent, and shrinks a failure. Passing
- * schedules that met synchronisation which the scheduler cannot see give PP_FINDING_INCONCLUSIVE.
- */
+ * schedules that met synchronisation which the scheduler cannot see give PP_FINDING_INCONCLUSIVE,
+ * as does a failure that may only be due to its handling of time. To tell, a failed schedule may be
+ * run again, here and below, and so may the body with the scheduler told to stand aside. */
 pp_exploration_summary pp_explore(const pp_exploration *exploration);
 
 /* Runs one trial, under the one schedule in which a thread runs until it waits or spins. This is

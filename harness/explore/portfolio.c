@@ -45,6 +45,8 @@ static uint32_t draw(uint64_t *state, uint32_t choices) {
 }
 
 static uint32_t draw_flags(uint64_t *state) {
+    /* The share of schedules that have each option. Half hold a thread back as it goes to sleep,
+     * which is where a wake-up is lost; a quarter consider every access, racy or not. */
     static const struct {
         uint32_t flag, chances, in;
     } odds[] = {

@@ -1,6 +1,8 @@
 #include "explore/program.h"
 
+#include "clock/suspension.h"
 #include "explore/executable.h"
+#include "probe/interpose/machine_fault.h"
 #include "reports/printable.h"
 
 #include <errno.h>
@@ -21,9 +23,10 @@
 #include <unistd.h>
 
 enum {
-    TRIAL_SECONDS = 30,
+    TRIAL_SECONDS = 30, /* after which a run has timed out */
     GRACE_SECONDS = 3,
     OUTPUT_SHOWN = 8192,
+    MOST_PROCESSES_TRIED = 16,
     /* Out of the way of programs and shell scripts that pick descriptors by number. */
     FIRST_LINK_DESCRIPTOR = 200,
 };
@@ -54,11 +57,13 @@ typedef enum reply {
     REPLY_NEVER,
 } reply;
 
-/* Looks up each second, for a signal that came just before the wait. */
+/* Counts short naps, so that a suspension uses up only one, and a signal that came just before the
+ * wait is seen. */
 static reply receive(const pp_program *program, int seconds, int *value) {
     struct pollfd socket = {.fd = program->socket, .events = POLLIN};
-    for (int waited = 0; waited < seconds && !interrupted; waited++)
-        if (poll(&socket, 1, 1000) > 0)
+    const int nap = PP_LONGEST_NAP / 1000000;
+    for (int waited = 0; waited < seconds * 1000 && !interrupted; waited += nap)
+        if (poll(&socket, 1, nap) > 0)
             return read(socket.fd, value, sizeof *value) == sizeof *value ? REPLY_RECEIVED
                                                                           : REPLY_NEVER;
     return interrupted ? REPLY_NEVER : REPLY_LATE;
@@ -139,6 +144,7 @@ static bool launch(pp_program *program, char **arguments, const char *probe) {
         program->server = fork();
     if (program->server == 0)
         become_program(program, arguments, probe, memory, sockets[1]);
+    program->refused_by_machine = program->server < 0;
     if (program->server < 0)
         give_up(program, "cannot be started: %s", strerror(errno));
     close(memory);
@@ -155,8 +161,19 @@ static void keep_output(const pp_program *program) {
         return; /* the finding stands without it */
 }
 
+/* The signal from outside that has ended the server, or 0. Its socket must have closed. */
+static int killer_of_server(const pp_program *program) {
+    siginfo_t end = {0};
+    /* The socket closes a moment before the end can be seen; or the program may have closed it. */
+    for (int naps = 0; naps < 100 && !end.si_pid; naps++)
+        if (waitid(P_PID, (id_t)program->server, &end, WEXITED | WNOHANG | WNOWAIT) || !end.si_pid)
+            poll(NULL, 0, 10);
+    bool killed = end.si_pid && end.si_code != CLD_EXITED;
+    return killed && pp_is_outside_signal(end.si_status) ? end.si_status : 0;
+}
+
 bool pp_program_start(pp_program *program, char **arguments) {
-    *program = (pp_program){MAP_FAILED, -1, -1, -1, -1, -1, 0, ""};
+    *program = (pp_program){MAP_FAILED, -1, -1, -1, -1, -1, 0, "", false};
     char probe[PATH_MAX];
     const char *objection = pp_executable_objection(arguments[0]);
     if (objection)
@@ -178,6 +195,10 @@ bool pp_program_start(pp_program *program, char **arguments) {
     if (greeting == REPLY_RECEIVED)
         return !error || give_up(program, "cannot be run: %s", strerror(error));
     keep_output(program);
+    int killer = greeting == REPLY_NEVER && !interrupted ? killer_of_server(program) : 0;
+    program->refused_by_machine = killer;
+    if (killer)
+        return give_up(program, "was killed by SIG%s from outside", sigabbrev_np(killer));
     return !interrupted &&
            give_up(program, "%s before the probe had control of it",
                    greeting == REPLY_LATE ? "hung, or ran without LD_PRELOAD," : "ended");
@@ -223,31 +244,70 @@ static void explain_status(pp_finding *finding, int status, bool late) {
                  WEXITSTATUS(status));
 }
 
-bool pp_program_trial(void *context, pp_schedule *schedule) {
-    (void)schedule; /* it lies in the link */
-    pp_program *program = context;
-    pp_link *link = program->link;
-    lseek(program->input, program->input_start, SEEK_SET);
-    if (ftruncate(program->output, 0) != 0 || send(program->socket, "", 1, MSG_NOSIGNAL) != 1)
-        return give_up(program, "stopped serving trials: %s", strerror(errno));
-    int status = 0;
-    reply answer = receive(program, TRIAL_SECONDS, &status);
-    bool late = answer == REPLY_LATE;
+/* Ends a trial as one that the machine has spoilt. */
+static bool blame_machine(pp_finding *finding, const char *what, const char *cause) {
+    finding->kind = PP_FINDING_NOT_RUN;
+    snprintf(finding->message, sizeof finding->message, "%s: %s", what, cause);
+    return true;
+}
+
+static reply await_trial(const pp_program *program, int *status, bool *late) {
+    if (send(program->socket, "", 1, MSG_NOSIGNAL) != 1)
+        return REPLY_NEVER;
+    reply answer = receive(program, TRIAL_SECONDS, status);
+    *late = answer == REPLY_LATE;
     for (int number = PP_SIGNAL_TIMEOUT; answer == REPLY_LATE; number = SIGKILL) {
         signal_trial(program, number);
-        answer = receive(program, GRACE_SECONDS, &status);
+        answer = receive(program, GRACE_SECONDS, status);
     }
-    if (answer == REPLY_NEVER)
-        return !interrupted && give_up(program, "stopped serving trials");
+    return answer;
+}
+
+bool pp_program_trial(void *context, pp_schedule *schedule) {
+    pp_program *program = context;
+    pp_link *link = program->link;
+    pp_finding *finding = &link->finding;
+    lseek(program->input, program->input_start, SEEK_SET);
+    if (ftruncate(program->output, 0) != 0)
+        return blame_machine(finding, "cannot clear the last trial's output", strerror(errno));
+    int status = 0, killer = 0;
+    bool late = false;
+    /* What a trial has already reported stands, whatever happens to its process next. */
+    if (await_trial(program, &status, &late) == REPLY_NEVER && !finding->complete) {
+        if (interrupted)
+            return false;
+        if (!(killer = killer_of_server(program)))
+            return give_up(program, "stopped serving trials");
+    }
     if (link->fork_error)
-        return give_up(program, "cannot be forked: %s", strerror(link->fork_error));
+        return blame_machine(finding, "cannot start a trial's process", strerror(link->fork_error));
     if (link->sanitized)
         return give_up(program, "runs a program that %s", pp_executable_sanitized);
-    if (link->finding.kind == PP_FINDING_NONE && status != 0)
-        explain_status(&link->finding, status, late);
-    if (link->finding.kind != PP_FINDING_NONE)
+    if (!late && pp_killed_from_outside(status) &&
+        !(schedule->result.signals_sent >> WTERMSIG(status) & 1))
+        killer = WTERMSIG(status);
+    if (finding->kind == PP_FINDING_NONE && killer) {
+        finding->kind = PP_FINDING_NOT_RUN;
+        snprintf(finding->message, sizeof finding->message, "killed by SIG%s from outside",
+                 sigabbrev_np(killer));
+    } else if (finding->kind == PP_FINDING_NONE && status != 0) {
+        explain_status(finding, status, late);
+    }
+    if (finding->kind != PP_FINDING_NONE)
         keep_output(program);
     return true;
+}
+
+/* The children are reaped only at the end, and count against a limit until then. */
+bool pp_machine_has_room(unsigned processes) {
+    pid_t children[MOST_PROCESSES_TRIED];
+    unsigned count = 0, wanted = MIN(processes, MOST_PROCESSES_TRIED);
+    for (; count < wanted && (children[count] = fork()) >= 0; count++)
+        if (children[count] == 0)
+            _exit(EXIT_SUCCESS);
+    for (unsigned index = 0; index < count; index++)
+        TEMP_FAILURE_RETRY(waitpid(children[index], NULL, 0));
+    return count == wanted;
 }
 
 void pp_program_print_output(const pp_program *program, FILE *stream) {

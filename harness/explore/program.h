@@ -17,6 +17,7 @@ typedef struct pp_program {
     int failure_output; /* of the latest trial that had a finding */
     off_t input_start;  /* where each trial begins to read */
     char problem[512];  /* why it cannot go on, in words that follow its name; empty if it can */
+    bool refused_by_machine; /* the problem is not the program's, or the user's */
 } pp_program;
 
 /* Returns false with `problem` set, or after a signal. Stop it either way. */
@@ -25,6 +26,9 @@ void pp_program_stop(pp_program *program);
 
 /* A pp_exploration's `trial`. Gives up with `problem` set, or after a signal. */
 bool pp_program_trial(void *program, pp_schedule *schedule);
+
+/* Whether the machine would let so many more processes exist at once. */
+bool pp_machine_has_room(unsigned processes);
 
 /* Whether SIGINT or SIGTERM has come since a program was started. */
 bool pp_program_interrupted(void);

@@ -8,6 +8,7 @@ static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuv
 
 enum {
     FORM_SCRIPT = 'S' - 'A',
+    FORM_PATIENT_SCRIPT = 'P' - 'A',
     FORM_RECIPE = 'R' - 'A',
     MORE = 32,
     CHECKSUM_RANGE = 1024,
@@ -115,7 +116,9 @@ static size_t write_form(char *token, const pp_script *script, const pp_recipe *
                          uint64_t fingerprint) {
     coder state = {0};
     state.output = token;
-    code_word(&state, script ? FORM_SCRIPT : FORM_RECIPE);
+    code_word(&state, !script                                       ? FORM_RECIPE
+                      : recipe && recipe->flags & PP_RECIPE_PATIENT ? FORM_PATIENT_SCRIPT
+                                                                    : FORM_SCRIPT);
     code_word(&state, (uint32_t)fingerprint);
     if (script) {
         code_script(&state, script, NULL);
@@ -129,7 +132,7 @@ static size_t write_form(char *token, const pp_script *script, const pp_recipe *
 bool pp_token_write(char token[PP_SCHEDULE_TOKEN_SIZE], const pp_script *script,
                     uint64_t script_fingerprint, const pp_recipe *recipe,
                     uint64_t recipe_fingerprint) {
-    size_t length = script ? write_form(token, script, NULL, script_fingerprint) : SIZE_MAX;
+    size_t length = script ? write_form(token, script, recipe, script_fingerprint) : SIZE_MAX;
     char other[PP_SCHEDULE_TOKEN_SIZE];
     if (recipe && length > READABLE_SCRIPT) {
         size_t other_length = write_form(other, NULL, recipe, recipe_fingerprint);
@@ -149,7 +152,9 @@ bool pp_token_read(const char *token, pp_schedule *schedule, uint32_t *fingerpri
     schedule->script.length = 0;
     uint32_t form = code_word(&state, 0);
     *fingerprint = code_word(&state, 0);
-    if (form == FORM_SCRIPT)
+    if (form == FORM_PATIENT_SCRIPT)
+        schedule->recipe.flags = PP_RECIPE_PATIENT;
+    if (form == FORM_SCRIPT || form == FORM_PATIENT_SCRIPT)
         code_script(&state, &schedule->script, &schedule->script);
     else if (form == FORM_RECIPE)
         code_recipe(&state, &schedule->recipe);

@@ -1,10 +1,13 @@
 #include "explore/search.h"
 
+#include "clock/seconds.h"
+
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
+#include <sys/param.h>
 
 static void clear(pp_finding *finding) {
     memset(finding, 0, offsetof(pp_finding, clause));
@@ -12,7 +15,8 @@ static void clear(pp_finding *finding) {
 }
 
 bool pp_search_open(pp_search *search, const pp_exploration *exploration) {
-    *search = (pp_search){exploration, exploration->memory, exploration->finding, false};
+    *search = (pp_search){exploration, exploration->memory, exploration->finding,
+                          .shortest_pass = INFINITY};
     if (!search->schedule)
         search->schedule = mmap(NULL, sizeof(pp_schedule), PROT_READ | PROT_WRITE,
                                 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -32,6 +36,7 @@ pp_finding_kind pp_search_run(pp_search *search) {
     pp_finding *finding = search->finding;
     clear(finding);
     pp_schedule_clear_results(schedule);
+    double start = pp_clock_seconds(CLOCK_MONOTONIC);
     if (search->abandoned || !search->exploration->trial(search->exploration->context, schedule)) {
         search->abandoned = true;
         clear(finding);
@@ -39,11 +44,20 @@ pp_finding_kind pp_search_run(pp_search *search) {
     /* The trial may have scribbled on anything. */
     char *unseen = schedule->result.unseen;
     unseen[sizeof schedule->result.unseen - 1] = '\0';
-    /* Threads that ran free were not scheduled fairly, so their hang proves nothing. */
-    if (finding->kind == PP_FINDING_TIMEOUT && unseen[0]) {
-        finding->kind = PP_FINDING_INCONCLUSIVE;
-        snprintf(finding->message, sizeof finding->message,
-                 "timed out after synchronisation that the scheduler cannot see: %s", unseen);
+    /* A child that died before the eyes of a program with threads of its own was a death test.
+     * Any other had work for its threads, and that went unexplored. */
+    const pp_schedule_result *result = &schedule->result;
+    if (!unseen[0] && result->threaded_children > (result->threads > 1 ? result->dead_children : 0))
+        snprintf(unseen, sizeof result->unseen, "a child process started threads, which ran free");
+    double end = pp_clock_seconds(CLOCK_MONOTONIC);
+    uint64_t alarm = schedule->result.time.alarm;
+    search->seconds = end - start;
+    search->alarmed = alarm && (double)alarm / 1e9 <= end;
+    if (finding->kind == PP_FINDING_NONE && !search->abandoned && !schedule->unscheduled &&
+        !unseen[0]) {
+        search->shortest_pass = MIN(search->shortest_pass, search->seconds);
+        if (search->alarmed && !schedule->result.time.coasted)
+            search->longest_alarmed_pass = MAX(search->longest_alarmed_pass, search->seconds);
     }
     return finding->kind;
 }
@@ -68,4 +82,10 @@ void pp_search_remark(pp_search *search, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(note->text, sizeof note->text, format, arguments);
     va_end(arguments);
+}
+
+void pp_search_remark_not_again(pp_search *search) {
+    pp_search_remark(search,
+                     "the same schedule did not fail a second time: the run also depends on "
+                     "something that the scheduler does not control");
 }

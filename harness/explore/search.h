@@ -9,7 +9,11 @@ typedef struct pp_search {
     const pp_exploration *exploration;
     pp_schedule *schedule;
     pp_finding *finding;
-    bool abandoned; /* a trial gave up, so no more are run */
+    bool abandoned;                             /* a trial gave up, so no more are run */
+    bool patient;                               /* hurrying time has made this program fail */
+    double seconds;                             /* that the latest run took */
+    bool alarmed;                               /* a real timer came due in it */
+    double shortest_pass, longest_alarmed_pass; /* in seconds */
 } pp_search;
 
 /* Returns false, with an inconclusive finding, if there is no memory. */
@@ -26,5 +30,8 @@ void pp_search_conclude(pp_search *search, pp_finding_kind kind, const char *for
 /* Adds a note to the finding, in place of the last if it is full. */
 void pp_search_remark(pp_search *search, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Notes that the finding's failure has not recurred. */
+void pp_search_remark_not_again(pp_search *search);
 
 #endif

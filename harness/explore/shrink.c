@@ -2,7 +2,6 @@
  * one removed is a preemption, or an odd choice, that the reader need not think about. */
 #include "explore/shrink.h"
 
-#include "clock/seconds.h"
 #include "explore/schedule_token.h"
 
 #include <stdlib.h>
@@ -10,9 +9,11 @@
 #include <sys/param.h>
 
 enum {
+    /* Shrinking stops at either of these, with the best that it has. */
     MOST_RUNS = 1500,
     MOST_SECONDS = 4,
     MOST_THREADS_TRIED = 8,
+    /* A script longer than this is worth so many new schedules, in search of a simpler one. */
     SHORT_ENOUGH = 3,
     FRESH_RUNS = 150,
 };
@@ -20,7 +21,8 @@ enum {
 typedef struct shrinker {
     pp_search *search;
     unsigned runs;
-    double deadline;
+    double seconds, most_for_a_run;
+    bool strained;    /* the run that first failed, by its time being hurried */
     pp_recipe recipe; /* these three are of the run that first failed */
     uint64_t recipe_fingerprint;
     pp_finding original;
@@ -40,7 +42,12 @@ static void keep_taken(shrinker *state) {
 static bool fails_alike(shrinker *state) {
     const pp_finding *finding = state->search->finding, *original = &state->original;
     state->runs++;
-    return pp_search_run(state->search) == original->kind &&
+    pp_finding_kind kind = pp_search_run(state->search);
+    /* A run that seems to take far longer than the first was probably suspended. */
+    state->seconds += MIN(state->search->seconds, state->most_for_a_run);
+    /* A failure that hurried time brings on is not the same one. */
+    bool excused = state->search->schedule->result.time.strained && !state->strained;
+    return kind == original->kind && !excused &&
            strncmp(finding->clause, original->clause, sizeof finding->clause) == 0 &&
            strncmp(finding->location, original->location, sizeof finding->location) == 0;
 }
@@ -60,8 +67,7 @@ static bool fails_without(shrinker *state, uint32_t first, uint32_t count, bool 
 }
 
 static bool has_budget(const shrinker *state) {
-    return state->runs < MOST_RUNS && !state->search->abandoned &&
-           pp_clock_seconds(CLOCK_MONOTONIC) < state->deadline;
+    return state->runs < MOST_RUNS && !state->search->abandoned && state->seconds < MOST_SECONDS;
 }
 
 /* Goes from the end, since removing a late deviation leaves the earlier ones their meaning. */
@@ -93,7 +99,8 @@ static void remove_threads(shrinker *state) {
 }
 
 static void minimise(shrinker *state) {
-    state->search->schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
+    state->search->schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT,
+                                                  .flags = state->recipe.flags & PP_RECIPE_PATIENT};
     if (state->best.length > PP_SCRIPT_LENGTH)
         return;
     for (uint32_t before = UINT32_MAX; state->best.length < before;) {
@@ -115,7 +122,8 @@ static void try_simpler_schedules(shrinker *state, pp_portfolio *portfolio) {
         pp_portfolio_plan(portfolio, recipe);
         recipe->strategy = run % 4 ? PP_STRATEGY_DELAY : PP_STRATEGY_PCT;
         recipe->depth = 1 + run % 3;
-        recipe->flags = (recipe->flags & ~PP_RECIPE_SPURIOUS) | PP_RECIPE_EAGER;
+        recipe->flags = (recipe->flags & ~PP_RECIPE_SPURIOUS) | PP_RECIPE_EAGER |
+                        (state->recipe.flags & PP_RECIPE_PATIENT);
         if (!fails_alike(state))
             continue;
         uint64_t fingerprint = state->best_fingerprint;
@@ -149,7 +157,9 @@ void pp_shrink(pp_search *search, pp_portfolio *portfolio) {
     }
     state->search = search;
     state->runs = 0;
-    state->deadline = pp_clock_seconds(CLOCK_MONOTONIC) + MOST_SECONDS;
+    state->seconds = 0;
+    state->most_for_a_run = MAX(2 * search->seconds, 0.5);
+    state->strained = schedule->result.time.strained;
     state->recipe = schedule->recipe;
     state->recipe_fingerprint = schedule->result.fingerprint;
     memcpy(&state->original, search->finding, sizeof state->original);
@@ -162,8 +172,7 @@ void pp_shrink(pp_search *search, pp_portfolio *portfolio) {
     if (!confirm(state, token)) {
         memcpy(search->finding, &state->original, sizeof state->original);
         if (!search->abandoned)
-            pp_search_remark(search, "the same schedule did not fail a second time: the run also "
-                                     "depends on something that the scheduler does not control");
+            pp_search_remark_not_again(search);
     }
     memcpy(search->finding->replay, token, strlen(token) + 1);
     free(state);

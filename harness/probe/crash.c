@@ -77,6 +77,7 @@ static void undo_wild_call(const siginfo_t *signal, mcontext_t *machine) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *signal, void *context) {
+    pp_finding_end_child(number);
     mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
     size_t index = 0;
     while (fatal_signals[index].number != number)

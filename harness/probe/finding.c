@@ -27,6 +27,7 @@ static pp_finding *current = &unattached;
 static void (*epilogue)(void);
 static void (*locator)(char *text, unsigned size);
 static _Atomic(const char *) excuse;
+static long keeper; /* the one process that may write the finding; 0 if its children may too */
 static bool traps;
 static _Thread_local bool begun, ending;
 
@@ -159,6 +160,21 @@ void pp_finding_excuse(const char *cause) {
     excuse = cause;
 }
 
+void pp_finding_keep_from_children(void) {
+    keeper = pp_kernel_call(SYS_getpid);
+}
+
+void pp_finding_end_child(int number) {
+    long self = pp_kernel_call(SYS_getpid);
+    if (!keeper || keeper == self)
+        return;
+    uint64_t mask = UINT64_C(1) << (number - 1);
+    signal(number, SIG_DFL);
+    pp_kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+    pp_kernel_call(SYS_tgkill, self, pp_kernel_call(SYS_gettid), number);
+    pp_finding_leave(EXIT_FAILURE);
+}
+
 void pp_finding_trap(void) {
     traps = true;
 }
@@ -197,6 +213,7 @@ static _Noreturn void await_writer(int32_t writer) {
 
 void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *location,
                       const char *format, ...) {
+    pp_finding_end_child(SIGABRT); /* as the C library does, on the misuse that it sees */
     pp_owner_swap(PP_OWNER_HARNESS);
     if (begun)
         pp_finding_end();

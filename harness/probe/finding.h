@@ -78,6 +78,13 @@ void pp_finding_choose(pp_finding *finding);
 /* Whether this thread has begun the process's finding. */
 bool pp_finding_begun(void);
 
+/* Keeps the finding to this process. A child of it then ends as it would without the probe, and
+ * leaves that end for its parent to judge. */
+void pp_finding_keep_from_children(void);
+
+/* Ends such a child with the signal `number`. Returns in any other process. */
+void pp_finding_end_child(int number);
+
 /* Makes pp_finding_end raise SIGTRAP first, for a debugger. */
 void pp_finding_trap(void);
 

@@ -42,6 +42,9 @@ void pp_serve_explorer(void);
 /* The number by which traces know the thread with this kernel id, or -1. Async-signal-safe. */
 int pp_schedule_thread_number(long id);
 
+/* This process is about to send a signal, which therefore does not come from outside. */
+void pp_schedule_note_signal(int number);
+
 /* A tracked heap block is about to be freed, which races with other threads' use of it. Never
  * switches threads. */
 void pp_schedule_note_free(const void *block, size_t size);

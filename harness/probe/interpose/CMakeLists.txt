@@ -10,5 +10,6 @@ if(POOLPROOF_SANITIZE)
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 else()
   target_sources(poolproof-probe PRIVATE
-    clock.c condition.c futex.c mutex.c once.c rwlock.c semaphore.c)
+    children.c clock.c condition.c futex.c mutex.c once.c poll.c rwlock.c
+    semaphore.c timers.c)
 endif()

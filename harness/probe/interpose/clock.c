@@ -7,14 +7,39 @@
 #include <errno.h>
 #include <threads.h>
 
+/* The processor time of this many steps is far more than the program's own would be. */
+enum {
+    COSTLY_STEPS = 100 * 1000
+};
+
+static void note_processor_clock(void) {
+    if (*pp_controlled && pp_the_run.steps > COSTLY_STEPS &&
+        !pp_the_run.schedule->result.time.alarm)
+        pp_time_note_alarm(0);
+}
+
 static int read_clock(clockid_t clock, struct timespec *time, uintptr_t caller) {
-    pp_thread *self = *pp_controlled && pp_time_covers(clock) ? pp_turn_enter() : NULL;
+    if (!*pp_controlled || !pp_time_covers(clock)) {
+        note_processor_clock();
+        return PP_REAL(clock_gettime)(clock, time);
+    }
+    if (pp_turn_coasts()) {
+        *time = pp_time_shown(clock);
+        return 0;
+    }
+    pp_thread *self = pp_turn_enter();
     if (!self)
         return PP_REAL(clock_gettime)(clock, time);
     pp_turn_step(self, (pp_step){PP_STEP_POLL, "reads the clock", NULL, caller, false});
-    *time = pp_time_read(self, clock);
+    pp_time_note_reading(self);
+    *time = pp_time_shown(clock);
     pp_turn_leave(self);
     return 0;
+}
+
+PP_INTERPOSER clock_t clock(void) {
+    note_processor_clock();
+    return PP_ORIGINAL(clock)();
 }
 
 PP_INTERPOSER int clock_gettime(clockid_t clock, struct timespec *time) {
@@ -92,7 +117,8 @@ PP_INTERPOSER int thrd_sleep(const struct timespec *span, struct timespec *left)
 static int yield(uintptr_t caller) {
     if (!*pp_controlled)
         return PP_REAL(sched_yield)();
-    pp_turn_call((pp_step){PP_STEP_POLL, "yields", NULL, caller, false});
+    if (!pp_turn_coasts())
+        pp_turn_call((pp_step){PP_STEP_POLL, "yields", NULL, caller, false});
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "probe/crash.h"
 #include "probe/finding.h"
 #include "probe/interpose/real.h"
+#include "probe/schedule.h"
 
 #include <string.h>
 
@@ -46,11 +47,13 @@ static void report_if_fatal(int number) {
 }
 
 PP_INTERPOSER int raise(int number) {
+    pp_schedule_note_signal(number);
     report_if_fatal(number);
     return PP_ORIGINAL(raise)(number);
 }
 
 PP_INTERPOSER int kill(pid_t process, int number) {
+    pp_schedule_note_signal(number);
     if (process == 0 || process == getpid())
         report_if_fatal(number);
     return PP_ORIGINAL(kill)(process, number);

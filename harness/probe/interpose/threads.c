@@ -6,10 +6,10 @@
 
 #include "probe/crash.h"
 #include "probe/fault.h"
+#include "probe/interpose/machine_fault.h"
 #include "probe/interpose/real.h"
 #include "probe/ledger.h"
 #include "probe/lock.h"
-#include "probe/interpose/machine_fault.h"
 #include "probe/owner.h"
 #include "probe/scheduler/lifecycle.h"
 

@@ -12,6 +12,7 @@
 enum {
     MOST_DESCRIBED = 40,
     MOST_HOLDERS = 2,
+    MOST_NAPS = 15000, /* about a second */
 };
 
 /* Only a thread itself can unwind its stack, and find its place in a scenario. */
@@ -34,8 +35,8 @@ static void ask(pp_thread *self, pp_thread *thread) {
     answer.stack = pp_trace_stack(thread->step.caller, NULL);
     answer.location[0] = '\0';
     pp_thread_summon(thread, PP_SUMMONS_DESCRIBE);
-    for (uint64_t limit = pp_kernel_now() + PP_SECOND;
-         thread->summons == PP_SUMMONS_DESCRIBE && pp_kernel_now() < limit;)
+    /* Naps are counted, and not timed, so a suspension does not use them up. */
+    for (int naps = 0; thread->summons == PP_SUMMONS_DESCRIBE && naps < MOST_NAPS; naps++)
         pp_kernel_sleep(PP_MILLISECOND / 50);
 }
 

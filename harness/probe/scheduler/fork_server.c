@@ -22,10 +22,10 @@ int __libc_start_main(main_function *main, int argc, char **argv, void (*start)(
                       void (*finish)(void), void (*finish_loader)(void), void *stack_end);
 
 static main_function *program_main;
-static bool in_trial;
+static pid_t trial_process; /* 0 outside a trial */
 
 static void step_to_exit(const char *what, uintptr_t caller) {
-    if (in_trial)
+    if (trial_process == getpid())
         pp_turn_call((pp_step){PP_STEP_EXIT, what, NULL, caller, false});
 }
 
@@ -34,7 +34,7 @@ static void after_destructors(int status, void *unused) {
     (void)unused;
     if (status == 0)
         step_to_exit("ends the process, having run its destructors", 0);
-    if (!*pp_controlled)
+    if (!*pp_controlled || trial_process != getpid())
         return;
     pp_heap_verify();
     if (status & 0xff) {
@@ -66,7 +66,8 @@ static void attach(pp_link *link) {
 }
 
 static void begin_trial(pp_link *link) {
-    in_trial = true;
+    trial_process = getpid();
+    pp_finding_keep_from_children();
     pp_schedule_start(&link->schedule);
     pp_owner_swap(PP_OWNER_OTHER);
 }
@@ -140,6 +141,6 @@ PP_INTERPOSER int __libc_start_main(main_function *main, int argc, char **argv, 
     __typeof__(&__libc_start_main) original = PP_ORIGINAL(__libc_start_main);
     pp_serve_explorer();
     program_main = main;
-    return original(in_trial ? run_main : main, argc, argv, start, finish, finish_loader,
+    return original(trial_process ? run_main : main, argc, argv, start, finish, finish_loader,
                     stack_end);
 }

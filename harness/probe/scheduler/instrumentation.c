@@ -36,7 +36,7 @@ static const char *const descriptions[] = {
 
 static inline __attribute__((always_inline)) void
 step_before(const volatile void *target, size_t size, access_kind kind, uintptr_t caller) {
-    pp_thread *self = pp_turn_enter();
+    pp_thread *self = pp_turn_coasts() ? NULL : pp_turn_enter();
     if (!self)
         return;
     const void *address = (const void *)target;

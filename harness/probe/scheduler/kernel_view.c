@@ -46,12 +46,19 @@ bool pp_has_unknown_threads(void) {
     return true;
 }
 
-uint64_t pp_time_used_by(pid_t thread) {
-    /* How the kernel numbers a thread's processor-time clock. */
-    clockid_t clock = (clockid_t)(~(unsigned)thread << 3 | 6);
+static uint64_t read_clock(clockid_t clock) {
     struct timespec used = {0};
     pp_kernel_call(SYS_clock_gettime, clock, &used);
     return (uint64_t)used.tv_sec * PP_SECOND + (uint64_t)used.tv_nsec;
+}
+
+uint64_t pp_time_used_by(pid_t thread) {
+    /* How the kernel numbers a thread's processor-time clock. */
+    return read_clock((clockid_t)(~(unsigned)thread << 3 | 6));
+}
+
+uint64_t pp_time_used(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 bool pp_sleeps_in_kernel(pid_t thread, long *call) {
@@ -65,7 +72,7 @@ bool pp_sleeps_in_kernel(pid_t thread, long *call) {
 
 bool pp_has_child(void) {
     siginfo_t child = {0};
-    return pp_kernel_call(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+    return pp_kernel_call(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
 bool pp_has_signal_handler(void) {

@@ -4,8 +4,9 @@
 
 #include "probe/scheduler/run_state.h"
 
-/* A thread's processor time, in nanoseconds. */
+/* Processor time in nanoseconds: a thread's, and that of all. */
 uint64_t pp_time_used_by(pid_t thread);
+uint64_t pp_time_used(void);
 
 /* Whether a thread sleeps in the kernel; and if so in which system call, or -1. */
 bool pp_sleeps_in_kernel(pid_t thread, long *call);

@@ -92,10 +92,12 @@ static void become(pp_thread *thread) {
 
 void pp_schedule_start(pp_schedule *schedule) {
     extern void *__libc_stack_end;
+    pp_the_run.schedule = schedule;
+    if (schedule->unscheduled)
+        return;
     prepare();
     /* One thread runs at a time, so a heap for each would only cost its mappings. */
     mallopt(M_ARENA_MAX, 1);
-    pp_the_run.schedule = schedule;
     pp_thread *self = new_thread(0);
     become(self);
     self->stack_top = (uintptr_t)__libc_stack_end;
@@ -110,12 +112,18 @@ void pp_schedule_start(pp_schedule *schedule) {
     pp_turn_leave(self);
 }
 
+static void note_threaded_child(pp_schedule_result *result) {
+    pid_t self = getpid();
+    result->threaded_children += result->threaded_child != self;
+    result->threaded_child = self;
+}
+
 pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attributes,
                               uintptr_t caller) {
     pp_thread *self = pp_turn_enter();
     if (!self) {
         if (pp_the_run.schedule && !*pp_controlled)
-            pp_run_note_unseen("a child process started threads, which ran free");
+            note_threaded_child(&pp_the_run.schedule->result);
         return NULL;
     }
     pp_spin_forget(&self->spin);

@@ -109,7 +109,8 @@ struct pp_thread {
 typedef struct pp_run {
     pp_schedule *schedule;
     _Atomic uint64_t steps;
-    uint64_t now; /* virtual time, in nanoseconds since the run began */
+    uint64_t now;  /* virtual time, in nanoseconds since the run began */
+    int32_t coast; /* how many accesses and polls may pass before the next that is a step */
     _Atomic(pp_thread *) current;
     pp_thread *dying; /* has given up its last turn, and may not be gone yet */
     uint32_t live_count;

@@ -11,7 +11,7 @@ bool pp_schedule_active(void) {
 }
 
 void pp_schedule_point(const void *object, bool writes, const char *what) {
-    pp_thread *self = pp_turn_enter();
+    pp_thread *self = pp_turn_coasts() ? NULL : pp_turn_enter();
     if (!self)
         return;
     /* The value is not known, so a write is taken to have changed it. */
@@ -55,6 +55,11 @@ int pp_schedule_thread_number(long id) {
         if (pp_the_run.live[index]->id == id)
             return (int)pp_the_run.live[index]->number;
     return -1;
+}
+
+void pp_schedule_note_signal(int number) {
+    if (pp_the_run.schedule && number > 0 && number < 64)
+        pp_the_run.schedule->result.signals_sent |= UINT64_C(1) << number;
 }
 
 void pp_schedule_note_free(const void *block, size_t size) {

@@ -32,6 +32,7 @@ enum {
     PP_RECIPE_SPURIOUS = 8, /* some waits end for no reason */
     PP_RECIPE_DOZE = 16,    /* a thread that has decided to sleep lets all the others run first */
     PP_RECIPE_DITHER = 32,  /* now and then, so does one that is about to change an atomic */
+    PP_RECIPE_PATIENT = 64, /* time passes no faster than it could for real threads */
 };
 
 /* All that a random strategy's choices depend on. */
@@ -61,21 +62,41 @@ typedef struct pp_script {
     pp_deviation entries[PP_SCRIPT_LENGTH];
 } pp_script;
 
+/* How time in a run differed from real time, by which the explorer judges a failure. */
+typedef struct pp_time_account {
+    bool strained;     /* it was looked at after threads had been busy for long */
+    bool skipped;      /* it jumped to a deadline */
+    bool coasted;      /* a patient run let accesses go unscheduled, or waited in real time */
+    bool outlasted;    /* the run was given up unfinished, */
+    uint32_t spinners; /* with this many threads spinning and nothing else going on; or 0 */
+    /* Virtual nanoseconds that passed while threads could run: in all; while they were getting
+     * somewhere; and the most on end while they were not. */
+    uint64_t busy, working, longest_spin;
+    uint64_t alarm; /* when the first real timer was due, by CLOCK_MONOTONIC; 0 if none was set */
+} pp_time_account;
+
 typedef struct pp_schedule_result {
     uint64_t fingerprint; /* of every switch and choice */
     uint32_t threads;
     uint32_t choices, sites;
     bool instrumented;
-    bool outwaited;   /* a timeout fired because threads had been busy for very long */
-    char unseen[200]; /* why the scheduler lost control; empty if it never did */
+    pp_time_account time;
+    /* Child processes that started threads, which ran free: how many, the latest, and how many of
+     * them their parent saw die. */
+    uint32_t threaded_children;
+    int32_t threaded_child;
+    uint32_t dead_children;
+    uint64_t signals_sent; /* a bit for each that the program or a child has sent, from 1 */
+    char unseen[200];      /* why the scheduler lost control; empty if it never did */
     uint16_t focus_steps[PP_FOCUS_THREADS];
     uint8_t racy_sites[PP_SITES / 8];
 } pp_schedule_result;
 
 struct pp_schedule {
     pp_recipe recipe;
-    bool with_stacks; /* for each switch and lock, which is slow */
-    bool patient;     /* busy threads get many times as long before a timeout is hurried */
+    bool with_stacks;            /* for each switch and lock, which is slow */
+    bool brief;                  /* give the run up if it is long */
+    bool unscheduled;            /* leave the threads free and the clocks real */
     uint32_t stall_milliseconds; /* of computing, after which a thread is taken to be spinning */
     pp_schedule_result result;
     pp_script taken;

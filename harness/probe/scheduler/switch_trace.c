@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 enum {
-    SHOWN = 20,
+    SHOWN = 20, /* the last switches, with which every failure ends */
     FRAMES_SHOWN = 6,
     LOCATION_SIZE = 160,
     NO_THREAD = -1,

@@ -1,5 +1,6 @@
 #include "probe/scheduler/turn.h"
 
+#include "clock/suspension.h"
 #include "probe/crash.h"
 #include "probe/finding.h"
 #include "probe/interpose/real.h"
@@ -53,8 +54,12 @@ pp_thread *pp_turn_enter_controlled(void) {
 /* What the C library does for a thread after its destructors, such as handing its heap arena and
  * its stack to the next, must not race with the schedule. */
 static void await_death(pp_thread *dying) {
-    struct timespec limit = pp_kernel_timespec(pp_kernel_now() + PP_SECOND);
-    int error = PP_REAL(pthread_mutex_clocklock)(&dying->life, CLOCK_MONOTONIC, &limit);
+    int error = ETIMEDOUT;
+    /* A second in all, of which a suspension can use up only one nap. */
+    for (uint64_t naps = 0; error == ETIMEDOUT && naps < PP_SECOND / PP_LONGEST_NAP; naps++) {
+        struct timespec limit = pp_kernel_timespec(pp_kernel_now() + PP_LONGEST_NAP);
+        error = PP_REAL(pthread_mutex_clocklock)(&dying->life, CLOCK_MONOTONIC, &limit);
+    }
     if (error == 0 || error == EOWNERDEAD)
         PP_REAL(pthread_mutex_unlock)(&dying->life);
 }

@@ -17,6 +17,11 @@ static inline void pp_turn_leave(pp_thread *self) {
     atomic_store_explicit(&self->place, PP_PLACE_OUTSIDE, memory_order_release);
 }
 
+/* Whether this access or poll is to be no step, so that long work runs at nearly its real speed. */
+static inline bool pp_turn_coasts(void) {
+    return pp_the_run.coast > 0 && pp_the_run.coast--;
+}
+
 /* Lets other threads run before the step. */
 void pp_turn_step(pp_thread *self, pp_step step);
 

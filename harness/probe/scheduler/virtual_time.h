@@ -9,8 +9,13 @@ void pp_time_begin(void);
 /* Whether `clock` is a virtual one. Those that count processor time are not. */
 bool pp_time_covers(clockid_t clock);
 
-/* What the clock shows to a thread whose step is to read it. */
-struct timespec pp_time_read(pp_thread *self, clockid_t clock);
+struct timespec pp_time_shown(clockid_t clock);
+
+/* The thread's step is to read a clock, which takes time. */
+void pp_time_note_reading(pp_thread *self);
+
+/* Something that keeps real time, such as a timer, may affect the run after `span`. */
+void pp_time_note_alarm(uint64_t span);
 
 bool pp_time_is_valid(const struct timespec *time);
 

@@ -1,5 +1,6 @@
 #include "probe/scheduler/watchdog.h"
 
+#include "clock/suspension.h"
 #include "probe/finding.h"
 #include "probe/kernel.h"
 #include "probe/scheduler/kernel_view.h"
@@ -8,11 +9,13 @@
 /* Longer than the kernel's tick, so that parking never has to reprogram a timer. */
 #define PERIOD (25 * PP_MILLISECOND)
 #define HASTY_PERIOD (2 * PP_MILLISECOND)
+/* How long a thread may keep its turn while it waits for a child process. */
 #define CHILD_PATIENCE (3 * PP_SECOND)
+/* How long to wait for a loose thread when nothing else can run. */
 #define LOOSE_PATIENCE (3 * PP_SECOND)
 
 enum {
-    MOST_STALLS = 200
+    MOST_STALLS = 200 /* turns taken away, after which the run is given up */
 };
 
 static _Atomic unsigned stalls;
@@ -30,7 +33,10 @@ static const char *blocking_call(pid_t thread, uint64_t idle) {
     long number;
     if (!pp_sleeps_in_kernel(thread, &number))
         return NULL; /* kept from running by a busy machine, a disk or a debugger */
-    if ((number == SYS_wait4 || number == SYS_waitid) && idle < CHILD_PATIENCE)
+    /* A death test's parent reads a pipe until its child has gone. */
+    bool for_child = number == SYS_wait4 || number == SYS_waitid ||
+                     (number != SYS_futex && !is_hasty() && pp_has_child());
+    if (for_child && idle < CHILD_PATIENCE)
         return NULL;
     return number == SYS_futex  ? "a futex call that is inline, or private to the C library"
            : number == SYS_read ? "read"
@@ -49,7 +55,7 @@ static pp_thread *take_turn_from(pp_thread *suspect, const pp_watch *watch, cons
     uint32_t place = PP_PLACE_OUTSIDE;
     if (!atomic_compare_exchange_strong(&suspect->place, &place, PP_PLACE_HELD))
         return NULL;
-    bool abandoned = call && pp_kernel_now() - watch->idle_since > LOOSE_PATIENCE + CHILD_PATIENCE;
+    bool abandoned = call && watch->awake - watch->idle_since > LOOSE_PATIENCE + CHILD_PATIENCE;
     if (pp_the_run.steps != watch->steps || !(abandoned || others_could_run(suspect))) {
         suspect->place = PP_PLACE_OUTSIDE;
         return NULL;
@@ -75,8 +81,9 @@ pp_thread *pp_watchdog_look(pp_watch *watch) {
         return NULL;
     }
     uint64_t used = pp_time_used_by(suspect->id), now = pp_kernel_now();
+    watch->idle_since += pp_overslept(&watch->awake, now);
     if (watch->suspect != suspect || watch->steps != steps) {
-        *watch = (pp_watch){suspect, steps, used, used, now};
+        *watch = (pp_watch){suspect, steps, used, used, now, now};
     } else if (used != watch->last_used) {
         watch->last_used = used;
         watch->idle_since = now;
@@ -92,18 +99,20 @@ pp_thread *pp_watchdog_look(pp_watch *watch) {
 }
 
 bool pp_watchdog_await_loose(void) {
-    static uint64_t steps, since;
+    static uint64_t steps, since, awake;
     bool any = false;
     for (uint32_t index = 0; stalls && index < pp_the_run.live_count; index++)
         any |= pp_the_run.live[index]->loose;
     if (!any)
         return false;
+    uint64_t now = pp_kernel_now();
+    since += since ? pp_overslept(&awake, now) : 0;
     if (!since || steps != pp_the_run.steps) {
         steps = pp_the_run.steps;
-        since = pp_kernel_now();
+        since = awake = now;
     }
     /* A deadline is waited for in real time, up to a point: the loose thread may need a sleeper. */
-    uint64_t waited = pp_kernel_now() - since;
+    uint64_t waited = now - since;
     if (waited > LOOSE_PATIENCE || waited > pp_time_next_deadline() - pp_the_run.now)
         return false;
     pp_kernel_sleep(PP_MILLISECOND / 10);

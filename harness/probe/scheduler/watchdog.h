@@ -11,7 +11,7 @@ typedef struct pp_watch {
     const pp_thread *suspect;
     uint64_t steps;
     uint64_t first_used, last_used; /* its processor time */
-    uint64_t idle_since;
+    uint64_t idle_since, awake; /* the first moves on by any time for which the run is suspended */
 } pp_watch;
 
 /* How long to stay parked between looks, in nanoseconds. */

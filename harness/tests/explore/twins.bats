@@ -39,3 +39,13 @@ twins_pass() {
     run -1 poolproof explore -- "$INSTRUMENTED" computes_at_length buggy
     says "busy for so long that another's wait times out"
 }
+
+@test "long work is no failure, under a timeout or with none" {
+    WORK=100000000 run -3 poolproof explore -- "$INSTRUMENTED" under_semaphore twin
+    WORK=100000000 run -3 poolproof explore -- "$INSTRUMENTED" under_no_limit twin
+}
+
+@test "a hang that only a long timeout reveals is found" {
+    WORK=1 run -1 poolproof explore -- "$INSTRUMENTED" looks_like_a_spin buggy
+    run -1 poolproof explore --seed 1 -- "$INSTRUMENTED" endless_in_some_schedules buggy
+}
