@@ -1,6 +1,7 @@
 #include "loader/offer.h"
 
 #include "contract/component.h"
+#include "drivers/apis.h"
 #include "loader/loader.h"
 #include "text/suggest.h"
 
@@ -48,14 +49,26 @@ static void add_name(const char **names, const char *name) {
         names[i] = name;
 }
 
+/* Adds the capabilities that the component may declare: the APIs that it works on, and its own. */
+static void add_declarable(const char **names, const pp_component *self) {
+    size_t length = strlen(self->name);
+    for (const pp_driver_api *const *api = pp_driver_apis; *api; api++) {
+        const char *pools[] = {(*api)->stream_pool.capability, (*api)->event_pool.capability};
+        for (size_t i = 0; i < sizeof pools / sizeof *pools; i++)
+            if (strncmp(pools[i], self->name, length) == 0 && pools[i][length] == '.')
+                add_name(names, pools[i]);
+    }
+    for (const char *const *name = self->capabilities; *name; name++)
+        add_name(names, *name);
+}
+
 __attribute__((constructor)) static void gather_names(void) {
     for (const pp_component *const *next = pp_components, *each; (each = *next); next++) {
         add_name(capabilities, each->name);
         for (const pp_component_function *function = each->functions; function->name; function++)
             if (function->capability)
                 add_name(capabilities, function->capability);
-        for (const char *const *name = each->capabilities; *name; name++)
-            add_name(capabilities, *name);
+        add_declarable(capabilities, each);
         for (const char *const *name = each->bounds; name && *name; name++)
             add_name(bounds, *name);
     }
@@ -100,9 +113,10 @@ static const char *accept_component(const pp_component *self, const pp_backend_c
         return pp_loader_problem("the backend's %s does not begin with its size", self->name);
     copy_with_zero_tail(&tables[self->owner], self->size, given, given->size);
     offered[position(capabilities, self->name)] = true;
-    const char *problem = accept_functions(self);
+    const char *problem = accept_functions(self), *declarable[MOST_NAMES + 1] = {NULL};
+    add_declarable(declarable, self);
     for (const char *const *name = given->capabilities; !problem && name && *name; name++)
-        if (!(problem = check_name(self, "capability", self->capabilities, *name)))
+        if (!(problem = check_name(self, "capability", declarable, *name)))
             offered[position(capabilities, *name)] = true;
     for (const pp_backend_bound *bound = given->bounds; !problem && bound && bound->name; bound++)
         if (!(problem = check_name(self, "bound", self->bounds, bound->name)))

@@ -17,10 +17,13 @@ static const pp_component_function functions[] = {
     {0},
 };
 
-static const char *const capabilities[] = {
-    "event_pool.cuda",         "event_pool.level_zero", "event_pool.devices",
-    "event_pool.out_of_order", "event_pool.fill",       "event_pool.barrier",
-    "event_pool.wait",         "event_pool.outlives",   NULL};
+static const char *const capabilities[] = {"event_pool.devices",
+                                           "event_pool.out_of_order",
+                                           "event_pool.fill",
+                                           "event_pool.barrier",
+                                           "event_pool.wait",
+                                           "event_pool.outlives",
+                                           NULL};
 
 const pp_component pp_event_pool_component = {
     PP_COMPONENT_OF_BACKEND(event_pool),

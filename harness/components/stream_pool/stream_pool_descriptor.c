@@ -14,13 +14,10 @@ static const pp_component_function functions[] = {
     {0},
 };
 
-static const char *const capabilities[] = {"stream_pool.cuda",        "stream_pool.level_zero",
-                                           "stream_pool.registry",    "stream_pool.lazy",
-                                           "stream_pool.rotation",    "stream_pool.kinds",
-                                           "stream_pool.drains",      "stream_pool.sized",
-                                           "stream_pool.flags",       "stream_pool.priority",
-                                           "stream_pool.host",        "stream_pool.green",
-                                           "stream_pool.user_stream", NULL};
+static const char *const capabilities[] = {
+    "stream_pool.registry", "stream_pool.lazy",  "stream_pool.rotation",    "stream_pool.kinds",
+    "stream_pool.drains",   "stream_pool.sized", "stream_pool.flags",       "stream_pool.priority",
+    "stream_pool.host",     "stream_pool.green", "stream_pool.user_stream", NULL};
 
 const pp_component pp_stream_pool_component = {
     PP_COMPONENT_OF_BACKEND(stream_pool),

@@ -9,13 +9,6 @@ enum {
     MARKS = 16384
 };
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        int result_ = (call);                                                                      \
-        if (result_ != CUDA_SUCCESS)                                                               \
-            return result_;                                                                        \
-    } while (0)
-
 /* Host memory for commands to write. It is the harness's own and only registered with the driver,
  * so it can still be read after a reset, whoever makes one. Registering may wait for the device, so
  * it is done seldom, and before the first hold. */

@@ -8,13 +8,6 @@ enum {
     MOST_QUEUE_GROUPS = 16
 };
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        int result_ = (int)(call);                                                                 \
-        if (result_ != ZE_RESULT_SUCCESS)                                                          \
-            return result_;                                                                        \
-    } while (0)
-
 /* A host-visible event with a pool to itself. */
 typedef struct lone_event {
     ze_event_pool_handle_t pool;

@@ -28,6 +28,14 @@ typedef struct pp_driver_mark {
     char byte;
 } pp_driver_mark;
 
+/* In a face: returns the result of `call` unless that is success. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        int result_ = (int)(call);                                                                 \
+        if (result_ != 0)                                                                          \
+            return result_;                                                                        \
+    } while (0)
+
 /* One API. Its functions are thread-safe, and those that return an int give the API's own result,
  * which is 0 for success. */
 typedef struct pp_driver_face {

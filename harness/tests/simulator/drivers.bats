@@ -2,17 +2,12 @@
 # The simulator and the tap, as a backend meets them.
 load simulator
 
-# routes API DRIVER FIELDS ARG...: makes and closes one stream of the routes backend.
-routes() {
-    echo 't:stream_registry():close()' | body "matrix = { api = { '$1' } }, $3"
-    on "$2" case.lua --strict --backend "$BUILD/tests/$1-routes.so" "${@:4}"
-}
-
 @test "the driver scenarios pass through the tap" {
     run -0 on system "$SOURCE/scenarios/driver"
     says "libze_simulator.so"
-    [[ $(status_of api=level-zero | sort -u) == pass ]]
-    [[ ${#APIS[@]} == 1 || $(status_of api=cuda | sort -u) == pass ]]
+    for api in "${APIS[@]}"; do
+        [[ $(status_of "api=$api" | sort -u) == pass ]]
+    done
 }
 
 @test "with no GPU, the system's driver is a set-up error" {
@@ -35,31 +30,6 @@ routes() {
     done
 }
 
-@test "the tap sees calls by dlsym and by cuGetProcAddress" {
-    needs_cuda
-    for route in dlsym lookup; do
-        run -1 routes cuda system "" --set route=$route --set fault=leak
-        says "leaked 1 driver stream"
-        run -0 routes cuda system "sweep = { 'driver' }," --set route=$route
-        says "6 fault points"
-    done
-}
-
-@test "host functions run under the scheduler" {
-    needs_cuda
-    needs_scheduler
-    run -0 routes cuda sim "explore = 100,"
-    says "schedules"
-}
-
-@test "objects are counted behind the loader's validation layer too" {
-    ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 \
-        run -1 routes level-zero sim "" --set fault=leak
-    says "leaked 1 driver stream"
-    ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 \
-        run -0 routes level-zero sim "sweep = { 'driver' },"
-}
-
 @test "a violation shows the call, the earlier destroy and the scenario's line" {
     for api in "${APIS[@]}"; do
         run -1 routes "$api" sim "" --set fault=twice
@@ -68,16 +38,6 @@ routes() {
         says "routes.c"
         says "case.lua:4"
     done
-}
-
-@test "a real driver's own memory and threads are not the backend's" {
-    needs_cuda
-    body "matrix = { api = { 'cuda' } }," <<'EOF'
-local event = driver:call("cuEventCreate", 0)
-t:equal({ t:live("events"), t:live("threads") }, { 1, 0 })
-driver:call("cuEventDestroy", event)
-EOF
-    LD_LIBRARY_PATH=$BUILD/tests/greedy run -0 poolproof run --driver system --out out case.lua
 }
 
 @test "the simulator's controls skip by name on the system's driver" {

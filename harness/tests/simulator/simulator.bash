@@ -2,8 +2,8 @@
 load "${BASH_SOURCE[0]%/*}/../helpers"
 
 SIMULATOR=$BUILD/lib/poolproof/simulator
-APIS=(level-zero)
-[[ ! -e $SIMULATOR/libcuda.so.1 ]] || APIS+=(cuda)
+# shellcheck disable=SC2034 # for the tests
+mapfile -t APIS < <(basename -s -routes.so "$BUILD"/tests/*-routes.so)
 
 needs_cuda() {
     [[ -e $SIMULATOR/libcuda.so.1 ]] || skip "built without the CUDA Toolkit's headers"
@@ -30,4 +30,10 @@ body() {
         cat
         echo "end })"
     } | scenario case.lua
+}
+
+# routes API DRIVER FIELDS ARG...: makes and closes one stream of the routes backend.
+routes() {
+    echo 't:stream_registry():close()' | body "matrix = { api = { '$1' } }, $3"
+    on "$2" case.lua --strict --backend "$BUILD/tests/$1-routes.so" "${@:4}"
 }

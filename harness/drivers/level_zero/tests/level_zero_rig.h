@@ -1,6 +1,6 @@
 /* What each Level Zero test starts with, made through the real loader. */
-#ifndef POOLPROOF_TESTS_SIMULATOR_LEVEL_ZERO_RIG_H
-#define POOLPROOF_TESTS_SIMULATOR_LEVEL_ZERO_RIG_H
+#ifndef POOLPROOF_DRIVERS_LEVEL_ZERO_TESTS_LEVEL_ZERO_RIG_H
+#define POOLPROOF_DRIVERS_LEVEL_ZERO_TESTS_LEVEL_ZERO_RIG_H
 
 #include "drivers/level_zero/level_zero_api.h"
 #include "trial.h"

@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+load ../../../tests/simulator/simulator
+
+@test "the tap sees calls by dlsym and by cuGetProcAddress" {
+    for route in dlsym lookup; do
+        run -1 routes cuda system "" --set route=$route --set fault=leak
+        says "leaked 1 driver stream"
+        run -0 routes cuda system "sweep = { 'driver' }," --set route=$route
+        says "6 fault points"
+    done
+}
+
+@test "host functions run under the scheduler" {
+    needs_scheduler
+    run -0 routes cuda sim "explore = 100,"
+    says "schedules"
+}
+
+@test "a real driver's own memory and threads are not the backend's" {
+    body "matrix = { api = { 'cuda' } }," <<'EOF'
+local event = driver:call("cuEventCreate", 0)
+t:equal({ t:live("events"), t:live("threads") }, { 1, 0 })
+driver:call("cuEventDestroy", event)
+EOF
+    LD_LIBRARY_PATH=$BUILD/tests/greedy run -0 poolproof run --driver system --out out case.lua
+}
