@@ -1,12 +1,15 @@
 #include "lua/backend_call.h"
 
+#include "drivers/model/simulator.h"
 #include "loader/loader.h"
 #include "lua/backend_error.h"
 #include "lua/failure.h"
 #include "probe/fault.h"
+#include "probe/finding.h"
 
 pp_call pp_call_begin(pp_owner owner) {
     pp_loader_take_explanation();
+    pp_simulator_take_refusal();
     return (pp_call){.faults = pp_fault_fired(), .outer = pp_owner_swap(owner)};
 }
 
@@ -18,6 +21,18 @@ static bool answers_fault(const pp_call *call, pp_backend_status status) {
     return faults > call->faults || (faults > 0 && for_want_of_resources);
 }
 
+/* An error that comes of what the simulator lacks says nothing about the backend. */
+static void excuse_refusal(pp_backend_status status) {
+    const char *function = pp_simulator_take_refusal();
+    if (!function || (status != PP_BACKEND_DRIVER && status != PP_BACKEND_UNSUPPORTED &&
+                      status != PP_BACKEND_FAILED))
+        return;
+    pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL,
+                     "the backend needs %s, which the simulator lacks; try --driver system",
+                     function);
+    pp_finding_end();
+}
+
 bool pp_call_repeats(pp_call *call, pp_backend_status status) {
     if (status != PP_BACKEND_OK && !call->repeated && answers_fault(call, status)) {
         call->repeated = true;
@@ -26,6 +41,7 @@ bool pp_call_repeats(pp_call *call, pp_backend_status status) {
         return true;
     }
     pp_owner_swap(call->outer);
+    excuse_refusal(status);
     return false;
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 static pp_sim_function *functions;
+static _Thread_local const char *refused __attribute__((tls_model("initial-exec")));
 
 static struct {
     char call[64];
@@ -57,6 +58,8 @@ void pp_sim_enter(pp_sim_call *call, pp_sim_function *function) {
         pp_sim_violation("a host function must not call the driver");
     if (call->caller != PP_OWNER_HARNESS)
         count(function);
+    if (pp_call_kind_is_swept(function->kind))
+        refused = NULL;
     if (pp_sim_is_shut_down) {
         call->status = PP_SIM_SHUT_DOWN;
         return;
@@ -74,6 +77,17 @@ void pp_sim_enter(pp_sim_call *call, pp_sim_function *function) {
 void pp_sim_leave(pp_sim_call *call) {
     pp_sim_settle();
     pp_sim_close(call);
+}
+
+void pp_sim_refuse(_Atomic bool *said, const char *function, const char *text) {
+    refused = function;
+    pp_sim_remark(said, function, text);
+}
+
+const char *pp_simulator_take_refusal(void) {
+    const char *function = refused;
+    refused = NULL;
+    return function;
 }
 
 void pp_simulator_fail(const char *call, uint64_t after, uint64_t times) {

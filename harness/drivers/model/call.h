@@ -28,4 +28,7 @@ void pp_sim_leave(pp_sim_call *call);
     if (call_.status != PP_SIM_OK)                                                                 \
     return translate(call_.status)
 
+/* As pp_sim_remark, for a function that is not simulated: see pp_simulator_take_refusal. */
+void pp_sim_refuse(_Atomic bool *said, const char *function, const char *text);
+
 #endif

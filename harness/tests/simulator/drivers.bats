@@ -40,6 +40,16 @@ load simulator
     done
 }
 
+@test "a backend is not blamed for what the simulator lacks, unless it did without" {
+    for api in "${APIS[@]}"; do
+        run routes "$api" sim "" --set fault=needs
+        [[ $(status_of case) == inconclusive ]]
+        says "which the simulator lacks"
+        run -1 routes "$api" sim "" --set fault=tries
+        [[ $(status_of case) == fail ]]
+    done
+}
+
 @test "the simulator's controls skip by name on the system's driver" {
     echo 't:simulator()' | body
     run -2 on system case.lua

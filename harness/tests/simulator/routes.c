@@ -15,7 +15,18 @@ int destroy_count(void) {
 
 static pp_backend_status create(const pp_backend_stream_options *options, void **stream) {
     (void)options;
-    return create_stream(stream) == 0 ? PP_BACKEND_OK : PP_BACKEND_DRIVER;
+    if (create_stream(stream) != 0)
+        return PP_BACKEND_DRIVER;
+    if (is("fault", "needs") && call_what_is_not_simulated(*stream) != 0) {
+        destroy_stream(*stream);
+        return PP_BACKEND_DRIVER;
+    }
+    if (is("fault", "tries")) {
+        call_what_is_not_simulated(*stream);
+        create_stream(stream);
+        return PP_BACKEND_DRIVER;
+    }
+    return PP_BACKEND_OK;
 }
 
 static pp_backend_status destroy(void *stream) {

@@ -1,5 +1,7 @@
 /* A stream pool of one stream, which reaches the driver by the option `route` and has the option
- * `fault`: leak, or twice for a second destroy. Each API's tests make and destroy the stream. */
+ * `fault`: leak; twice, for a second destroy; or needs or tries, for a function that is not
+ * simulated, the second of which ends in an error of its own. Each API's tests make and destroy the
+ * stream. */
 #ifndef POOLPROOF_TESTS_SIMULATOR_ROUTES_H
 #define POOLPROOF_TESTS_SIMULATOR_ROUTES_H
 
@@ -12,5 +14,6 @@ int destroy_count(void);
 /* These give the driver's result. */
 int create_stream(void **stream);
 int destroy_stream(void *stream);
+int call_what_is_not_simulated(void *stream);
 
 #endif

@@ -18,7 +18,7 @@ enum {
 #define PP_CUDA_FUNCTION(name)                                                                     \
     __attribute__((weak)) int name(void) {                                                         \
         static _Atomic bool said;                                                                  \
-        pp_sim_remark(&said, #name, "is not simulated, and answered CUDA_ERROR_NOT_SUPPORTED");    \
+        pp_sim_refuse(&said, #name, "is not simulated, and answered CUDA_ERROR_NOT_SUPPORTED");    \
         return NOT_SUPPORTED;                                                                      \
     }
 #include "cuda_functions.inc"

@@ -40,10 +40,16 @@ static void post(void *semaphore) {
 int destroy_stream(void *stream) {
     static sem_t drained;
     sem_init(&drained, 0, 0);
+    if (is("fault", "needs"))
+        return CALL(cuStreamDestroy, stream);
     if (CALL(cuLaunchHostFunc, stream, post, &drained) != CUDA_SUCCESS)
         return 1;
     sem_wait(&drained);
     for (int round = 0; round < destroy_count(); round++)
         CALL(cuStreamDestroy, stream);
     return CALL(cuDevicePrimaryCtxRelease, 0);
+}
+
+int call_what_is_not_simulated(void *stream) {
+    return cuGraphicsMapResources(0, NULL, stream);
 }

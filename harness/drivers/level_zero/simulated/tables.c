@@ -22,7 +22,7 @@ typedef int (*entry)(void);
 #define PP_ZE_FUNCTION(name)                                                                       \
     __attribute__((weak)) int name(void) {                                                         \
         static _Atomic bool said;                                                                  \
-        pp_sim_remark(&said, #name,                                                                \
+        pp_sim_refuse(&said, #name,                                                                \
                       "is not simulated, and answered ZE_RESULT_ERROR_UNSUPPORTED_FEATURE");       \
         return UNSUPPORTED_FEATURE;                                                                \
     }

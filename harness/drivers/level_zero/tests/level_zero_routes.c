@@ -20,3 +20,7 @@ int destroy_stream(void *stream) {
         zeCommandListDestroy(stream);
     return 0;
 }
+
+int call_what_is_not_simulated(void *stream) {
+    return zeCommandListAppendImageCopy(stream, stream, stream, NULL, 0, NULL);
+}
