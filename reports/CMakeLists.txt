@@ -1,4 +1,4 @@
-pkg_check_modules(REPORTS REQUIRED IMPORTED_TARGET GLOBAL jansson libxml-2.0 libdw libxxhash)
+pkg_check_modules(REPORTS REQUIRED IMPORTED_TARGET GLOBAL glib-2.0 jansson libxml-2.0 libdw libxxhash)
 
 add_library(pp-reports STATIC compare.c console.c finding.c folder.c journal.c junit.c memory.c
   merge.c printable.c publish.c record.c record_read.c status.c symbols.c verdict.c)

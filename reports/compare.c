@@ -2,6 +2,7 @@
 
 #include "reports/fields.h"
 #include "reports/finding.h"
+#include "reports/verdict.h"
 
 /* Runs are paired by backend, unless each side has only one. */
 static const pp_record_run *counterpart(const pp_record *record, const pp_record_run *run,
@@ -19,8 +20,8 @@ static bool fails_alike(const pp_record *record, const pp_record_case *now,
     const json_t *findings = json_object_get(result, "findings");
     bool alike = json_array_size(findings) || now->status == then->status;
     for (size_t i = 0; i < json_array_size(findings); i++)
-        alike &=
-            pp_findings_hold_like(json_object_get(old, "findings"), json_array_get(findings, i));
+        alike &= pp_findings_hold_like(json_object_get(old, "findings"),
+                                       json_array_get(findings, i), PP_ALIKE_IN_FUNCTION);
     json_decref(result);
     json_decref(old);
     return alike;
@@ -49,10 +50,55 @@ static void compare_run(json_t *changes, const pp_record *record, const pp_recor
     }
 }
 
+static bool gave_answer(const pp_record *record, const pp_record_case *entry) {
+    if (!entry || entry->status != PP_CASE_EXPECTED_FAIL)
+        return entry && entry->status != PP_CASE_SKIP && entry->status != PP_CASE_INCONCLUSIVE &&
+               entry->status != PP_CASE_NOT_RUN && entry->status != PP_CASE_ERROR;
+    json_t *result = pp_record_result(record, entry);
+    bool answered =
+        !pp_finding_is_undecided(json_array_get(json_object_get(result, "findings"), 0));
+    json_decref(result);
+    return answered;
+}
+
+static bool is_tested(const json_t *states, const char *clause) {
+    return pp_field_is(states, clause, "met") || pp_field_is(states, clause, "broken");
+}
+
+static void add_loss(json_t *losses, const pp_record_run *old_run, const char *what, const char *id,
+                     const char *now) {
+    json_array_append_new(losses, json_pack("{ss ss ss}", "backend", old_run->label, what, id,
+                                            "now", *now ? now : "absent"));
+}
+
+/* Lists what `old_run` tested and `run`, which may be null, did not. */
+static void find_losses(json_t *losses, const pp_record *record, const pp_record_run *run,
+                        const pp_record *earlier, const pp_record_run *old_run) {
+    json_t *old_states = pp_verdict_clauses(earlier, old_run), *state;
+    json_t *states = run ? pp_verdict_clauses(record, run) : NULL;
+    const char *clause;
+    json_object_foreach(old_states, clause, state) {
+        if (is_tested(old_states, clause) && !is_tested(states, clause))
+            add_loss(losses, old_run, "clause", clause, pp_field_text(states, clause));
+    }
+    for (size_t i = 0; i < old_run->case_count; i++) {
+        const pp_record_case *then = &old_run->cases[i];
+        const pp_record_case *now = run ? pp_record_find(run, then->id) : NULL;
+        if (gave_answer(earlier, then) && !gave_answer(record, now))
+            add_loss(losses, old_run, "id", then->id, now ? pp_case_status_name(now->status) : "");
+    }
+    json_decref(states);
+    json_decref(old_states);
+}
+
 json_t *pp_compare(const pp_record *record, const pp_record *earlier) {
-    json_t *changes = json_array();
+    json_t *changes = json_array(), *losses = json_array();
     for (size_t i = 0; i < record->run_count; i++)
         compare_run(changes, record, &record->runs[i], earlier);
-    return json_pack("{ss ss so}", "type", "comparison", "since",
-                     pp_field_text(earlier->runs[0].header, "started"), "changes", changes);
+    for (const pp_record_run *old_run = earlier->runs;
+         old_run != earlier->runs + earlier->run_count; old_run++)
+        find_losses(losses, record, counterpart(earlier, old_run, record), earlier, old_run);
+    return json_pack("{ss ss so so}", "type", "comparison", "since",
+                     pp_field_text(earlier->runs[0].header, "started"), "changes", changes,
+                     "untested", losses);
 }

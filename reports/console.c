@@ -3,10 +3,12 @@
 #include "reports/fields.h"
 #include "reports/finding.h"
 #include "reports/folder.h"
+#include "reports/memory.h"
 #include "reports/printable.h"
 #include "reports/verdict.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -14,6 +16,7 @@
 enum {
     OUTPUT_LINES = 80,  /* shown of a failure's output: room for a sanitizer's report */
     OUTPUT_WIDTH = 240, /* bytes shown of each */
+    MOST_REPORTS = 3, /* of a clause; report.html links them all */
     MOST_LISTED = 50,   /* ids in one list of the summary */
 };
 
@@ -64,15 +67,65 @@ void pp_describe_driver(FILE *stream, const json_t *driver) {
         fprintf(stream, "%s%s", i ? "; " : ": ", pp_json_text(json_array_get(devices, i)));
 }
 
+char *pp_describe_twin(const json_t *backend) {
+    if (json_object_get(backend, "twin_ignored"))
+        return pp_format("not used: %s", pp_field_text(backend, "twin_ignored"));
+    return pp_copy(pp_field_text(backend, "twin"));
+}
+
+char *pp_describe_effort(const json_t *result) {
+    GString *text = g_string_new("");
+    uint64_t points = pp_field_count(result, "fault_points");
+    uint64_t passed_over = pp_field_count(result, "fault_points_left_out");
+    uint64_t schedules = pp_field_count(result, "schedules");
+    uint64_t cut = pp_field_count(result, "schedules_left_out");
+    if (points && passed_over)
+        g_string_append_printf(text, " (%" PRIu64 " of %" PRIu64 " fault points, to save time)",
+                               points, points + passed_over);
+    else if (points)
+        g_string_append_printf(text, " (%" PRIu64 " fault points)", points);
+    if (schedules) {
+        g_string_append_printf(text, " (%" PRIu64, schedules);
+        if (cut)
+            g_string_append_printf(text, " of %" PRIu64, schedules + cut);
+        g_string_append_printf(text, " schedules, %" PRIu64 " distinct, %" PRIu64 " threads)",
+                               pp_field_count(result, "distinct_schedules"),
+                               pp_field_count(result, "threads"));
+    }
+    if (pp_field_count(result, "free_runs"))
+        g_string_append_printf(text, " (%" PRIu64 " runs on free-running threads)",
+                               pp_field_count(result, "free_runs"));
+    return g_string_free(text, FALSE);
+}
+
 void pp_console_header(const json_t *header) {
+    if (pp_field_flag(header, "unplanned") && !json_object_get(header, "profile"))
+        return;
     const json_t *backend = json_object_get(header, "backend");
-    const char *version = pp_field_text(backend, "version");
-    printf("backend %s (%s%s%s), profile %s, seed %" PRIu64 "\ndriver ",
+    const char *version = pp_field_text(backend, "version"), *twin = pp_field_text(backend, "twin");
+    printf("backend %s (%s%s%s)%s%s, profile %s, seed %" PRIu64 "\ndriver ",
            pp_field_text(backend, "name"), pp_field_text(backend, "library"), *version ? " " : "",
-           version, pp_field_text(header, "profile"), pp_field_count(header, "seed"));
+           version, *twin ? ", twin " : "", basename(twin), pp_field_text(header, "profile"), pp_field_count(header, "seed"));
     pp_describe_driver(stdout, json_object_get(header, "driver"));
     putchar('\n');
+    if (json_object_get(backend, "twin_ignored"))
+        printf("twin not used: %s\n", pp_field_text(backend, "twin_ignored"));
     fflush(stdout);
+}
+
+/* Lists the public reports that the broken clauses guard against. */
+static void describe_reports(FILE *stream, const json_t *findings, const json_t *clauses) {
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_direct_hash, g_direct_equal);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const char *id = pp_field_text(json_array_get(findings, i), "clause");
+        json_t *reports = json_object_get(json_object_get(clauses, id), "reports");
+        size_t count = json_array_size(reports);
+        if (!count || !g_hash_table_add(shown, reports))
+            continue;
+        fprintf(stream, "  %s guards against bugs such as:\n", id);
+        for (size_t j = 0; j < MIN(count, MOST_REPORTS); j++)
+            fprintf(stream, "    %s\n", pp_json_text(json_array_get(reports, j)));
+    }
 }
 
 void pp_describe_result(FILE *stream, const json_t *result, const json_t *clauses) {
@@ -83,6 +136,14 @@ void pp_describe_result(FILE *stream, const json_t *result, const json_t *clause
         if (i)
             fputc('\n', stream);
         pp_finding_print_json(stream, json_array_get(findings, i), clauses);
+    }
+    describe_reports(stream, findings, clauses);
+    if (pp_field_count(result, "findings_left_out"))
+        fprintf(stream, "\n  %" PRIu64 " more findings, at other places, were left out\n",
+                pp_field_count(result, "findings_left_out"));
+    if (pp_result_was_cut(result)) {
+        g_autofree char *effort = pp_describe_effort(result);
+        fprintf(stream, " %s\n", effort);
     }
     uint64_t runs = pp_result_judged_runs(result), failures = pp_field_count(result, "failures");
     if (runs > 1 && failures)
@@ -110,18 +171,13 @@ static void print_output(const json_t *result) {
 
 static void print_figures(const json_t *result) {
     uint64_t runs = pp_result_judged_runs(result), skips = pp_field_count(result, "skips");
-    uint64_t points = pp_field_count(result, "fault_points");
     if (runs > 1)
         printf(" (failed %" PRIu64 " of %" PRIu64 " runs)", pp_field_count(result, "failures"),
                runs);
     if (runs && skips)
         printf(" (%" PRIu64 " more skipped)", skips);
-    if (points)
-        printf(" (%" PRIu64 " fault points)", points);
-    if (pp_field_count(result, "schedules"))
-        printf(" (%" PRIu64 " schedules, %" PRIu64 " distinct, %" PRIu64 " threads)",
-               pp_field_count(result, "schedules"), pp_field_count(result, "distinct_schedules"),
-               pp_field_count(result, "threads"));
+    g_autofree char *effort = pp_describe_effort(result);
+    fputs(effort, stdout);
 }
 
 static pp_case_status status_of(const json_t *result) {
@@ -145,7 +201,7 @@ void pp_console_result(const json_t *result, const json_t *clauses, bool strict)
         status == PP_CASE_PASS || status == PP_CASE_SKIP || status == PP_CASE_EXPECTED_FAIL;
     if (!brief)
         print_in_full("", result, clauses, strict);
-    if (!brief || on_terminal())
+    if (!brief || (on_terminal() && !pp_result_was_cut(result)))
         return;
     print_status(status, strict);
     fputs(pp_field_text(result, "id"), stdout);
@@ -167,7 +223,8 @@ void pp_console_failures(const pp_record *record) {
         pp_console_header(run->header);
         for (size_t i = 0; i < run->case_count; i++) {
             const pp_record_case *entry = &run->cases[i];
-            bool merely_left = entry->status == PP_CASE_NOT_RUN && !entry->problem;
+            bool merely_left = entry->status == PP_CASE_NOT_RUN && !entry->problem &&
+                               (!entry->offset || entry->unfinished);
             if (!pp_case_status_is_red(entry->status, run->strict) || merely_left)
                 continue;
             json_t *result = pp_record_result(record, entry);
@@ -198,6 +255,10 @@ static bool is_not_run(const pp_record_run *run, const pp_record_case *entry) {
     return entry->status == PP_CASE_NOT_RUN;
 }
 
+static bool is_undecided(const pp_record_run *run, const pp_record_case *entry) {
+    return entry->status == PP_CASE_INCONCLUSIVE && !run->strict;
+}
+
 static void list_cases(const pp_record_run *run, const char *title,
                        bool (*belongs)(const pp_record_run *, const pp_record_case *)) {
     size_t count = 0;
@@ -208,7 +269,8 @@ static void list_cases(const pp_record_run *run, const char *title,
             printf("%s:\n", title);
         fputs("  ", stdout);
         print_status(run->cases[i].status, run->strict);
-        puts(run->cases[i].id);
+        printf("%s%s%s\n", run->cases[i].id, run->cases[i].problem ? ": " : "",
+               run->cases[i].problem ? run->cases[i].problem : "");
     }
     if (count > MOST_LISTED)
         printf("  and %zu more\n", count - MOST_LISTED);
@@ -223,8 +285,26 @@ static void list_unmatched(const pp_record_run *run) {
         printf("  %s\n", pp_json_text(json_array_get(unmatched, i)));
 }
 
+static void list_untested(const pp_record *record, const char *key, const char *title) {
+    const json_t *losses = json_object_get(record->comparison, "untested");
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(losses); i++) {
+        const json_t *loss = json_array_get(losses, i);
+        if (!json_object_get(loss, key) || count++ >= MOST_LISTED)
+            continue;
+        if (count == 1)
+            printf("\n%s:\n", title);
+        printf("  %s: %s (now %s)\n", pp_field_text(loss, "backend"), pp_field_text(loss, key),
+               pp_field_text(loss, "now"));
+    }
+    if (count > MOST_LISTED)
+        printf("  and %zu more\n", count - MOST_LISTED);
+}
+
 static void print_verdicts(const pp_record *record, const pp_record_run *run) {
     json_t *verdicts = pp_verdict_components(record, run), *verdict;
+    json_t *driver = json_incref(json_object_get(verdicts, PP_DRIVER_COMPONENT));
+    json_object_del(verdicts, PP_DRIVER_COMPONENT);
     printf("Verdict on %s%s:\n", run->label, run->partial ? " (partial: not the whole suite)" : "");
     const char *component;
     size_t shown = 0;
@@ -236,6 +316,11 @@ static void print_verdicts(const pp_record *record, const pp_record_run *run) {
     }
     if (!shown)
         puts("  no clause was tested");
+    if (driver && strcmp(pp_json_text(driver), "not tested") != 0)
+        printf("Verdict on the driver (%s):\n  %-12s %s\n",
+               pp_field_text(json_object_get(run->header, "driver"), "name"), PP_DRIVER_COMPONENT,
+               pp_json_text(driver));
+    json_decref(driver);
     json_decref(verdicts);
 }
 
@@ -254,9 +339,12 @@ void pp_console_summary(const pp_record *record, const char *folder) {
         list_cases(run, record->comparison ? "Still failing" : "Failures", is_other_failure);
         list_cases(run, "Fixed", is_fixed);
         list_cases(run, "Left undone", is_not_run);
+        list_cases(run, "Undecided", is_undecided);
         list_unmatched(run);
         print_verdicts(record, run);
     }
+    list_untested(record, "clause", "Clauses that were tested before and are not now");
+    list_untested(record, "id", "Cases that were tested before and are not now");
     pp_totals totals = pp_record_totals(record);
     printf("\n%zu %s in %.1f s", totals.cases, totals.cases == 1 ? "case" : "cases",
            totals.seconds);
@@ -268,11 +356,17 @@ void pp_console_summary(const pp_record *record, const char *folder) {
         }
     }
     putchar('\n');
+    if (totals.driver_cases)
+        printf("%zu of them test the driver and not the backend: %zu pass\n", totals.driver_cases,
+               totals.driver_passes);
     if (folder)
         printf("Reports are in %s\n", folder);
-    if (totals.exit_code == PP_EXIT_INCOMPLETE)
+    if (totals.incomplete)
         puts("The run is incomplete.");
+    else if (totals.exit_code == PP_EXIT_INCOMPLETE)
+        puts("The run is undecided. A baseline can accept its inconclusive cases.");
     if (totals.exit_code == PP_EXIT_USAGE)
-        pp_complain("no case ran: all were skipped");
+        pp_complain("no case ran%s: all were skipped",
+                    totals.driver_passes ? " on the backend" : "");
     pp_console_counts(totals.tallies);
 }

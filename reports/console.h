@@ -36,6 +36,14 @@ void pp_console_counts(const size_t tallies[PP_TALLY_COUNT]);
 /* Writes a driver's name and devices, from the "driver" of a "run" record. */
 void pp_describe_driver(FILE *stream, const json_t *driver);
 
+/* Returns the instrumented twin of a "backend" record, or why it was not used; empty if it has
+ * none. The caller frees it. */
+char *pp_describe_twin(const json_t *backend);
+
+/* Returns how many fault points and schedules a result had, each in brackets after a space. The
+ * caller frees it. */
+char *pp_describe_effort(const json_t *result);
+
 /* Writes a result's findings and figures as the console shows them, without colour. */
 void pp_describe_result(FILE *stream, const json_t *result, const json_t *clauses);
 

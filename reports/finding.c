@@ -4,8 +4,8 @@
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "reports/symbols.h"
-#include "text/suffix.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -41,14 +41,13 @@ bool pp_finding_blames_backend(const json_t *finding) {
     return kind >= PP_FINDING_CHECK && kind <= PP_FINDING_TIMEOUT;
 }
 
-bool pp_findings_hold_like(const json_t *findings, const json_t *finding) {
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *held = json_array_get(findings, i);
-        if (pp_field_is(held, "kind", pp_field_text(finding, "kind")) &&
-            pp_field_is(held, "clause", pp_field_text(finding, "clause")))
-            return true;
-    }
-    return false;
+bool pp_finding_is_undecided(const json_t *finding) {
+    return pp_field_is(finding, "kind", kind_names[PP_FINDING_INCONCLUSIVE]);
+}
+
+bool pp_result_was_cut(const json_t *result) {
+    return pp_field_count(result, "fault_points_left_out") ||
+           pp_field_count(result, "schedules_left_out") || pp_field_count(result, "free_runs");
 }
 
 uint64_t pp_result_judged_runs(const json_t *result) {
@@ -78,6 +77,45 @@ static bool is_c_library(const json_t *frame) {
     static const char *const modules[] = {"libc.so", "libasan.so", "libtsan.so", NULL};
     return begins_with_any(pp_field_text(frame, "module"), modules) ||
            pp_field_is(frame, "function", "_start");
+}
+
+/* The frame of the code under test that a finding is about; null for kinds that have none. */
+static const json_t *frame_at_fault(const json_t *finding) {
+    static const char *const run_times[] = {"libstdc++", "libc++", "libgcc_s", NULL};
+    pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
+    if (kind != PP_FINDING_CRASH && kind != PP_FINDING_LEAK && kind != PP_FINDING_VIOLATION)
+        return NULL;
+    const json_t *stack =
+        json_object_get(json_array_get(json_object_get(finding, "notes"), 0), "stack");
+    for (size_t i = 0; i < json_array_size(stack); i++) {
+        const json_t *frame = json_array_get(stack, i);
+        if (!is_c_library(frame) && !is_harness(frame) &&
+            !begins_with_any(pp_field_text(frame, "module"), run_times))
+            return frame;
+    }
+    return NULL;
+}
+
+static bool agree_in(const json_t *one, const json_t *other, const char *key) {
+    return pp_field_is(one, key, pp_field_text(other, key));
+}
+
+static bool are_alike(const json_t *one, const json_t *other, pp_likeness likeness) {
+    const json_t *frame = frame_at_fault(one), *other_frame = frame_at_fault(other);
+    const char *place = json_object_get(frame, "line") ? "line" : "offset";
+    return agree_in(one, other, "kind") && agree_in(one, other, "clause") &&
+           (likeness < PP_ALIKE_IN_FUNCTION || agree_in(frame, other_frame, "function")) &&
+           (likeness < PP_ALIKE_IN_LINE ||
+            (agree_in(one, other, "location") &&
+             pp_field_count(frame, place) == pp_field_count(other_frame, place)));
+}
+
+bool pp_findings_hold_like(const json_t *findings, const json_t *finding, pp_likeness likeness) {
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        if (are_alike(json_array_get(findings, i), finding, likeness))
+            return true;
+    }
+    return false;
 }
 
 static json_t *all_frames(const pp_finding *finding, const pp_note *note) {
@@ -172,7 +210,7 @@ char *pp_describe_frame(const json_t *frame) {
 static void print_note(FILE *stream, const json_t *note) {
     const char *text = pp_field_text(note, "text");
     const json_t *stack = json_object_get(note, "stack");
-    const char *joint = pp_ends_with(text, " at") || pp_ends_with(text, ":") ? "" : "at ";
+    const char *joint = g_str_has_suffix(text, " at") || g_str_has_suffix(text, ":") ? "" : "at ";
     int column = fprintf(stream, "  %s", text);
     for (size_t i = 0; i < json_array_size(stack); i++, joint = "<- ") {
         char *frame = pp_describe_frame(json_array_get(stack, i));

@@ -17,8 +17,21 @@ pp_finding_kind pp_finding_kind_parse(const char *name);
 /* Whether a journal record of a finding is a failure of the code under test. */
 bool pp_finding_blames_backend(const json_t *finding);
 
-/* Whether the array `findings` has one of the same kind and clause as `finding`. */
-bool pp_findings_hold_like(const json_t *findings, const json_t *finding);
+/* Whether it leaves its case without a verdict on the code under test. */
+bool pp_finding_is_undecided(const json_t *finding);
+
+/* Each asks for more than the one before. */
+typedef enum pp_likeness {
+    PP_ALIKE_IN_CLAUSE,   /* and in kind */
+    PP_ALIKE_IN_FUNCTION, /* of a crash, leak or violation: this holds across builds */
+    PP_ALIKE_IN_LINE,     /* of that function, and of the scenario */
+} pp_likeness;
+
+/* Whether the array `findings` has one like `finding`. */
+bool pp_findings_hold_like(const json_t *findings, const json_t *finding, pp_likeness likeness);
+
+/* Whether a result had less than its scenario asked for. */
+bool pp_result_was_cut(const json_t *result);
 
 /* How many of a journal result's runs were not skipped. Its failure rate is of these. */
 uint64_t pp_result_judged_runs(const json_t *result);

@@ -3,14 +3,15 @@
 #include "reports/memory.h"
 #include "reports/printable.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define LOCK_FILE ".poolproof.lock"
@@ -24,21 +25,8 @@ static bool cannot(const pp_folder *folder, const char *action, const char *name
 }
 
 static int make_and_open(const char *path) {
-    char *part = pp_copy(path);
-    int first_error = 0;
-    for (char *slash = part; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(part, 0777) != 0 && errno != EEXIST && !first_error)
-            first_error = errno;
-        *slash = '/';
-    }
-    free(part);
-    if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-        /* That the parent is missing would only hide why it could not be made. */
-        errno = errno == ENOENT && first_error ? first_error : errno;
-        return -1;
-    }
-    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return g_mkdir_with_parents(path, 0777) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                                                 : -1;
 }
 
 bool pp_folder_open(pp_folder *folder, const char *path) {
@@ -132,36 +120,63 @@ bool pp_folder_is_log(const char *name) {
     return strncmp(name, LOG_FOLDER "/", prefix) == 0 && is_log_name(name + prefix);
 }
 
-void pp_folder_discard_journal(const pp_folder *folder) {
-    unlinkat(folder->descriptor, SHELVED_FILE, 0);
-    char *path = pp_format("%s/" LOG_FOLDER, folder->path);
-    DIR *logs = opendir(path);
-    free(path);
-    if (!logs)
-        return;
-    for (const struct dirent *entry; (entry = readdir(logs));) {
-        if (is_log_name(entry->d_name))
-            unlinkat(dirfd(logs), entry->d_name, 0);
+/* Returns how many there were. */
+static size_t remove_logs(const pp_folder *folder) {
+    g_autofree char *path = pp_format("%s/" LOG_FOLDER, folder->path);
+    g_autoptr(GDir) logs = g_dir_open(path, 0, NULL);
+    size_t count = 0;
+    for (const char *name; logs && (name = g_dir_read_name(logs));) {
+        if (!is_log_name(name))
+            continue;
+        g_autofree char *log = pp_format(LOG_FOLDER "/%s", name);
+        pp_folder_remove_log(folder, log);
+        count++;
     }
-    closedir(logs);
+    return count;
 }
 
-bool pp_folder_replace(const pp_folder *folder, const char *name,
-                       bool (*write)(FILE *stream, const void *context), const void *context) {
+void pp_folder_discard_journal(const pp_folder *folder) {
+    unlinkat(folder->descriptor, SHELVED_FILE, 0);
+    remove_logs(folder);
+}
+
+bool pp_folder_give_up_logs(const pp_folder *folder, int error) {
+    bool freed = (error == ENOSPC || error == EDQUOT) && remove_logs(folder);
+    if (freed)
+        pp_complain("%s is full, so its logs were deleted to make room for results", folder->path);
+    errno = error;
+    return freed;
+}
+
+bool pp_folder_has_room(const pp_folder *folder, uint64_t bytes) {
+    struct statvfs disk;
+    return fstatvfs(folder->descriptor, &disk) != 0 || !disk.f_blocks ||
+           (uint64_t)disk.f_bavail * disk.f_frsize >= bytes;
+}
+
+static bool write_draft(const pp_folder *folder, pp_folder_writer *write, const void *context) {
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC;
     int file = openat(folder->descriptor, DRAFT_FILE, flags, 0666);
     if (file < 0)
-        return cannot(folder, "write", name);
+        return false;
     FILE *stream = pp_allocated(fdopen(file, "w"));
-    bool written = write(stream, context) && fflush(stream) == 0 && !ferror(stream) &&
-                   fsync(file) == 0 &&
-                   renameat(folder->descriptor, DRAFT_FILE, folder->descriptor, name) == 0;
-    if (!written) {
-        cannot(folder, "write", name);
-        unlinkat(folder->descriptor, DRAFT_FILE, 0);
-    }
+    bool written =
+        write(stream, context) && fflush(stream) == 0 && !ferror(stream) && fsync(file) == 0;
+    int error = errno;
     fclose(stream);
+    errno = error;
     return written;
+}
+
+bool pp_folder_replace(const pp_folder *folder, const char *name, pp_folder_writer *write,
+                       const void *context) {
+    bool written = write_draft(folder, write, context) ||
+                   (pp_folder_give_up_logs(folder, errno) && write_draft(folder, write, context));
+    if (written && renameat(folder->descriptor, DRAFT_FILE, folder->descriptor, name) == 0)
+        return true;
+    cannot(folder, "write", name);
+    unlinkat(folder->descriptor, DRAFT_FILE, 0);
+    return false;
 }
 
 char *pp_folder_log_name(uint64_t key) {
@@ -174,5 +189,14 @@ int pp_folder_create_log(const pp_folder *folder, const char *name) {
 }
 
 void pp_folder_remove_log(const pp_folder *folder, const char *name) {
+    /* A case may still have it open, which would keep its space in use. A copy that is a hard link
+     * to it is somebody's own. */
+    int file = openat(folder->descriptor, name, O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
     unlinkat(folder->descriptor, name, 0);
+    if (file < 0)
+        return;
+    if (fstat(file, &status) == 0 && status.st_nlink == 0 && ftruncate(file, 0) != 0)
+        cannot(folder, "empty", name);
+    close(file);
 }

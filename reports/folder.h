@@ -31,9 +31,19 @@ bool pp_folder_shelve_journal(const pp_folder *folder);
 void pp_folder_restore_journal(const pp_folder *folder);
 void pp_folder_discard_journal(const pp_folder *folder);
 
-/* Replaces the file `name` by what `write` writes, unless either fails. */
-bool pp_folder_replace(const pp_folder *folder, const char *name,
-                       bool (*write)(FILE *stream, const void *context), const void *context);
+typedef bool pp_folder_writer(FILE *stream, const void *context);
+
+/* Replaces the file `name` by what `write` writes, unless either fails. On a full disk the logs are
+ * given up, and `write` is called again. */
+bool pp_folder_replace(const pp_folder *folder, const char *name, pp_folder_writer *write,
+                       const void *context);
+
+/* If `error` means a full disk, deletes the logs. Returns whether that has made any room, and
+ * leaves `error` in errno. */
+bool pp_folder_give_up_logs(const pp_folder *folder, int error);
+
+/* True also if the file system does not say. */
+bool pp_folder_has_room(const pp_folder *folder, uint64_t bytes);
 
 /* Returns the name, within the folder, of the log for `key`. The caller frees it. */
 char *pp_folder_log_name(uint64_t key);

@@ -44,11 +44,20 @@ bool pp_journal_append(pp_journal *journal, const json_t *record) {
         ssize_t written = write(journal->descriptor, line + done, length - done);
         if (written >= 0)
             done += (size_t)written;
-        else if (errno != EINTR)
+        else if (errno != EINTR && !pp_folder_give_up_logs(journal->folder, errno))
             give_up(journal);
     }
     free(line);
     return !journal->broken;
+}
+
+bool pp_journal_make_room(const pp_journal *journal, uint64_t bytes) {
+    /* Each of the two reports may repeat all that the journal holds. */
+    off_t length = lseek(journal->descriptor, 0, SEEK_END);
+    uint64_t wanted = 3 * bytes + 2 * (uint64_t)(length > 0 ? length : 0);
+    return pp_folder_has_room(journal->folder, wanted) ||
+           (pp_folder_give_up_logs(journal->folder, ENOSPC) &&
+            pp_folder_has_room(journal->folder, wanted));
 }
 
 bool pp_journal_close(pp_journal *journal) {

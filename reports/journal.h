@@ -8,6 +8,9 @@
 #include <jansson.h>
 #include <sys/types.h>
 
+/* Begins the name of a "gap" that stands for a folder in which a merge found no run. */
+#define PP_LOST_JOURNAL "journal in "
+
 enum {
     PP_JOURNAL_FORMAT = 1
 };
@@ -26,6 +29,9 @@ bool pp_journal_open(pp_journal *journal, const pp_folder *folder, off_t length)
 
 /* Once this returns true, the record outlives the process. */
 bool pp_journal_append(pp_journal *journal, const json_t *record);
+
+/* Whether the disk can take `bytes` more, and then the reports, if need be in place of the logs. */
+bool pp_journal_make_room(const pp_journal *journal, uint64_t bytes);
 
 /* Returns whether every record has reached the disk. */
 bool pp_journal_close(pp_journal *journal);

@@ -6,6 +6,7 @@
 #include "reports/printable.h"
 #include "reports/verdict.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <libxml/xmlwriter.h>
 #include <stdlib.h>
@@ -87,6 +88,10 @@ static void write_properties(junit *report, const pp_record_run *run) {
     property(report, run, "backend", run->label);
     property(report, run, "library", pp_field_text(backend, "library"));
     property(report, run, "library.version", pp_field_text(backend, "version"));
+    char *twin = pp_describe_twin(backend);
+    if (*twin)
+        property(report, run, "twin", twin);
+    free(twin);
     property(report, run, "driver", driver);
     property(report, run, "profile", pp_field_text(header, "profile"));
     property(report, run, "seed", seed);
@@ -137,8 +142,9 @@ static void write_details(junit *report, const pp_record_run *run, const pp_reco
     if (tally != PP_TALLY_PASSED)
         write_outcome(report, tally, result, details);
     bool warning = tally == PP_TALLY_PASSED && entry->status == PP_CASE_WARN;
-    char *output = pp_format("%s%s%s", warning ? "warn:\n" : "", warning ? details : "",
-                             pp_field_text(result, "output"));
+    char *output =
+        pp_format("%s%s%s", warning ? "warn:\n" : "", tally == PP_TALLY_PASSED ? details : "",
+                  pp_field_text(result, "output"));
     if (*output) {
         start(report, "system-out");
         content(report, output, entry->status != PP_CASE_PASS && entry->status != PP_CASE_SKIP);
@@ -196,4 +202,23 @@ bool pp_junit_write(FILE *stream, const pp_record *record) {
     bool written = xmlTextWriterEndDocument(report.xml) >= 0;
     xmlFreeTextWriter(report.xml);
     return written && !ferror(stream);
+}
+
+bool pp_junit_write_unfinished(FILE *stream) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started = g_date_time_format(now, "%FT%TZ");
+    pp_record_case gap = {
+        .id = "poolproof/run",
+        .file_length = strlen("poolproof"),
+        .status = PP_CASE_NOT_RUN,
+        .problem = "the run has not finished, or was killed. `poolproof report DIR --out DIR` "
+                   "shows the results that it had",
+    };
+    pp_record_run run = {.header = json_pack("{ss}", "started", started),
+                         .label = "",
+                         .cases = &gap,
+                         .case_count = 1};
+    bool written = pp_junit_write(stream, &(pp_record){.runs = &run, .run_count = 1});
+    json_decref(run.header);
+    return written;
 }

@@ -7,4 +7,7 @@
 /* Returns false if writing failed. */
 bool pp_junit_write(FILE *stream, const pp_record *record);
 
+/* The same for a red report that stands for a run until it has ended. */
+bool pp_junit_write_unfinished(FILE *stream);
+
 #endif

@@ -19,6 +19,7 @@ typedef struct merge {
     const char *const *folders;
     size_t count;
     FILE **journals; /* open, and checked; null for a folder that has none of use */
+    json_t *logs;    /* from the path of each log to its name in `out` */
     pp_folder out;
     bool in_place; /* the only folder is `out`, and its run may yet be resumed */
 } merge;
@@ -60,21 +61,33 @@ static bool open_journals(merge *self) {
     return true;
 }
 
-/* The journal names a case's log, so the log goes along. Failing that, the original remains. */
-static void copy_log(const merge *self, const char *folder, const char *name) {
-    if (!pp_folder_is_log(name) || is_out(self, folder))
+/* The journal names a case's log, so the log goes along once the reports are safe. Failing that,
+ * the original remains. */
+static void copy_logs(const merge *self) {
+    const char *path;
+    json_t *name;
+    json_object_foreach(self->logs, path, name) {
+        int source = open(path, O_RDONLY | O_CLOEXEC);
+        if (source < 0)
+            continue;
+        int target = pp_folder_create_log(&self->out, pp_json_text(name));
+        ssize_t sent = 0;
+        while (target >= 0 && (sent = sendfile(target, source, NULL, 1 << 30)) > 0)
+            continue;
+        if (target >= 0)
+            close(target);
+        if (sent < 0)
+            pp_folder_remove_log(&self->out, pp_json_text(name));
+        close(source);
+    }
+}
+
+static void note_log(const merge *self, const char *folder, json_t *name) {
+    if (!pp_folder_is_log(pp_json_text(name)) || is_out(self, folder))
         return;
-    char *path = pp_format("%s/%s", folder, name);
-    int source = open(path, O_RDONLY | O_CLOEXEC);
+    char *path = pp_format("%s/%s", folder, pp_json_text(name));
+    json_object_set_nocheck(self->logs, path, name);
     free(path);
-    if (source < 0)
-        return;
-    int target = pp_folder_create_log(&self->out, name);
-    while (target >= 0 && sendfile(target, source, NULL, 1 << 30) > 0)
-        continue;
-    if (target >= 0)
-        close(target);
-    close(source);
 }
 
 static bool copy_journal(const merge *self, size_t index, FILE *stream) {
@@ -84,7 +97,7 @@ static bool copy_journal(const merge *self, size_t index, FILE *stream) {
     for (ssize_t length;
          written && (length = getline(&text, &capacity, self->journals[index])) > 0;) {
         json_t *line = text[length - 1] == '\n' ? json_loadb(text, (size_t)length, 0, NULL) : NULL;
-        copy_log(self, self->folders[index], pp_field_text(line, "log"));
+        note_log(self, self->folders[index], json_object_get(line, "log"));
         if (pp_field_is(line, "type", "run") && !self->in_place) {
             json_object_set_new(line, "merged", json_true());
             written = pp_journal_print(stream, json_incref(line));
@@ -99,7 +112,7 @@ static bool copy_journal(const merge *self, size_t index, FILE *stream) {
 
 static bool write_gap(const char *folder, FILE *stream) {
     char *name = pp_printable_name(folder, strlen(folder));
-    json_t *gap = json_pack("{ss ss+ ss}", "type", "gap", "name", "journal in ", name, "message",
+    json_t *gap = json_pack("{ss ss+ ss}", "type", "gap", "name", PP_LOST_JOURNAL, name, "message",
                             has_journal(folder) ? "its run was stopped before it had a plan"
                                                 : "the folder holds no " PP_JOURNAL_FILE);
     free(name);
@@ -146,10 +159,12 @@ static bool clear_out(const merge *self) {
 static pp_exit_code write_reports(const merge *self, const pp_record *earlier) {
     pp_record record = {0};
     pp_exit_code code = PP_EXIT_INCOMPLETE;
-    if (clear_out(self) && pp_folder_replace(&self->out, PP_JOURNAL_FILE, write_merged, self) &&
+    if (pp_publish_unfinished(&self->out) && clear_out(self) &&
+        pp_folder_replace(&self->out, PP_JOURNAL_FILE, write_merged, self) &&
         (!earlier || add_comparison(self, earlier)) && pp_record_read(&record, self->out.path)) {
         pp_console_failures(&record);
         code = pp_publish(&record, &self->out);
+        copy_logs(self);
     }
     pp_record_free(&record);
     return code;
@@ -157,8 +172,10 @@ static pp_exit_code write_reports(const merge *self, const pp_record *earlier) {
 
 pp_exit_code pp_merge(const char *const *folders, size_t count, const char *out,
                       const char *compare) {
-    merge self = {
-        .folders = folders, .count = count, .journals = pp_allocate(count, sizeof(FILE *))};
+    merge self = {.folders = folders,
+                  .count = count,
+                  .journals = pp_allocate(count, sizeof(FILE *)),
+                  .logs = json_object()};
     pp_record earlier = {0};
     pp_exit_code code = PP_EXIT_USAGE;
     /* The reports go first: if every shard has died, last night's must not stand for them. */
@@ -171,6 +188,7 @@ pp_exit_code pp_merge(const char *const *folders, size_t count, const char *out,
         if (self.journals[i])
             fclose(self.journals[i]);
     }
+    json_decref(self.logs);
     free(self.journals);
     pp_record_free(&earlier);
     pp_folder_close(&self.out);

@@ -17,6 +17,7 @@ void pp_record_free(pp_record *record) {
         json_decref(run->header);
         json_decref(run->clauses);
         json_decref(run->places);
+        json_decref(run->code);
         json_decref(run->shards);
     }
     free(record->runs);
@@ -28,6 +29,20 @@ void pp_record_free(pp_record *record) {
 
 bool pp_record_is_unplanned(const pp_record *record) {
     return record->run_count == 1 && pp_field_flag(record->runs[0].header, "unplanned");
+}
+
+const char *pp_record_find_other_code(json_t *code, json_t *known) {
+    const char *path, *known_path;
+    json_t *hash, *known_hash;
+    json_object_foreach(code, path, hash) {
+        bool found = false;
+        json_object_foreach(known, known_path, known_hash) {
+            found |= json_equal(hash, known_hash);
+        }
+        if (!found)
+            return path;
+    }
+    return NULL;
 }
 
 pp_record_case *pp_record_find(const pp_record_run *run, const char *id) {
@@ -59,27 +74,41 @@ json_t *pp_record_result(const pp_record *record, const pp_record_case *entry) {
                      status, "message", message);
 }
 
+/* A shard may hold only cases that its backend skips, unless the backend offers nothing at all. */
+static bool tested_nothing(const pp_record *record, const pp_record_run *run) {
+    size_t backends = 0, ran[2] = {0};
+    for (size_t i = 0; i < run->case_count; i++) {
+        backends += !run->cases[i].of_driver;
+        ran[run->cases[i].of_driver] += run->cases[i].status != PP_CASE_SKIP;
+    }
+    bool lone_shard =
+        !record->merged && pp_field_count(json_object_get(run->header, "shard"), "count") > 1;
+    const json_t *offers = json_object_get(json_object_get(run->header, "backend"), "capabilities");
+    if (lone_shard && (!backends || json_array_size(offers)))
+        return false;
+    return !ran[backends == 0];
+}
+
 pp_totals pp_record_totals(const pp_record *record) {
     pp_totals totals = {0};
-    bool incomplete = false, nothing_ran = false;
+    bool nothing_ran = false;
     for (const pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
-        size_t skipped = 0;
         for (size_t i = 0; i < run->case_count; i++) {
             const pp_record_case *entry = &run->cases[i];
             totals.statuses[entry->status]++;
             totals.tallies[pp_case_status_tally(entry->status, run->strict)]++;
-            skipped += entry->status == PP_CASE_SKIP;
-            incomplete |= entry->status == PP_CASE_NOT_RUN || entry->unfinished;
+            totals.driver_cases += entry->of_driver;
+            totals.driver_passes += entry->of_driver && entry->status == PP_CASE_PASS;
+            totals.incomplete |= entry->status == PP_CASE_NOT_RUN || entry->unfinished;
         }
         totals.cases += run->case_count;
         totals.seconds += run->seconds;
-        bool lone_shard =
-            !record->merged && pp_field_count(json_object_get(run->header, "shard"), "count") > 1;
-        nothing_ran |= skipped == run->case_count && !lone_shard;
+        nothing_ran |= tested_nothing(record, run);
     }
-    if (incomplete)
+    bool failed = totals.tallies[PP_TALLY_FAILURE] + totals.tallies[PP_TALLY_ERROR];
+    if (totals.incomplete || (!failed && !nothing_ran && totals.statuses[PP_CASE_INCONCLUSIVE]))
         totals.exit_code = PP_EXIT_INCOMPLETE;
-    else if (totals.tallies[PP_TALLY_FAILURE] + totals.tallies[PP_TALLY_ERROR])
+    else if (failed)
         totals.exit_code = PP_EXIT_FAILED;
     else if (nothing_ran)
         totals.exit_code = PP_EXIT_USAGE;

@@ -11,6 +11,9 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+/* The component whose clauses bind the driver, and not the backend. */
+#define PP_DRIVER_COMPONENT "driver"
+
 typedef enum pp_change {
     PP_CHANGE_NONE,
     PP_CHANGE_NEW_FAILURE, /* red now, and earlier not there, not red, or red in another way */
@@ -26,6 +29,7 @@ typedef struct pp_record_case {
     pp_change change;
     bool unfinished; /* it has had fewer runs than --repeat asked for */
     bool plain;      /* its result has no findings, output or series */
+    bool of_driver;  /* it tests the driver, and says nothing of the backend */
     double seconds;
     uint64_t runs, skips, failures;
     off_t offset;  /* of its result in the journal; 0 if it has none */
@@ -42,6 +46,7 @@ typedef struct pp_record_run {
     pp_record_case *cases; /* in the plan's order */
     size_t case_count;
     json_t *places; /* from id to index in `cases` */
+    json_t *code;   /* from the path of each file of code that it loaded to the file's hash */
     json_t *shards; /* from the number of each shard seen to whether it ended well */
 } pp_record_run;
 
@@ -57,7 +62,8 @@ typedef struct pp_record {
 typedef struct pp_totals {
     size_t statuses[PP_CASE_STATUS_COUNT];
     size_t tallies[PP_TALLY_COUNT];
-    size_t cases;
+    size_t cases, driver_cases, driver_passes;
+    bool incomplete; /* the exit code is also PP_EXIT_INCOMPLETE for a run that is only undecided */
     double seconds;
     pp_exit_code exit_code;
 } pp_totals;
@@ -70,6 +76,10 @@ void pp_record_free(pp_record *record);
 /* Whether it is only a run that was stopped before it had a plan, and so has nothing to go on from.
  */
 bool pp_record_is_unplanned(const pp_record *record);
+
+/* Of two objects like a run's `code`, returns a path in the first whose hash the second lacks, or
+ * null. */
+const char *pp_record_find_other_code(json_t *code, json_t *known);
 
 /* Returns null for an id that the run did not plan. */
 pp_record_case *pp_record_find(const pp_record_run *run, const char *id);

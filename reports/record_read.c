@@ -3,17 +3,20 @@
 #include "reports/record.h"
 
 #include "reports/fields.h"
+#include "reports/finding.h"
 #include "reports/journal.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 typedef struct reader {
     pp_record *record;
+    json_t *lost;       /* the "gap" records of journals that a merge did not find */
     pp_record_run *run; /* that the current section belongs to */
     char shard[24];
     bool repeated;            /* the run has had this shard before */
@@ -70,6 +73,7 @@ static pp_record_run *run_for(pp_record *record, json_t *header) {
         .strict = pp_field_flag(header, "strict"),
         .partial = pp_field_flag(header, "partial"),
         .places = json_object(),
+        .code = json_object(),
         .shards = json_object(),
     };
     const json_t *clauses = json_object_get(header, "clauses");
@@ -89,11 +93,45 @@ static void end_section(reader *state) {
                 "the journal ends before its plan does");
 }
 
+static void add_mixed_builds(pp_record_run *run, const char *path) {
+    char *problem = pp_format("the shards loaded different builds of %s, so they are not one run",
+                              basename(path));
+    add_gap(run, pp_copy("shards of different builds"), problem);
+    free(problem);
+}
+
+/* What only some cases load can be matched only by name. Two modules often share one. */
+static void read_code(pp_record_run *run, const json_t *line) {
+    const char *path = pp_field_text(line, "path"), *held_path;
+    json_t *hash = json_object_get(line, "hash"), *held;
+    bool named = false, matched = false;
+    json_object_foreach(run->code, held_path, held) {
+        bool same_file =
+            g_str_has_suffix(path, ".lua")
+                ? strcmp(path, held_path) == 0
+                : strcmp(basename(path), basename(held_path)) == 0 &&
+                      !json_object_get(json_object_get(run->header, "code"), held_path);
+        named |= same_file;
+        matched |= json_equal(held, hash) && strcmp(basename(path), basename(held_path)) == 0;
+    }
+    if (named && !matched)
+        add_mixed_builds(run, path);
+    json_object_set(run->code, path, hash);
+}
+
 static void read_header(reader *state, json_t *header) {
     end_section(state);
     const json_t *shard = json_object_get(header, "shard");
-    *state = (reader){.record = state->record, .planned = pp_field_count(shard, "cases")};
+    *state = (reader){
+        .record = state->record, .lost = state->lost, .planned = pp_field_count(shard, "cases")};
     state->run = run_for(state->record, header);
+    json_t *code = json_object_get(header, "code"),
+           *first = json_object_get(state->run->header, "code");
+    /* Every shard loads the same code as it plans, though perhaps from other paths. */
+    const char *other = pp_record_find_other_code(code, first);
+    if (other || (other = pp_record_find_other_code(first, code)))
+        add_mixed_builds(state->run, other);
+    json_object_update(state->run->code, code);
     state->record->merged |= pp_field_flag(header, "merged");
     snprintf(state->shard, sizeof state->shard, "%" PRIu64, MAX(pp_field_count(shard, "index"), 1));
     state->repeated = json_object_get(state->run->shards, state->shard);
@@ -119,6 +157,12 @@ static const char *read_case(reader *state, const json_t *line) {
     json_t *covers = json_object_get(line, "covers");
     bool as_before = entry != run->cases && json_equal(covers, entry[-1].covers);
     entry->covers = json_incref(as_before ? entry[-1].covers : covers);
+    entry->of_driver = json_array_size(covers) > 0;
+    for (size_t i = 0; i < json_array_size(covers); i++) {
+        const json_t *clause =
+            json_object_get(run->clauses, pp_json_text(json_array_get(covers, i)));
+        entry->of_driver &= pp_field_is(clause, "component", PP_DRIVER_COMPONENT);
+    }
     return NULL;
 }
 
@@ -136,7 +180,7 @@ static const char *read_result(reader *state, const json_t *line, off_t offset) 
     entry->unfinished = pp_field_flag(line, "unfinished");
     entry->status = entry->unfinished && !red ? PP_CASE_NOT_RUN : status;
     entry->plain = !json_object_get(line, "findings") && !json_object_get(line, "output") &&
-                   !json_object_get(line, "series");
+                   !json_object_get(line, "series") && !pp_result_was_cut(line);
     entry->seconds = pp_field_number(line, "seconds");
     entry->runs = pp_field_count(line, "runs");
     entry->skips = pp_field_count(line, "skips");
@@ -163,13 +207,36 @@ static const char *read_line(reader *state, json_t *line, off_t offset) {
         return read_result(state, line, offset);
     if (pp_field_is(line, "type", "end"))
         json_object_set_new(state->run->shards, state->shard, json_true());
-    if (pp_field_is(line, "type", "gap"))
+    if (pp_field_is(line, "type", "code"))
+        read_code(state->run, line);
+    if (pp_field_is(line, "type", "gap") &&
+        g_str_has_prefix(pp_field_text(line, "name"), PP_LOST_JOURNAL))
+        json_array_append(state->lost, line);
+    else if (pp_field_is(line, "type", "gap"))
         add_gap(state->run, pp_copy(pp_field_text(line, "name")), pp_field_text(line, "message"));
     if (pp_field_is(line, "type", "comparison")) {
         json_decref(state->record->comparison);
         state->record->comparison = json_incref(line);
     }
     return NULL;
+}
+
+/* Nothing tells whose a lost journal was, so it counts against no backend that is there. If it was
+ * one of their shards, that run has a gap of its own. */
+static void add_lost_journals(pp_record *record, const json_t *lost) {
+    pp_record_run *run = record->runs;
+    if (!json_array_size(lost))
+        return;
+    if (record->run_count > 1 || json_object_size(run->shards) == shard_count(run->header)) {
+        json_t *header = json_pack("{s{ss} sb sb}", "backend", "name", "unknown backend", "partial",
+                                   true, "unplanned", true);
+        run = run_for(record, header);
+        json_object_set_new(run->shards, "1", json_true());
+        json_decref(header);
+    }
+    for (size_t i = 0; i < json_array_size(lost); i++)
+        add_gap(run, pp_copy(pp_field_text(json_array_get(lost, i), "name")),
+                pp_field_text(json_array_get(lost, i), "message"));
 }
 
 static void find_gaps(const pp_record *record, pp_record_run *run) {
@@ -252,7 +319,7 @@ static void mark_changes(pp_record *record) {
 }
 
 static bool read_lines(pp_record *record, const char *path) {
-    reader state = {.record = record};
+    reader state = {.record = record, .lost = json_array()};
     const char *problem = NULL;
     char *text = NULL;
     size_t capacity = 0, number = 0;
@@ -271,6 +338,8 @@ static bool read_lines(pp_record *record, const char *path) {
     }
     free(text);
     end_section(&state);
+    add_lost_journals(record, state.lost);
+    json_decref(state.lost);
     if (ferror(record->file))
         return pp_complain("cannot read %s: %s", path, strerror(errno));
     if (problem)

@@ -7,8 +7,8 @@
 typedef enum pp_exit_code {
     PP_EXIT_OK = 0,
     PP_EXIT_FAILED = 1,
-    PP_EXIT_USAGE = 2, /* or set-up, or no case ran */
-    PP_EXIT_INCOMPLETE = 3,
+    PP_EXIT_USAGE = 2,      /* or set-up, or no case ran */
+    PP_EXIT_INCOMPLETE = 3, /* or undecided */
 } pp_exit_code;
 
 typedef enum pp_case_status {

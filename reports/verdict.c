@@ -4,6 +4,7 @@
 #include "reports/finding.h"
 #include "reports/memory.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
 /* Each state outranks those before it. */
@@ -46,6 +47,9 @@ static void charge_findings(json_t *states, const pp_record *record, const pp_re
         const json_t *finding = json_array_get(findings, i);
         if (pp_finding_blames_backend(finding))
             raise_state(states, pp_field_text(finding, "clause"), BROKEN);
+        for (size_t j = 0; pp_finding_is_undecided(finding) && j < json_array_size(entry->covers);
+             j++)
+            raise_state(states, pp_json_text(json_array_get(entry->covers, j)), UNDECIDED);
     }
     json_decref(result);
 }
@@ -58,7 +62,7 @@ static json_t *clause_states(const pp_record *record, const pp_record_run *run) 
         for (size_t j = 0; j < json_array_size(entry->covers); j++)
             raise_state(states, pp_json_text(json_array_get(entry->covers, j)), covered);
         /* A finding that leaves the case undecided may stand in front of a failure. */
-        if (covered == UNTESTED || (covered == UNDECIDED && entry->status != PP_CASE_NOT_RUN))
+        if (covered == UNTESTED || (covered == UNDECIDED && entry->offset))
             charge_findings(states, record, entry);
     }
     return states;
@@ -74,14 +78,19 @@ json_t *pp_verdict_clauses(const pp_record *record, const pp_record_run *run) {
     return named;
 }
 
+static bool is_driver(const char *component) {
+    return strcmp(component, PP_DRIVER_COMPONENT) == 0;
+}
+
 /* A file that did not load and a shard that is missing cover no clause that we know of. */
 static bool has_unknown_cases(const pp_record_run *run, const char *component) {
     size_t length = strlen(component);
     for (size_t i = 0; i < run->case_count; i++) {
         const pp_record_case *entry = &run->cases[i];
         if (entry->problem ||
-            (entry->status == PP_CASE_ERROR && !entry->covers &&
-             strncmp(entry->id, component, length) == 0 && entry->id[length] == '/'))
+            ((entry->status == PP_CASE_ERROR || entry->status == PP_CASE_NOT_RUN) &&
+             !entry->covers && strncmp(entry->id, component, length) == 0 &&
+             entry->id[length] == '/'))
             return true;
     }
     return false;
@@ -104,6 +113,35 @@ static char *list_broken(const pp_record_run *run, const json_t *states, const c
     return list;
 }
 
+/* Returns the value of a case's `api` parameter, which the caller frees, or null. */
+static char *api_of(const char *id) {
+    const char *at = g_strrstr(id, "[api=");
+    at = at ? at : g_strrstr(id, ",api=");
+    return at ? g_strndup(at + strlen("[api="), strcspn(at + strlen("[api="), ",]")) : NULL;
+}
+
+/* Names each API that the backend declares for the component, and whose cases were all skipped. */
+static void list_untested_apis(GString *gaps, const pp_record_run *run, const char *component) {
+    json_t *tested = json_object(), *flag;
+    for (const pp_record_case *entry = run->cases; entry != run->cases + run->case_count; entry++) {
+        const json_t *clause =
+            json_object_get(run->clauses, pp_json_text(json_array_get(entry->covers, 0)));
+        g_autofree char *api =
+            pp_field_is(clause, "component", component) ? api_of(entry->id) : NULL;
+        if (api && !pp_field_flag(tested, api))
+            json_object_set_new(tested, api, json_boolean(entry->status != PP_CASE_SKIP));
+    }
+    const json_t *offers = json_object_get(json_object_get(run->header, "backend"), "capabilities");
+    const char *api;
+    json_object_foreach(tested, api, flag) {
+        g_autofree char *capability =
+            g_strdelimit(g_strconcat(component, ".", api, NULL), "-", '_');
+        if (!json_is_true(flag) && (pp_json_holds(offers, capability) || is_driver(component)))
+            g_string_append_printf(gaps, "; %s was not tested", api);
+    }
+    json_decref(tested);
+}
+
 static json_t *judge(const pp_record_run *run, const json_t *states, const char *component) {
     size_t counts[STATE_COUNT] = {0}, total = 0;
     const char *id;
@@ -115,19 +153,24 @@ static json_t *judge(const pp_record_run *run, const json_t *states, const char 
         }
     }
     const json_t *lacks = json_object_get(json_object_get(run->header, "backend"), "lacks");
-    if (!counts[BROKEN] && pp_json_holds(lacks, component))
+    if (pp_json_holds(lacks, component))
         return json_string("not offered");
     bool undecided = counts[UNDECIDED] || has_unknown_cases(run, component);
+    g_autoptr(GString) gaps = g_string_new("");
+    list_untested_apis(gaps, run, component);
     if (!counts[MET] && !counts[BROKEN] && !undecided)
-        return json_string("not tested");
+        return json_sprintf("not tested%s", gaps->str);
+    if (json_object_get(json_object_get(run->header, "backend"), "twin_ignored") &&
+        !is_driver(component))
+        g_string_append(gaps, "; its instrumented twin was not used");
 
     char *musts = list_broken(run, states, component, "MUST");
     char *shoulds = list_broken(run, states, component, "SHOULD");
     const char *word = *musts ? "not conformant" : undecided ? "undecided" : "conformant";
-    json_t *verdict = json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s", word,
-                                   run->partial ? " (partial)" : "", counts[MET], total,
-                                   *musts ? "; breaks MUST " : "", musts,
-                                   *shoulds ? "; breaks SHOULD " : "", shoulds);
+    json_t *verdict = json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s%s", word,
+                                   run->partial || gaps->len ? " (partial)" : "", counts[MET],
+                                   total, *musts ? "; breaks MUST " : "", musts,
+                                   *shoulds ? "; breaks SHOULD " : "", shoulds, gaps->str);
     free(musts);
     free(shoulds);
     return verdict;

@@ -1,5 +1,6 @@
 /* poolproof: arguments in, one call out. */
 #include "cli/commands.h"
+#include "cli/patient_output.h"
 #include "explore/command.h"
 #include "reports/memory.h"
 #include "reports/merge.h"
@@ -70,7 +71,7 @@ static void print_overview(FILE *stream) {
         fprintf(stream, "  %-9s%s\n", each->name, each->summary);
     fputs("\n`poolproof COMMAND --help` lists a command's options; `poolproof --version` gives the "
           "release.\nExit codes: 0 all as expected, 1 something failed, 2 wrong usage or set-up or "
-          "no case ran,\n3 interrupted or incomplete.\n",
+          "no case ran,\n3 interrupted, incomplete or undecided.\n",
           stream);
 }
 
@@ -143,6 +144,7 @@ int main(int argc, char **argv) {
         return PP_EXIT_USAGE;
     }
     fill_standard_descriptors();
+    pp_output_make_patient();
     json_set_alloc_funcs(allocate_json, free);
     int code = dispatch(argc - 1, argv + 1);
     pp_symbols_release();

@@ -5,11 +5,10 @@
 #include "reports/finding.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
-#include "runner/glob.h"
 #include "text/suggest.h"
 
+#include <glib.h>
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 
 #define BLANKS " \t"
@@ -17,13 +16,6 @@
 
 const char *pp_baseline_kind_word(pp_finding_kind kind) {
     return kind == PP_FINDING_CHECK ? "fail" : pp_finding_kind_name(kind);
-}
-
-static char *trim(char *text) {
-    size_t length = strlen(text);
-    while (length && strchr(BLANKS, text[length - 1]))
-        text[--length] = '\0';
-    return text + strspn(text, BLANKS);
 }
 
 /* Cuts off and returns the next word, in lower case. */
@@ -43,14 +35,15 @@ static char *take_word(char **rest) {
 
 static bool read_kinds(const pp_baseline *baseline, pp_baseline_entry *entry, char *list) {
     for (char *word; (word = strsep(&list, ","));) {
-        word = trim(word);
-        pp_finding_kind kind = PP_FINDING_CHECK;
+        word = g_strstrip(word);
+        pp_finding_kind kind = PP_FINDING_INCONCLUSIVE;
         while (kind <= PP_FINDING_TIMEOUT && strcmp(word, pp_baseline_kind_word(kind)) != 0)
             kind++;
         if (kind > PP_FINDING_TIMEOUT)
-            return pp_complain("%s:%zu: '%s' is no kind of failure. A line is " FORM ", and the "
-                               "kinds are fail, leak, deadlock, violation, crash and timeout",
-                               baseline->path, entry->line, word);
+            return pp_complain(
+                "%s:%zu: '%s' is no kind of failure. A line is " FORM ", and the "
+                "kinds are fail, leak, deadlock, violation, crash, timeout and inconclusive",
+                baseline->path, entry->line, word);
         entry->kinds |= 1U << kind;
     }
     return true;
@@ -60,10 +53,10 @@ static bool check_clause(const pp_baseline *baseline, const pp_baseline_entry *e
     size_t count;
     const pp_clause *clauses = pp_contract_clauses(&count);
     pp_suggestion suggestion = {.wrong = entry->clause};
-    if (pp_glob_matches(entry->clause, "-"))
+    if (g_pattern_match_simple(entry->clause, "-"))
         return true;
     for (size_t i = 0; i < count; i++) {
-        if (pp_glob_matches(entry->clause, clauses[i].id))
+        if (g_pattern_match_simple(entry->clause, clauses[i].id))
             return true;
     }
     for (size_t i = 0; i < count; i++)
@@ -78,7 +71,7 @@ static const char *take_reason(char *text) {
     for (char *mark = text; (mark = strchr(mark, '#')); mark++) {
         if (mark == text || strchr(BLANKS, mark[-1])) {
             *mark = '\0';
-            return trim(mark + 1);
+            return g_strstrip(mark + 1);
         }
     }
     return "";
@@ -95,7 +88,7 @@ static bool check_format(const pp_baseline *baseline, const pp_baseline_entry *c
 
 static bool read_entry(const pp_baseline *baseline, pp_baseline_entry *entry) {
     entry->reason = take_reason(entry->words);
-    char *rest = trim(entry->words);
+    char *rest = g_strstrip(entry->words);
     if (!*rest)
         return check_format(baseline, entry);
     char *kinds = take_word(&rest);
@@ -103,7 +96,7 @@ static bool read_entry(const pp_baseline *baseline, pp_baseline_entry *entry) {
     if (!read_kinds(baseline, entry, entry->sometimes ? take_word(&rest) : kinds))
         return false;
     entry->clause = take_word(&rest);
-    entry->pattern = trim(rest);
+    entry->pattern = g_strstrip(rest);
     if (!*entry->pattern)
         return pp_complain("%s:%zu: the %s is missing. A line is " FORM, baseline->path,
                            entry->line, *entry->clause ? "case pattern" : "clause");
@@ -131,7 +124,7 @@ static bool read_lines(pp_baseline *baseline, const char *text) {
         pp_baseline_entry *entry = &baseline->entries[baseline->count++];
         *entry = (pp_baseline_entry){.line = baseline->count,
                                      .text = pp_allocated(strndup(text, length)),
-                                     .words = pp_allocated(strndup(text, length))};
+                                     .words = pp_printable_text(text, length)};
         if (!read_entry(baseline, entry))
             return false;
         if (entry->pattern)
@@ -146,10 +139,11 @@ static bool read_lines(pp_baseline *baseline, const char *text) {
 bool pp_baseline_read(pp_baseline *baseline, const char *path, bool may_be_missing) {
     *baseline = (pp_baseline){.path = path, .exact = json_object(), .globs = json_array()};
     size_t length;
-    char *text = pp_read_file(path, &length);
-    if (!text)
-        return (may_be_missing && errno == ENOENT) ||
-               pp_complain("cannot read the baseline %s: %s", path, strerror(errno));
+    char *text;
+    g_autoptr(GError) error = NULL;
+    if (!g_file_get_contents(path, &text, &length, &error))
+        return (may_be_missing && error->code == G_FILE_ERROR_NOENT) ||
+               pp_complain("cannot read the baseline %s: %s", path, error->message);
     size_t line = 1, before_nul = strlen(text);
     for (size_t i = 0; i < before_nul; i++)
         line += text[i] == '\n';
@@ -181,7 +175,7 @@ const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const cha
     for (const json_t *index;
          (index = json_array_get(baseline->globs, (*cursor)++ - exact_count));) {
         const pp_baseline_entry *entry = &baseline->entries[json_integer_value(index)];
-        if (pp_glob_matches(entry->pattern, id))
+        if (g_pattern_match_simple(entry->pattern, id))
             return entry;
     }
     return NULL;
@@ -190,7 +184,8 @@ const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const cha
 bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding) {
     const char *clause = pp_field_text(finding, "clause");
     return (entry->kinds & 1U << pp_finding_kind_parse(pp_field_text(finding, "kind"))) &&
-           pp_glob_matches(entry->clause, *clause ? clause : "-");
+           (pp_finding_is_undecided(finding) ||
+            g_pattern_match_simple(entry->clause, *clause ? clause : "-"));
 }
 
 const pp_baseline_entry *pp_baseline_expects(const pp_baseline *baseline, const char *id,

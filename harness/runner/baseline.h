@@ -47,7 +47,8 @@ void pp_baseline_free(pp_baseline *baseline);
 const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const char *id,
                                           size_t *cursor);
 
-/* Whether the entry is about this kind and clause of finding, whatever its case. */
+/* Whether the entry is about this kind and clause of finding, whatever its case. One that is
+ * inconclusive breaks no clause, and so fits any. */
 bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding);
 
 /* Returns an entry that expects this finding of the case `id`, or null. */

@@ -116,11 +116,12 @@ static void write_new_entries(update *self, FILE *file, const bool *kept,
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         const char *reason = NULL, *clause = pp_field_text(finding, "clause");
-        if (!pp_finding_blames_backend(finding) ||
+        if (!(pp_finding_blames_backend(finding) || pp_finding_is_undecided(finding)) ||
             !needs_entry(self, kept, judged->id, finding, &reason))
             continue;
-        /* Another seed tries other schedules, and may miss it. */
-        bool sometimes = passed_at_times(judged) || pp_field_flag(finding, "explored");
+        /* Another seed tries other schedules, and another machine has time for more. */
+        bool sometimes = passed_at_times(judged) || pp_field_flag(finding, "explored") ||
+                         pp_finding_is_undecided(finding);
         char *start =
             pp_format("%s%s %s ", sometimes ? "sometimes " : "",
                       pp_baseline_kind_word(pp_finding_kind_parse(pp_field_text(finding, "kind"))),
@@ -152,7 +153,7 @@ static void write_baseline(update *self, FILE *file) {
         self->removed += !kept[i];
     }
     for (size_t i = 0; i < self->run->case_count; i++) {
-        if (self->run->cases[i].failures)
+        if (self->run->cases[i].offset && !self->run->cases[i].plain)
             write_new_entries(self, file, kept, &self->run->cases[i]);
     }
     free(kept);

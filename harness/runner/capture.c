@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A loop that prints until its timeout must not fill the disk. */
@@ -24,12 +25,20 @@ void pp_capture_reset(pp_capture *capture) {
     capture->log_error = 0;
 }
 
+/* A log that does not fit goes at once, since results matter more. It may also have been deleted
+ * for their sake. */
 static void write_log(pp_capture *capture, const char *bytes, size_t length) {
+    struct stat status;
+    if (capture->log_error)
+        return;
+    if (fstat(capture->log, &status) == 0 && status.st_nlink == 0)
+        capture->log_error = ENOSPC;
     length = MIN(length, LONGEST_LOG - capture->logged);
     while (length && !capture->log_error) {
         ssize_t written = write(capture->log, bytes, length);
         if (written < 0) {
             capture->log_error = errno;
+            pp_folder_remove_log(capture->folder, capture->log_name);
             return;
         }
         capture->logged += (size_t)written;
@@ -67,7 +76,7 @@ static char *describe_log(const pp_capture *capture) {
     if (!capture->log_name)
         return pp_copy("");
     if (capture->log_error)
-        return pp_format("; %s is incomplete: %s", capture->log_name, strerror(capture->log_error));
+        return pp_format("; no log was kept: %s", strerror(capture->log_error));
     if (capture->logged < capture->length)
         return pp_format("; the first %d MiB are in %s", LONGEST_LOG >> 20, capture->log_name);
     return pp_format("; all of it is in %s", capture->log_name);

@@ -2,6 +2,7 @@
 
 #include "reports/memory.h"
 #include "reports/printable.h"
+#include "runner/code_hashes.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -79,6 +80,8 @@ static void collect(crew *self) {
         if (!job->busy)
             continue;
         pp_job_advance(job, self->watched[2 * i].revents, self->watched[2 * i + 1].revents);
+        if (!job->busy && job->setup->code)
+            pp_code_add_loaded(job->setup->code, job->outcome);
         if (!job->busy && !ended_by_interrupt(job))
             self->client->ended(self->client->context, job);
     }

@@ -6,14 +6,13 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 static size_t without_extension(const char *path) {
-    size_t length = strlen(path), extension = strlen(".lua");
-    bool is_lua = length > extension && strcmp(path + length - extension, ".lua") == 0;
-    return is_lua ? length - extension : length;
+    return strlen(path) - (*path && g_str_has_suffix(path + 1, ".lua") ? strlen(".lua") : 0);
 }
 
 char *pp_source_stem(const pp_source *source) {
@@ -153,33 +152,9 @@ void pp_sources_free(pp_sources *sources) {
     free(sources->items);
 }
 
-char *pp_read_file(const char *path, size_t *length) {
-    const size_t longest = 256 << 20;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    char *text, block[8192];
-    FILE *stream = pp_text_stream(&text, length);
-    size_t total = 0;
-    for (size_t size; total <= longest && !feof(file) && !ferror(file); total += size) {
-        size = fread(block, 1, sizeof block, file);
-        fwrite(block, 1, size, stream);
-    }
-    int error = ferror(file) ? errno : total > longest ? EFBIG : 0;
-    fclose(stream);
-    fclose(file);
-    if (!error)
-        return text;
-    free(text);
-    errno = error;
-    return NULL;
-}
-
 /* Whether the module name that `text` begins with is the file `path`, as `folder` sees it. */
 static bool names_file(const char *text, const char *folder, int folder_length, const char *path) {
-    char *name = pp_allocated(strndup(text, strcspn(text, "\"']\n")));
-    for (char *dot = name; (dot = strchr(dot, '.'));)
-        *dot = '/';
+    char *name = g_strdelimit(g_strndup(text, strcspn(text, "\"']\n")), ".", '/');
     char *file = pp_format("%.*s%s.lua", folder_length, folder, name);
     char *package = pp_format("%.*s%s/init.lua", folder_length, folder, name);
     bool same = strcmp(path, file) == 0 || strcmp(path, package) == 0;
@@ -194,8 +169,8 @@ static bool requires_file(const pp_source *source, const char *path) {
     int folder_length = (int)(basename(source->path) - source->path);
     if (strncmp(path, source->path, (size_t)folder_length) != 0)
         return false;
-    size_t length;
-    char *text = pp_read_file(source->path, &length);
+    char *text = NULL;
+    g_file_get_contents(source->path, &text, NULL, NULL);
     bool found = false;
     for (const char *at = text; at && !found && (at = strstr(at, "require"));) {
         at += strlen("require");

@@ -24,9 +24,6 @@ void pp_sources_free(pp_sources *sources);
 /* Returns the printable stem, which the caller frees. */
 char *pp_source_stem(const pp_source *source);
 
-/* Returns the text of a file, which the caller frees, or null with errno set. */
-char *pp_read_file(const char *path, size_t *length);
-
 /* Whether another of the sources mentions this one in a `require`. */
 bool pp_source_is_required(const pp_sources *sources, const pp_source *module);
 

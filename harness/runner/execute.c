@@ -4,6 +4,7 @@
 #include "reports/console.h"
 #include "reports/fields.h"
 #include "reports/memory.h"
+#include "runner/code_hashes.h"
 #include "runner/crew.h"
 #include "runner/header.h"
 #include "runner/result.h"
@@ -18,6 +19,8 @@ enum {
 };
 
 enum {
+    /* Bytes of the disk that are kept for each result, before any goes to what cases print. */
+    ROOM_FOR_CASE = 512,
     /* Of a case's runs in spare time, one in this many is a soak. */
     SOAK_INTERVAL = 4,
     /* A case that has skipped on this many seeds, and run on none, gets no more spare time. */
@@ -40,6 +43,7 @@ typedef struct execution {
     const pp_baseline *baseline;
     pp_journal *journal;
     json_t *clauses;
+    json_t *planning_code, *saved_code; /* parts of the set-up's `code` */
     case_state *cases;
     size_t count;
     size_t next;       /* the first case that still needs runs for --repeat */
@@ -65,13 +69,47 @@ static void append(execution *self, json_t *record) {
     pp_journal_append(self->journal, record);
 }
 
+static void append_new(execution *self, json_t *record) {
+    append(self, record);
+    json_decref(record);
+}
+
 static void append_mark(execution *self, const char *type) {
-    json_t *mark = json_pack("{ss}", "type", type);
-    append(self, mark);
-    json_decref(mark);
+    append_new(self, json_pack("{ss}", "type", type));
+}
+
+/* Comes before the result that rests on it. */
+static void save_code(execution *self) {
+    json_t *code = self->settings->setup.code, *hash;
+    const char *path;
+    if (json_object_size(code) == json_object_size(self->saved_code))
+        return;
+    json_object_foreach(code, path, hash) {
+        if (!json_object_get(self->saved_code, path))
+            append_new(self, json_pack("{ss ss sO}", "type", "code", "path", path, "hash", hash));
+    }
+    json_object_update(self->saved_code, code);
+}
+
+/* Workers that started later may have loaded the new build. */
+static void check_code(execution *self) {
+    const char *path;
+    json_t *hash;
+    json_object_foreach(self->planning_code, path, hash) {
+        if (pp_code_has_changed(path, hash))
+            append_new(self, json_pack("{ss ss ss+}", "type", "gap", "name", "code changed", "message", path,
+                                       " changed during the run, so the results may be of two builds"));
+    }
 }
 
 static void save(execution *self, case_state *state) {
+    size_t printed = json_string_length(json_object_get(state->result, "output"));
+    if (printed &&
+        !pp_journal_make_room(self->journal, printed + ROOM_FOR_CASE * (self->count + 32))) {
+        json_object_set_new(state->result, "output",
+                            json_string("[left out, because the disk was nearly full]\n"));
+        json_object_del(state->result, "log");
+    }
     if (state->reported)
         json_object_del(state->result, "unfinished");
     else
@@ -107,7 +145,8 @@ static void record_run(execution *self, case_state *state, const pp_job *job) {
     pp_case_status status = pp_result_judge(state->result, self->baseline);
     uint64_t runs = pp_field_count(state->result, "runs");
     note_status(self, state, status, runs);
-    bool due = !state->reported && (!job || status == PP_CASE_ERROR || runs >= self->settings->repeat);
+    bool due =
+        !state->reported && (!job || status == PP_CASE_ERROR || runs >= self->settings->repeat);
     state->reported |= due;
     state->unsaved = true;
     self->progress.done += due;
@@ -123,6 +162,7 @@ static void case_ended(void *context, const pp_job *job) {
     case_state *state = job->task.subject;
     state->running--;
     self->runs_done++;
+    save_code(self);
     record_run(self, state, job);
 }
 
@@ -224,6 +264,8 @@ void pp_execute(const pp_run_settings *settings, const pp_plan *plan, const pp_b
         .baseline = baseline,
         .journal = journal,
         .clauses = pp_header_clauses(),
+        .planning_code = json_copy(settings->setup.code),
+        .saved_code = json_copy(settings->setup.code),
         .cases = pp_allocate(plan->case_count, sizeof(case_state)),
         .count = plan->case_count,
         .progress.total = plan->case_count,
@@ -241,7 +283,10 @@ void pp_execute(const pp_run_settings *settings, const pp_plan *plan, const pp_b
             pp_console_result(state->result, self.clauses, settings->strict);
         json_decref(state->result);
     }
+    check_code(&self);
     append_mark(&self, ended_well ? "end" : "clock");
+    json_decref(self.saved_code);
+    json_decref(self.planning_code);
     json_decref(self.clauses);
     free(self.cases);
 }

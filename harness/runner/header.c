@@ -5,6 +5,7 @@
 #include "reports/journal.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
+#include "runner/code_hashes.h"
 #include "runner/inspect.h"
 
 #include <inttypes.h>
@@ -14,19 +15,24 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+static json_t *to_array(const char *const *list) {
+    json_t *array = json_array();
+    for (; *list; list++)
+        json_array_append_new(array, pp_printable_json(*list));
+    return array;
+}
+
 json_t *pp_header_clauses(void) {
     json_t *records = json_object();
     size_t count;
     const pp_clause *clauses = pp_contract_clauses(&count);
     for (const pp_clause *clause = clauses; clause != clauses + count; clause++) {
-        json_t *needs = json_array();
-        for (const char *const *need = clause->needs; *need; need++)
-            json_array_append_new(needs, pp_printable_json(*need));
-        json_object_set_new(records, clause->id,
-                            json_pack("{ss so ss so so}", "id", clause->id, "component",
-                                      pp_printable_json(clause->component), "level",
-                                      clause->must ? "MUST" : "SHOULD", "text",
-                                      pp_printable_json(clause->text), "needs", needs));
+        json_object_set_new(
+            records, clause->id,
+            json_pack("{ss so ss so so so}", "id", clause->id, "component",
+                      pp_printable_json(clause->component), "level",
+                      clause->must ? "MUST" : "SHOULD", "text", pp_printable_json(clause->text),
+                      "needs", to_array(clause->needs), "reports", to_array(clause->reports)));
     }
     return records;
 }
@@ -46,12 +52,9 @@ static uint64_t hash_text(const char *text, uint64_t hash) {
 }
 
 static uint64_t hash_file(const char *path, uint64_t hash) {
-    FILE *file = fopen(path, "re");
-    char block[1 << 16];
-    while (file && !feof(file) && !ferror(file))
-        hash = XXH64(block, fread(block, 1, sizeof block, file), hash);
-    if (file)
-        fclose(file);
+    json_t *own = pp_code_hash(path);
+    hash = hash_text(pp_json_text(own), hash);
+    json_decref(own);
     return hash;
 }
 
@@ -59,7 +62,7 @@ static json_t *hash_to_json(uint64_t hash) {
     return json_sprintf("%016" PRIx64, hash);
 }
 
-static json_t *fingerprints(const pp_plan *plan, const pp_setup *setup) {
+static json_t *fingerprints(const pp_plan *plan) {
     uint64_t ids = 0, files = 0;
     const pp_source *last = NULL;
     for (const pp_planned *each = plan->declared; each != plan->declared + plan->declared_count;
@@ -71,8 +74,7 @@ static json_t *fingerprints(const pp_plan *plan, const pp_setup *setup) {
             files = hash_file(each->source->path, files);
         last = each->source;
     }
-    return json_pack("{so so so}", "cases", hash_to_json(ids), "files", hash_to_json(files),
-                     "plug-in", hash_to_json(hash_file(setup->backend_path, 0)));
+    return json_pack("{so so}", "cases", hash_to_json(ids), "files", hash_to_json(files));
 }
 
 static json_t *describe_baseline(const pp_baseline *baseline, const pp_plan *plan) {
@@ -112,7 +114,7 @@ static const struct {
     {"shard", "count", "--shard", false},
     {"fingerprints", "cases", "the list of cases", true},
     {"fingerprints", "files", "the text of a scenario file", true},
-    {"fingerprints", "plug-in", "the backend's plug-in", false},
+    {NULL, "clauses", "the contract", true},
 };
 
 enum {
@@ -139,19 +141,35 @@ static json_t *plan_hash(const json_t *header) {
     return hash_to_json(hash);
 }
 
-bool pp_header_continues(const json_t *header, const json_t *earlier, const char *folder) {
+static bool refuse_resuming(const char *folder, const char *what) {
+    return pp_complain("cannot resume: the run in %s had a different plan (%s differs). Give the "
+                       "same arguments, or leave out --resume to start again",
+                       folder, what);
+}
+
+/* What is loaded in planning has just been loaded again, perhaps from other paths. */
+static bool has_same_code(const json_t *header, const pp_record_run *earlier, const char *folder) {
+    json_t *now = json_object_get(header, "code"), *then = json_object_get(earlier->header, "code"), *hash;
+    const char *path = pp_record_find_other_code(now, then);
+    if (path || (path = pp_record_find_other_code(then, now)))
+        return refuse_resuming(folder, path);
+    json_object_foreach(earlier->code, path, hash) {
+        if (!json_object_get(then, path) && pp_code_has_changed(path, hash))
+            return refuse_resuming(folder, path);
+    }
+    return true;
+}
+
+bool pp_header_continues(const json_t *header, const pp_record_run *earlier, const char *folder) {
     for (size_t i = 0; i < AGREEMENT_COUNT; i++) {
-        char *now = agreed_text(header, i), *then = agreed_text(earlier, i);
+        char *now = agreed_text(header, i), *then = agreed_text(earlier->header, i);
         bool same = strcmp(now, then) == 0;
         free(now);
         free(then);
         if (!same)
-            return pp_complain(
-                "cannot resume: the run in %s had a different plan (%s differs). Give "
-                "the same arguments, or leave out --resume to start again",
-                folder, agreements[i].name);
+            return refuse_resuming(folder, agreements[i].name);
     }
-    return true;
+    return has_same_code(header, earlier, folder);
 }
 
 static void set_start(json_t *header) {
@@ -198,9 +216,10 @@ json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, jso
                                   (json_int_t)MAX(settings->selection.shard_count, 1), "cases",
                                   (json_int_t)plan->case_count));
     json_object_set_new(header, "baseline", describe_baseline(baseline, plan));
-    json_object_set_new(header, "fingerprints", fingerprints(plan, setup));
-    json_object_set_new(header, "plan", plan_hash(header));
+    json_object_set_new(header, "fingerprints", fingerprints(plan));
+    json_object_set_new(header, "code", json_copy(setup->code));
     json_object_set_new(header, "clauses", clause_list());
+    json_object_set_new(header, "plan", plan_hash(header));
     return header;
 }
 

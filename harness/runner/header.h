@@ -17,8 +17,8 @@ json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, jso
 /* Puts a journal with the whole plan in place at once. Returns false, having said why. */
 bool pp_header_write(const pp_folder *folder, json_t *header, const pp_plan *plan);
 
-/* Whether a run may add to the journal that `earlier` begins. If not, says what differs. */
-bool pp_header_continues(const json_t *header, const json_t *earlier, const char *folder);
+/* Whether a run may add to the journal of `earlier`. If not, says what differs. */
+bool pp_header_continues(const json_t *header, const pp_record_run *earlier, const char *folder);
 
 /* Writes instead the whole journal of a run that was stopped before it had a plan. */
 bool pp_header_write_unplanned(const pp_folder *folder, const pp_setup *setup);

@@ -3,9 +3,9 @@
 #include "reports/fields.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
-#include "text/suffix.h"
 #include "text/suggest.h"
 
+#include <glib.h>
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -50,7 +50,7 @@ const char *pp_layout_suite(void) {
 }
 
 static int is_backend(const struct dirent *entry) {
-    return pp_ends_with(entry->d_name, ".so") && !pp_ends_with(entry->d_name, ".instrumented.so");
+    return g_str_has_suffix(entry->d_name, ".so") && !g_str_has_suffix(entry->d_name, ".instrumented.so");
 }
 
 json_t *pp_layout_backend_names(void) {
@@ -69,7 +69,7 @@ json_t *pp_layout_backend_names(void) {
 }
 
 bool pp_layout_is_backend_file(const char *name) {
-    return strchr(name, '/') || pp_ends_with(name, ".so");
+    return strchr(name, '/') || g_str_has_suffix(name, ".so");
 }
 
 static void complain_of_name(const char *name) {
@@ -90,7 +90,7 @@ char *pp_layout_find_backend(const char *name) {
     bool is_file = pp_layout_is_backend_file(name);
     char *path = is_file ? pp_layout_absolute(name)
                          : pp_format("%s/backends/%s.so", pp_layout_library(), name);
-    if (path && access(path, R_OK) == 0 && (is_file || !pp_ends_with(name, ".instrumented")))
+    if (path && access(path, R_OK) == 0 && (is_file || !g_str_has_suffix(name, ".instrumented")))
         return path;
     if (is_file)
         pp_complain("cannot read the backend %s: %s", name, strerror(errno));

@@ -4,10 +4,10 @@
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/crew.h"
-#include "runner/glob.h"
 #include "runner/layout.h"
 #include "text/suggest.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +18,8 @@ typedef struct listing {
     pp_plan *plan;
     const pp_selection *selection;
     size_t next_source;
+    json_t *filters, *tags, *clauses; /* sets of those that some case matches */
+    bool unread;                      /* a file did not load, and might have matched any */
 } listing;
 
 static bool next_file(void *context, pp_task *task) {
@@ -40,18 +42,21 @@ static pp_planned *declare(pp_plan *plan, const pp_source *source, const char *s
     return planned;
 }
 
-static bool any_glob_matches(pp_words patterns, const char *id) {
+static bool any_glob_matches(pp_words patterns, const char *id, json_t *used) {
+    bool found = !patterns.count;
     for (size_t i = 0; i < patterns.count; i++) {
-        if (pp_glob_matches(patterns.items[i], id))
-            return true;
+        if (g_pattern_match_simple(patterns.items[i], id))
+            found = json_object_set_new_nocheck(used, patterns.items[i], json_true()) == 0;
     }
-    return !patterns.count;
+    return found;
 }
 
-/* Moves `*list` past `count` strings, and says whether any is wanted. */
-static bool any_wanted(pp_words wanted, const char **list, uint32_t count) {
+/* Moves `*list` past `count` strings, adds them to `known`, and says whether any is wanted. */
+static bool any_wanted(pp_words wanted, const char **list, uint32_t count, json_t *known) {
     bool found = !wanted.count;
     for (; count; count--, *list += strlen(*list) + 1) {
+        if (wanted.count)
+            json_object_set_new_nocheck(known, *list, json_true());
         for (size_t i = 0; i < wanted.count; i++)
             found |= strcmp(wanted.items[i], *list) == 0;
     }
@@ -95,9 +100,10 @@ static void declare_cases(listing *self, const pp_job *job, const char *stem) {
         planned->name_hash = listed.name_hash;
         planned->timeout = listed.timeout;
         planned->covers = covers = read_covers(at, listed.cover_count, covers);
-        bool covering = any_wanted(selection->clauses, &at, listed.cover_count);
-        bool tagged = any_wanted(selection->tags, &at, listed.tag_count);
-        planned->selected = covering && tagged && any_glob_matches(selection->filters, planned->id);
+        bool covering = any_wanted(selection->clauses, &at, listed.cover_count, self->clauses);
+        bool tagged = any_wanted(selection->tags, &at, listed.tag_count, self->tags);
+        planned->selected =
+            any_glob_matches(selection->filters, planned->id, self->filters) && covering && tagged;
     }
     for (size_t i = first; i < self->plan->declared_count; i++)
         self->plan->declared[i].file_cases = index;
@@ -122,7 +128,7 @@ static void file_listed(void *context, const pp_job *job) {
         planned->error = problem;
         planned->killed = pp_job_was_killed(job);
         planned->output = pp_capture_text(&job->output);
-        planned->selected = true;
+        planned->selected = self->unread = true;
     }
     free(stem);
 }
@@ -182,9 +188,6 @@ static bool complain_of_selection(const pp_plan *plan, const pp_selection *selec
         for (size_t i = 0; i < lists[list].words.count; i++)
             fprintf(stream, " %s '%s'", lists[list].option, lists[list].words.items[i]);
     }
-    if (selection->filters.count && !strchr(selection->filters.items[0], '*'))
-        fprintf(stream, ". A filter must match a whole id: try '*%s*'",
-                selection->filters.items[0]);
     fclose(stream);
     if (plan->declared_count)
         pp_complain("no case matches%s", given);
@@ -192,6 +195,40 @@ static bool complain_of_selection(const pp_plan *plan, const pp_selection *selec
         pp_complain("no case is declared: the files only require each other");
     free(given);
     return false;
+}
+
+/* One misspelt word among several would quietly leave its cases out of every run. */
+static bool check_each_matches(const char *option, pp_words words, json_t *matched) {
+    bool all = true;
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *known;
+        if (json_object_get(matched, word))
+            continue;
+        pp_suggestion suggestion = {.wrong = word};
+        json_t *flag;
+        json_object_foreach(matched, known, flag) {
+            pp_suggestion_offer(&suggestion, known);
+        }
+        if (strcmp(option, "--filter") == 0 && !strchr(word, '*'))
+            all = pp_complain(
+                "no case matches --filter '%s'. A filter must match a whole id: try '*%s*'", word,
+                word);
+        else if (strcmp(option, "--tag") == 0 && suggestion.nearest)
+            all = pp_complain("no case matches --tag '%s'; the nearest is '%s'", word,
+                              suggestion.nearest);
+        else
+            all = pp_complain("no case matches %s '%s'", option, word);
+    }
+    return all;
+}
+
+static bool check_selection(const listing *self) {
+    if (self->unread || !self->plan->declared_count)
+        return true;
+    bool filters = check_each_matches("--filter", self->selection->filters, self->filters);
+    bool tags = check_each_matches("--tag", self->selection->tags, self->tags);
+    return check_each_matches("--clause", self->selection->clauses, self->clauses) && filters &&
+           tags;
 }
 
 static bool check_clauses(pp_words clauses) {
@@ -210,10 +247,16 @@ static bool check_clauses(pp_words clauses) {
 }
 
 bool pp_plan_list(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
-    listing self = {.plan = plan, .selection = selection};
+    listing self = {plan, selection, 0, json_object(), json_object(), json_object(), false};
     pp_crew_client client = {.context = &self, .next = next_file, .ended = file_listed};
-    if (!pp_crew_run(setup, (unsigned)MIN(setup->jobs, plan->sources.count), &client))
-        return pp_complain("stopped before the scenario files were all read");
+    bool listed = pp_crew_run(setup, (unsigned)MIN(setup->jobs, plan->sources.count), &client)
+                      ? check_selection(&self)
+                      : pp_complain("stopped before the scenario files were all read");
+    json_decref(self.filters);
+    json_decref(self.tags);
+    json_decref(self.clauses);
+    if (!listed)
+        return false;
     if (plan->declared_count)
         qsort(plan->declared, plan->declared_count, sizeof *plan->declared, by_declaration);
     refuse_shared_ids(plan);

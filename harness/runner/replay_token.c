@@ -4,6 +4,7 @@
 #include "reports/printable.h"
 #include "runner/layout.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,8 +17,6 @@ enum {
     SETUP_FLAGS = PP_FLAG_NIGHTLY | PP_FLAG_SYSTEM_DRIVER | PP_FLAG_NO_SCHEDULER,
     SHIPPED_FLAG = 8,
 };
-
-static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
 static void checksum(unsigned char sum[CHECKSUM_SIZE], const char *fields, size_t length,
                      const char *trial) {
@@ -65,21 +64,17 @@ static void put_fields(FILE *stream, const pp_setup *setup, const pp_planned *pl
         put_text(stream, setup->options.items[i]);
 }
 
-static void put_base64(FILE *stream, const char *bytes, size_t length) {
-    unsigned bits = 0, count = 0;
-    for (size_t i = 0; i < length; i++) {
-        bits = bits << 8 | (unsigned char)bytes[i];
-        for (count += 8; count >= 6; count -= 6)
-            fputc(alphabet[bits >> (count - 6) & 63], stream);
-    }
-    if (count)
-        fputc(alphabet[bits << (6 - count) & 63], stream);
+/* Base64url without padding. The caller frees it. */
+static char *to_letters(const char *bytes, size_t length) {
+    char *letters = g_base64_encode((const guchar *)bytes, length);
+    letters[strcspn(letters, "=")] = '\0';
+    return g_strdelimit(g_strdelimit(letters, "+", '-'), "/", '_');
 }
 
 char *pp_token_encode(const pp_setup *setup, const pp_planned *planned, uint64_t round,
                       const char *trial) {
-    char *fields, *token;
-    size_t length, token_length;
+    char *fields;
+    size_t length;
     unsigned char sum[CHECKSUM_SIZE];
     FILE *stream = pp_text_stream(&fields, &length);
     put_fields(stream, setup, planned, round);
@@ -88,13 +83,9 @@ char *pp_token_encode(const pp_setup *setup, const pp_planned *planned, uint64_t
     fwrite(sum, 1, sizeof sum, stream);
     fclose(stream);
 
-    stream = pp_text_stream(&token, &token_length);
-    fputs(VERSION_PREFIX, stream);
-    put_base64(stream, fields, length);
-    fprintf(stream, "%s%s", *trial ? "." : "", trial);
-    fclose(stream);
+    g_autofree char *letters = to_letters(fields, length);
     free(fields);
-    return token;
+    return pp_format(VERSION_PREFIX "%s%s%s", letters, *trial ? "." : "", trial);
 }
 
 typedef struct cursor {
@@ -102,19 +93,13 @@ typedef struct cursor {
     bool damaged;
 } cursor;
 
-static cursor take_base64(char *bytes, const char *text, size_t length) {
-    cursor fields = {.at = bytes};
-    unsigned bits = 0, count = 0;
-    for (size_t i = 0; i < length && !fields.damaged; i++) {
-        const char *digit = strchr(alphabet, text[i]);
-        fields.damaged = !digit;
-        bits = bits << 6 | (digit ? (unsigned)(digit - alphabet) : 0);
-        if ((count += 6) >= 8)
-            *bytes++ = (char)(bits >> (count -= 8));
-    }
-    fields.damaged |= count >= 6 || (bits & ((1U << count) - 1));
-    fields.end = bytes;
-    return fields;
+/* The decoder passes over what it does not know, so the bytes must spell the same letters again. */
+static cursor from_letters(char **bytes, const char *letters, size_t length) {
+    g_autofree char *padded = pp_format("%.*s%.*s", (int)length, letters, (int)(-length % 4), "===");
+    gsize size;
+    *bytes = (char *)g_base64_decode(g_strdelimit(g_strdelimit(padded, "-", '+'), "_", '/'), &size);
+    g_autofree char *again = to_letters(*bytes, size);
+    return (cursor){*bytes, *bytes + size, strlen(again) != length || memcmp(again, letters, length) != 0};
 }
 
 static uint64_t take_number(cursor *fields) {
@@ -188,8 +173,7 @@ bool pp_token_decode(pp_token *token, const char *text) {
     text += strlen(VERSION_PREFIX);
     size_t length = strcspn(text, ".");
     token->trial = text + length + (text[length] == '.');
-    token->fields = pp_allocate(length + 1, 1);
-    cursor fields = take_base64(token->fields, text, length);
+    cursor fields = from_letters(&token->fields, text, length);
     fields.damaged |= fields.end - fields.at < CHECKSUM_SIZE;
     if (!fields.damaged) {
         unsigned char sum[CHECKSUM_SIZE];

@@ -6,8 +6,8 @@
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/replay_token.h"
-#include "text/suffix.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/wait.h>
@@ -61,7 +61,7 @@ static void name_limit(json_t *finding, double seconds) {
         json_sprintf(
             "%s%s after %g s\nif it is only slow, raise the limit with --timeout SECONDS or "
             "the scenario's `timeout`",
-            message, pp_ends_with(message, "timed out") ? "" : ",", seconds));
+            message, g_str_has_suffix(message, "timed out") ? "" : ",", seconds));
 }
 
 /* Takes `finding`, and gives it its clause and token. */
@@ -100,23 +100,30 @@ static void collect_findings(const run_findings *run, const pp_job *job) {
         add_finding(run, ending, "");
 }
 
-/* Later runs add only failures of a new kind, so a result stays small however often it fails. */
+static void add_count(json_t *result, const char *key, uint64_t more) {
+    if (more)
+        json_object_set_new(
+            result, key, json_integer((json_int_t)pp_field_count(result, key) + (json_int_t)more));
+}
+
+/* Later runs add only failures of a new kind or place, and past a number of them only those of a
+ * new kind or clause, so a result stays small however often it fails. */
 static bool merge_findings(json_t *result, json_t *found) {
     json_t *held = json_object_get(result, "findings");
     size_t before = json_array_size(held);
     if (!held && json_array_size(found))
         json_object_set(result, "findings", found);
     for (size_t i = 0; held && i < json_array_size(found); i++) {
-        if (!pp_findings_hold_like(held, json_array_get(found, i)))
-            json_array_append(held, json_array_get(found, i));
+        json_t *finding = json_array_get(found, i);
+        if (pp_findings_hold_like(held, finding, PP_ALIKE_IN_LINE))
+            continue;
+        if (json_array_size(held) < PP_OUTCOME_FINDINGS ||
+            !pp_findings_hold_like(held, finding, PP_ALIKE_IN_CLAUSE))
+            json_array_append(held, finding);
+        else
+            add_count(result, "findings_left_out", 1);
     }
     return json_array_size(json_object_get(result, "findings")) > before;
-}
-
-static void add_count(json_t *result, const char *key, uint64_t more) {
-    if (more)
-        json_object_set_new(
-            result, key, json_integer((json_int_t)pp_field_count(result, key) + (json_int_t)more));
 }
 
 static json_t *series_to_json(const pp_series *series) {
@@ -156,7 +163,7 @@ static void keep_evidence(json_t *result, const pp_job *job) {
         json_object_set_new(result, "output", json_string(output));
         free(output);
     }
-    if (job->output.log_name)
+    if (job->output.log_name && !job->output.log_error)
         json_object_set_new(result, "log", json_string(job->output.log_name));
     for (uint32_t i = 0; i < MIN(job->outcome->series_count, PP_OUTCOME_SERIES); i++) {
         if (i == 0)
@@ -198,7 +205,10 @@ bool pp_result_add_run(json_t *result, const pp_setup *setup, const pp_planned *
     if (job)
         collect_findings(&run, job);
     else
-        add_finding(&run, new_finding(planned->killed ? PP_FINDING_NOT_RUN : PP_FINDING_ERROR, pp_copy(planned->error)), "");
+        add_finding(&run,
+                    new_finding(planned->killed ? PP_FINDING_NOT_RUN : PP_FINDING_ERROR,
+                                pp_copy(planned->error)),
+                    "");
     bool first = count_run(result, run.list), news = merge_findings(result, run.list);
     news |= first && pp_field_count(result, "runs") > 1;
     if (job)
@@ -220,26 +230,25 @@ static pp_case_status status_of(json_t *finding, const char *id, const pp_baseli
         [PP_FINDING_CRASH] = PP_CASE_CRASH,     [PP_FINDING_TIMEOUT] = PP_CASE_TIMEOUT,
         [PP_FINDING_ERROR] = PP_CASE_ERROR,
     };
-    if (pp_finding_blames_backend(finding)) {
-        const pp_baseline_entry *entry =
-            baseline ? pp_baseline_expects(baseline, id, finding) : NULL;
-        if (entry) {
-            json_object_set_new(finding, "expected", pp_printable_json(entry->reason));
-            return PP_CASE_EXPECTED_FAIL;
-        }
-        const pp_clause *clause = pp_contract_find(pp_field_text(finding, "clause"));
-        if (clause && !clause->must)
-            return PP_CASE_WARN;
+    pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
+    const pp_baseline_entry *entry = baseline ? pp_baseline_expects(baseline, id, finding) : NULL;
+    if (entry) {
+        json_object_set_new(finding, "expected", pp_printable_json(entry->reason));
+        return PP_CASE_EXPECTED_FAIL;
     }
-    return by_kind[pp_finding_kind_parse(pp_field_text(finding, "kind"))];
+    /* No reading of SHOULD allows undefined behaviour. */
+    bool undefined = kind == PP_FINDING_CRASH || kind == PP_FINDING_VIOLATION;
+    const pp_clause *clause = pp_contract_find(pp_field_text(finding, "clause"));
+    bool mild = pp_finding_blames_backend(finding) && !undefined && clause && !clause->must;
+    return mild ? PP_CASE_WARN : by_kind[kind];
 }
 
 /* The gravest finding decides the status. */
 static int gravity(pp_case_status status) {
     static const int order[PP_CASE_STATUS_COUNT] = {
-        [PP_CASE_SKIP] = 1,    [PP_CASE_EXPECTED_FAIL] = 2, [PP_CASE_INCONCLUSIVE] = 3,
-        [PP_CASE_WARN] = 4,    [PP_CASE_NOT_RUN] = 5,       [PP_CASE_FAIL] = 6,
-        [PP_CASE_TIMEOUT] = 6, [PP_CASE_CRASH] = 6,         [PP_CASE_ERROR] = 7,
+        [PP_CASE_SKIP] = 1,         [PP_CASE_EXPECTED_FAIL] = 2, [PP_CASE_WARN] = 3,
+        [PP_CASE_INCONCLUSIVE] = 4, [PP_CASE_NOT_RUN] = 5,       [PP_CASE_FAIL] = 6,
+        [PP_CASE_TIMEOUT] = 6,      [PP_CASE_CRASH] = 6,         [PP_CASE_ERROR] = 7,
     };
     return order[status];
 }

@@ -4,6 +4,7 @@
 #include "reports/fields.h"
 #include "reports/printable.h"
 #include "reports/publish.h"
+#include "runner/code_hashes.h"
 #include "runner/crew.h"
 #include "runner/execute.h"
 #include "runner/header.h"
@@ -19,7 +20,7 @@
 typedef struct run {
     pp_run_settings *settings;
     pp_folder folder;
-    bool resuming;
+    bool claimed, resuming;
     pp_record earlier;
     pp_baseline baseline, baseline_to_update;
     json_t *backend, *driver, *header;
@@ -46,7 +47,7 @@ static bool read_earlier(run *self) {
 /* This comes first, so that however the run ends, an earlier one's reports cannot pass for its. */
 static bool claim_folder(run *self) {
     if (!pp_folder_open(&self->folder, self->settings->out) ||
-        !pp_folder_withdraw_reports(&self->folder))
+        !(self->claimed = pp_publish_unfinished(&self->folder)))
         return false;
     /* With no journal, the run died before its first case, or this is its first attempt. */
     if (self->settings->resume &&
@@ -88,6 +89,8 @@ static bool make_plan(run *self) {
     pp_setup *setup = &self->settings->setup;
     if (!pp_setup_load_contract() || !read_baselines(self) || !pp_setup_prepare(setup))
         return false;
+    setup->code = json_object();
+    pp_code_add(setup->code, pp_layout_worker());
     self->driver = pp_inspect_driver(setup);
     if (!pp_inspect_usable(self->driver))
         return false;
@@ -103,7 +106,7 @@ static bool make_plan(run *self) {
 static bool begin_journal(run *self) {
     if (self->resuming)
         return make_plan(self) &&
-               pp_header_continues(self->header, self->earlier.runs[0].header, self->folder.path);
+               pp_header_continues(self->header, self->earlier.runs, self->folder.path);
     if (make_plan(self) && pp_header_write(&self->folder, self->header, &self->plan)) {
         pp_folder_discard_journal(&self->folder);
         return true;
@@ -120,8 +123,7 @@ static pp_exit_code report_unplanned(run *self) {
     pp_record record = {0};
     if (!self->resuming && pp_header_write_unplanned(&self->folder, &self->settings->setup))
         pp_folder_discard_journal(&self->folder);
-    if (pp_record_read(&record, self->folder.path) &&
-        pp_record_totals(&record).exit_code == PP_EXIT_INCOMPLETE)
+    if (pp_record_read(&record, self->folder.path) && pp_record_totals(&record).incomplete)
         pp_publish(&record, &self->folder);
     pp_record_free(&record);
     return PP_EXIT_INCOMPLETE;
@@ -132,11 +134,11 @@ static pp_exit_code report(run *self, bool saved) {
     pp_exit_code code = PP_EXIT_INCOMPLETE;
     /* Reports must not look complete if the journal may not have reached the disk. */
     if (pp_record_read(&record, self->folder.path) &&
-        (saved || pp_record_totals(&record).exit_code == PP_EXIT_INCOMPLETE)) {
+        (saved || pp_record_totals(&record).incomplete)) {
         bool updated = !self->settings->update_baseline ||
                        pp_baseline_update(&self->baseline_to_update, &self->plan, &record);
         code = pp_publish(&record, &self->folder);
-        if (!updated && code != PP_EXIT_INCOMPLETE)
+        if (!updated && !pp_record_totals(&record).incomplete)
             code = PP_EXIT_USAGE;
     }
     pp_record_free(&record);
@@ -156,14 +158,15 @@ static pp_exit_code run_and_report(run *self) {
 
 pp_exit_code pp_run_suite(pp_run_settings *settings) {
     run self = {.settings = settings};
-    pp_exit_code code;
+    pp_exit_code code = PP_EXIT_USAGE;
     pp_crew_catch_signals();
-    if (!claim_folder(&self))
-        code = PP_EXIT_USAGE;
-    else if (begin_journal(&self))
+    bool ready = claim_folder(&self);
+    if (ready && begin_journal(&self))
         code = run_and_report(&self);
-    else
-        code = pp_crew_interrupted() ? report_unplanned(&self) : PP_EXIT_USAGE;
+    else if (ready && pp_crew_interrupted())
+        code = report_unplanned(&self);
+    else if (self.claimed) /* there was no run, finished or not */
+        pp_folder_withdraw_reports(&self.folder);
     json_decref(self.header);
     json_decref(self.backend);
     json_decref(self.driver);

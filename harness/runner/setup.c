@@ -47,6 +47,7 @@ bool pp_setup_prepare(pp_setup *setup) {
 void pp_setup_free(pp_setup *setup) {
     free(setup->options.items);
     free(setup->backend_path);
+    json_decref(setup->code);
 }
 
 double pp_setup_case_timeout(const pp_setup *setup, double own) {

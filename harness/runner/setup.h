@@ -24,6 +24,7 @@ typedef struct pp_setup {
     double timeout; /* 0: as each scenario says */
     unsigned jobs;
     char *backend_path; /* set by pp_setup_prepare */
+    json_t *code;       /* null, or gathers what the workers load: see runner/code_hashes.h */
 } pp_setup;
 
 /* Reads the contract, which planning needs. */

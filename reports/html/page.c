@@ -1,6 +1,8 @@
 #include "reports/html/page.h"
 
+#include "reports/console.h"
 #include "reports/fields.h"
+#include "reports/finding.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
 #include "reports/html/result.h"
@@ -33,7 +35,7 @@ typedef enum section {
 static section section_of(const pp_record_run *run, const pp_record_case *entry) {
     /* The verdict already says that the run is incomplete. */
     if (entry->status == PP_CASE_NOT_RUN)
-        return entry->problem ? GAPS : NO_SECTION;
+        return entry->problem || (entry->offset && !entry->unfinished) ? GAPS : NO_SECTION;
     if (pp_case_status_is_red(entry->status, run->strict))
         return entry->change == PP_CHANGE_NEW_FAILURE ? NEW_FAILURES : FAILURES;
     if (entry->change == PP_CHANGE_FIXED)
@@ -117,15 +119,18 @@ static void write_plots(FILE *stream, const pp_record *record) {
 
 /* The caller frees it. */
 static char *reason_of(const pp_record *record, const pp_record_case *entry) {
-    if (entry->status == PP_CASE_PASS || (entry->status == PP_CASE_NOT_RUN && !entry->problem))
+    if ((entry->plain && entry->status == PP_CASE_PASS) ||
+        (entry->status == PP_CASE_NOT_RUN && !entry->problem && !entry->offset))
         return pp_copy("");
     json_t *result = pp_record_result(record, entry);
+    char *effort = pp_result_was_cut(result) ? pp_describe_effort(result) : pp_copy("");
     const json_t *finding = json_array_get(json_object_get(result, "findings"), 0);
     const char *clause = pp_field_text(finding, "clause"),
                *text =
                    finding ? pp_field_text(finding, "message") : pp_field_text(result, "reason");
     int length = (int)pp_printable_prefix(text, strcspn(text, "\n"), LONGEST_REASON);
-    char *reason = pp_format("%s%s%.*s", clause, *clause ? ": " : "", length, text);
+    char *reason = pp_format("%s%s%.*s%s", clause, *clause ? ": " : "", length, text, effort);
+    free(effort);
     json_decref(result);
     return reason;
 }
@@ -169,6 +174,7 @@ bool pp_html_write(FILE *stream, const pp_record *record) {
     write_section(stream, record, GAPS, "gaps", "Missing from the run");
     write_section(stream, record, FAILURES, "failures",
                   record->comparison ? "Still failing" : "Failures");
+    pp_html_untested(stream, record);
     write_section(stream, record, FIXED, "fixed", "Fixed");
     write_section(stream, record, DOUBTS, "doubts", "Warnings and inconclusive cases");
     write_section(stream, record, EXPECTED, "expected", "Expected failures");

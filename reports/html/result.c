@@ -102,6 +102,16 @@ static void write_finding(FILE *stream, const json_t *finding, const json_t *cla
     if (json_object_get(finding, "replay"))
         pp_html(stream, "<pre class=replay>poolproof replay %s</pre>",
                 pp_field_text(finding, "replay"));
+    const json_t *reports = json_object_get(clause, "reports");
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        const char *address = pp_json_text(json_array_get(reports, i));
+        pp_html(stream, "<div class=note>The clause guards against ");
+        /* A journal may hold anything, and any other scheme could run code. */
+        if (strncmp(address, "https://", strlen("https://")) == 0)
+            pp_html(stream, "<a href='%s' rel=noreferrer>%s</a></div>", address, address);
+        else
+            pp_html(stream, "%s</div>", address);
+    }
     pp_html(stream, "</div>\n");
 }
 
@@ -122,6 +132,9 @@ void pp_html_result(FILE *stream, const json_t *result, const json_t *clauses) {
         write_finding(stream, json_array_get(findings, i), clauses);
     if (json_object_get(result, "reason"))
         pp_html(stream, "<pre class=message>%s</pre>", pp_field_text(result, "reason"));
+    if (pp_field_count(result, "findings_left_out"))
+        pp_html(stream, "<p>%zu more findings, at other places, were left out.</p>",
+                (size_t)pp_field_count(result, "findings_left_out"));
     if (pp_result_judged_runs(result) > 1)
         pp_html(stream, "<p>Failed %zu of %zu runs.</p>",
                 (size_t)pp_field_count(result, "failures"), (size_t)pp_result_judged_runs(result));

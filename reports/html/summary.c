@@ -13,7 +13,9 @@ typedef json_t *run_judge(const pp_record *record, const pp_record_run *run);
 
 const char *pp_html_outcome(const pp_record *record) {
     static const char *const words[] = {"Passed", "Failed", "Nothing ran", "Incomplete"};
-    return words[pp_record_totals(record).exit_code];
+    pp_totals totals = pp_record_totals(record);
+    bool undecided = totals.exit_code == PP_EXIT_INCOMPLETE && !totals.incomplete;
+    return undecided ? "Undecided" : words[totals.exit_code];
 }
 
 static void write_labels(FILE *stream, const pp_record *record) {
@@ -61,6 +63,9 @@ static void write_counts(FILE *stream, const pp_totals *totals) {
     for (pp_case_status status = 0; status < PP_CASE_STATUS_COUNT; status++)
         if (totals->statuses[status])
             pp_html(stream, " · %zu %s", totals->statuses[status], pp_case_status_name(status));
+    if (totals->driver_cases)
+        pp_html(stream, " · %zu of the cases test the driver and not the backend",
+                totals->driver_cases);
     pp_html(stream, "</p>\n");
 }
 
@@ -74,9 +79,18 @@ void pp_html_verdict(FILE *stream, const pp_record *record) {
     const char *component;
     pp_html(stream, "<div class=wide><table id=verdict><tr><th>Component");
     write_labels(stream, record);
+    bool has_driver = json_object_del(rows, PP_DRIVER_COMPONENT) == 0;
     json_object_foreach(rows, component, first) {
         pp_html(stream, "\n<tr><th>%s", component);
         write_cells(stream, columns, component);
+    }
+    if (has_driver) {
+        pp_html(stream, "\n<tr><th>Beneath the backend");
+        for (size_t i = 0; i < record->run_count; i++)
+            pp_html(stream, "<th>%s",
+                    pp_field_text(json_object_get(record->runs[i].header, "driver"), "name"));
+        pp_html(stream, "\n<tr><th>" PP_DRIVER_COMPONENT);
+        write_cells(stream, columns, PP_DRIVER_COMPONENT);
     }
     pp_html(stream, "</table></div></header>\n");
     json_decref(columns);
@@ -103,6 +117,24 @@ void pp_html_clauses(FILE *stream, const pp_record *record) {
     json_decref(rows);
 }
 
+void pp_html_untested(FILE *stream, const pp_record *record) {
+    const size_t most = 1000;
+    const json_t *losses = json_object_get(record->comparison, "untested");
+    if (!json_array_size(losses))
+        return;
+    pp_html(stream,
+            "<section id=untested><h2>Tested before, and not now (%zu)</h2><div class=wide><table>"
+            "<tr><th>Backend<th>Clause or case<th>Now",
+            json_array_size(losses));
+    for (size_t i = 0; i < json_array_size(losses) && i < most; i++) {
+        const json_t *loss = json_array_get(losses, i);
+        pp_html(stream, "\n<tr class=item><td>%s <td>%s%s <td>%s", pp_field_text(loss, "backend"),
+                pp_field_text(loss, "clause"), pp_field_text(loss, "id"),
+                pp_field_text(loss, "now"));
+    }
+    pp_html(stream, "</table></div></section>\n");
+}
+
 void pp_html_unmatched(FILE *stream, const pp_record *record) {
     size_t shown = 0;
     for (const pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
@@ -126,18 +158,21 @@ static void write_run(FILE *stream, const pp_record_run *run) {
     FILE *text = pp_text_stream(&driver, &length);
     pp_describe_driver(text, json_object_get(header, "driver"));
     fclose(text);
-    pp_html(stream, "\n<tr><th>%s<td>%s %s<td>%s<td>%s%s<td>%zu<td>%s<td>%s", run->label,
-            pp_field_text(backend, "library"), pp_field_text(backend, "version"), driver,
-            pp_field_text(header, "profile"), run->strict ? ", strict" : "",
-            (size_t)pp_field_count(header, "seed"),
+    char *twin = pp_describe_twin(backend);
+    pp_html(stream, "\n<tr><th>%s<td>%s %s<td>%s<td>%s<td>%s%s<td>%zu<td>%s<td>%s", run->label,
+            pp_field_text(backend, "library"), pp_field_text(backend, "version"),
+            *twin ? twin : "none", driver, pp_field_text(header, "profile"),
+            run->strict ? ", strict" : "", (size_t)pp_field_count(header, "seed"),
             pp_field_text(json_object_get(header, "machine"), "host"),
             pp_field_text(header, "started"));
+    free(twin);
     free(driver);
 }
 
 void pp_html_settings(FILE *stream, const pp_record *record) {
-    pp_html(stream, "<section id=settings><h2>What ran</h2><div class=wide><table><tr><th>Backend"
-                    "<th>Library<th>Driver<th>Profile<th>Seed<th>Host<th>Started");
+    pp_html(stream,
+            "<section id=settings><h2>What ran</h2><div class=wide><table><tr><th>Backend"
+            "<th>Library<th>Instrumented twin<th>Driver<th>Profile<th>Seed<th>Host<th>Started");
     for (size_t i = 0; i < record->run_count; i++)
         write_run(stream, &record->runs[i]);
     pp_html(stream, "</table></div></section>\n");

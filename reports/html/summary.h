@@ -9,6 +9,7 @@ const char *pp_html_outcome(const pp_record *record);
 
 void pp_html_verdict(FILE *stream, const pp_record *record);
 void pp_html_clauses(FILE *stream, const pp_record *record);
+void pp_html_untested(FILE *stream, const pp_record *record);
 void pp_html_unmatched(FILE *stream, const pp_record *record);
 void pp_html_settings(FILE *stream, const pp_record *record);
 

@@ -1,7 +1,7 @@
 /* Filters agree with the C library's patterns, once those have lost their brackets and escapes. */
 #include "property.h"
-#include "runner/glob.h"
 
+#include <glib.h>
 #include <fnmatch.h>
 
 static const char *const pieces[] = {"a", "a", "b", "/", "[", "]", "\\", "é", "*", "*", "?", NULL};
@@ -24,7 +24,7 @@ static bool agrees_with_fnmatch(void) {
     flatten(id, flat_id);
     bool expected = fnmatch(flat_pattern, flat_id, FNM_NOESCAPE) == 0;
     matches += expected;
-    return pp_glob_matches(pattern, id) == expected && pp_glob_matches(id, id);
+    return g_pattern_match_simple(pattern, id) == expected && g_pattern_match_simple(id, id);
 }
 
 PP_TEST(a_filter_matches_as_a_plain_pattern_does) {

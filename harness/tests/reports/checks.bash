@@ -6,19 +6,26 @@ xpath() {
     xmllint --xpath "$1" "${2:-out}/junit.xml"
 }
 
+# is_valid DIR: its junit.xml is well formed, and fits whichever schemas are at hand.
+is_valid() {
+    local schema
+    xmllint --noout "$1/junit.xml" || return
+    for schema in "$SOURCE"/../shared/junit-schemas/*.xsd; do
+        [[ ! -f $schema ]] || xmllint --noout --schema "$schema" "$1/junit.xml" || return
+    done
+}
+
 # agrees [DIR]: junit.xml is valid, and it, the last `run`'s final line and its exit code agree.
 agrees() {
-    local folder=${1:-out} schema tests failures errors skipped
-    xmllint --noout "$folder/junit.xml" || return
-    for schema in "$SOURCE"/../shared/junit-schemas/*.xsd; do
-        [[ ! -f $schema ]] || xmllint --noout --schema "$schema" "$folder/junit.xml" || return
-    done
+    local folder=${1:-out} tests failures errors skipped
+    is_valid "$folder" || return
     read -r tests failures errors skipped < <(xpath 'concat(count(//testcase), " ",
         count(//failure), " ", count(//error), " ", count(//skipped))' "$folder")
     same "$(xpath 'concat(/*/@tests, " ", /*/@failures, " ", /*/@errors, " ", /*/@skipped)' "$folder")" \
         "$tests $failures $errors $skipped" || return
     local failed=$((failures + errors))
     same "${lines[-1]}" "$((tests - failed - skipped)) passed, $failed failed, $skipped skipped" || return
+    [[ $output != *"The run is undecided"* ]] || { same "$failed $status" "0 3"; return; }
     same "$((failed > 0))" "$((status == 1 || status == 3))"
 }
 
@@ -60,4 +67,9 @@ is_gone() {
 token_of() {
     jq -rn --arg name "$1" 'first(inputs | select(.findings and (.id | contains($name))))
         | .findings[0].replay' out/results.jsonl
+}
+
+# is_unfinished: the only report is the red one that stands for a run until it has ended.
+is_unfinished() {
+    is_valid out && [[ ! -e out/report.html ]] && same "$(xpath 'concat(/*/@tests, /*/@errors, //testcase/@name)')" 11run
 }

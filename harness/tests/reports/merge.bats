@@ -145,3 +145,35 @@ outline() {
     says "Still failing"
     never_says "New failures"
 }
+
+@test "a lost journal counts against no backend that is there" {
+    poolproof run --filter 'cache/hits/*' --out one
+    poolproof run a.lua --out two --backend "$BUILD/tests/unruly-plain.so"
+    for folders in "two absent one" "one absent"; do
+        # shellcheck disable=SC2086 # several words
+        run -3 poolproof report $folders --out out
+        agrees
+        same "$(xpath 'string(//testcase[error]/@classname)')" "unknown backend: poolproof"
+        never_says undecided
+    done
+}
+
+@test "--compare names the cases and clauses that are no longer tested" {
+    scenario b.lua <<'END'
+pp.scenario("kept", { covers = { "cache.hit" }, run = function() end })
+pp.scenario("skipped", { covers = { "cache.key" }, run = function(t)
+  if io.open("later") then t:skip("absent") end
+end })
+if not io.open("later") then pp.scenario("gone", { covers = { "cache.hit" }, run = function() end }) end
+END
+    poolproof run b.lua --out first
+    poolproof run a.lua --out other --backend "$BUILD/tests/unruly-plain.so"
+    poolproof report first other --out old
+    touch later
+    poolproof run b.lua --out out
+    run -0 poolproof report out --out out --compare old
+    says $'are not now:\n  reference: cache.key (now skipped)\n\n'
+    says $'are not now:\n  reference: b/skipped (now skip)\n  reference: b/gone (now absent)\n  unruly-plain.so: a/x[n=1] (now absent)'
+    never_says b/kept
+    grep -q 'Tested before, and not now (13)' out/report.html
+}

@@ -7,7 +7,7 @@ every_status() {
 local function crash() os.execute("kill -ABRT $PPID") while true do end end
 pp.scenario("pass", { run = function() io.stderr:write("a remark\n") end })
 pp.scenario("warn", { covers = { "cache.retains" }, run = function(t) t:fail("forgot") end })
-pp.scenario("warn by crash", { covers = { "cache.retains" }, run = crash })
+pp.scenario("crash under SHOULD", { covers = { "cache.retains" }, run = crash })
 pp.scenario("inconclusive", { sweep = { "thread_start" }, run = function() end })
 pp.scenario("skip", { run = function(t) t:skip("absent") end })
 pp.scenario("red fail", { covers = { "cache.hit", "cache.key" }, run = function(t)
@@ -32,7 +32,7 @@ outcome() {
     agrees
     same "$(outcome pass)" "system-out "
     same "$(outcome warn)" "system-out "
-    same "$(outcome 'warn by crash')" "system-out "
+    same "$(outcome 'crash under SHOULD')" "error crash"
     same "$(outcome inconclusive)" "skipped "
     same "$(outcome skip)" "skipped "
     same "$(outcome 'red fail')" "failure fail"
@@ -45,13 +45,24 @@ outcome() {
     never_says "a remark"
 }
 
-@test "warn and inconclusive are red only under --strict" {
+@test "warn and inconclusive are red only under --strict, and inconclusive is never green" {
     every_status
-    run -0 poolproof run a.lua --filter 'a/warn*' --filter a/inconclusive --out out
+    run -0 poolproof run a.lua --filter a/warn --out out
     agrees
-    run -1 poolproof run a.lua --filter 'a/warn*' --filter a/inconclusive --out out --strict
+    run -3 poolproof run a.lua --filter a/warn --filter a/inconclusive --out out
     agrees
-    same "${lines[-1]}" "0 passed, 3 failed, 0 skipped"
+    grep -q "<title>Poolproof: Undecided" out/report.html
+    run -1 poolproof run a.lua --filter a/warn --filter a/inconclusive --out out --strict
+    agrees
+    same "${lines[-1]}" "0 passed, 2 failed, 0 skipped"
+}
+
+@test "a crash is red at any level, unless expected, and the verdict still says SHOULD" {
+    every_status
+    run -1 poolproof run a.lua --filter '*under SHOULD' --update-baseline known --out out
+    says "breaks SHOULD cache.retains"
+    never_says "not conformant"
+    run -0 poolproof run a.lua --filter '*under SHOULD' --baseline known --out out
 }
 
 @test "a failure says what broke, where, and what to type next" {
@@ -65,6 +76,9 @@ outcome() {
     same "${lines[5]}" "  a.lua:10"
     [[ ${lines[6]} == "  poolproof replay 1-"* ]]
     says "  | a clue"
+    says $'cache.hit guards against bugs such as:\n    https://'
+    grep -q "<a href='https://" out/report.html
+    [[ $(xpath 'string(//failure)') == *https://* ]]
     same "$(xpath 'string(//property[@name="seed"]/@value)')" 7
     [[ $(xpath 'string(//property[@name="driver"]/@value)') == sim:*simulator* ]]
     jq -en 'input | .format == 1 and .seed == 7 and .backend.name == "reference" and .machine.cpus > 0' out/results.jsonl

@@ -5,5 +5,9 @@ endforeach()
 
 pp_add_unit_test(runner SOURCES capture_test.c glob_test.c token_test.c LIBRARIES pp-runner)
 pp_add_bats_tests(baseline.bats command_line.bats isolation.bats replay.bats selection.bats
-  survival.bats)
+  survival.bats fingerprints.bats)
+# A sanitizer build has no scheduler, and its run-time needs more than these limits leave.
+if(NOT POOLPROOF_SANITIZE)
+  pp_add_bats_tests(machine.bats unearned.bats)
+endif()
 pp_add_bats_tests(random_kills.bats SLOW)

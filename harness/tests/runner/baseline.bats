@@ -178,7 +178,7 @@ END
     mkdir both
     jq -c 'if .status then .status = "inconclusive" | .findings |= [{ kind: "inconclusive" }] + . else . end' \
         out/results.jsonl >both/results.jsonl
-    run -0 poolproof report both --out both
+    run -3 poolproof report both --out both
     says "breaks MUST cache.hit"
 }
 

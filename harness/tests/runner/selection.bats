@@ -127,3 +127,16 @@ END
     run -0 poolproof run a.lua --shard 8/8 --out out
     agrees
 }
+
+@test "one word that matches nothing is named, even among others that do" {
+    scenario b.lua <<<'pp.scenario("x", { tags = { "quick" }, covers = { "cache.hit" }, run = function() end })'
+    run -2 poolproof run b.lua --out out --filter 'b/*' --filter 'c/*' --filter x
+    says "--filter 'c/*'"
+    says "try '*x*'"
+    never_says "'b/*'"
+    run -2 poolproof run b.lua --out out --tag quick --tag quikc
+    says "--tag 'quikc'; the nearest is 'quick'"
+    run -2 poolproof list b.lua --clause cache.hit --clause cache.key
+    says "--clause 'cache.key'"
+    run -0 poolproof run b.lua --out out --filter 'b/*' --filter '*x' --tag quick --shard 2/2
+}

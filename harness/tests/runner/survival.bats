@@ -60,13 +60,13 @@ stop() {
     same "$(statuses)" "a/x[n=1] pass"
 }
 
-@test "after SIGKILL no case lives on, no green report stands, and the journal still reports" {
+@test "after SIGKILL no case lives on, a red report stands, and the journal still reports" {
     run -0 poolproof run a.lua --out out
     start_held
     stop KILL
     eventually is_gone "$(<case)"
     eventually is_gone "$(<child)"
-    [[ ! -e out/junit.xml && ! -e out/report.html ]]
+    is_unfinished
     printf '{"type":"result","id":"a/x[n=2]","status":"pass"}' >>out/results.jsonl
     run -3 poolproof report out --out out
     agrees
@@ -121,7 +121,7 @@ hold_the_load() {
         run -0 poolproof report out --out out
         start_held --timeout 100 --resume
         stop "$signal"
-        [[ ! -e out/junit.xml && ! -e out/report.html ]]
+        is_unfinished
         cmp before out/results.jsonl
     done
     sed -i '/"result".*n=3/d' out/results.jsonl
@@ -218,11 +218,11 @@ hold_the_load() {
     sed -i 's/function() end/function() io.write(("x"):rep(30000)) end/' many.lua
     run -3 prlimit --fsize=2000000 poolproof run many.lua --out out
     says "cannot write out/results.jsonl"
-    [[ ! -e out/junit.xml ]] || agrees
+    is_unfinished || agrees
     run -0 poolproof run many.lua --out out --resume
     same "$(statuses | uniq | grep -c ' pass$') $(statuses | wc -l)" "100 100"
     run -3 prlimit --fsize=2000000 poolproof run many.lua --out out --resume
-    [[ ! -e out/junit.xml ]]
+    is_unfinished
 }
 
 @test "--repeat gives the failure rate, and one failure is enough" {

@@ -48,7 +48,7 @@ BOTH='sweep = { "malloc", "thread_start" },'
 
 @test "a sweep that fires nothing is inconclusive, and red under --strict" {
     quirk none "$BOTH"
-    [ "$status" -eq 0 ]
+    [ "$status" -eq 3 ]
     [ "$(status_of loop/loop)" = inconclusive ]
     quirk none "$BOTH" --strict
     [ "$status" -eq 1 ]
