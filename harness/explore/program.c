@@ -213,8 +213,10 @@ void pp_program_stop(pp_program *program) {
         while (waitpid(program->server, NULL, 0) < 0 && errno == EINTR)
             continue;
     }
-    if (program->link != MAP_FAILED)
+    if (program->link != MAP_FAILED) {
+        pp_shm_list_remove(&program->link->shm_files, 0);
         munmap(program->link, sizeof(pp_link));
+    }
     close(program->socket);
     /* The position is shared with our caller, which may be a loop that reads the same file. */
     lseek(program->input, program->input_start, SEEK_SET);

@@ -3,6 +3,7 @@
 
 #include "loader/offer.h"
 #include "loader/twin.h"
+#include "probe/heap_proof.h"
 #include "probe/owner.h"
 #include "text/suggest.h"
 
@@ -72,9 +73,13 @@ static const char *map_library(const char *path, entry_point **entry) {
     const char *problem = check_file(path);
     if (problem)
         return problem;
+    pp_heap_proof_begin();
+    pp_owner_bequeath(PP_OWNER_OTHER);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    pp_owner_bequeath(PP_OWNER_HARNESS);
     if (!library)
         return pp_loader_problem("cannot load the backend: %s", dlerror());
+    pp_heap_proof_run(); /* now, or each case would have all of it to do */
     *entry = (entry_point *)dlsym(library, "pp_backend_open");
     return *entry ? NULL
                   : pp_loader_problem("%s is not a backend: it exports no pp_backend_open", path);

@@ -90,6 +90,7 @@ static const char *any_string(lua_State *L, int index) {
 static const char *const fault_names[] = {[PP_FAULT_MALLOC] = "malloc",
                                           [PP_FAULT_THREAD_START] = "thread_start",
                                           [PP_FAULT_DRIVER] = "driver",
+                                          [PP_FAULT_MMAP] = "mmap",
                                           NULL};
 
 static const char *fault_name(lua_State *L, int index) {

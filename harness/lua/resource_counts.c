@@ -15,6 +15,7 @@ static const char *const resource_names[] = {
     [PP_RESOURCE_THREAD] = "threads",
     [PP_RESOURCE_DESCRIPTOR] = "descriptors",
     [PP_RESOURCE_THREAD_KEY] = "thread_keys",
+    [PP_RESOURCE_MAPPING] = "mappings",
     [PP_RESOURCE_CONTEXT] = "contexts",
     [PP_RESOURCE_STREAM] = "streams",
     [PP_RESOURCE_EVENT_POOL] = "event_pools",

@@ -15,8 +15,6 @@ typedef struct pp_block {
     _Atomic uint64_t seal; /* tells a tag from chance contents, and a live block from a freed one */
 } pp_block;
 
-void __libc_free(void *memory);
-
 /* Ends the process with a violation and the stacks that made and freed `block`. `problem` completes
  * "a heap block of N bytes", and `action`, unless null, introduces the caller's stack. */
 _Noreturn void pp_block_report(const pp_block *block, const char *problem, const char *action);

@@ -2,9 +2,14 @@
 #ifndef POOLPROOF_PROBE_CRASH_H
 #define POOLPROOF_PROBE_CRASH_H
 
-#include <stdbool.h>
-
 #include "probe/finding.h"
+
+/* Makes `finding` the place where this process reports, and turns fatal signals, exit() and
+ * PP_SIGNAL_TIMEOUT into findings. */
+void pp_finding_attach(pp_finding *finding);
+
+/* Makes exit() and _exit() ordinary again, as they are in a process that this one forks. */
+void pp_finding_allow_exit(void);
 
 /* Gives the calling thread a stack on which its own stack's overflow can be reported. */
 void pp_crash_prepare_thread(void);

@@ -4,6 +4,7 @@
 #include "probe/descriptor.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/shm_watch.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -32,13 +33,38 @@ int __openat64_2(int folder, const char *path, int flags);
         return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__));                               \
     }
 
-#define OPENS_WITH_MODE(name, parameters, ...)                                                     \
+/* With O_EXCL, success proves that this call made the file. The arguments end in `flags`. */
+#define OPEN_OR_CREATE(name, claiming, ...)                                                        \
+    pp_shm_file *claim = flags & O_CREAT ? claiming : NULL;                                        \
+    int opened = claim ? PP_ORIGINAL(name)(__VA_ARGS__ | O_EXCL, mode) : -1;                       \
+    pp_shm_settle(claim, opened >= 0);                                                             \
+    return pp_descriptor_opened(opened >= 0 ? opened : PP_ORIGINAL(name)(__VA_ARGS__, mode))
+
+#define OPENS_WITH_MODE(name, from, parameters, ...)                                               \
     int name parameters {                                                                          \
         va_list rest;                                                                              \
         va_start(rest, flags);                                                                     \
         mode_t mode = __OPEN_NEEDS_MODE(flags) ? va_arg(rest, mode_t) : 0;                         \
         va_end(rest);                                                                              \
-        return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__, mode));                         \
+        OPEN_OR_CREATE(name, pp_shm_claim(from, path), __VA_ARGS__);                               \
+    }
+
+#define OPENS_TEMPORARY(name, parameters, ...)                                                     \
+    int name parameters {                                                                          \
+        int opened = PP_ORIGINAL(name)(__VA_ARGS__);                                               \
+        if (opened >= 0)                                                                           \
+            pp_shm_created(pattern);                                                               \
+        return pp_descriptor_opened(opened);                                                       \
+    }
+
+#define OPENS_FILE(name)                                                                           \
+    FILE *name(const char *path, const char *mode) {                                               \
+        pp_shm_file *claim = *mode == 'r' ? NULL : pp_shm_claim(AT_FDCWD, path);                   \
+        FILE *stream = PP_ORIGINAL(name)(path, mode);                                              \
+        pp_shm_settle(claim, stream);                                                              \
+        if (stream)                                                                                \
+            pp_descriptor_opened(fileno(stream));                                                  \
+        return stream;                                                                             \
     }
 
 #define OPENS_PAIR(name, parameters, ...)                                                          \
@@ -75,21 +101,23 @@ int __openat64_2(int folder, const char *path, int flags);
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-OPENS_WITH_MODE(open, (const char *path, int flags, ...), path, flags)
-OPENS_WITH_MODE(open64, (const char *path, int flags, ...), path, flags)
-OPENS_WITH_MODE(openat, (int folder, const char *path, int flags, ...), folder, path, flags)
-OPENS_WITH_MODE(openat64, (int folder, const char *path, int flags, ...), folder, path, flags)
+OPENS_WITH_MODE(open, AT_FDCWD, (const char *path, int flags, ...), path, flags)
+OPENS_WITH_MODE(open64, AT_FDCWD, (const char *path, int flags, ...), path, flags)
+OPENS_WITH_MODE(openat, folder, (int folder, const char *path, int flags, ...), folder, path, flags)
+OPENS_WITH_MODE(openat64, folder, (int folder, const char *path, int flags, ...), folder, path,
+                flags)
 OPENS(__open_2, (const char *path, int flags), path, flags)
 OPENS(__open64_2, (const char *path, int flags), path, flags)
 OPENS(__openat_2, (int folder, const char *path, int flags), folder, path, flags)
 OPENS(__openat64_2, (int folder, const char *path, int flags), folder, path, flags)
-OPENS(creat, (const char *path, mode_t mode), path, mode)
-OPENS(creat64, (const char *path, mode_t mode), path, mode)
-OPENS(mkstemp, (char *pattern), pattern)
-OPENS(mkstemp64, (char *pattern), pattern)
-OPENS(mkostemp, (char *pattern, int flags), pattern, flags)
-OPENS(mkostemp64, (char *pattern, int flags), pattern, flags)
-OPENS(shm_open, (const char *name, int flags, mode_t mode), name, flags, mode)
+OPENS_TEMPORARY(mkstemp, (char *pattern), pattern)
+OPENS_TEMPORARY(mkstemp64, (char *pattern), pattern)
+OPENS_TEMPORARY(mkostemp, (char *pattern, int flags), pattern, flags)
+OPENS_TEMPORARY(mkostemp64, (char *pattern, int flags), pattern, flags)
+OPENS_TEMPORARY(mkstemps, (char *pattern, int suffix), pattern, suffix)
+OPENS_TEMPORARY(mkstemps64, (char *pattern, int suffix), pattern, suffix)
+OPENS_TEMPORARY(mkostemps, (char *pattern, int suffix, int flags), pattern, suffix, flags)
+OPENS_TEMPORARY(mkostemps64, (char *pattern, int suffix, int flags), pattern, suffix, flags)
 OPENS(memfd_create, (const char *name, unsigned flags), name, flags)
 OPENS(dup, (int descriptor), descriptor)
 OPENS(socket, (int domain, int type, int protocol), domain, type, protocol)
@@ -106,8 +134,8 @@ OPENS_PAIR(pipe, (int pair[2]), pair)
 OPENS_PAIR(pipe2, (int pair[2], int flags), pair, flags)
 OPENS_PAIR(socketpair, (int domain, int type, int protocol, int pair[2]), domain, type, protocol,
            pair)
-OPENS_STREAM(FILE, fileno, fopen, (const char *path, const char *mode), path, mode)
-OPENS_STREAM(FILE, fileno, fopen64, (const char *path, const char *mode), path, mode)
+OPENS_FILE(fopen)
+OPENS_FILE(fopen64)
 OPENS_STREAM(FILE, fileno, popen, (const char *command, const char *mode), command, mode)
 OPENS_STREAM(FILE, fileno, tmpfile, (void), )
 OPENS_STREAM(FILE, fileno, tmpfile64, (void), )
@@ -118,6 +146,18 @@ CLOSES(close, int closed, closed)
 CLOSES(fclose, FILE *closed, closed->_fileno) /* fileno would set errno for a stream in memory */
 CLOSES(pclose, FILE *closed, fileno(closed))
 CLOSES(closedir, DIR *closed, dirfd(closed))
+
+int creat(const char *path, mode_t mode) {
+    return open(path, O_CREAT | O_WRONLY | O_TRUNC, mode);
+}
+
+int creat64(const char *path, mode_t mode) {
+    return open64(path, O_CREAT | O_WRONLY | O_TRUNC, mode);
+}
+
+int shm_open(const char *name, int flags, mode_t mode) {
+    OPEN_OR_CREATE(shm_open, pp_shm_claim_name("", name), name, flags);
+}
 
 /* These three may reuse a descriptor that is open, which then stays its opener's. */
 

@@ -11,6 +11,8 @@ static pp_range dynamic_loader;
 /* The C library aborts if the first cannot allocate, and keeps the second's buffers for itself. */
 static pp_range thread_atexit, stream_buffer;
 
+static _Atomic bool every_mapping;
+
 __attribute__((constructor(101))) static void prepare(void) {
     dynamic_loader = pp_module_range(getauxval(AT_BASE));
     thread_atexit = pp_module_function("__cxa_thread_atexit_impl");
@@ -30,6 +32,33 @@ static const char *file_name(uintptr_t frame) {
 
 static bool begins(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool begins_with_any(const char *text, const char *const *prefixes) {
+    while (*prefixes && !begins(text, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+bool pp_exempt_allocator(uintptr_t address) {
+    static const char *const prefixes[] = {"libjemalloc",        "libtcmalloc", "libmimalloc",
+                                           "libtbbmalloc",       "libsnmalloc", "librpmalloc",
+                                           "libhardened_malloc", NULL};
+    return begins_with_any(file_name(address), prefixes);
+}
+
+bool pp_exempt_driver(uintptr_t address) {
+    static const char *const prefixes[] = {"libze_",          "libigc.",  "libigd",     "libiga",
+                                           "libopencl-clang", "libcuda.", "libnvidia-", NULL};
+    return begins_with_any(file_name(address), prefixes);
+}
+
+bool pp_exempt_mapper(uintptr_t caller) {
+    return every_mapping || pp_exempt_allocator(caller);
+}
+
+void pp_exempt_every_mapping(void) {
+    every_mapping = true;
 }
 
 /* These belong to the driver, and let std::bad_alloc out through a C interface. */

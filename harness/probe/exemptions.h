@@ -14,4 +14,14 @@ bool pp_exempt_from_ledger(const pp_stack *stack);
  * `thorough`, which is ten times dearer, only the frames that a pp_stack holds are looked at. */
 bool pp_exempt_from_faults(bool thorough);
 
+/* Whether `address` lies in a library that is nothing but an allocator, or in a GPU's driver. */
+bool pp_exempt_allocator(uintptr_t address);
+bool pp_exempt_driver(uintptr_t address);
+
+/* Whether what the code at `caller` maps is an allocator's arena, which may grow as it likes. */
+bool pp_exempt_mapper(uintptr_t caller);
+
+/* For a backend with an allocator inside it, whose arenas cannot be told from other mappings. */
+void pp_exempt_every_mapping(void);
+
 #endif

@@ -23,6 +23,7 @@ const char *pp_fault_name(pp_fault_kind kind) {
         [PP_FAULT_MALLOC] = "malloc",
         [PP_FAULT_THREAD_START] = "thread_start",
         [PP_FAULT_DRIVER] = "driver",
+        [PP_FAULT_MMAP] = "mmap",
     };
     return names[kind];
 }
@@ -59,7 +60,8 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     if (!plan.persistent && earlier >= point)
         return false;
     /* An exempt call that is merely counted does no harm. */
-    if (kind == PP_FAULT_MALLOC && pp_exempt_from_faults(earlier + 1 >= point))
+    if ((kind == PP_FAULT_MALLOC || kind == PP_FAULT_MMAP) &&
+        pp_exempt_from_faults(earlier + 1 >= point))
         return false;
     uint64_t number = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed) + 1;
     if (number < point || (number > point && !plan.persistent))

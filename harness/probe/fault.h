@@ -12,6 +12,7 @@ typedef enum pp_fault_kind {
     PP_FAULT_MALLOC,
     PP_FAULT_THREAD_START,
     PP_FAULT_DRIVER,
+    PP_FAULT_MMAP,
     PP_FAULT_COUNT,
 } pp_fault_kind;
 

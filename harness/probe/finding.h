@@ -65,13 +65,6 @@ typedef struct pp_finding {
  * stack and ends. Whoever sends it kills the process if it does not. */
 #define PP_SIGNAL_TIMEOUT (SIGRTMAX - 2)
 
-/* Makes `finding` the place where this process reports, and turns fatal signals, exit() and
- * PP_SIGNAL_TIMEOUT into findings. */
-void pp_finding_attach(pp_finding *finding);
-
-/* Makes exit() and _exit() ordinary again, as they are in a process that this one forks. */
-void pp_finding_allow_exit(void);
-
 /* Makes `finding` the place where this process reports. */
 void pp_finding_choose(pp_finding *finding);
 

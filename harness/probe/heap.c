@@ -1,26 +1,19 @@
-/* The allocator's interposers. C++'s operators and the C library's own functions arrive here too.
- */
+/* The backend's heap blocks, and the C library's entry points to them. */
 #include "probe/heap.h"
+#include "probe/allocation.h"
 #include "probe/block.h"
 #include "probe/exemptions.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
+#include "probe/libc_heap.h"
 #include "probe/schedule.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <gnu/lib-names.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *memory, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-
-#define CALLER ((uintptr_t)__builtin_return_address(0))
 #define LIVE UINT64_C(0x6c69766520626c6b)
 #define FREED UINT64_C(0x667265656420626c)
 #define GUARD UINT64_C(0xabababababababab)
@@ -30,34 +23,29 @@ enum {
     JUNK_BYTES = 4 << 10
 };
 
-typedef struct request {
-    const char *call;
-    uintptr_t caller;
-    size_t size;
-    size_t alignment; /* 0 for the usual */
-    bool zeroed;
-} request;
-
-static size_t (*usable_size)(void *memory);
 static _Atomic bool any_tagged;
+static _Atomic(const pp_foreign_heap *) foreign_heap;
+static _Thread_local void *latest;
 
-static void *find_usable_size(void) {
-    /* Not RTLD_NEXT: that may find another allocator, which an explored program brings along. */
-    void *library = dlopen(LIBC_SO, RTLD_NOW | RTLD_NOLOAD);
-    return library ? dlsym(library, "malloc_usable_size") : NULL;
+void pp_allocation_admit(const pp_foreign_heap *heap) {
+    foreign_heap = heap;
 }
 
-__attribute__((constructor(102))) static void prepare(void) {
-    usable_size = find_usable_size();
+static const pp_foreign_heap *foreign_owner(const void *memory) {
+    const pp_foreign_heap *heap = atomic_load_explicit(&foreign_heap, memory_order_acquire);
+    return heap && memory && heap->owns(memory) ? heap : NULL;
+}
+
+void *pp_allocation_latest(void) {
+    return latest;
 }
 
 static bool is_backends(uintptr_t caller) {
-    return pp_owner_get() != PP_OWNER_HARNESS && usable_size && !pp_stack_capturing() &&
-           !pp_exempt_caller(caller);
+    return pp_owner_get() != PP_OWNER_HARNESS && !pp_stack_capturing() && !pp_exempt_caller(caller);
 }
 
 static pp_block *tag_place(void *memory) {
-    size_t size = usable_size(memory);
+    size_t size = pp_libc_usable_size(memory);
     return size < sizeof(pp_block) ? NULL : (pp_block *)((char *)memory + size) - 1;
 }
 
@@ -76,13 +64,15 @@ static pp_block *find_tag(void *memory) {
     return found == seal(memory, LIVE) || found == seal(memory, FREED) ? block : NULL;
 }
 
-static void *allocate_plain(const request *wanted, size_t size) {
-    if (wanted->alignment)
-        return __libc_memalign(wanted->alignment, size);
-    return wanted->zeroed ? __libc_calloc(1, size) : __libc_malloc(size);
+static void *allocate_plain(const pp_allocation *wanted, size_t size) {
+    const pp_libc_allocator *libc = pp_libc_heap();
+    if (!wanted->alignment)
+        return latest = wanted->zeroed ? libc->calloc(1, size) : libc->malloc(size);
+    latest = libc->memalign(wanted->alignment, size);
+    return latest && wanted->zeroed ? memset(latest, 0, pp_libc_usable_size(latest)) : latest;
 }
 
-static void *allocate(request wanted) {
+void *pp_allocation_make(pp_allocation wanted) {
     if (!is_backends(wanted.caller))
         return allocate_plain(&wanted, wanted.size);
     pp_site *site = pp_site_find(PP_RESOURCE_BLOCK, pp_owner_get(), pp_stack_here());
@@ -123,27 +113,30 @@ static void retire(char *memory, pp_block *block) {
 }
 
 void free(void *memory) {
-    pp_block *block = find_tag(memory);
+    const pp_foreign_heap *foreign = foreign_owner(memory);
+    pp_block *block = foreign ? NULL : find_tag(memory);
     if (block)
         retire(memory, block);
-    else
-        __libc_free(memory);
+    else if (memory)
+        (foreign ? foreign->free : pp_libc_heap()->free)(memory);
 }
 
 size_t malloc_usable_size(void *memory) {
-    if (!usable_size)
-        usable_size = find_usable_size();
+    const pp_foreign_heap *foreign = foreign_owner(memory);
+    if (foreign)
+        return foreign->usable_size(memory);
     const pp_block *block = find_tag(memory);
-    return block ? block->size : usable_size(memory);
+    return block ? block->size : pp_libc_usable_size(memory);
 }
 
 /* A backend's block always moves, so that a pointer kept into the old one shows. */
-static void *resize(void *memory, request wanted) {
-    if (!find_tag(memory) && !is_backends(wanted.caller))
-        return __libc_realloc(memory, wanted.size);
+void *pp_allocation_resize(void *memory, pp_allocation wanted) {
+    if (!wanted.alignment && !wanted.zeroed && !foreign_owner(memory) && !find_tag(memory) &&
+        !is_backends(wanted.caller))
+        return pp_libc_heap()->realloc(memory, wanted.size);
     void *moved = NULL;
     if (wanted.size || !memory) {
-        moved = allocate(wanted);
+        moved = pp_allocation_make(wanted);
         if (!moved || !memory)
             return moved;
         size_t old_size = malloc_usable_size(memory);
@@ -153,52 +146,91 @@ static void *resize(void *memory, request wanted) {
     return moved;
 }
 
-/* SIZE_MAX, which no allocator grants, if the product overflows. */
-static size_t product(size_t count, size_t size) {
-    size_t total;
-    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
-}
-
-void *malloc(size_t size) {
-    return allocate((request){"malloc", CALLER, size, 0, false});
-}
-
-void *calloc(size_t count, size_t size) {
-    return allocate((request){"calloc", CALLER, product(count, size), 0, true});
-}
-
-void *realloc(void *memory, size_t size) {
-    return resize(memory, (request){"realloc", CALLER, size, 0, false});
-}
-
-void *reallocarray(void *memory, size_t count, size_t size) {
-    return resize(memory, (request){"reallocarray", CALLER, product(count, size), 0, false});
-}
-
-void *memalign(size_t alignment, size_t size) {
-    return allocate((request){"memalign", CALLER, size, alignment, false});
-}
-
-void *aligned_alloc(size_t alignment, size_t size) {
-    return allocate((request){"aligned_alloc", CALLER, size, alignment, false});
-}
-
-int posix_memalign(void **memory, size_t alignment, size_t size) {
-    if (alignment < sizeof(void *) || (alignment & (alignment - 1)))
+int pp_allocation_store(void **memory, pp_allocation wanted) {
+    if (wanted.alignment < sizeof(void *) || (wanted.alignment & (wanted.alignment - 1)))
         return EINVAL;
-    void *made = allocate((request){"posix_memalign", CALLER, size, alignment, false});
+    void *made = pp_allocation_make(wanted);
     if (!made)
         return ENOMEM;
     *memory = made;
     return 0;
 }
 
+void *malloc(size_t size) {
+    return pp_allocation_make(PP_ALLOCATION(size));
+}
+
+void *calloc(size_t count, size_t size) {
+    return pp_allocation_make(PP_ALLOCATION(pp_allocation_product(count, size), .zeroed = true));
+}
+
+void *realloc(void *memory, size_t size) {
+    return pp_allocation_resize(memory, PP_ALLOCATION(size));
+}
+
+void *reallocarray(void *memory, size_t count, size_t size) {
+    return pp_allocation_resize(memory, PP_ALLOCATION(pp_allocation_product(count, size)));
+}
+
+void *memalign(size_t alignment, size_t size) {
+    return pp_allocation_make(PP_ALLOCATION(size, .alignment = alignment));
+}
+
+void *aligned_alloc(size_t alignment, size_t size) {
+    return pp_allocation_make(PP_ALLOCATION(size, .alignment = alignment));
+}
+
+int posix_memalign(void **memory, size_t alignment, size_t size) {
+    return pp_allocation_store(memory, PP_ALLOCATION(size, .alignment = alignment));
+}
+
 void *valloc(size_t size) {
-    return allocate((request){"valloc", CALLER, size, (size_t)getpagesize(), false});
+    return pp_allocation_make(PP_ALLOCATION(size, .alignment = (size_t)getpagesize()));
 }
 
 void *pvalloc(size_t size) {
     size_t page = (size_t)getpagesize();
-    size_t whole_pages = product(size / page + (size % page != 0), page);
-    return allocate((request){"pvalloc", CALLER, whole_pages, page, false});
+    size_t whole_pages = pp_allocation_product(size / page + (size % page != 0), page);
+    return pp_allocation_make(PP_ALLOCATION(whole_pages, .alignment = page));
 }
+
+/* What the C library, tcmalloc, mimalloc and oneTBB call the same functions. */
+PP_ALIAS(__libc_malloc, malloc);
+PP_ALIAS(tc_malloc, malloc);
+PP_ALIAS(tc_malloc_skip_new_handler, malloc);
+PP_ALIAS(mi_malloc, malloc);
+PP_ALIAS(mi_malloc_small, malloc);
+PP_ALIAS(scalable_malloc, malloc);
+PP_ALIAS(__libc_calloc, calloc);
+PP_ALIAS(tc_calloc, calloc);
+PP_ALIAS(mi_calloc, calloc);
+PP_ALIAS(scalable_calloc, calloc);
+PP_ALIAS(__libc_realloc, realloc);
+PP_ALIAS(tc_realloc, realloc);
+PP_ALIAS(scalable_realloc, realloc);
+PP_ALIAS(__libc_memalign, memalign);
+PP_ALIAS(tc_memalign, memalign);
+PP_ALIAS(mi_memalign, memalign);
+PP_ALIAS(mi_aligned_alloc, memalign);
+PP_ALIAS(__posix_memalign, posix_memalign);
+PP_ALIAS(tc_posix_memalign, posix_memalign);
+PP_ALIAS(mi_posix_memalign, posix_memalign);
+PP_ALIAS(scalable_posix_memalign, posix_memalign);
+PP_ALIAS(__libc_valloc, valloc);
+PP_ALIAS(tc_valloc, valloc);
+PP_ALIAS(mi_valloc, valloc);
+PP_ALIAS(__libc_pvalloc, pvalloc);
+PP_ALIAS(tc_pvalloc, pvalloc);
+PP_ALIAS(mi_pvalloc, pvalloc);
+PP_ALIAS(__libc_free, free);
+PP_ALIAS(__libc_cfree, free);
+PP_ALIAS(cfree, free);
+PP_ALIAS(vfree, free);
+PP_ALIAS(tc_free, free);
+PP_ALIAS(tc_cfree, free);
+PP_ALIAS(scalable_free, free);
+PP_ALIAS(scalable_aligned_free, free);
+PP_ALIAS(malloc_size, malloc_usable_size);
+PP_ALIAS(tc_malloc_size, malloc_usable_size);
+PP_ALIAS(scalable_msize, malloc_usable_size);
+PP_ALIAS(MallocExtension_GetAllocatedSize, malloc_usable_size);

@@ -14,6 +14,7 @@ typedef enum pp_resource {
     PP_RESOURCE_THREAD, /* until it is joined, or has ended detached */
     PP_RESOURCE_DESCRIPTOR,
     PP_RESOURCE_THREAD_KEY,
+    PP_RESOURCE_MAPPING, /* each piece, where part of one has been unmapped */
     PP_RESOURCE_CONTEXT, /* this and the rest are a driver's */
     PP_RESOURCE_STREAM,  /* or command list */
     PP_RESOURCE_EVENT_POOL,

@@ -16,15 +16,11 @@ typedef struct share {
 
 const char *pp_ledger_name(pp_resource resource) {
     static const char *const names[PP_RESOURCE_COUNT] = {
-        [PP_RESOURCE_BLOCK] = "heap block",
-        [PP_RESOURCE_THREAD] = "thread",
-        [PP_RESOURCE_DESCRIPTOR] = "descriptor",
-        [PP_RESOURCE_THREAD_KEY] = "thread key",
-        [PP_RESOURCE_CONTEXT] = "driver context",
-        [PP_RESOURCE_STREAM] = "driver stream",
-        [PP_RESOURCE_EVENT_POOL] = "driver event pool",
-        [PP_RESOURCE_EVENT] = "driver event",
-        [PP_RESOURCE_DEVICE_OBJECT] = "device object",
+        [PP_RESOURCE_BLOCK] = "heap block",      [PP_RESOURCE_THREAD] = "thread",
+        [PP_RESOURCE_DESCRIPTOR] = "descriptor", [PP_RESOURCE_THREAD_KEY] = "thread key",
+        [PP_RESOURCE_MAPPING] = "mapping",       [PP_RESOURCE_CONTEXT] = "driver context",
+        [PP_RESOURCE_STREAM] = "driver stream",  [PP_RESOURCE_EVENT_POOL] = "driver event pool",
+        [PP_RESOURCE_EVENT] = "driver event",    [PP_RESOURCE_DEVICE_OBJECT] = "device object",
     };
     return names[resource];
 }

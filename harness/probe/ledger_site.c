@@ -35,7 +35,9 @@ pp_site *pp_site_find(pp_resource resource, pp_owner owner, const pp_stack *stac
                            .stack = stack,
                            .resource = resource,
                            .owner = owner,
-                           .exempt = resource == PP_RESOURCE_BLOCK && pp_exempt_from_ledger(stack)};
+                           .exempt =
+                               (resource == PP_RESOURCE_BLOCK || resource == PP_RESOURCE_MAPPING) &&
+                               pp_exempt_from_ledger(stack)};
     } while (!atomic_compare_exchange_strong(bucket, &head, fresh));
     fresh->older = atomic_load(&newest);
     while (!atomic_compare_exchange_weak(&newest, &fresh->older, fresh))

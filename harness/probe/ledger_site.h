@@ -14,7 +14,7 @@ typedef struct pp_site {
     const pp_stack *stack; /* null if the call was not seen */
     pp_resource resource;
     pp_owner owner;
-    bool exempt; /* its heap blocks are not the backend's after all */
+    bool exempt; /* its blocks or mappings are not the backend's after all */
     _Atomic uint64_t live, bytes;
     uint64_t marked_live, marked_bytes; /* as they were at pp_ledger_mark */
 } pp_site;

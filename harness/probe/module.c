@@ -22,6 +22,14 @@ bool pp_module_find(uintptr_t address, pp_module *module) {
     return map != NULL;
 }
 
+/* The linker's names for the probe's first byte, and for the end of its code. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
+
+bool pp_module_is_probe(uintptr_t address) {
+    return pp_range_holds((pp_range){(uintptr_t)__ehdr_start, (uintptr_t)__etext}, address);
+}
+
 typedef struct range_search {
     uintptr_t address;
     pp_range found;

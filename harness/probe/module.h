@@ -21,6 +21,9 @@ typedef struct pp_module {
 /* Returns false if no module holds `address`. With glibc 2.35 or later it takes no lock. */
 bool pp_module_find(uintptr_t address, pp_module *module);
 
+/* Whether `address` lies in the probe. Needs no constructor to have run. */
+bool pp_module_is_probe(uintptr_t address);
+
 /* All the addresses of the module that holds `address`; empty if none does. */
 pp_range pp_module_range(uintptr_t address);
 

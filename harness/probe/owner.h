@@ -3,6 +3,8 @@
 #ifndef POOLPROOF_PROBE_OWNER_H
 #define POOLPROOF_PROBE_OWNER_H
 
+#include <stdbool.h>
+
 typedef enum pp_owner {
     PP_OWNER_HARNESS,
 #define PP_COMPONENT(name, NAME) PP_OWNER_##NAME,
@@ -17,5 +19,15 @@ pp_owner pp_owner_get(void);
 
 /* Sets the calling thread's owner, and returns the one to put back afterwards. */
 pp_owner pp_owner_swap(pp_owner owner);
+
+/* Has the threads that the calling one starts for the harness work for `owner` instead: those that
+ * a backend starts as it loads. */
+void pp_owner_bequeath(pp_owner owner);
+
+/* The owner of a thread that the calling one starts. */
+pp_owner pp_owner_inherited(void);
+
+/* Whether any thread of this process has worked for a component. */
+bool pp_owner_any_component(void);
 
 #endif

@@ -1,11 +1,15 @@
 #include "probe/block.h"
 #include "probe/finding.h"
 #include "probe/heap.h"
+#include "probe/libc_heap.h"
+#include "probe/module.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-    POISONED_BYTES = 64 << 10, /* of a larger block, only the beginning */
+    POISONED_BYTES = 64 << 10, /* the rest of a larger block is made zeros, which take no memory */
     SMALL_SLOTS = 2048,
     MEDIUM_SLOTS = 128,
     LARGE_SLOTS = 4
@@ -17,7 +21,7 @@ static const struct {
 } rings[] = {
     {4 << 10, LARGE_SLOTS + MEDIUM_SLOTS, SMALL_SLOTS},
     {256 << 10, LARGE_SLOTS, MEDIUM_SLOTS},
-    {16 << 20, 0, LARGE_SLOTS},
+    {32 << 20, 0, LARGE_SLOTS}, /* the C library unmaps a larger one, so its use crashes */
 };
 
 #define RING_COUNT (sizeof rings / sizeof rings[0])
@@ -43,9 +47,52 @@ static size_t poisoned_size(const pp_block *block) {
     return room < POISONED_BYTES ? room : POISONED_BYTES;
 }
 
+static pp_range rest_of(const pp_block *block) {
+    return (pp_range){(uintptr_t)block->start + poisoned_size(block), (uintptr_t)block};
+}
+
+static pp_range whole_pages(pp_range range) {
+    uintptr_t page = (uintptr_t)getpagesize(), start = (range.start + page - 1) / page * page;
+    uintptr_t end = range.end / page * page;
+    return start < end ? (pp_range){start, end} : (pp_range){range.end, range.end};
+}
+
+static void clear_rest(const pp_block *block) {
+    pp_range rest = rest_of(block), pages = whole_pages(rest);
+    if (pages.start == pages.end ||
+        madvise((void *)pages.start, pages.end - pages.start, MADV_DONTNEED) != 0)
+        pages.start = pages.end;
+    memset((void *)rest.start, 0, pages.start - rest.start);
+    memset((void *)pages.end, 0, rest.end - pages.end);
+}
+
+static uint64_t any_bits(uintptr_t start, uintptr_t end) {
+    uint64_t bits = 0;
+    for (const uint64_t *word = (const uint64_t *)start; (uintptr_t)word < end; word++)
+        bits |= *word;
+    return bits;
+}
+
+/* Only a page that has been touched since is in memory. */
+static uint64_t damage_to_rest(const pp_block *block) {
+    pp_range rest = rest_of(block), pages = whole_pages(rest);
+    uint64_t damage = any_bits(rest.start, pages.start) | any_bits(pages.end, rest.end);
+    size_t page = (size_t)getpagesize();
+    unsigned char present[512];
+    for (uintptr_t start = pages.start; start < pages.end; start += sizeof present * page) {
+        size_t count = (pages.end - start) / page;
+        count = count < sizeof present ? count : sizeof present;
+        bool known = mincore((void *)start, count * page, present) == 0;
+        for (size_t i = 0; i < count; i++)
+            if (!known || present[i] & 1)
+                damage |= any_bits(start + i * page, start + (i + 1) * page);
+    }
+    return damage;
+}
+
 static void verify(const pp_block *block) {
     const uint64_t *words = (const void *)block->start;
-    uint64_t damage = 0;
+    uint64_t damage = poisoned_size(block) == POISONED_BYTES ? damage_to_rest(block) : 0;
     for (size_t i = 0, count = poisoned_size(block) / sizeof *words; i < count; i++)
         damage |= words[i] ^ PP_HEAP_POISON;
     if (damage)
@@ -56,7 +103,7 @@ static void release(pp_block *block) {
     /* Whoever gets this memory next must not look like a user of a freed block. */
     memset(block->start, 0, poisoned_size(block));
     atomic_store_explicit(&block->seal, 0, memory_order_relaxed);
-    __libc_free(block->start);
+    pp_libc_heap()->free(block->start);
 }
 
 static void put(_Atomic(pp_block *) *slot, pp_block *block) {
@@ -76,6 +123,8 @@ void pp_quarantine_admit(pp_block *block) {
         return;
     }
     memset(block->start, PP_HEAP_POISON & 0xff, poisoned_size(block));
+    if (poisoned_size(block) == POISONED_BYTES)
+        clear_rest(block);
     size_t turn = atomic_fetch_add_explicit(&held.admitted[ring], 1, memory_order_relaxed);
     put(&held.slots[rings[ring].first + turn % rings[ring].length], block);
 }

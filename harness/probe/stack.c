@@ -61,7 +61,6 @@ typedef struct shared_tables {
 
 static tables own_tables;
 static shared_tables *shared;
-static pp_range probe_code;
 static _Thread_local bool capturing;
 
 bool pp_stack_capturing(void) {
@@ -112,7 +111,7 @@ static _Unwind_Reason_Code record_frame(struct _Unwind_Context *frame, void *con
     }
     gather_slot(state, _Unwind_GetCFA(frame), address);
     pp_stack *stack = state->stack;
-    if (state->awaits_signal || (!stack->depth && pp_range_holds(probe_code, address)))
+    if (state->awaits_signal || (!stack->depth && pp_module_is_probe(address)))
         return _URC_NO_REASON;
     stack->frames[stack->depth++] = interrupted ? address : address - 1;
     return stack->depth == PP_STACK_DEPTH ? _URC_END_OF_STACK : _URC_NO_REASON;
@@ -241,7 +240,6 @@ bool pp_stack_any(bool (*matches)(uintptr_t frame)) {
 
 /* Unwinding once here spares each forked case the unwinder's set-up. */
 __attribute__((constructor(101))) static void prepare(void) {
-    probe_code = pp_module_range((uintptr_t)&prepare);
     pp_stack ignored;
     pp_stack_capture_interrupted(&ignored);
 }

@@ -5,6 +5,7 @@
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/crew.h"
+#include "runner/static_tls.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -54,7 +55,10 @@ json_t *pp_inspect_backend(pp_setup *setup) {
     json_t *description = json_pack(
         "{so so so s[] s[]}", "name", pp_printable_json(basename(setup->backend)), "path",
         pp_printable_json(setup->backend_path), "options", options, "capabilities", "lacks");
-    inspect(setup, PP_REQUEST_INSPECT, read_backend, description);
+    do {
+        json_object_del(description, "problem");
+        inspect(setup, PP_REQUEST_INSPECT, read_backend, description);
+    } while (pp_static_tls_enlarge(json_string_value(json_object_get(description, "problem"))));
     if (json_object_del(description, "threaded") == 0)
         setup->flags |= PP_FLAG_LOAD_IN_CASE;
     return description;

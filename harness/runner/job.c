@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -52,8 +53,9 @@ static bool share_outcome(pp_job *job) {
 
 static void clear_outcome(pp_job *job) {
     /* This costs only as much as the last case touched. */
-    if (fallocate(job->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, sizeof(pp_outcome)))
-        memset(job->outcome, 0, sizeof(pp_outcome));
+    const size_t size = offsetof(pp_outcome, shm_files);
+    if (fallocate(job->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, size))
+        memset(job->outcome, 0, size);
 }
 
 /* A session of its own keeps the terminal's signals from the worker: the supervisor decides. */
@@ -143,6 +145,7 @@ static int stop_worker(pp_job *job) {
     kill(-job->worker, SIGKILL);
     while (waitpid(job->worker, &status, 0) < 0 && errno == EINTR)
         continue;
+    pp_shm_list_remove(&job->outcome->shm_files, 0);
     read_output(job);
     close(job->socket);
     close(job->output_pipe);

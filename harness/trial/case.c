@@ -1,6 +1,7 @@
 #include "trial/case.h"
 
-#include "probe/warm.h"
+#include "probe/cheap_forks.h"
+#include "probe/crash.h"
 #include "trial/fault_token.h"
 #include "trial/sweep.h"
 
@@ -120,7 +121,7 @@ static void explain_empty_sweep(pp_finding *finding, unsigned kinds) {
 static void run_phases(pp_trial *trial, phases chosen) {
     pp_kept_findings findings = {.outcome = trial->outcome};
     trial->child = pp_child_share(sizeof *trial->child);
-    pp_warm_for_trials();
+    pp_cheap_forks_prepare();
     if (pp_trial_run(trial) != PP_FINDING_NONE) {
         pp_kept_add(&findings, &trial->child->finding, no_fault);
         return;
@@ -130,7 +131,7 @@ static void run_phases(pp_trial *trial, phases chosen) {
     if (chosen.explore)
         explore(trial, chosen.scheduler, &findings);
     pp_kept_close(&findings);
-    if (chosen.sweeps && !fired && !findings.count && !chosen.off)
+    if (chosen.sweeps && !fired && !findings.count && !chosen.off && !*trial->outcome->doubt)
         explain_empty_sweep(&trial->outcome->findings[0], chosen.sweeps);
 }
 
@@ -195,7 +196,9 @@ static void soak(pp_trial *trial) {
                       finding->kind == PP_FINDING_LEAK ? " for a second in each run" : "");
 }
 
-void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome) {
+void pp_case_run(const pp_case_plan *given, pp_outcome *outcome) {
+    pp_case_plan whole = *given, *plan = &whole;
+    plan->outcome = outcome;
     pid_t self = getpid();
     pp_finding_attach(&outcome->findings[0]);
     pp_trial trial = {.plan = plan, .outcome = outcome, .timeout = plan->timeout};
@@ -205,6 +208,9 @@ void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome) {
         replay(&trial);
     else
         run_case(&trial);
+    if (*outcome->doubt && !outcome->findings[0].writer)
+        pp_finding_set(&outcome->findings[0], PP_FINDING_INCONCLUSIVE, "%.*s",
+                       (int)sizeof outcome->doubt, outcome->doubt);
     fflush(stdout);
     /* A process that the body forked may return here too, and does not speak for the case. */
     if (getpid() == self)

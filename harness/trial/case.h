@@ -41,6 +41,8 @@ typedef struct pp_case_plan {
     bool no_explore;    /* with `no_scheduler`: nothing runs in place of schedules */
     const char *replay; /* a finding's `replay`: run only that trial. Otherwise null */
     bool trap;          /* with `replay`: stay in this process, and raise SIGTRAP at the finding */
+
+    pp_outcome *outcome; /* set by pp_case_run */
 } pp_case_plan;
 
 /* Runs the case in this process, which must have one thread, and ends the process.

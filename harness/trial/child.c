@@ -1,8 +1,10 @@
 #include "trial/child.h"
 
+#include "probe/crash.h"
 #include "probe/fault.h"
-#include "probe/kernel.h"
 #include "probe/interpose/machine_fault.h"
+#include "probe/kernel.h"
+#include "probe/shm_watch.h"
 #include "trial/restart.h"
 
 #include <errno.h>
@@ -128,7 +130,7 @@ static pp_finding_kind run(pp_child *child, errand job) {
     child->seconds = 0;
     pp_finding_clear(&child->finding);
     fflush(stdout);
-    uint64_t outer = 0;
+    uint64_t outer = 0, files = pp_shm_mark();
     pp_kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &outer, sizeof outer);
     pid_t watcher = getpid(), process = child->resting ? wake(child) : fork();
     if (process < 0)
@@ -137,6 +139,7 @@ static pp_finding_kind run(pp_child *child, errand job) {
     if (process > 0) {
         child->process = process;
         watch(process, child);
+        pp_shm_remove_since(files);
     }
     pp_kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &outer, NULL, sizeof outer);
     if (process == 0)

@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char letters[PP_FAULT_COUNT] = {[PP_FAULT_MALLOC] = 'm',
+                                             [PP_FAULT_THREAD_START] = 't',
+                                             [PP_FAULT_DRIVER] = 'd',
+                                             [PP_FAULT_MMAP] = 'a'};
+
 /* What no longer fits is dropped from the end. */
 static void prepend(char *text, size_t size, const char *prefix) {
     size_t shift = strlen(prefix), length = strnlen(text, size - 1 - shift);
@@ -23,8 +28,8 @@ void pp_token_stamp(pp_finding *finding, pp_fault_point fault) {
         snprintf(prefix, sizeof prefix, "at %s point %" PRIu64 " (%s): ", pp_fault_name(fault.kind),
                  fault.number, fault.persistent ? "persistent" : "once");
         prepend(finding->message, sizeof finding->message, prefix);
-        snprintf(prefix, sizeof prefix, "%c%" PRIu64 "%c%s", pp_fault_name(fault.kind)[0],
-                 fault.number, fault.persistent ? 'p' : 'o', separator);
+        snprintf(prefix, sizeof prefix, "%c%" PRIu64 "%c%s", letters[fault.kind], fault.number,
+                 fault.persistent ? 'p' : 'o', separator);
     } else {
         snprintf(prefix, sizeof prefix, "%s%s", *separator ? "x" : "", separator);
     }
@@ -36,7 +41,7 @@ static const char *parse_point(const char *token, pp_fault_point *fault) {
     *fault = (pp_fault_point){0};
     if (*token == 'x')
         return token + 1;
-    while (fault->kind < PP_FAULT_COUNT && pp_fault_name(fault->kind)[0] != *token)
+    while (fault->kind < PP_FAULT_COUNT && letters[fault->kind] != *token)
         fault->kind++;
     if (fault->kind == PP_FAULT_COUNT || !isdigit((unsigned char)token[1]))
         return NULL;

@@ -1,5 +1,5 @@
 /* A finding's `replay`: the fault point, then '-' and the schedule's token if there is one. The
- * point is a kind's initial, its number, and 'o' for once or 'p' for persistent, as in "m12o"; or
+ * point is a kind's letter, its number, and 'o' for once or 'p' for persistent, as in "m12o"; or
  * "x" for none. */
 #ifndef POOLPROOF_TRIAL_FAULT_TOKEN_H
 #define POOLPROOF_TRIAL_FAULT_TOKEN_H

@@ -3,6 +3,8 @@
 #include "trial/leaks.h"
 
 #include "probe/descriptor.h"
+#include "probe/fault.h"
+#include "probe/heap_proof.h"
 #include "probe/interpose/threads.h"
 #include "probe/kernel.h"
 #include "probe/ledger.h"
@@ -16,12 +18,23 @@ enum {
     GROWTHS_OF_A_LEAK = 3,
     /* Process-wide workers, with all that they hold, may take many runs to be started. And among a
      * night's soaks, a free list would now and then set three records in a row by chance. */
-    GROWTHS_OF_A_SLOW_LEAK = 12
+    GROWTHS_OF_A_SLOW_LEAK = 12,
+    /* A bounded cache or free list looks the same until it is full. So a suspect runs on, up to
+     * this many times, and is cleared if it then stays level for so many runs on end. */
+    RUNS_TO_FILL = 256,
+    RUNS_TO_FILL_IF_SLOW = 32,
+    LEVEL_RUNS = 16
 };
 
 /* For threads to end: while a wrong guess costs only another run, and before a verdict. */
 #define BRIEF_WAIT PP_MILLISECOND
 #define LONG_WAIT (PP_LEAKS_WAIT * PP_SECOND)
+
+/* How long a suspect may run on: usually, while it has had few runs, and at each of the many fault
+ * points and schedules. */
+#define FILL_TIME (PP_SECOND / 2)
+#define FILL_TIME_IF_SLOW (4 * PP_SECOND)
+#define FILL_TIME_IF_CONTROLLED (PP_SECOND / 4)
 
 #define THREADS(counts) ((counts).of[PP_RESOURCE_THREAD].live)
 
@@ -38,14 +51,19 @@ typedef struct history {
     bool shares_workers;
     bool threads_stay; /* they have outlasted a long wait */
     uint64_t long_wait;
+    bool soak;
+    /* Of the first resource to reach the limit. Its words do not depend on what time allows. */
+    char accusation[256];
+    uint64_t accused_at;
+    unsigned level_runs;
 } history;
 
 /* Threads come first because they keep the rest alive, and the heap last because the rest use it.
  */
 static const pp_resource blame_order[PP_RESOURCE_COUNT] = {
-    PP_RESOURCE_THREAD,     PP_RESOURCE_CONTEXT,    PP_RESOURCE_STREAM,
-    PP_RESOURCE_EVENT_POOL, PP_RESOURCE_EVENT,      PP_RESOURCE_DEVICE_OBJECT,
-    PP_RESOURCE_DESCRIPTOR, PP_RESOURCE_THREAD_KEY, PP_RESOURCE_BLOCK,
+    PP_RESOURCE_THREAD,  PP_RESOURCE_CONTEXT,       PP_RESOURCE_STREAM,     PP_RESOURCE_EVENT_POOL,
+    PP_RESOURCE_EVENT,   PP_RESOURCE_DEVICE_OBJECT, PP_RESOURCE_DESCRIPTOR, PP_RESOURCE_THREAD_KEY,
+    PP_RESOURCE_MAPPING, PP_RESOURCE_BLOCK,
 };
 
 static leftovers read_ledger(void) {
@@ -121,17 +139,52 @@ static void describe_growth(const history *past, pp_resource resource, char *tex
         snprintf(text, size, "%" PRIu64 " bytes in growing %ss", to.bytes - from.bytes, name);
 }
 
-static _Noreturn void report(const pp_case_plan *plan, const history *past, pp_resource leaked) {
+static void accuse(history *past, pp_resource leaked) {
     char growth[96];
     describe_growth(past, leaked, growth, sizeof growth);
-    pp_finding_begin(PP_FINDING_LEAK, plan->leak_clauses[pp_ledger_grower(leaked)], NULL,
-                     "leaked %s each time the scenario ran: %" PRIu64 " left after 1 run, %" PRIu64
-                     " after %u",
-                     growth, past->first.of[leaked].live, past->after.of[leaked].live, past->runs);
+    snprintf(past->accusation, sizeof past->accusation,
+             "leaked %s each time the scenario ran: %" PRIu64 " left after 1 run, %" PRIu64
+             " after %u",
+             growth, past->first.of[leaked].live, past->after.of[leaked].live, past->runs);
+    past->accused_at = pp_kernel_now();
+}
+
+static _Noreturn void report(const pp_case_plan *plan, const history *past, pp_resource leaked) {
+    pp_finding_begin(PP_FINDING_LEAK, plan->leak_clauses[pp_ledger_grower(leaked)], NULL, "%s",
+                     past->accusation);
     for (size_t i = 0; i < PP_RESOURCE_COUNT; i++)
         if (exceeds(past->after.of[blame_order[i]], past->before.of[blame_order[i]]))
             pp_ledger_note_growth(blame_order[i]);
     pp_finding_end();
+}
+
+/* Running out of something would hide the leak behind another failure. */
+static bool has_room(const leftovers *left) {
+    for (pp_resource resource = 0; resource < PP_RESOURCE_COUNT; resource++) {
+        uint64_t most = resource == PP_RESOURCE_BLOCK     ? UINT64_MAX
+                        : resource == PP_RESOURCE_MAPPING ? 8192
+                                                          : 256;
+        if (left->of[resource].live > most || left->of[resource].bytes > 256 << 20)
+            return false;
+    }
+    return true;
+}
+
+static bool is_controlled(void) {
+    return pp_fault_sweeping() || pp_schedule_active();
+}
+
+static bool may_yet_level_off(const pp_case_plan *plan, const history *past, pp_resource resource) {
+    /* A backend that kept nothing in the plain run has no cache to fill. */
+    if (is_controlled() && !plan->outcome->keeps_state)
+        return false;
+    if (past->soak || resource == PP_RESOURCE_THREAD || past->runs >= RUNS_TO_FILL ||
+        !has_room(&past->after))
+        return false;
+    uint64_t allowed = is_controlled()                     ? FILL_TIME_IF_CONTROLLED
+                       : past->runs < RUNS_TO_FILL_IF_SLOW ? FILL_TIME_IF_SLOW
+                                                           : FILL_TIME;
+    return pp_kernel_now() - past->accused_at < allowed;
 }
 
 static void judge_growth(const pp_case_plan *plan, history *past) {
@@ -140,9 +193,14 @@ static void judge_growth(const pp_case_plan *plan, history *past) {
         if (!exceeds(past->after.of[resource], past->most.of[resource]) ||
             ++past->growths[resource] < past->limit)
             continue;
-        /* A thread that stays for good may yet give things back. */
-        bool may_fall = THREADS(past->after) && !past->threads_stay;
-        if (!await_fall(resource, past->most.of[resource], may_fall ? past->long_wait : 0))
+        if (!past->accused_at) {
+            /* A thread that stays for good may yet give things back. */
+            bool may_fall = THREADS(past->after) && !past->threads_stay;
+            if (await_fall(resource, past->most.of[resource], may_fall ? past->long_wait : 0))
+                continue;
+            accuse(past, resource);
+        }
+        if (!may_yet_level_off(plan, past, resource))
             report(plan, past, resource);
     }
 }
@@ -165,13 +223,26 @@ static bool is_clean(const pp_case_plan *plan, history *past) {
     past->after = read_ledger();
     bool grew = any_exceeds(&past->after, &past->most);
     raise_to(&past->most, &past->after);
-    return !grew;
+    past->level_runs = grew ? 0 : past->level_runs + 1;
+    return past->level_runs >= (past->accused_at ? LEVEL_RUNS : 1);
+}
+
+/* A case that calls no component, such as a driver's, owes nothing to the backend's heap. */
+static void doubt_unseen_heap(pp_outcome *outcome) {
+    const char *reason = pp_owner_any_component() ? pp_heap_proof_run() : NULL;
+    if (reason)
+        pp_outcome_doubt(
+            outcome,
+            "leaks and failed allocations could not be checked: %s. Build it "
+            "with the C library's allocator, or link the allocator as a shared library",
+            reason);
 }
 
 void pp_leaks_check(const pp_case_plan *plan, bool shares_workers, bool soak,
                     void (*run)(const void *context), const void *context) {
     uint64_t half_timeout = (uint64_t)(plan->timeout * (double)PP_SECOND) / 2;
     history past = {.shares_workers = shares_workers,
+                    .soak = soak,
                     .limit = shares_workers || soak ? GROWTHS_OF_A_SLOW_LEAK : GROWTHS_OF_A_LEAK,
                     .long_wait = half_timeout < LONG_WAIT ? half_timeout : LONG_WAIT};
     pp_descriptor_baseline();
@@ -186,4 +257,8 @@ void pp_leaks_check(const pp_case_plan *plan, bool shares_workers, bool soak,
         pp_descriptor_reconcile();
         past.after = read_ledger();
     } while (!is_clean(plan, &past));
+    if (is_controlled())
+        return;
+    plan->outcome->keeps_state |= past.runs > 1;
+    doubt_unseen_heap(plan->outcome);
 }

@@ -5,6 +5,10 @@
 
 #include "clock/time_limit.h"
 #include "probe/finding.h"
+#include "probe/shm_list.h"
+
+#include <stdarg.h>
+#include <stdio.h>
 
 /* As a case's `replay`, asks for a soak: one process runs the body over and over, for what shows
  * only with age or once in many runs. */
@@ -41,10 +45,24 @@ typedef struct pp_outcome {
     uint64_t free_runs;        /* on free-running threads, in place of schedules */
     uint64_t points_left_out;  /* at least this many, to save time */
     uint64_t findings_left_out;
+    bool keeps_state; /* the plain run left something, which proved to be no leak */
+    char doubt[512];  /* why the case is inconclusive if it does not fail; empty if it is not */
     uint32_t series_count;
     pp_series series[PP_OUTCOME_SERIES];
     /* Those in use come first. Only a sweep fills more than one. */
     pp_finding findings[PP_OUTCOME_FINDINGS];
+    /* This alone is kept from case to case, for as long as the worker lives. */
+    pp_shm_list shm_files;
 } pp_outcome;
+
+/* Sets `doubt`, unless there is one. */
+__attribute__((format(printf, 2, 3))) static inline void pp_outcome_doubt(pp_outcome *outcome,
+                                                                          const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!*outcome->doubt)
+        vsnprintf(outcome->doubt, sizeof outcome->doubt, format, arguments);
+    va_end(arguments);
+}
 
 #endif

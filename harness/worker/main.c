@@ -4,8 +4,11 @@
 #include "contract/contract.h"
 #include "loader/loader.h"
 #include "lua/script.h"
+#include "probe/crash.h"
+#include "probe/shm_watch.h"
 #include "text/name_hash.h"
 #include "worker/describe.h"
+#include "worker/precedence.h"
 #include "worker/protocol.h"
 #include "worker/watch.h"
 
@@ -140,6 +143,7 @@ static _Noreturn void be_case(server *state, const pp_request *request, const ch
  * to the child. */
 static void run_case(server *state, const pp_request *request, const char *text, pp_reply *reply) {
     pp_time_limit_renew(&state->outcome->limit, request->first_timeout);
+    uint64_t files = pp_shm_mark();
     pid_t child = pp_watch_fork();
     if (child < 0) {
         pp_finding_set(&state->outcome->findings[0], PP_FINDING_NOT_RUN,
@@ -149,6 +153,7 @@ static void run_case(server *state, const pp_request *request, const char *text,
     if (child == 0)
         be_case(state, request, text);
     *reply = pp_watch_wait(child, state->outcome);
+    pp_shm_remove_since(files);
 }
 
 static const char *list_cases(server *state, const char *path, FILE *payload) {
@@ -238,6 +243,7 @@ static _Noreturn void serve(server *state) {
     state->outcome = map_outcome(PP_WORKER_OUTCOME);
     close(PP_WORKER_OUTCOME);
     fcntl(PP_WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
+    pp_shm_watch(&state->outcome->shm_files);
     pp_watch_install();
     /* This installs the handlers once, rather than in every case. */
     pp_finding_attach(&state->outcome->findings[0]);
@@ -271,6 +277,7 @@ int main(int argc, char **argv) {
         fputs("poolproof-worker is started by poolproof, not by hand\n", stderr);
         return 2;
     }
+    pp_precedence_secure(argv);
     /* Threads inherit this name, and the kernel would cut the program's own short. */
     prctl(PR_SET_NAME, "poolproof-job");
     /* Nothing may wait in a buffer when a case crashes, or be copied by a fork. */

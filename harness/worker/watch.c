@@ -1,6 +1,8 @@
 #include "worker/watch.h"
 
 #include "probe/kernel.h"
+#include "probe/shm_watch.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +20,7 @@ static sigset_t awaited;
 /* With no case running, whatever this process has started is in its own group. */
 static void on_terminate(int number) {
     (void)number;
+    pp_shm_remove_since(0);
     kill(0, SIGKILL);
 }
 
@@ -80,6 +83,7 @@ static void end_descendants(void) {
 
 void pp_watch_quit(void) {
     end_descendants();
+    pp_shm_remove_since(0);
     kill(0, SIGKILL);
     abort();
 }

@@ -72,7 +72,7 @@ pp.scenario("any allocation may fail", {
   covers = { "cache.failure" },
   tags = { "leak" },
   matrix = { scope = caches.scopes, bounded = { false, true } },
-  sweep = { "malloc", "thread_start" },
+  sweep = { "malloc", "mmap", "thread_start" },
   run = function(t, p)
     local layers = caches.layers(t, 18)
     local cache <close> = p.bounded and caches.bounded(t, p.scope, 4, layers[1])
@@ -102,7 +102,7 @@ pp.scenario("any allocation may fail as threads come and go", {
   covers = { "cache.failure" },
   tags = { "concurrency", "leak" },
   matrix = { scope = caches.scopes },
-  sweep = { "malloc" },
+  sweep = { "malloc", "mmap" },
   run = function(t, p)
     local cache <close> = t:cache({ scope = p.scope })
     local small, large = t:convolution(), t:convolution({ input_channels = 40 })

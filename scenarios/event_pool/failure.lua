@@ -6,7 +6,7 @@ pp.scenario("every step of a queue's life may fail", {
   covers = { "event.failure", "event.teardown" },
   tags = { "teardown", "leak" },
   matrix = { order = events.ORDERS },
-  sweep = { "malloc", "driver" },
+  sweep = { "malloc", "mmap", "driver" },
   run = function(t, p)
     events.lag(t, events.UNTIL_AWAITED)
     local pool <close> = t:event_pool()
@@ -33,7 +33,7 @@ pp.scenario("a pool for two devices may fail half made", {
   covers = { "event.failure" },
   tags = { "teardown", "leak" },
   needs = { "event_pool.devices" },
-  sweep = { "malloc", "driver" },
+  sweep = { "malloc", "mmap", "driver" },
   run = function(t)
     if t:driver():devices() < 2 then
       t:skip("needs 2 devices")

@@ -219,7 +219,7 @@ pp.scenario("a chain across queues holds when its calls fail", {
   covers = { "event.failure", "event.order" },
   tags = { "concurrency" },
   matrix = { order = events.ORDERS },
-  sweep = { "malloc", "driver" },
+  sweep = { "malloc", "mmap", "driver" },
   run = follow_chain,
 })
 

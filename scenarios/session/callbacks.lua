@@ -233,7 +233,7 @@ pp.scenario("helpers that are busy elsewhere are abandoned", {
 pp.scenario("no token is lost to a failed allocation", {
   covers = { "session.failure", "callbacks.abandon" },
   tags = { "leak" },
-  sweep = { "malloc" },
+  sweep = { "malloc", "mmap" },
   run = function(t)
     local callbacks = t:work_callbacks()
     local session = sessions.open(t, "own", 2, callbacks)

@@ -117,7 +117,7 @@ for _, fault in ipairs({ "malloc", "thread_start" }) do
   pp.scenario("an environment survives a failed " .. fault, {
     covers = { "session.failure", "session.lifetime" },
     tags = { "teardown", "leak" },
-    sweep = { fault },
+    sweep = { fault, fault == "malloc" and "mmap" or nil },
     run = function(t)
       local environment <close> = t:environment({ threads = 2, inter_op_threads = 2 })
       local session <close> = environment:session()
@@ -128,7 +128,7 @@ for _, fault in ipairs({ "malloc", "thread_start" }) do
   pp.scenario("a session's own pools survive a failed " .. fault, {
     covers = { "session.failure", "session.own" },
     tags = { "teardown", "leak" },
-    sweep = { fault },
+    sweep = { fault, fault == "malloc" and "mmap" or nil },
     run = function(t)
       local environment <close> = sessions.environment(t, 1)
       local own_pools = { threads = 2, inter_op_threads = 2 }

@@ -20,7 +20,7 @@ pp.scenario("a pool of no streams is an error", {
 pp.scenario("any allocation or driver call may fail", {
   covers = { "stream.failure" },
   tags = { "leak" },
-  sweep = { "malloc", "thread_start", "driver" },
+  sweep = { "malloc", "mmap", "thread_start", "driver" },
   run = function(t)
     local registry <close> = streams.registry(t, 2, 1)
     for _, request in ipairs(streams.requests(t)) do
@@ -105,7 +105,7 @@ pp.scenario("a failed call leaves the caller's context as it was", {
   covers = { "stream.failure", "stream.caller" },
   tags = { "teardown" },
   matrix = { api = { "cuda" } },
-  sweep = { "malloc", "driver" },
+  sweep = { "malloc", "mmap", "driver" },
   run = function(t)
     local driver = t:driver()
     driver:set_current(driver:devices() - 1)
@@ -127,7 +127,7 @@ pp.scenario("a failed call leaves the caller's context as it was", {
 pp.scenario("any allocation may fail while handles are shared", {
   covers = { "stream.failure" },
   tags = { "teardown", "leak" },
-  sweep = { "malloc" },
+  sweep = { "malloc", "mmap" },
   run = function(t)
     local own <close> = t:driver():stream()
     local registry = streams.registry(t, 1)

@@ -118,7 +118,7 @@ pp.scenario("a registry is used after resets that it never saw", {
   covers = { "stream.reset.held" },
   tags = { "teardown" },
   matrix = { handles = handles },
-  sweep = { "malloc", "driver" },
+  sweep = { "malloc", "mmap", "driver" },
   run = function(t, p)
     local driver = prepare(t, p)
     local registry <close> = streams.registry(t, t:size({ quick = 3, controlled = 1 }))

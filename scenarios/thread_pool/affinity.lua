@@ -95,7 +95,7 @@ for _, fault in ipairs({ "malloc", "thread_start" }) do
     covers = { "pool.create.failure" },
     tags = { "teardown", "leak" },
     needs = { "thread_pool.affinity" },
-    sweep = { fault },
+    sweep = { fault, fault == "malloc" and "mmap" or nil },
     run = function(t)
       local group, own = usable_groups(t)[1].text, t:this_thread().cpus
       local threads = t:has("thread_pool.caller") and 3 or 2

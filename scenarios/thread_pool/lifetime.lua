@@ -5,7 +5,7 @@ pp.scenario("creation survives a failed allocation", {
   covers = { "pool.create.failure" },
   tags = { "teardown", "leak" },
   matrix = { threads = { 1, 4, 0 } },
-  sweep = { "malloc" },
+  sweep = { "malloc", "mmap" },
   run = function(t, p)
     local pool <close> = pools.open(t, p)
     pools.check_works(t, pool)

@@ -52,7 +52,7 @@ pp.scenario("threads that race for the last indexes take each once", {
 pp.scenario("a loop survives failed allocations", {
   covers = { "pool.failure", "pool.for.once" },
   tags = { "leak" },
-  sweep = { "malloc" },
+  sweep = { "malloc", "mmap" },
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
     check_loop(t, pool, 2)

@@ -73,7 +73,7 @@ pp.scenario("tasks survive failed allocations", {
   covers = { "pool.failure", "pool.submit.once" },
   tags = { "leak" },
   matrix = { threads = { 2, 3 } },
-  sweep = { "malloc" },
+  sweep = { "malloc", "mmap" },
   run = function(t, p)
     local pool <close> = pools.open(t, p)
     local ran, tasks = t:counter(), pools.room(t, 4)
@@ -92,7 +92,7 @@ pp.scenario("tasks survive failed allocations", {
 pp.scenario("a queue that must grow survives failed allocations", {
   covers = { "pool.failure", "pool.submit.once" },
   tags = { "leak" },
-  sweep = { "malloc" },
+  sweep = { "malloc", "mmap" },
   run = function(t)
     local pool <close> = t:thread_pool({ threads = t:has("thread_pool.caller") and 2 or 1 })
     local ran, tasks = t:counter(), pools.room(t, 71) - 1

@@ -42,6 +42,10 @@ function Context:fail(note) end
 ---@param reason string
 function Context:skip(reason) end
 
+---Makes the case inconclusive, unless it fails. The body and the leak check go on.
+---@param reason string
+function Context:inconclusive(reason) end
+
 ---Returns a `t` whose checks are charged to another clause.
 ---@param id string
 ---@return pp.Context

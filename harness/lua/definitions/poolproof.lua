@@ -1,13 +1,14 @@
 ---@meta poolproof
 
 ---@alias pp.Status "invalid"|"no_memory"|"exhausted"|"busy"|"unsupported"|"driver"|"failed"
----@alias pp.Fault "malloc"|"thread_start"|"driver"
+---@alias pp.Fault "malloc"|"mmap"|"thread_start"|"driver"
 ---@alias pp.Resource
 ---| "blocks"
 ---| "bytes"
 ---| "threads"
 ---| "descriptors"
 ---| "thread_keys"
+---| "mappings"
 ---| "contexts"
 ---| "streams"
 ---| "event_pools"

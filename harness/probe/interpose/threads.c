@@ -151,9 +151,10 @@ PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
     pp_serve_explorer();
     if (pp_fault_fires(PP_FAULT_THREAD_START, "pthread_create"))
         return EAGAIN;
+    pp_owner heir = pp_owner_inherited();
     /* The stack and thread-local storage that libc makes, and caches, are not the backend's. */
     pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
-    started *thread = new_record(routine, argument, owner, pp_ledger_read(PP_RESOURCE_THREAD).made);
+    started *thread = new_record(routine, argument, heir, pp_ledger_read(PP_RESOURCE_THREAD).made);
     pp_owner_swap(owner);
     if (!thread)
         return EAGAIN;

@@ -6,6 +6,7 @@
 
 #include "probe/finding.h"
 #include "probe/scheduler/shared_schedule.h"
+#include "probe/shm_list.h"
 
 /* Holds "MEMORY,SOCKET". */
 #define PP_LINK_VARIABLE "POOLPROOF_EXPLORE"
@@ -17,6 +18,7 @@ typedef struct pp_link {
     bool sanitized; /* a sanitizer's run-time has turned up, in this program or one that it ran */
     pp_schedule schedule;
     pp_finding finding;
+    pp_shm_list shm_files;
 } pp_link;
 
 #endif

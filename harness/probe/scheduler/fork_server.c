@@ -7,6 +7,7 @@
 #include "probe/owner.h"
 #include "probe/scheduler/explorer_link.h"
 #include "probe/scheduler/turn.h"
+#include "probe/shm_watch.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -78,6 +79,7 @@ static int await_trial(pp_link *link, pid_t trial) {
     while (waitpid(trial, &status, 0) < 0 && errno == EINTR)
         continue;
     kill(-trial, SIGKILL); /* whatever it started must not run into the next */
+    pp_shm_remove_since(0);
     link->trial = 0;
     return status;
 }
@@ -119,6 +121,7 @@ void pp_serve_explorer(void) {
     pp_link *link = mmap(NULL, sizeof *link, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     if (link == MAP_FAILED)
         return;
+    pp_shm_watch(&link->shm_files);
     int32_t none = 0;
     if (has_sanitizer()) {
         link->sanitized = true;

@@ -1,4 +1,4 @@
-#include "probe/warm.h"
+#include "probe/cheap_forks.h"
 
 #include "probe/stack.h"
 
@@ -24,7 +24,7 @@ static void fill_heap(void) {
     }
 }
 
-void pp_warm_for_trials(void) {
+void pp_cheap_forks_prepare(void) {
     pp_stack_share_with_children();
     fill_heap();
 }

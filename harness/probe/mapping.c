@@ -1,0 +1,208 @@
+/* The interposers for calls that map memory, and the ledger of what they have mapped. The C
+ * library's heap and thread stacks, and the dynamic loader, do not come this way. */
+#include "probe/arena.h"
+#include "probe/exemptions.h"
+#include "probe/fault.h"
+#include "probe/interpose/real.h"
+#include "probe/kernel.h"
+#include "probe/ledger_site.h"
+#include "probe/lock.h"
+#include "probe/module.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
+typedef struct mapping {
+    _Atomic(struct mapping *) next;
+    pp_range range;
+    pp_site *site;
+} mapping;
+
+/* The lock is held across each system call, so that an address is forgotten before the kernel gives
+ * it to another thread. */
+static pp_lock lock;
+static _Atomic(mapping *) live, spare;
+
+static size_t size_of(pp_range range) {
+    return range.end - range.start;
+}
+
+static pp_range pages_at(uintptr_t start, size_t size) {
+    size_t page = (size_t)getpagesize();
+    return (pp_range){start, start + (size + page - 1) / page * page};
+}
+
+static void remember(pp_site *site, pp_range range) {
+    if (!site || range.start >= range.end)
+        return;
+    mapping *entry = spare;
+    if (entry)
+        spare = entry->next;
+    else
+        entry = pp_arena_take(sizeof *entry);
+    *entry = (mapping){live, range, site};
+    live = entry;
+    pp_site_charge(site, size_of(range));
+}
+
+/* What is left of a mapping on either side stays. Returns the site of one that was hit, or null. */
+static pp_site *forget(pp_range gone) {
+    pp_site *site = NULL;
+    for (_Atomic(mapping *) *link = &live; *link;) {
+        mapping *entry = *link;
+        pp_range range = entry->range;
+        if (range.end <= gone.start || gone.end <= range.start) {
+            link = &entry->next;
+            continue;
+        }
+        site = entry->site;
+        *link = entry->next;
+        entry->next = spare;
+        spare = entry;
+        pp_site_refund(site, size_of(range));
+        remember(site, (pp_range){range.start, gone.start});
+        remember(site, (pp_range){gone.end, range.end});
+        if (range.start <= gone.start && gone.end <= range.end)
+            break;
+    }
+    return site;
+}
+
+/* Null unless what is mapped now is the backend's. */
+static pp_site *site_for(uintptr_t caller) {
+    if (pp_owner_get() == PP_OWNER_HARNESS || pp_stack_capturing() || pp_exempt_mapper(caller))
+        return NULL;
+    pp_site *site = pp_site_find(PP_RESOURCE_MAPPING, pp_owner_get(), pp_stack_here());
+    return site->exempt ? NULL : site;
+}
+
+static bool fails(const pp_site *site, const char *call) {
+    return site && pp_fault_fires(PP_FAULT_MMAP, call);
+}
+
+static bool is_error(long result) {
+    return (unsigned long)result > -4096UL;
+}
+
+static long finish(long result) {
+    if (!is_error(result))
+        return result;
+    errno = (int)-result;
+    return -1;
+}
+
+/* The probe's own records come from the kernel too, and may be wanted under the lock. */
+static bool is_ours(uintptr_t caller) {
+    return pp_module_is_probe(caller);
+}
+
+void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
+    /* Mapping over what is mapped only commits or drops its pages, and it stays its maker's. */
+    bool replaces = flags & MAP_FIXED && pp_kernel_call(SYS_msync, address, size, MS_ASYNC) == 0;
+    pp_site *site = replaces || is_ours(CALLER) ? NULL : site_for(CALLER);
+    if (!site)
+        return (void *)finish(
+            pp_kernel_call(SYS_mmap, address, size, protection, flags, file, offset));
+    if (fails(site, "mmap"))
+        return (void *)finish(-ENOMEM);
+    pp_lock_acquire(&lock);
+    long result = pp_kernel_call(SYS_mmap, address, size, protection, flags, file, offset);
+    if (!is_error(result)) {
+        if (flags & MAP_FIXED)
+            forget(pages_at((uintptr_t)result, size));
+        remember(site, pages_at((uintptr_t)result, size));
+    }
+    pp_lock_release(&lock);
+    return (void *)finish(result);
+}
+
+extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
+
+int munmap(void *address, size_t size) {
+    if (!live || is_ours(CALLER))
+        return (int)finish(pp_kernel_call(SYS_munmap, address, size));
+    pp_lock_acquire(&lock);
+    long result = pp_kernel_call(SYS_munmap, address, size);
+    if (result == 0)
+        forget(pages_at((uintptr_t)address, size));
+    pp_lock_release(&lock);
+    return (int)finish(result);
+}
+
+void *mremap(void *address, size_t old_size, size_t size, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    pp_site *site = site_for(CALLER);
+    if (size > old_size && fails(site, "mremap"))
+        return (void *)finish(-ENOMEM);
+    pp_lock_acquire(&lock);
+    long result = pp_kernel_call(SYS_mremap, address, old_size, size, flags, target);
+    if (!is_error(result)) {
+        bool copies = !old_size || flags & MREMAP_DONTUNMAP;
+        pp_site *maker = copies ? NULL : forget(pages_at((uintptr_t)address, old_size));
+        if (flags & MREMAP_FIXED)
+            forget(pages_at((uintptr_t)result, size));
+        remember(site ? site : maker, pages_at((uintptr_t)result, size));
+    }
+    pp_lock_release(&lock);
+    return (void *)finish(result);
+}
+
+void *shmat(int segment, const void *address, int flags) {
+    pp_site *site = site_for(CALLER);
+    if (fails(site, "shmat"))
+        return (void *)finish(-ENOMEM);
+    struct shmid_ds status = {0};
+    pp_lock_acquire(&lock);
+    long result = pp_kernel_call(SYS_shmat, segment, address, flags);
+    if (!is_error(result) && pp_kernel_call(SYS_shmctl, segment, IPC_STAT, &status) == 0) {
+        forget(pages_at((uintptr_t)result, status.shm_segsz));
+        remember(site, pages_at((uintptr_t)result, status.shm_segsz));
+    }
+    pp_lock_release(&lock);
+    return (void *)finish(result);
+}
+
+int shmdt(const void *address) {
+    pp_lock_acquire(&lock);
+    long result = pp_kernel_call(SYS_shmdt, address);
+    const mapping *entry = live;
+    while (entry && entry->range.start != (uintptr_t)address)
+        entry = entry->next;
+    if (result == 0 && entry)
+        forget(entry->range);
+    pp_lock_release(&lock);
+    return (int)finish(result);
+}
+
+void *sbrk(intptr_t change) {
+    pp_site *site = change > 0 ? site_for(CALLER) : NULL;
+    if (fails(site, "sbrk"))
+        return (void *)finish(-ENOMEM);
+    __typeof__(&sbrk) original = PP_ORIGINAL(sbrk);
+    uintptr_t before = (uintptr_t)original(change), after = before + (uintptr_t)change;
+    if (before != UINTPTR_MAX && (site || (change < 0 && live))) {
+        pp_lock_acquire(&lock);
+        if (site)
+            remember(site, (pp_range){before, after});
+        else
+            forget((pp_range){after, before});
+        pp_lock_release(&lock);
+    }
+    return (void *)before;
+}
+
+static void clear_lock(void) {
+    if (lock.state)
+        lock.state = 0;
+}
+
+__attribute__((constructor)) static void prepare(void) {
+    pthread_atfork(NULL, NULL, clear_lock);
+}
