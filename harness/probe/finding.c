@@ -289,7 +289,7 @@ void pp_finding_end(void) {
     current->complete = 1;
     if (traps) {
         signal(SIGTRAP, SIG_IGN); /* a debugger stops at it all the same */
-        raise(SIGTRAP);
+        pp_kernel_call(SYS_tkill, pp_kernel_call(SYS_gettid), SIGTRAP);
     }
     pp_finding_leave(EXIT_FAILURE);
 }
