@@ -4,7 +4,7 @@
  * patiently (see probe/scheduler/virtual_time.c), and then:
  *
  *   it fails again       The failure counts.
- *   it passes            The failure was ours, unless it turns out that time was rightly hurried.
+ *   it passes            The failure was ours, if hurrying brings it back and was a wrong guess.
  *   it does not finish   It is a hang if its one thread only spins, if another schedule needs a
  *                        small part of the time, or if a plain run fails too.
  *
@@ -116,6 +116,15 @@ static pp_finding_kind judge_unfinished(pp_search *search, const suspect *first,
     return doubt(search, first, "its work is too long to run to the end under the scheduler");
 }
 
+/* Leaves the result of the patient run in place. */
+static bool recurs_when_hurried(pp_search *search, const suspect *first) {
+    pp_schedule_result patient = search->schedule->result;
+    search->schedule->recipe = first->recipe;
+    bool recurs = pp_search_run(search) == first->finding.kind;
+    search->schedule->result = patient;
+    return recurs;
+}
+
 static pp_finding_kind judge_pass(pp_search *search, const suspect *first) {
     const pp_time_account *time = &search->schedule->result.time;
     if (was_rightly_hurried(&first->result.time, time))
@@ -124,8 +133,9 @@ static pp_finding_kind judge_pass(pp_search *search, const suspect *first) {
         first->finding.kind != PP_FINDING_TIMEOUT || search->seconds > first->seconds / 4;
     if (time->coasted || (first->slowed && near_limit))
         return doubt(search, first, "it passed when it was given the time");
-    if (first->result.time.strained && !first->slowed) {
+    if (first->result.time.strained && !first->slowed && recurs_when_hurried(search, first)) {
         search->patient = true;
+        pp_search_conclude(search, PP_FINDING_NONE, "%s", "");
         return PP_FINDING_NONE;
     }
     /* Time had no part in it. */

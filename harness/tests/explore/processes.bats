@@ -1,4 +1,5 @@
 # What becomes of the explored program's children, and what the machine does to it.
+# shellcheck disable=SC2016 # the wrappers are expanded by the shells that run them
 load explore
 
 # stop_for SECONDS PID: suspends a process and all that it has started, as a batch system does.
@@ -71,18 +72,21 @@ C
     [ "${lines[-1]}" = "0 schedules, 0 failed" ]
 }
 
-@test "time for which the run is suspended does not count" {
+@test "time for which the run is suspended does not cut shrinking short" {
+    local wrapper='echo >>runs; [ "$(wc -l <runs)" != "$0" ] || cat gate; exec "$@"'
+    local program=("$INSTRUMENTED" test_then_set buggy)
+    run -1 poolproof explore --seed 1 -- sh -c "$wrapper" 0 "${program[@]}"
+    rm runs
     mkfifo gate
-    poolproof explore --schedules 1 -- "$PLAIN" waits_for_gated_child twin >log &
+    poolproof explore --seed 1 -- sh -c "$wrapper" $((${lines[-1]%% *} + 1)) "${program[@]}" >log &
     exec {gate}>gate
-    sleep 0.2
-    stop_for 3.2 $!
-    sleep 0.2
+    stop_for 4.1 $!
     exec {gate}>&-
-    wait $! || { cat log && false; }
+    wait $! || true
+    grep -x "replay: $(token)" log
 }
 
 @test "a failure that does not recur is reported as such" {
-    run -1 poolproof explore -- "$INSTRUMENTED" fails_once_after_spin twin
+    WORK=6000000 run -1 poolproof explore --schedules 2 -- "$INSTRUMENTED" fails_once_after_work twin
     says "did not fail a second time"
 }

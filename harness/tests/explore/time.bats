@@ -21,7 +21,8 @@ limited() {
 }
 
 @test "an alarm that only the scheduler's slowness sets off is no failure" {
-    limited 3 30000000 1 under_alarm twin
+    WORK=15000000 run poolproof explore --schedules 1 -- "$INSTRUMENTED" under_alarm twin
+    [ "${lines[-1]}" = "1 schedules, 0 failed" ]
 }
 
 @test "a wait for a child or a signal does not run out early" {

@@ -46,6 +46,6 @@ twins_pass() {
 }
 
 @test "a hang that only a long timeout reveals is found" {
-    WORK=1 run -1 poolproof explore -- "$INSTRUMENTED" looks_like_a_spin buggy
+    run -1 poolproof explore -- "$INSTRUMENTED" looks_like_a_spin buggy
     run -1 poolproof explore --seed 1 -- "$INSTRUMENTED" endless_in_some_schedules buggy
 }

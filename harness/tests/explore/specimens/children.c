@@ -1,7 +1,6 @@
 /* Child processes that end badly, as their parent means them to. */
 #include "specimen.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
@@ -103,19 +102,4 @@ SPECIMEN(other, child_works_with_threads) {
         _exit(0);
     }
     end_of(child);
-}
-
-static void nap(void) {
-    sleep(1);
-}
-
-/* The child ends when the pipe named "gate" has been opened and closed. */
-SPECIMEN(other, waits_for_gated_child) {
-    char byte;
-    pid_t child = fork();
-    if (child == 0)
-        _exit((int)read(open("gate", O_RDONLY), &byte, 1));
-    start(1, nap);
-    end_of(child);
-    join_all();
 }

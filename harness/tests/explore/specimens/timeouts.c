@@ -19,7 +19,8 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
 static long rounds(void) {
-    return strtol(getenv("WORK"), NULL, 10);
+    const char *text = getenv("WORK");
+    return text ? strtol(text, NULL, 10) : 1;
 }
 
 static void finish(void) {
@@ -100,8 +101,10 @@ SPECIMEN(limits, under_polled_clock) {
 }
 
 SPECIMEN(other, under_alarm) {
+    static volatile long sum;
     alarm(1);
-    count();
+    for (long left = rounds(); left > 0; left--)
+        sum++;
 }
 
 SPECIMEN(other, under_no_limit) {
@@ -172,10 +175,11 @@ SPECIMEN(other, race_after_spin) {
     race_to_add();
 }
 
-SPECIMEN(other, fails_once_after_spin) {
-    start(1, spin_until_cancelled);
-    usleep(20000);
-    cancelled = true;
+SPECIMEN(other, fails_once_after_work) {
+    struct timespec deadline = seconds_ahead(CLOCK_REALTIME, 1);
+    sem_init(&finished, 0, 0);
+    start(1, count);
+    sem_timedwait(&finished, &deadline);
     join_all();
     int made = mkdir("failed", 0700);
     assert(made != 0);
