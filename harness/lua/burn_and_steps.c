@@ -1,5 +1,4 @@
 /* Native bodies that shape work: t:burn takes time, and t:steps runs several bodies in turn. */
-#include "clock/seconds.h"
 #include "lua/binding.h"
 #include "probe/schedule.h"
 
@@ -21,8 +20,7 @@ static void burn(pp_handle *handle, uint64_t index) {
         pp_schedule_point(handle, false, "burns");
         return;
     }
-    for (double end = pp_clock_seconds(CLOCK_MONOTONIC) + ((burner *)handle)->seconds;
-         pp_clock_seconds(CLOCK_MONOTONIC) < end;) {
+    for (double end = pp_run_now() + ((burner *)handle)->seconds; pp_run_now() < end;) {
     }
 }
 

@@ -1,6 +1,5 @@
 #include "lua/context.h"
 
-#include "clock/seconds.h"
 #include "contract/contract.h"
 #include "loader/loader.h"
 #include "lua/capability.h"
@@ -11,8 +10,6 @@
 #include "lua/handle_value.h"
 #include "lua/show.h"
 #include "text/suggest.h"
-
-#include <time.h>
 
 typedef struct context {
     pp_handle handle;
@@ -99,7 +96,7 @@ static int size(lua_State *L) {
 }
 
 static int now(lua_State *L) {
-    lua_pushnumber(L, pp_clock_seconds(CLOCK_MONOTONIC));
+    lua_pushnumber(L, pp_run_now());
     return 1;
 }
 

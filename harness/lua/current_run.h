@@ -26,4 +26,8 @@ extern pp_run pp_current_run;
 /* Whether this run is one of many, at a fault point or under a schedule. */
 bool pp_run_controlled(void);
 
+/* Seconds on the clock that scenarios measure and wait by. It leaves out the time for which the run
+ * was suspended, and is virtual under a schedule. */
+double pp_run_now(void);
+
 #endif

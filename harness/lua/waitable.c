@@ -1,5 +1,6 @@
 #include "lua/waitable.h"
 
+#include "lua/current_run.h"
 #include "probe/schedule.h"
 
 #include <errno.h>
@@ -49,17 +50,30 @@ static struct timespec deadline_after(double seconds) {
     return (struct timespec){time.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
 }
 
-bool pp_waitable_wait(pp_waitable *number, int64_t target, double seconds) {
-    if (pp_waitable_get(number) >= target)
-        return true;
+/* Sleeps with the mutex held until the value is at least `target`, or for `seconds` on the
+ * monotonic clock. */
+static bool sleep_until(pp_waitable *number, int64_t target, double seconds) {
     struct timespec deadline = seconds < 0 ? (struct timespec){0} : deadline_after(seconds);
-    pthread_mutex_lock(&number->mutex);
-    /* Announce before the last look: whoever changes the value either sees us or we see it. */
-    atomic_fetch_add(&number->waiters, 1);
     bool reached;
     for (int error = 0; !(reached = atomic_load(&number->value) >= target) && error != ETIMEDOUT;)
         error = seconds < 0 ? pthread_cond_wait(&number->changed, &number->mutex)
                             : pthread_cond_timedwait(&number->changed, &number->mutex, &deadline);
+    return reached;
+}
+
+bool pp_waitable_wait(pp_waitable *number, int64_t target, double seconds) {
+    if (pp_waitable_get(number) >= target)
+        return true;
+    /* Virtual time knows of no suspension, and reading it is a step of the schedule. */
+    bool may_be_suspended = seconds > 0 && !pp_schedule_active();
+    double end = may_be_suspended ? pp_run_now() + seconds : 0;
+    pthread_mutex_lock(&number->mutex);
+    /* Announce before the last look: whoever changes the value either sees us or we see it. */
+    atomic_fetch_add(&number->waiters, 1);
+    bool reached;
+    while (!(reached = sleep_until(number, target, seconds)) && may_be_suspended &&
+           (seconds = end - pp_run_now()) > 0)
+        continue;
     atomic_fetch_sub(&number->waiters, 1);
     pthread_mutex_unlock(&number->mutex);
     return reached;

@@ -22,8 +22,8 @@ void pp_waitable_set(pp_waitable *number, int64_t value);
 /* Returns the new value. */
 int64_t pp_waitable_add(pp_waitable *number, int64_t amount);
 
-/* Waits until the value is at least `target`, and returns false if `seconds` pass first. A negative
- * `seconds` waits for ever. */
+/* Waits until the value is at least `target`, and returns false if `seconds` pass first, by
+ * pp_run_now. A negative `seconds` waits for ever. */
 bool pp_waitable_wait(pp_waitable *number, int64_t target, double seconds);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_TRIAL_OUTCOME_H
 #define POOLPROOF_TRIAL_OUTCOME_H
 
+#include "clock/running_time.h"
 #include "clock/time_limit.h"
 #include "probe/finding.h"
 #include "probe/shm_list.h"
@@ -36,6 +37,7 @@ typedef struct pp_outcome {
     /* When it is spent, the worker sends PP_SIGNAL_TIMEOUT. It is renewed for each run of a body.
      */
     pp_time_limit limit;
+    pp_running_clock clock;
     /* Set when the case has run to its end. A process that ends with neither this nor a finding has
      * not passed. */
     _Atomic uint32_t finished;

@@ -119,9 +119,11 @@ static bool has_ended(pid_t child) {
 
 /* Returns false if the child is still running when the time is up, and sets `*terminated` if this
  * process is told to end. */
-static bool await_end(pid_t child, const pp_time_limit *limit, bool *terminated) {
+static bool await_end(pid_t child, const pp_time_limit *limit, pp_running_clock *clock,
+                      bool *terminated) {
     pp_stopwatch watch = {.awake = pp_kernel_now()};
     while (!*terminated && !has_ended(child)) {
+        pp_running_seconds(clock, true);
         uint64_t nap = pp_time_limit_nap(limit, &watch, pp_kernel_now(), STDOUT_FILENO);
         if (!nap)
             return false;
@@ -131,13 +133,15 @@ static bool await_end(pid_t child, const pp_time_limit *limit, bool *terminated)
     return true;
 }
 
-pp_reply pp_watch_wait(pid_t child, const pp_outcome *outcome) {
+pp_reply pp_watch_wait(pid_t child, pp_outcome *outcome) {
     bool terminated = false;
-    pp_reply reply = {.timed_out = !await_end(child, &outcome->limit, &terminated)};
+    pp_reply reply = {.timed_out =
+                          !await_end(child, &outcome->limit, &outcome->clock, &terminated)};
     if (reply.timed_out) {
         kill(child, PP_SIGNAL_TIMEOUT);
         kill(child, SIGCONT);
-        await_end(child, &(pp_time_limit){.nanoseconds = PP_WORKER_GRACE * PP_SECOND}, &terminated);
+        await_end(child, &(pp_time_limit){.nanoseconds = PP_WORKER_GRACE * PP_SECOND},
+                  &outcome->clock, &terminated);
     }
     kill(-child, SIGKILL);
     kill(child, SIGKILL);

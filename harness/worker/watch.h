@@ -15,7 +15,7 @@ void pp_watch_install(void);
 pid_t pp_watch_fork(void);
 
 /* Waits until the child and all its descendants are gone. */
-pp_reply pp_watch_wait(pid_t child, const pp_outcome *outcome);
+pp_reply pp_watch_wait(pid_t child, pp_outcome *outcome);
 
 /* Ends this process and all that it has started. */
 _Noreturn void pp_watch_quit(void);

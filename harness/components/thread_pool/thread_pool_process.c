@@ -2,6 +2,7 @@
  * after a fork. */
 #include "clock/seconds.h"
 #include "lua/binding.h"
+#include "probe/kernel.h"
 #include "probe/schedule.h"
 
 #include <errno.h>
@@ -21,11 +22,13 @@ static int idle_cpu(lua_State *L) {
     luaL_argcheck(L, seconds >= 0 && seconds <= 3600, 2, "not from 0 seconds to an hour");
     if (pp_schedule_active())
         pp_raise(L, "t:idle_cpu measures real time, so its scenario cannot be explored");
-    struct timespec left = {.tv_sec = (time_t)seconds};
-    left.tv_nsec = (long)((seconds - (double)left.tv_sec) * 1e9);
     double before = used_by_other_threads();
-    while (nanosleep(&left, &left) != 0 && errno == EINTR)
-        continue;
+    double end = pp_run_now() + seconds;
+    while (seconds > 0) {
+        struct timespec left = pp_kernel_timespec((uint64_t)(seconds * 1e9));
+        nanosleep(&left, NULL);
+        seconds = end - pp_run_now();
+    }
     double used = used_by_other_threads() - before;
     lua_pushnumber(L, used > 0 ? used : 0);
     return 1;

@@ -84,7 +84,8 @@ function Context:bound(name) end
 ---@return T
 function Context:size(sizes) end
 
----Seconds on the monotonic clock, which is virtual under a schedule.
+---Seconds on a clock that never goes back. It stands still while the run is suspended, and is
+---virtual under a schedule.
 ---@return number
 function Context:now() end
 
