@@ -34,6 +34,8 @@ struct pp_value {
 /* The list only keeps the values reachable, for LeakSanitizer. */
 static _Atomic(pp_value *) newest;
 
+static _Atomic uint64_t total; /* bytes taken in this run of the body */
+
 static uint64_t add(_Atomic uint64_t *count, uint64_t amount) {
     return atomic_fetch_add_explicit(count, amount, memory_order_relaxed) + amount;
 }
@@ -144,7 +146,6 @@ static void release(void *data) {
 }
 
 void pp_value_make(const pp_value_order *order, pp_backend_cache_value *made) {
-    static _Atomic uint64_t total;
     const pp_backend_cache_request *request = order->request;
     size_t bytes = pp_model_value_size(request, request->kind);
     size_t size = sizeof(pp_value) + 2 * bytes + order->key_size;
@@ -216,3 +217,9 @@ bool pp_value_answers(const pp_value *value, const pp_backend_cache_request *req
 uint64_t pp_value_number(const pp_value *value) {
     return value->number;
 }
+
+static void renew_limit(void) {
+    atomic_store_explicit(&total, 0, memory_order_relaxed);
+}
+
+PP_LUA_EXTENSION(.begin = renew_limit)

@@ -87,3 +87,17 @@ LUA
     says "not this convolution's entry"
     says "this cache entry is closed"
 }
+
+@test "the limit on values is for each run of the body, however often the leak check repeats it" {
+    scenario large.lua <<'LUA'
+pp.scenario("large", { needs = { "driver" }, matrix = { api = { "level-zero" } }, run = function(t)
+  for _ = 1, 2 do
+    t:cache():weights(t:convolution({ input_channels = 1000, output_channels = 1300 }))
+  end
+  t:driver():call("zeContextCreate")
+end })
+LUA
+    run -1 poolproof run large.lua --out out
+    says leaked
+    never_says "too much memory"
+}
