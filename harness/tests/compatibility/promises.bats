@@ -38,6 +38,7 @@ LUA
     [[ ! -e $BUILD/lib/poolproof/simulator/libcuda.so.1 ]] || api=cuda
     SURPLUS=$api run -1 poolproof run --out out --filter '*surplus*' "$BATS_TEST_DIRNAME/methods.lua"
     [ "$(status_of surplus | grep -c error)" -gt 100 ]
+    # shellcheck disable=SC2016 # the variable is jq's
     run -0 jq -r 'select(.status and .status != "skip")
         | (.id | capture("\\.(?<name>\\w+) (?<words>takes at most \\d+)")) as $case
         | select(.findings[0].message // "" | contains("\($case.name)\u0027 \($case.words) ") | not) | .id' \
