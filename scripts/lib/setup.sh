@@ -12,6 +12,8 @@ test_packages=(clang gdb jq libgoogle-perftools-dev libjemalloc-dev libmimalloc-
 slow_test_packages=(chromium file git iproute2 munge slurm-wlm)
 # shellcheck disable=SC2034
 peer_packages=(libtbb-dev liburcu-dev)
+cuda_version=13.0.96
+cuda_packages=("cuda-cudart-dev_linux-64=$cuda_version" cuda-crt-dev_linux-64=13.0.88)
 
 step() {
     printf '== %s\n' "$*" >&2
@@ -67,6 +69,46 @@ install_conda() {
     echo "$*" >"$prefix/.installed"
 }
 
+# name_licences FOLDER...: conda-forge marks with LicenseRef those that are not on the SPDX list.
+name_licences() {
+    local folder
+    install_packages jq
+    for folder; do
+        [[ -d $root/.tools/$folder/conda-meta ]] || continue
+        jq -r 'select(.license | contains("LicenseRef")) |
+            "Not an open licence: \(.name) \(.version) is under \(.license)"' \
+            "$root/.tools/$folder"/conda-meta/*.json
+    done
+}
+
+cuda_headers_from_conda() {
+    command -v micromamba mamba conda >/dev/null || return
+    install_conda cuda --no-deps "${cuda_packages[@]}"
+    name_licences cuda >&2
+}
+
+# They go where conda-forge's would, so that a build folder outlasts their replacement by those.
+cuda_headers_from_pip() {
+    local prefix=$root/.tools/cuda wheel=nvidia-cuda-runtime
+    python3 -m pip --version &>/dev/null || install_packages python3-pip
+    step "Installing $wheel $cuda_version from PyPI"
+    rm -rf "$prefix"
+    python3 -m pip install --quiet --disable-pip-version-check --retries 1 --no-deps \
+        --only-binary :all: --target "$prefix/wheel" "$wheel==$cuda_version" >&2 &&
+        mkdir -p "$prefix/targets/x86_64-linux" &&
+        mv "$prefix"/wheel/nvidia/*/include "$prefix/targets/x86_64-linux/" || return
+    rm -rf "$prefix/wheel"
+    echo "Not an open licence: $wheel $cuda_version is under NVIDIA's End User License Agreement" >&2
+}
+
+# lacks_cuda_headers PRESET: whether that build looked for cuda.h and found none.
+lacks_cuda_headers() {
+    local cache
+    cache=$(build_folder "$1")/CMakeCache.txt
+    grep -q '^POOLPROOF_CUDA_INCLUDE:.*NOTFOUND$' "$cache" &&
+        ! grep -qiE '^POOLPROOF_CUDA:[a-z]*=(off|no|n|false|0|)$' "$cache"
+}
+
 # make_fresh_folder DIR: refuses one in use, where an earlier report could stand in for a missing one.
 make_fresh_folder() {
     [[ ! -e $1 || -z $(ls -A -- "$1") ]] || give_up "$1 is not empty"
@@ -88,5 +130,13 @@ build() {
     step "Building ($1)"
     install_packages "${build_packages[@]}"
     configure "$1"
+    # In subshells, since giving up on the headers is not giving up on the build.
+    if lacks_cuda_headers "$1" && { (cuda_headers_from_conda) || (cuda_headers_from_pip); }; then
+        configure "$1"
+    fi
+    if lacks_cuda_headers "$1"; then
+        step "There is no cuda.h, and it could not be fetched, so nothing will be tested on CUDA." \
+            "Install CUDA Toolkit 12 or later, or set CUDA_HOME to where it is."
+    fi
     cmake --build "$(build_folder "$1")" --target "${2:-all}" >&2 || give_up "the $1 build failed"
 }
