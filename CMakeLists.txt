@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Poolproof VERSION 0.1.0 LANGUAGES C CXX)
+project(Poolproof VERSION 0.2.0 LANGUAGES C CXX)
 
 option(POOLPROOF_WERROR "Treat compiler warnings as errors" OFF)
 set(POOLPROOF_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")

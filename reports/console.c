@@ -16,7 +16,7 @@
 enum {
     OUTPUT_LINES = 80,  /* shown of a failure's output: room for a sanitizer's report */
     OUTPUT_WIDTH = 240, /* bytes shown of each */
-    MOST_REPORTS = 3, /* of a clause; report.html links them all */
+    MOST_REPORTS = 3,   /* of a clause; report.html links them all */
     MOST_LISTED = 50,   /* ids in one list of the summary */
 };
 
@@ -105,7 +105,8 @@ void pp_console_header(const json_t *header) {
     const char *version = pp_field_text(backend, "version"), *twin = pp_field_text(backend, "twin");
     printf("backend %s (%s%s%s)%s%s, profile %s, seed %" PRIu64 "\ndriver ",
            pp_field_text(backend, "name"), pp_field_text(backend, "library"), *version ? " " : "",
-           version, *twin ? ", twin " : "", basename(twin), pp_field_text(header, "profile"), pp_field_count(header, "seed"));
+           version, *twin ? ", twin " : "", basename(twin), pp_field_text(header, "profile"),
+           pp_field_count(header, "seed"));
     pp_describe_driver(stdout, json_object_get(header, "driver"));
     putchar('\n');
     if (json_object_get(backend, "twin_ignored"))

@@ -12,7 +12,8 @@
 static size_t printable_length(const unsigned char *bytes, size_t length) {
     gunichar code = g_utf8_get_char_validated((const char *)bytes, (gssize)length);
     /* XML forbids the last two. */
-    bool printable = g_unichar_validate(code) && !g_unichar_iscntrl(code) && code != 0xfffe && code != 0xffff;
+    bool printable =
+        g_unichar_validate(code) && !g_unichar_iscntrl(code) && code != 0xfffe && code != 0xffff;
     return printable ? (size_t)g_unichar_to_utf8(code, NULL) : 0;
 }
 

@@ -193,7 +193,8 @@ static bool apply(pp_options *options, option_id id, const char *value) {
     if (known[id].value && !*value)
         return pp_complain("--%s takes %s, not an empty word", known[id].name, known[id].value);
     if (lists[id] && !g_utf8_validate(value, -1, NULL))
-        return pp_complain("--%s takes UTF-8 text; write another byte as ids do: '%s'", known[id].name, value);
+        return pp_complain("--%s takes UTF-8 text; write another byte as ids do: '%s'",
+                           known[id].name, value);
     if (switches[id])
         *switches[id] = true;
     if (texts[id])

@@ -59,11 +59,19 @@ static void conclude_unseen(pp_search *search, const char *reason) {
                        "synchronisation that the scheduler cannot see: %s", reason);
 }
 
+/* A search that is on course for the least number that means anything may overrun to reach it. */
+static bool is_out_of_time(const pp_exploration *exploration, uint64_t done, double used) {
+    const double overrun = 3;
+    return exploration->seconds > 0 && used > exploration->seconds &&
+           (done >= PP_SCHEDULES_LEAST ||
+            used * PP_SCHEDULES_LEAST > overrun * exploration->seconds * (double)done);
+}
+
 static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
                                pp_exploration_summary *summary, void **seen) {
     const pp_exploration *exploration = search->exploration;
     pp_schedule *schedule = search->schedule;
-    double limit = seconds_used(exploration) + exploration->seconds;
+    double start = seconds_used(exploration);
     char reason[sizeof schedule->result.unseen];
     unsigned unseen = 0;
     while (summary->schedules < exploration->schedules && unseen < MOST_UNSEEN) {
@@ -76,7 +84,7 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
         pp_portfolio_learn(portfolio, &schedule->recipe, &schedule->result);
         if (schedule->result.unseen[0] && unseen++ == 0)
             memcpy(reason, schedule->result.unseen, sizeof reason);
-        if (exploration->seconds > 0 && seconds_used(exploration) > limit)
+        if (is_out_of_time(exploration, summary->schedules, seconds_used(exploration) - start))
             break;
     }
     if (unseen)

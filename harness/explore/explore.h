@@ -14,6 +14,8 @@ enum {
     PP_SCHEDULES_NIGHTLY = 4000,
     PP_SECONDS_QUICK = 2,
     PP_SECONDS_NIGHTLY = 20,
+    /* Nearly every bug that schedules find at all is found within this many. */
+    PP_SCHEDULES_LEAST = 100,
 };
 
 typedef struct pp_exploration {

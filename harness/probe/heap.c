@@ -5,6 +5,7 @@
 #include "probe/exemptions.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
+#include "probe/interpose/machine_fault.h"
 #include "probe/libc_heap.h"
 #include "probe/schedule.h"
 
@@ -83,8 +84,10 @@ void *pp_allocation_make(pp_allocation wanted) {
         return NULL;
     }
     char *memory = allocate_plain(&wanted, wanted.size + sizeof(pp_block));
-    if (!memory)
+    if (!memory) {
+        pp_machine_refused(PP_RESOURCE_BLOCK, wanted.size + sizeof(pp_block));
         return NULL;
+    }
     if (!atomic_load_explicit(&any_tagged, memory_order_relaxed))
         any_tagged = true;
     *tag_place(memory) = (pp_block){0, memory, wanted.size, site, NULL, seal(memory, LIVE)};

@@ -3,6 +3,7 @@
 #include "probe/arena.h"
 #include "probe/exemptions.h"
 #include "probe/fault.h"
+#include "probe/interpose/machine_fault.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
 #include "probe/ledger_site.h"
@@ -117,6 +118,9 @@ void *mmap(void *address, size_t size, int protection, int flags, int file, off_
         remember(site, pages_at((uintptr_t)result, size));
     }
     pp_lock_release(&lock);
+    /* Huge pages are refused wherever none are set aside, and a backend must cope with that. */
+    if (result == -ENOMEM && !(flags & MAP_HUGETLB))
+        pp_machine_refused(PP_RESOURCE_MAPPING, size);
     return (void *)finish(result);
 }
 

@@ -7,8 +7,8 @@
 #include "reports/printable.h"
 #include "text/suggest.h"
 
-#include <glib.h>
 #include <ctype.h>
+#include <glib.h>
 #include <stdlib.h>
 
 #define BLANKS " \t"

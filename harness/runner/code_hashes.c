@@ -29,7 +29,8 @@ static uint64_t hash_sections(char *bytes, size_t size) {
 json_t *pp_code_hash(const char *path) {
     g_autofree char *bytes = NULL;
     size_t size;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &bytes, &size, NULL))
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &bytes, &size, NULL))
         return NULL;
     uint64_t hash = hash_sections(bytes, size);
     return json_sprintf("%016" PRIx64, hash ? hash : XXH3_64bits(bytes, size));
@@ -39,8 +40,9 @@ json_t *pp_code_hash(const char *path) {
 void pp_code_add(json_t *code, const char *path) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     /* JSON cannot hold every path, but can hold its URI. */
-    g_autofree char *key = g_utf8_validate(absolute, -1, NULL) ? g_strdup(pp_layout_shorten(absolute))
-                                                               : g_filename_to_uri(absolute, NULL, NULL);
+    g_autofree char *key = g_utf8_validate(absolute, -1, NULL)
+                               ? g_strdup(pp_layout_shorten(absolute))
+                               : g_filename_to_uri(absolute, NULL, NULL);
     if (!json_object_get(code, key))
         json_object_set_new(code, key, pp_code_hash(path));
 }
@@ -48,7 +50,8 @@ void pp_code_add(json_t *code, const char *path) {
 void pp_code_add_loaded(json_t *code, const pp_outcome *outcome) {
     size_t used = MIN(outcome->loaded_length, sizeof outcome->loaded);
     for (size_t at = 0; at < used; at++) {
-        g_autofree char *path = g_strndup(outcome->loaded + at, strnlen(outcome->loaded + at, used - at));
+        g_autofree char *path =
+            g_strndup(outcome->loaded + at, strnlen(outcome->loaded + at, used - at));
         if (*path)
             pp_code_add(code, path);
         at += strlen(path);

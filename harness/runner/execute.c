@@ -97,8 +97,10 @@ static void check_code(execution *self) {
     json_t *hash;
     json_object_foreach(self->planning_code, path, hash) {
         if (pp_code_has_changed(path, hash))
-            append_new(self, json_pack("{ss ss ss+}", "type", "gap", "name", "code changed", "message", path,
-                                       " changed during the run, so the results may be of two builds"));
+            append_new(self,
+                       json_pack("{ss ss ss+}", "type", "gap", "name", "code changed", "message",
+                                 path,
+                                 " changed during the run, so the results may be of two builds"));
     }
 }
 

@@ -149,7 +149,8 @@ static bool refuse_resuming(const char *folder, const char *what) {
 
 /* What is loaded in planning has just been loaded again, perhaps from other paths. */
 static bool has_same_code(const json_t *header, const pp_record_run *earlier, const char *folder) {
-    json_t *now = json_object_get(header, "code"), *then = json_object_get(earlier->header, "code"), *hash;
+    json_t *now = json_object_get(header, "code"), *then = json_object_get(earlier->header, "code"),
+           *hash;
     const char *path = pp_record_find_other_code(now, then);
     if (path || (path = pp_record_find_other_code(then, now)))
         return refuse_resuming(folder, path);

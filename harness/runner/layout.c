@@ -5,9 +5,9 @@
 #include "reports/printable.h"
 #include "text/suggest.h"
 
-#include <glib.h>
 #include <dirent.h>
 #include <errno.h>
+#include <glib.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -50,7 +50,8 @@ const char *pp_layout_suite(void) {
 }
 
 static int is_backend(const struct dirent *entry) {
-    return g_str_has_suffix(entry->d_name, ".so") && !g_str_has_suffix(entry->d_name, ".instrumented.so");
+    return g_str_has_suffix(entry->d_name, ".so") &&
+           !g_str_has_suffix(entry->d_name, ".instrumented.so");
 }
 
 json_t *pp_layout_backend_names(void) {

@@ -95,11 +95,13 @@ typedef struct cursor {
 
 /* The decoder passes over what it does not know, so the bytes must spell the same letters again. */
 static cursor from_letters(char **bytes, const char *letters, size_t length) {
-    g_autofree char *padded = pp_format("%.*s%.*s", (int)length, letters, (int)(-length % 4), "===");
+    g_autofree char *padded =
+        pp_format("%.*s%.*s", (int)length, letters, (int)(-length % 4), "===");
     gsize size;
     *bytes = (char *)g_base64_decode(g_strdelimit(g_strdelimit(padded, "-", '+'), "_", '/'), &size);
     g_autofree char *again = to_letters(*bytes, size);
-    return (cursor){*bytes, *bytes + size, strlen(again) != length || memcmp(again, letters, length) != 0};
+    return (cursor){*bytes, *bytes + size,
+                    strlen(again) != length || memcmp(again, letters, length) != 0};
 }
 
 static uint64_t take_number(cursor *fields) {

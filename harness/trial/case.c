@@ -23,8 +23,6 @@ enum {
 #endif
 
 enum {
-    /* Nearly every bug that schedules find at all is found within this many. */
-    PP_SCHEDULES_LEAST = 100,
     PP_NIGHTLY_SCALE = PP_SCHEDULES_NIGHTLY / PP_SCHEDULES_QUICK
 };
 

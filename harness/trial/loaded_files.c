@@ -18,7 +18,8 @@ void pp_loaded_note(const char *path) {
     if (!current)
         return;
     size_t size = strlen(path) + 1, used = MIN(current->loaded_length, sizeof current->loaded);
-    for (const char *at = current->loaded; (at = memmem(at, used - (size_t)(at - current->loaded), path, size)); at++)
+    for (const char *at = current->loaded;
+         (at = memmem(at, used - (size_t)(at - current->loaded), path, size)); at++)
         if (at > current->loaded && !at[-1])
             return;
     size_t start = atomic_fetch_add(&current->loaded_length, size + 1) + 1;

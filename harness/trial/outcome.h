@@ -47,12 +47,14 @@ typedef struct pp_outcome {
     uint64_t free_runs;        /* on free-running threads, in place of schedules */
     uint64_t points_left_out;  /* at least this many, to save time */
     uint64_t findings_left_out;
+    _Atomic size_t loaded_length;
     bool keeps_state; /* the plain run left something, which proved to be no leak */
     char doubt[512];  /* why the case is inconclusive if it does not fail; empty if it is not */
     uint32_t series_count;
     pp_series series[PP_OUTCOME_SERIES];
     /* Those in use come first. Only a sweep fills more than one. */
     pp_finding findings[PP_OUTCOME_FINDINGS];
+    char loaded[1 << 20]; /* paths: see trial/loaded_files.h */
     /* This alone is kept from case to case, for as long as the worker lives. */
     pp_shm_list shm_files;
 } pp_outcome;

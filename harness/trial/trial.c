@@ -1,10 +1,12 @@
 #include "trial/trial.h"
 
 #include "probe/heap.h"
+#include "probe/jitter.h"
 #include "probe/kernel.h"
 #include "probe/ledger.h"
 #include "probe/scheduler/shared_schedule.h"
 #include "trial/leaks.h"
+#include "trial/loaded_files.h"
 #include "trial/sanitizer.h"
 
 #include <sys/resource.h>
@@ -74,8 +76,11 @@ static void run_here(void *context) {
     bool shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
     if (trial->schedule)
         pp_schedule_start(trial->schedule);
+    if (trial->jitter)
+        pp_jitter_start(trial->jitter);
     pp_leaks_check(trial->plan, shares_workers, trial->soak, trial->soak ? run_batch : run_body,
                    trial);
+    pp_loaded_note_libraries();
 #ifdef PP_SANITIZED
     pp_sanitizer_check_leaks();
 #else

@@ -7,6 +7,7 @@
 #include "probe/crash.h"
 #include "probe/shm_watch.h"
 #include "text/name_hash.h"
+#include "trial/loaded_files.h"
 #include "worker/describe.h"
 #include "worker/precedence.h"
 #include "worker/protocol.h"
@@ -166,6 +167,7 @@ static const char *list_cases(server *state, const char *path, FILE *payload) {
 }
 
 static bool send_reply(pp_reply reply, const char *problem, const char *payload) {
+    pp_loaded_note_libraries();
     reply.refused = problem;
     if (problem)
         reply.length = strlen(problem);
@@ -243,6 +245,7 @@ static _Noreturn void serve(server *state) {
     state->outcome = map_outcome(PP_WORKER_OUTCOME);
     close(PP_WORKER_OUTCOME);
     fcntl(PP_WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
+    pp_loaded_attach(state->outcome);
     pp_shm_watch(&state->outcome->shm_files);
     pp_watch_install();
     /* This installs the handlers once, rather than in every case. */

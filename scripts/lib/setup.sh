@@ -4,7 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 build_packages=(build-essential cmake ninja-build pkgconf liblua5.4-dev libhwloc-dev libjansson-dev
-    libxml2-dev libdw-dev libxxhash-dev libze-dev libpthreadpool-dev libcunit1-dev bats)
+    libglib2.0-dev libxml2-dev libdw-dev libxxhash-dev libze-dev libpthreadpool-dev libcunit1-dev
+    bats)
 # shellcheck disable=SC2034 # for the scripts that source this file
 test_packages=(clang gdb jq libgoogle-perftools-dev libjemalloc-dev libmimalloc-dev libtbb-dev
     libxml2-utils lua5.4 man-db procps)

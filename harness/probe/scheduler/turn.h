@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_TURN_H
 #define POOLPROOF_PROBE_SCHEDULER_TURN_H
 
+#include "probe/jitter.h"
 #include "probe/scheduler/run_state.h"
 
 pp_thread *pp_turn_enter_controlled(void);
@@ -10,6 +11,8 @@ pp_thread *pp_turn_enter_controlled(void);
 /* Begins an interposed call. Returns the calling thread, which has the turn and must call
  * pp_turn_leave; or null if the call must go straight to the C library. */
 static inline pp_thread *pp_turn_enter(void) {
+    if (pp_jitter_seed)
+        pp_jitter_delay();
     return *pp_controlled ? pp_turn_enter_controlled() : NULL;
 }
 

@@ -1,8 +1,8 @@
 /* Filters agree with the C library's patterns, once those have lost their brackets and escapes. */
 #include "property.h"
 
-#include <glib.h>
 #include <fnmatch.h>
+#include <glib.h>
 
 static const char *const pieces[] = {"a", "a", "b", "/", "[", "]", "\\", "é", "*", "*", "?", NULL};
 static unsigned matches;

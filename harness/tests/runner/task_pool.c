@@ -106,8 +106,10 @@ static pp_backend_status destroy(void *pool) {
 pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend **backend) {
     static const pp_backend_thread_pool pool = {
         .component.size = sizeof pool, .create = create, .destroy = destroy, .submit = submit};
-    static pp_backend description = {
-        .size = sizeof description, .version = PP_BACKEND_VERSION, .name = "task pool", .thread_pool = &pool};
+    static pp_backend description = {.size = sizeof description,
+                                     .version = PP_BACKEND_VERSION,
+                                     .name = "task pool",
+                                     .thread_pool = &pool};
 #ifdef NO_COMPONENT
     description.thread_pool = NULL;
 #endif
