@@ -62,24 +62,22 @@ int __openat64_2(int folder, const char *path, int flags);
         pp_shm_file *claim = *mode == 'r' ? NULL : pp_shm_claim(AT_FDCWD, path);                   \
         FILE *stream = PP_ORIGINAL(name)(path, mode);                                              \
         pp_shm_settle(claim, stream);                                                              \
-        if (stream)                                                                                \
-            pp_descriptor_opened(fileno(stream));                                                  \
+        pp_descriptor_opened(stream ? fileno(stream) : -1);                                        \
         return stream;                                                                             \
     }
 
 #define OPENS_PAIR(name, parameters, ...)                                                          \
     int name parameters {                                                                          \
         int result = PP_ORIGINAL(name)(__VA_ARGS__);                                               \
-        for (int i = 0; result == 0 && i < 2; i++)                                                 \
-            pp_descriptor_opened(pair[i]);                                                         \
+        for (int i = 0; i < 2; i++)                                                                \
+            pp_descriptor_opened(result == 0 ? pair[i] : -1);                                      \
         return result;                                                                             \
     }
 
 #define OPENS_STREAM(type, number_of, name, parameters, ...)                                       \
     type *name parameters {                                                                        \
         type *stream = PP_ORIGINAL(name)(__VA_ARGS__);                                             \
-        if (stream)                                                                                \
-            pp_descriptor_opened(number_of(stream));                                               \
+        pp_descriptor_opened(stream ? number_of(stream) : -1);                                     \
         return stream;                                                                             \
     }
 

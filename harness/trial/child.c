@@ -126,7 +126,7 @@ static pid_t wake(pp_child *child) {
 }
 
 static pp_finding_kind run(pp_child *child, errand job) {
-    child->returned = child->marking = child->fault_fired = 0;
+    child->returned = child->marking = 0;
     child->seconds = 0;
     pp_finding_clear(&child->finding);
     fflush(stdout);

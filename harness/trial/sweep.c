@@ -53,6 +53,8 @@ static bool try_point(sweep *state, pp_fault_point point) {
     const pp_finding *finding = &trial->child->finding;
     double before = state->seconds;
     trial->fault = point;
+    /* A point may take several runs to judge, and the last need not get as far as the fault. */
+    trial->child->fault_fired = 0;
     trial->timeout = state->hung ? state->short_timeout : trial->plan->timeout;
     pp_finding_kind kind = run_point(state);
     bool new_hang = kind == PP_FINDING_TIMEOUT && !pp_kept_has_like(state->findings, finding);

@@ -156,8 +156,10 @@ PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
     pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
     started *thread = new_record(routine, argument, heir, pp_ledger_read(PP_RESOURCE_THREAD).made);
     pp_owner_swap(owner);
-    if (!thread)
+    if (!thread) {
+        pp_machine_refused(PP_RESOURCE_BLOCK, sizeof *thread);
         return EAGAIN;
+    }
     pp_ledger_add(PP_RESOURCE_THREAD, (uintptr_t)thread, 0);
     if (starts_detached(attributes))
         advance(thread, RELEASED);

@@ -80,10 +80,14 @@ END
 
 @test "a thread or a descriptor that the machine refuses breaks no clause" {
     task_pool
-    one_task 'explore = 5,' 'os.execute("prlimit --as=$((XX + 4000000)) --pid $PPID")'
-    run -3 prlimit --stack=8388608 poolproof run a.lua --backend ./pool.so --out out
-    says "the machine refused"
-    never_says breaks
+    # No room at all, and room for everything but a thread's stack.
+    for spare in 0 4000000; do
+        one_task 'explore = 5,' "local bytes = io.open('/proc/self/statm'):read('n') * $(getconf PAGESIZE)
+            os.execute('prlimit --pid \$PPID --as=' .. bytes + $spare)"
+        run -3 prlimit --stack=8388608 poolproof run a.lua --backend ./pool.so --out out
+        says "the machine refused"
+        never_says breaks
+    done
     one_task '' 'os.execute("prlimit --nofile=3 --pid $PPID") t:check(io.open("a.lua") ~= nil)'
     run -3 poolproof run a.lua --backend ./pool.so --out out
     says "the machine refused a file descriptor"
@@ -134,9 +138,9 @@ END
 }
 
 @test "a standard output that does not block loses nothing" {
-    trivial a.lua 1
-    sed -i 's/n = numbers/n = { 1, 2, 3, 4, 5, 6, 7, 8 }, m = { 1, 2, 3, 4, 5, 6, 7, 8 }/; s/"case"/("long"):rep(500)/' a.lua
+    trivial a.lua 640
+    sed -i 's/"case"/("long"):rep(40)/' a.lua
     perl -MFcntl -e 'fcntl(STDOUT, F_SETFL, O_NONBLOCK); exec @ARGV' poolproof run a.lua --out out |
         { sleep 2 && cat; } >console
-    same "$(grep -c '^PASS' console) $(tail -1 console)" "64 64 passed, 0 failed, 0 skipped"
+    same "$(grep -c '^PASS' console) $(tail -1 console)" "640 640 passed, 0 failed, 0 skipped"
 }

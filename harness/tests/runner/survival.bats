@@ -214,14 +214,14 @@ hold_the_load() {
 }
 
 @test "a full disk is an error, and the run can be resumed" {
-    trivial many.lua 100
+    trivial many.lua 400
     sed -i 's/function() end/function() io.write(("x"):rep(30000)) end/' many.lua
-    run -3 prlimit --fsize=2000000 poolproof run many.lua --out out
+    run -3 prlimit --fsize=9000000 poolproof run many.lua --out out
     says "cannot write out/results.jsonl"
     is_unfinished || agrees
     run -0 poolproof run many.lua --out out --resume
-    same "$(statuses | uniq | grep -c ' pass$') $(statuses | wc -l)" "100 100"
-    run -3 prlimit --fsize=2000000 poolproof run many.lua --out out --resume
+    same "$(statuses | uniq | grep -c ' pass$') $(statuses | wc -l)" "400 400"
+    run -3 prlimit --fsize=9000000 poolproof run many.lua --out out --resume
     is_unfinished
 }
 
