@@ -18,11 +18,11 @@ static const char usage[] =
 
 static const char help[] =
     "\n"
-    "Runs a dynamically linked pthread program under controlled schedules, until one of them ends\n"
-    "in a non-zero exit, a signal, a deadlock or a use of freed memory.\n"
+    "Runs a dynamically linked pthread program many times, each with another schedule: an order\n"
+    "of its threads. Stops at a non-zero exit, a signal, a deadlock or a use of freed memory.\n"
     "\n"
     "  --schedules N   how many to try (default: 10000)\n"
-    "  --seed N        which ones (default: random)\n"
+    "  --seed N        chooses the schedules (default: a new one for each run)\n"
     "  --replay TOKEN  run only the schedule of an earlier failure\n"
     "\n"
     "To switch threads at memory accesses too, compile the program with -fsanitize=thread and "

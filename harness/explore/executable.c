@@ -69,7 +69,7 @@ static const char *object_to(Elf *elf) {
     if (elf_kind(elf) != ELF_K_ELF)
         return NULL; /* a script, or something that exec will refuse in its own words */
     if (!has_interpreter(elf))
-        return "is statically linked, so its pthread calls cannot be interposed; link it "
+        return "is statically linked, so its pthread calls cannot be intercepted; link it "
                "dynamically";
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (names_sanitizer(elf, section))

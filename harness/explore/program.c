@@ -200,7 +200,7 @@ bool pp_program_start(pp_program *program, char **arguments) {
     if (killer)
         return give_up(program, "was killed by SIG%s from outside", sigabbrev_np(killer));
     return !interrupted &&
-           give_up(program, "%s before the probe had control of it",
+           give_up(program, "%s before Poolproof could take control of it",
                    greeting == REPLY_LATE ? "hung, or ran without LD_PRELOAD," : "ended");
 }
 
@@ -271,7 +271,7 @@ bool pp_program_trial(void *context, pp_schedule *schedule) {
     pp_finding *finding = &link->finding;
     lseek(program->input, program->input_start, SEEK_SET);
     if (ftruncate(program->output, 0) != 0)
-        return blame_machine(finding, "cannot clear the last trial's output", strerror(errno));
+        return blame_machine(finding, "cannot clear the last schedule's output", strerror(errno));
     int status = 0, killer = 0;
     bool late = false;
     /* What a trial has already reported stands, whatever happens to its process next. */
@@ -279,10 +279,11 @@ bool pp_program_trial(void *context, pp_schedule *schedule) {
         if (interrupted)
             return false;
         if (!(killer = killer_of_server(program)))
-            return give_up(program, "stopped serving trials");
+            return give_up(program, "ended or stopped answering between two schedules");
     }
     if (link->fork_error)
-        return blame_machine(finding, "cannot start a trial's process", strerror(link->fork_error));
+        return blame_machine(finding, "cannot start a process for the next schedule",
+                             strerror(link->fork_error));
     if (link->sanitized)
         return give_up(program, "runs a program that %s", pp_executable_sanitized);
     if (!late && pp_killed_from_outside(status) &&

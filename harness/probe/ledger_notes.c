@@ -61,7 +61,7 @@ static void note_share(share part) {
     if (part.bytes > 0)
         snprintf(size, sizeof size, " (%" PRId64 " bytes)", part.bytes);
     const char *name = pp_ledger_name(part.site->resource);
-    const char *origin = part.site->stack ? "at" : "by a call that the probe does not interpose";
+    const char *origin = part.site->stack ? "at" : "by a call that Poolproof does not watch";
     if (part.count > 0)
         pp_finding_note(part.site->stack, "%" PRId64 " %s%s%s made %s", part.count, name,
                         part.count == 1 ? "" : "s", size, origin);

@@ -113,7 +113,8 @@ static void explain_empty_sweep(pp_finding *finding, unsigned kinds) {
             length += (size_t)snprintf(names + length, sizeof names - length, "%s%s",
                                        length ? " or " : "", pp_fault_name(kind));
     pp_finding_set(finding, PP_FINDING_INCONCLUSIVE,
-                   "the sweep fired no fault: the backend made no %s call in this scenario", names);
+                   "the sweep had no call to fail: the backend made no %s call in this scenario",
+                   names);
 }
 
 static void run_phases(pp_trial *trial, phases chosen) {

@@ -143,7 +143,7 @@ void pp_kept_close(pp_kept_findings *findings) {
         pp_fault_point last = findings->kept[i].last;
         if (repeats)
             pp_finding_append(&findings->outcome->findings[i],
-                              "%" PRIu64 " more fault point%s failed in a like way, the last at %s "
+                              "%" PRIu64 " more fault point%s failed the same way, the last at %s "
                               "point %" PRIu64 " (%s)",
                               repeats, repeats == 1 ? "" : "s", pp_fault_name(last.kind),
                               last.number, last.persistent ? "persistent" : "once");

@@ -97,7 +97,7 @@ static void leak_descriptor_unseen(void) {
 PP_TEST(a_descriptor_from_a_bare_system_call_leaks_too) {
     const pp_finding *finding = run_body(leak_descriptor_unseen);
     CU_ASSERT(is_finding(finding, PP_FINDING_LEAK, "leaked 1 descriptor"));
-    CU_ASSERT(has_note(finding, "does not interpose", NULL));
+    CU_ASSERT(has_note(finding, "does not watch", NULL));
 }
 
 static void close_unseen(void) {
