@@ -42,7 +42,8 @@ endforeach()
 install(FILES ../backends/pthreadpool/baseline.txt DESTINATION share/poolproof/baselines
   RENAME pthreadpool.txt OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/poolproof)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/poolproof)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+  ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md DESTINATION share/doc/poolproof)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME poolproof)
 
 include(CMakePackageConfigHelpers)

@@ -42,10 +42,18 @@ extract() {
     done <programs
 }
 
-@test "the docs' links lead somewhere" {
-    for page in "$SOURCE/README.md" "$SOURCE"/docs/*.md; do
-        while read -r target; do
-            [[ -e ${page%/*}/$target ]] || { echo "$page: $target" && false; }
-        done < <(grep -oP '\]\(\K(?!https?:)[^)#]+' "$page")
+# anchors PAGE: those of its headings, as GitHub makes them.
+anchors() {
+    sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}' "$1"
+}
+
+@test "the docs' links lead to a page and a heading" {
+    for page in "$SOURCE"/*.md "$SOURCE"/docs/*.md; do
+        while IFS='#' read -r file anchor; do
+            echo "$page: $file#$anchor"
+            target=${page%/*}/${file:-${page##*/}}
+            [[ -e $target ]]
+            [[ -z $anchor ]] || grep -qxF -- "$anchor" <(anchors "$target")
+        done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
     done
 }

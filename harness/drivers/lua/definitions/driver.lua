@@ -106,7 +106,7 @@ function Driver:reset(device) end
 
 ---Calls one of the API's own functions and returns its results, or raises an error with the status
 ---"driver". These calls are the scenario's: they are swept, and what they make must be destroyed.
----@param name string such as "cuEventCreate"; docs/drivers.md lists them
+---@param name string such as "cuEventCreate"; docs/lua-components.md lists them
 ---@param ... integer
 ---@return any ...
 function Driver:call(name, ...) end
