@@ -37,6 +37,7 @@ typedef struct pp_worker {
     pp_job_queue queue;
     pp_thread_pool *pool;
     struct hwloc_bitmap_s *processors; /* null to keep the inherited mask */
+    uint64_t tasks_taken;              /* only its own thread uses this */
     pp_status pinned;
     bool started;
     pthread_t thread;

@@ -12,7 +12,8 @@
 #include "visit.h"
 
 enum {
-    LONGEST_STREAK = 64
+    LONGEST_STREAK = 64,
+    TASKS_BETWEEN_ROUNDS = 16
 };
 
 static void run_job(const pp_job *job) {
@@ -61,6 +62,22 @@ static bool pop_anywhere(pp_worker *worker, pp_job *job) {
     return false;
 }
 
+/* Mostly the worker's own queue. But that need never be empty, if its tasks submit others, and
+ * another's owner may be blocked. So now and then each of the queues has its turn. */
+static pp_worker *first_to_ask(pp_worker *worker) {
+    if (worker->tasks_taken % TASKS_BETWEEN_ROUNDS != TASKS_BETWEEN_ROUNDS - 1)
+        return worker;
+    pp_thread_pool *pool = worker->pool;
+    return &pool->workers[worker->tasks_taken / TASKS_BETWEEN_ROUNDS % pool->worker_count];
+}
+
+static bool take_job(pp_worker *worker, pp_job *job) {
+    if (!pop_anywhere(first_to_ask(worker), job))
+        return false;
+    worker->tasks_taken++;
+    return true;
+}
+
 void pp_task_submit(pp_thread_pool *pool, pp_client *client, pp_task task, void *context) {
     pp_job job = {task, context, client, pp_client_enqueue(client)};
     pp_latch_add(&client->tasks);
@@ -85,8 +102,8 @@ static bool run_streak(pp_worker *worker, pp_job *job) {
     bool popped;
     do {
         run_job(job);
-        popped = ++ended < LONGEST_STREAK && !pp_loop_wants_help(worker->pool) &&
-                 pop_anywhere(worker, job);
+        popped =
+            ++ended < LONGEST_STREAK && !pp_loop_wants_help(worker->pool) && take_job(worker, job);
     } while (popped && job->client == client);
     pp_latch_finish(&client->tasks, ended);
     return popped;
@@ -94,7 +111,7 @@ static bool run_streak(pp_worker *worker, pp_job *job) {
 
 bool pp_task_run_next(pp_worker *worker) {
     pp_job job;
-    if (!pop_anywhere(worker, &job))
+    if (!take_job(worker, &job))
         return false;
     while (run_streak(worker, &job))
         continue;

@@ -11,6 +11,7 @@ return {
       "https://github.com/microsoft/onnxruntime/pull/28678",
       "https://github.com/openvinotoolkit/openvino/pull/25625",
       "https://github.com/tensorflow/tensorflow/pull/58149",
+      "https://github.com/tenstorrent/tt-metal/issues/45089",
     },
   },
   {

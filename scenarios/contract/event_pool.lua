@@ -17,7 +17,9 @@ return {
       .. "and event pools are given back.",
     reports = { "https://github.com/intel/llvm/pull/21340" } },
   { id = "event.stalled", level = "should", needs = { "event_pool" },
-    text = "One stalled command does not stop the reclaiming of the events of others." },
+    text = "One stalled command does not stop the reclaiming of the events of others, and a "
+      .. "thread that waits for it holds up no call on another queue.",
+    reports = { "https://github.com/CHIP-SPV/chipStar/issues/1258" } },
   { id = "event.exhaustion", level = "must", needs = { "event_pool" },
     text = "At the driver's limit a launch reclaims completed events and tries again. With nothing "
       .. "to reclaim it waits or gives an error, and works again afterwards.",
@@ -30,7 +32,9 @@ return {
     } },
   { id = "event.fresh", level = "must", needs = { "event_pool" },
     text = "A recycled event is incomplete until its new command ends, and carries no old "
-      .. "timestamp." },
+      .. "timestamp. Elapsed time is the device's, from the end of one command to the end of the "
+      .. "other, even if its clock wraps in between.",
+    reports = { "https://github.com/ROCm/hrx-system/pull/57" } },
   { id = "event.pending", level = "must", needs = { "event_pool" },
     text = "An event that is held, pending or waited on is never reset, recycled or destroyed in "
       .. "a way that the driver forbids or a user can see.",
@@ -40,7 +44,8 @@ return {
     } },
   { id = "event.order", level = "must", needs = { "event_pool" },
     text = "A command starts only after its whole wait list, from whichever queues, after an "
-      .. "earlier barrier, and on an in-order queue after the command before it." },
+      .. "earlier barrier, and on an in-order queue after the command before it.",
+    reports = { "https://github.com/oneapi-src/unified-runtime/pull/1749" } },
   { id = "event.kinds", level = "must", needs = { "event_pool" },
     text = "Reuse never mixes devices, contexts, visibility or profiling.",
     reports = { "https://github.com/NVIDIA/cuCascade/pull/189" } },
@@ -54,7 +59,10 @@ return {
   { id = "event.finish", level = "must", needs = { "event_pool" },
     text = "Finish returns only after all earlier work on the queue, for every caller, and may be "
       .. "repeated.",
-    reports = { "https://github.com/llvm/llvm-project/pull/186379" } },
+    reports = {
+      "https://github.com/intel/llvm/pull/6201",
+      "https://github.com/llvm/llvm-project/pull/186379",
+    } },
   { id = "event.outlives", level = "must", needs = { "event_pool" },
     text = "An event that the user holds stays valid after its queue is destroyed and the thread "
       .. "that launched it has exited; and, where that is declared, after its pool is.",

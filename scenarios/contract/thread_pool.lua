@@ -20,6 +20,7 @@ return {
     needs = { "thread_pool" },
     text = "A size of 0 means a thread for each core that the process may use, within its "
       .. "affinity mask and its cgroup's quota.",
+    reports = { "https://github.com/memgraph/memgraph/pull/4661" },
   },
   {
     id = "pool.for.once",
@@ -27,14 +28,18 @@ return {
     needs = { "thread_pool", "thread_pool.parallel_for" },
     text = "Each index of a loop runs exactly once, for any count: 0, 1, fewer than the threads, "
       .. "uneven or huge.",
-    reports = { "https://github.com/isl-org/Open3D-PoissonRecon/pull/6" },
+    reports = {
+      "https://github.com/dotnet/corefx/issues/40201",
+      "https://github.com/isl-org/Open3D-PoissonRecon/pull/6",
+    },
   },
   {
     id = "pool.for.complete",
     level = "must",
     needs = { "thread_pool", "thread_pool.parallel_for" },
     text = "When a loop returns every index has finished, its writes are visible, and the "
-      .. "caller's data is not touched again.",
+      .. "caller's data is not touched again. A signal that interrupts a wait changes none of that.",
+    reports = { "https://github.com/iree-org/iree/pull/10517" },
   },
   {
     id = "pool.for.parallel",
@@ -79,21 +84,27 @@ return {
     id = "pool.submit.steals",
     level = "should",
     needs = { "thread_pool", "thread_pool.submit" },
-    text = "A blocked worker does not strand tasks while another is idle.",
-    reports = { "https://github.com/tokio-rs/tokio/pull/621" },
+    text = "A blocked worker does not strand tasks while another is idle, and tasks that keep "
+      .. "submitting more do not starve one that is queued.",
+    reports = {
+      "https://github.com/lalinsky/zio/pull/718",
+      "https://github.com/tokio-rs/tokio/pull/621",
+    },
   },
   {
     id = "pool.submit.full",
     level = "must",
     needs = { "thread_pool", "thread_pool.submit" },
-    text = "A full queue loses nothing: submit runs the task itself, blocks or refuses.",
+    text = "A full queue loses nothing: submit runs the task itself, blocks or refuses. A task "
+      .. "that it runs itself may use the pool as any other may, and holds up no other caller.",
+    reports = { "https://github.com/ruby-concurrency/concurrent-ruby/pull/939" },
   },
   {
     id = "pool.wait",
     level = "must",
     needs = { "thread_pool", "thread_pool.submit", "thread_pool.wait" },
     text = "Wait returns only after the queued and running tasks have ended, and it does return, "
-      .. "for every waiter.",
+      .. "for every waiter. A signal that interrupts it changes neither.",
     reports = { "https://github.com/libretro/libretro-common/pull/208" },
   },
   {

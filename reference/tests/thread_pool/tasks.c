@@ -62,6 +62,43 @@ PP_TEST(destroy_runs_what_the_remaining_tasks_submit) {
     CU_ASSERT_EQUAL(tasks.born, 2001);
 }
 
+typedef struct chain {
+    pp_thread_pool *pool;
+    atomic_size_t others_run;
+    sem_t ended;
+} chain;
+
+enum {
+    OTHERS = 6
+};
+
+static void repeat_until_the_others_have_run(void *context) {
+    chain *self = context;
+    if (self->others_run < OTHERS)
+        pp_thread_pool_submit(self->pool, repeat_until_the_others_have_run, self);
+    else
+        sem_post(&self->ended);
+}
+
+PP_TEST(a_task_that_submits_itself_does_not_starve_a_blocked_workers_queue) {
+    chain tasks = {.pool = make_pool((pp_thread_pool_options){.threads = 4})};
+    sem_init(&tasks.ended, 0, 0);
+    blocker block;
+    blocker_init(&block);
+    for (int worker = 0; worker < 2; worker++) {
+        pp_thread_pool_submit(tasks.pool, blocker_run, &block);
+        sem_wait(&block.began);
+    }
+    pp_thread_pool_submit(tasks.pool, repeat_until_the_others_have_run, &tasks);
+    for (int task = 0; task < OTHERS; task++)
+        pp_thread_pool_submit(tasks.pool, count_task, &tasks.others_run);
+    sem_wait(&tasks.ended);
+    CU_ASSERT_EQUAL(tasks.others_run, OTHERS);
+    sem_post(&block.released);
+    sem_post(&block.released);
+    pp_thread_pool_destroy(tasks.pool);
+}
+
 typedef struct attempt {
     pp_thread_pool *pool;
     atomic_size_t refusals;
