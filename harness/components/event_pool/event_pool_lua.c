@@ -1,4 +1,5 @@
 /* t:event_pool, with its queues and events. */
+#include "drivers/model/simulator.h"
 #include "lua/binding.h"
 
 enum {
@@ -23,6 +24,7 @@ typedef struct event {
     pp_handle handle;
     void *object;
     const queue *queue;
+    uint64_t command; /* its number in the simulator, or 0 */
 } event;
 
 /* A command, with the handles that must stay open while it is launched: its queue and wait list. */
@@ -87,10 +89,20 @@ static int event_since(lua_State *L) {
     return 1;
 }
 
+static int push_number(lua_State *L, uint64_t command) {
+    command ? lua_pushinteger(L, (lua_Integer)command) : lua_pushnil(L);
+    return 1;
+}
+
+static int event_command(lua_State *L) {
+    return push_number(L, ((event *)pp_handle_check(L, 1, &event_type))->command);
+}
+
 static const pp_handle_type event_type = {
     .name = "event",
     .methods = PP_METHODS({"complete", event_complete, 0}, {"wait", event_wait, 0},
-                          {"native", event_native, 0}, {"since", event_since, 1}),
+                          {"native", event_native, 0}, {"since", event_since, 1},
+                          {"command", event_command, 0}),
     .owner = PP_OWNER_EVENT_POOL,
     .close = close_event,
 };
@@ -148,6 +160,7 @@ static pp_backend_status launch_checked(const request *launch, void **output) {
     pp_backend_command command = launch->command;
     if (command.wait_count == 0)
         command.waits = NULL;
+    pp_simulator_take_launches();
     pp_backend_status status = backend()->launch(launch->queue->object, &command, output);
     if (output && status != PP_BACKEND_OK && *output)
         pp_fail("event.failure", "a launch that failed wrote to its output event");
@@ -160,6 +173,15 @@ static pp_backend_status launch_once(const request *launch, void **output) {
     return PP_CALL_AS(PP_OWNER_EVENT_POOL, launch_checked(launch, output));
 }
 
+/* Of the launch that this thread has just made. What a barrier or a wait becomes differs from one
+ * library and API to the next, so those have none. */
+static uint64_t command_number(const request *launch) {
+    pp_simulator_launches made = pp_simulator_take_launches();
+    if (launch->command.kind == PP_BACKEND_COMMAND_KERNEL)
+        return made.kernel;
+    return launch->command.kind == PP_BACKEND_COMMAND_FILL ? made.fill : 0;
+}
+
 static int queue_launch(lua_State *L) {
     request launch;
     read_request(L, 2, (const char *const[]){"kind", "after", NULL}, &launch);
@@ -168,6 +190,7 @@ static int queue_launch(lua_State *L) {
     pp_handle *parent = pp_loader_has("event_pool.outlives") ? NULL : &launch.queue->pool->handle;
     pp_handle_use_all(L, launch.handles, launch.handle_count);
     pp_backend_status status = launch_once(&launch, &output->object);
+    output->command = command_number(&launch);
     if (status == PP_BACKEND_OK)
         pp_handle_open(&output->handle, parent);
     end_request(L, &launch, status);
@@ -207,7 +230,7 @@ static int queue_send(lua_State *L) {
     event_use use = pp_field_choice(L, 2, "events", EVENTS_NONE, uses);
     pp_handle_use_all(L, launch.handles, launch.handle_count);
     end_request(L, &launch, launch_many(&launch, count, use));
-    return 0;
+    return push_number(L, count > 0 ? command_number(&launch) : 0);
 }
 
 static int queue_finish(lua_State *L) {

@@ -32,6 +32,11 @@ static int devices(void) {
     return device_count;
 }
 
+static void recount(void) {
+    if (atomic_exchange(&device_count, 0) > 0)
+        devices();
+}
+
 /* The simulator is not started for the backend, so one that forgets cuInit is found out. */
 static const char *load(void) {
     const char *missing = pp_cuda_load();
@@ -212,6 +217,7 @@ static const pp_driver_face face = {
     .api = &pp_cuda_api,
     .load = load,
     .devices = devices,
+    .recount = recount,
     .result_name = result_name,
     .functions = pp_cuda_functions,
     .context = context,

@@ -25,6 +25,10 @@ static int devices(void) {
     return (int)pp_ze_loaded.device_count;
 }
 
+static void recount(void) {
+    load();
+}
+
 #define RESULT(name)                                                                               \
     { name, #name }
 
@@ -175,6 +179,7 @@ static const pp_driver_face face = {
     .api = &pp_level_zero_api,
     .load = load,
     .devices = devices,
+    .recount = recount,
     .result_name = result_name,
     .functions = pp_level_zero_functions,
     .context = context,

@@ -2,7 +2,7 @@
 #include "drivers/apis.h"
 #include "drivers/lua/driver_calls.h"
 #include "drivers/lua/driver_objects.h"
-#include "drivers/model/simulator.h"
+#include "drivers/lua/simulator.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -135,7 +135,7 @@ static int new_driver(lua_State *L) {
 
 static void end(void) {
     if (!pp_current_run.settings.system_driver)
-        pp_simulator_restore();
+        pp_driver_restore_simulator();
     const pp_driver_face *face = pp_driver_face_of(pp_current_run.api);
     if (face && face->end_run)
         face->end_run();

@@ -44,6 +44,8 @@ typedef struct pp_driver_face {
     const char *(*load)(void);
     /* Starts it, if need be, and counts its devices. */
     int (*devices)(void);
+    /* Forgets the count, which the simulator has changed. No other thread is in the face. */
+    void (*recount)(void);
     const char *(*result_name)(int result);
     const pp_driver_function *functions; /* ends with a null name */
 

@@ -1,8 +1,9 @@
-/* t:simulator(). driver.c puts its controls back at the end of each run. */
-#include "drivers/model/simulator.h"
+#include "drivers/lua/simulator.h"
+
 #include "drivers/apis.h"
 #include "drivers/lua/driver_objects.h"
 #include "drivers/model/call_kind.h"
+#include "drivers/model/simulator.h"
 #include "text/suggest.h"
 
 #include <string.h>
@@ -15,6 +16,56 @@ static const struct {
     {"event_pools", "peak_event_pools", "max_event_pools", PP_RESOURCE_EVENT_POOL},
     {"events", "peak_events", "max_events", PP_RESOURCE_EVENT},
 };
+
+/* So that the clock, in nanoseconds too, stays far from the end of an integer. */
+#define LONGEST_SPAN ((lua_Integer)1 << 40)
+
+static bool has_refitted;
+
+static int hardware(lua_State *L) {
+    static const char *const names[] = {[PP_TRAIT_DEVICES] = "devices",
+                                        [PP_TRAIT_PRIORITIES] = "priorities",
+                                        [PP_TRAIT_CLOCK_BITS] = "clock_bits",
+                                        [PP_TRAIT_TICK] = "tick",
+                                        NULL};
+    static const struct {
+        lua_Integer least, most;
+    } ranges[] = {[PP_TRAIT_DEVICES] = {1, PP_SIMULATOR_MOST_DEVICES},
+                  [PP_TRAIT_PRIORITIES] = {1, 16},
+                  [PP_TRAIT_CLOCK_BITS] = {16, 64},
+                  [PP_TRAIT_TICK] = {1, 10000}};
+    lua_settop(L, 2);
+    pp_fields_check(L, 2, "hardware trait", names);
+    const pp_driver_face *face = pp_driver_face_get(L);
+    lua_createtable(L, 0, PP_TRAIT_COUNT);
+    for (pp_simulator_trait trait = 0; trait < PP_TRAIT_COUNT; trait++) {
+        lua_Integer wanted =
+            pp_field_integer(L, 2, names[trait], 0, ranges[trait].least, ranges[trait].most);
+        pp_field_set_integer(L, names[trait], pp_simulator_refit(trait, (uint32_t)wanted));
+        if (trait == PP_TRAIT_DEVICES && wanted) {
+            has_refitted = true;
+            face->recount();
+        }
+    }
+    return 1;
+}
+
+void pp_driver_restore_simulator(void) {
+    pp_simulator_restore();
+    if (has_refitted)
+        pp_driver_face_of(pp_current_run.api)->recount();
+    has_refitted = false;
+}
+
+static void set_clock(lua_State *L) {
+    if (pp_field_push(L, 2, "clock", LUA_TNONE) &&
+        !pp_simulator_start_clock(
+            (uint64_t)pp_field_integer(L, 2, "clock", 0, LUA_MININTEGER, LUA_MAXINTEGER)))
+        pp_raise(L, "'clock' must be set before the first command; after that, use advance");
+    lua_Integer pace = pp_field_integer(L, 2, "command_ticks", -1, 0, LONGEST_SPAN);
+    if (pace >= 0)
+        pp_simulator_pace((uint64_t)pace);
+}
 
 static void set_completion(lua_State *L) {
     if (lua_type(L, -1) == LUA_TNUMBER)
@@ -29,7 +80,9 @@ static int set(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     pp_fields_check(L, 2, "simulator setting",
                     (const char *const[]){"completion", "reuse_handles", "max_streams",
-                                          "max_event_pools", "max_events", NULL});
+                                          "max_event_pools", "max_events", "clock", "command_ticks",
+                                          NULL});
+    set_clock(L);
     if (pp_field_push(L, 2, "completion", LUA_TNONE))
         set_completion(L);
     if (pp_field_push(L, 2, "reuse_handles", LUA_TBOOLEAN))
@@ -159,13 +212,44 @@ static int history(lua_State *L) {
     return 1;
 }
 
+static int read_clock(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)pp_simulator_advance(0));
+    return 1;
+}
+
+static int advance(lua_State *L) {
+    pp_simulator_advance((uint64_t)pp_check_range(L, 2, 0, LONGEST_SPAN));
+    return 0;
+}
+
+static int command(lua_State *L) {
+    lua_Integer number = pp_check_range(L, 2, 1, LUA_MAXINTEGER);
+    pp_simulator_command found;
+    if (!pp_simulator_describe((uint64_t)number, &found))
+        pp_raise(L, "command %lld is not among this run's latest %d", number, PP_SIMULATOR_HISTORY);
+    lua_createtable(L, 0, 7);
+    lua_pushstring(L, found.kind);
+    lua_setfield(L, -2, "kind");
+    pp_field_set_integer(L, "stream", (lua_Integer)found.stream);
+    pp_field_set_integer(L, "device", found.device);
+    pp_field_set_boolean(L, "dropped", found.dropped);
+    if (found.started)
+        pp_field_set_integer(L, "started", (lua_Integer)found.started);
+    if (found.ended) {
+        pp_field_set_integer(L, "ended", (lua_Integer)found.ended);
+        pp_field_set_integer(L, "time", (lua_Integer)found.time);
+    }
+    return 1;
+}
+
 static const pp_handle_type simulator_type = {
     .name = "simulator",
-    .methods = PP_METHODS({"set", set, 1}, {"pause", pause_all, 0}, {"step", step, 1},
-                          {"hold_next", hold_next, 0}, {"fail", fail, 2},
-                          {"break_stream", break_stream, 1}, {"shut_down", shut_down, 0},
-                          {"signalled", signalled, 1}, {"calls", calls, 1}, {"counts", counts, 0},
-                          {"await_blocked", await_blocked, 1}, {"history", history, 0}),
+    .methods = PP_METHODS(
+        {"set", set, 1}, {"pause", pause_all, 0}, {"step", step, 1}, {"hold_next", hold_next, 0},
+        {"fail", fail, 2}, {"break_stream", break_stream, 1}, {"shut_down", shut_down, 0},
+        {"signalled", signalled, 1}, {"calls", calls, 1}, {"counts", counts, 0},
+        {"await_blocked", await_blocked, 1}, {"history", history, 0}, {"command", command, 1},
+        {"hardware", hardware, 1}, {"clock", read_clock, 0}, {"advance", advance, 1}),
 };
 
 static int new_simulator(lua_State *L) {

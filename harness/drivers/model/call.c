@@ -1,7 +1,9 @@
 #include "drivers/model/call.h"
 
 #include "drivers/model/completion.h"
+#include "drivers/model/hardware.h"
 #include "drivers/model/host_function.h"
+#include "drivers/model/timeline.h"
 #include "probe/fault.h"
 
 #include <stdio.h>
@@ -122,6 +124,8 @@ void pp_simulator_restore(void) {
     failure.times = 0;
     pp_sim_restore_completion();
     pp_sim_restore_objects();
+    pp_sim_restore_timeline();
+    pp_sim_restore_hardware();
     for (pp_sim_function *function = functions; function; function = function->next)
         function->calls = 0;
     pp_sim_counts.submitted = pp_sim_counts.failed = pp_sim_counts.late_calls = 0;

@@ -3,11 +3,14 @@
  * looked at again. It waits for one thing at a time, so each step costs the same at any backlog. */
 #include "drivers/model/command.h"
 
+#include "drivers/model/timeline.h"
+
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static pp_sim_queue unsettled = TAILQ_HEAD_INITIALIZER(unsettled);
-static uint64_t last_sequence, last_timestamp;
+static uint64_t last_sequence;
 
 uint64_t pp_sim_sequence(void) {
     return last_sequence;
@@ -34,7 +37,7 @@ void pp_sim_flag_drop(pp_sim_flag *flag) {
 void pp_sim_flag_set(pp_sim_flag *flag) {
     flag->set = true;
     flag->wanted = false;
-    flag->timestamp = ++last_timestamp;
+    flag->timestamp = pp_sim_now();
     while (!TAILQ_EMPTY(&flag->parked))
         pp_sim_enqueue(TAILQ_FIRST(&flag->parked), &unsettled);
     if (flag->host_waiters > 0)
@@ -121,6 +124,7 @@ static void finish_setting(const pp_sim_command *command, pp_sim_flag *flag) {
         flag->setter = NULL;
     flag->lost = command->stream->object.lost;
     pp_sim_flag_set(flag);
+    flag->timestamp = command->time;
     pp_sim_flag_drop(flag);
 }
 
@@ -147,8 +151,23 @@ static void leave_stream(pp_sim_command *command) {
     pp_sim_unuse(&stream->object);
 }
 
+/* What is not work takes no time. It ends with the last thing that it waited for, however late the
+ * host hears of that. */
+static uint64_t end_time(const pp_sim_command *command) {
+    if (pp_sim_is_work(command))
+        return pp_sim_now();
+    uint64_t time = command->time;
+    if (command->request.after_earlier)
+        time = MAX(time, command->stream->time);
+    for (uint32_t index = 0; index < command->wait_count; index++)
+        time = MAX(time, command->waits[index]->timestamp);
+    return time;
+}
+
 void pp_sim_command_finish(pp_sim_command *command) {
     const pp_sim_request *request = &command->request;
+    command->time = end_time(command);
+    command->stream->time = MAX(command->stream->time, command->time);
     leave_waits(command);
     if (request->action == PP_SIM_RESET)
         finish_resetting(command, request->signal);
@@ -210,6 +229,7 @@ static pp_sim_command *command_new(const pp_sim_request *request, uint32_t wait_
             memcpy((char *)command + size, request->source, request->source_size);
     command->owner = pp_sim_current.caller;
     command->sequence = ++last_sequence;
+    command->time = pp_sim_now();
     /* The host may wait for a host function by means that the driver never sees. */
     command->wanted = request->action == PP_SIM_HOST_FUNCTION;
     for (int index = 0; index < 2; index++)

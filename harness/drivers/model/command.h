@@ -13,7 +13,7 @@ typedef struct pp_sim_flag {
     bool set;
     bool lost;                /* set by a command that was dropped */
     bool wanted;              /* the host waits for it, directly or not */
-    uint64_t timestamp;       /* of the completion that set it */
+    uint64_t timestamp;       /* the time at which it was set; 0 if nothing did */
     pp_sim_command *setter;   /* the oldest pending command known to set it */
     pp_sim_queue parked;      /* commands that wait for it now */
     uint32_t setters;         /* pending commands that will set it, */
@@ -31,6 +31,7 @@ typedef struct pp_sim_stream {
     pp_sim_queue pending;
     pp_sim_flag *fence;      /* set by the latest command that blocks later ones */
     uint64_t wanted_through; /* the host waits for every command up to this sequence */
+    uint64_t time;           /* at which the latest of its finished commands ended */
     bool synchronous;        /* each submission waits for it */
 } pp_sim_stream;
 
@@ -69,6 +70,7 @@ struct pp_sim_command {
     pp_owner owner;
     uint64_t sequence; /* among all commands */
     uint64_t number;   /* among work; otherwise 0 */
+    uint64_t time;     /* of its submission, and at last of its end */
     bool wanted, young;
     void (*returned)(pp_sim_command *command); /* set once it runs as a host function */
     pp_sim_flag *fence;

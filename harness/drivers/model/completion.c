@@ -2,6 +2,7 @@
 
 #include "drivers/model/host_function.h"
 #include "drivers/model/memory.h"
+#include "drivers/model/timeline.h"
 #include "probe/schedule.h"
 
 #include <stdlib.h>
@@ -27,6 +28,8 @@ static uint64_t youth_size;
 static pp_simulator_completion *history;
 static size_t history_size, history_room;
 
+static _Thread_local pp_simulator_launches launches __attribute__((tls_model("initial-exec")));
+
 static bool is_chosen(void) {
     return policy == BY_CHOICE || (policy == BY_DEFAULT && pp_schedule_active());
 }
@@ -46,6 +49,26 @@ static void age(void) {
     }
 }
 
+static void give_number(pp_sim_command *command) {
+    const pp_sim_object *stream = &command->stream->object;
+    pp_sim_action action = command->request.action;
+    command->number = ++pp_sim_counts.submitted;
+    pp_sim_timeline_add(&(pp_simulator_command){.number = command->number,
+                                                .kind = action_names[action],
+                                                .stream = stream->handle,
+                                                .device = stream->facts.device});
+    if (action == PP_SIM_KERNEL_LAUNCH)
+        launches.kernel = command->number;
+    else if (action == PP_SIM_FILL)
+        launches.fill = command->number;
+}
+
+pp_simulator_launches pp_simulator_take_launches(void) {
+    pp_simulator_launches taken = launches;
+    launches = (pp_simulator_launches){0};
+    return taken;
+}
+
 /* Returns a reference to the hold that the new command meets, if any. */
 static pp_sim_flag *admit(pp_sim_command *command) {
     if (!pp_sim_is_work(command))
@@ -56,7 +79,7 @@ static pp_sim_flag *admit(pp_sim_command *command) {
         youth_size++;
         age();
     }
-    command->number = ++pp_sim_counts.submitted;
+    give_number(command);
     pp_sim_counts.pending++;
     if (command->owner == PP_OWNER_HARNESS)
         return NULL;
@@ -82,6 +105,7 @@ static void retire(pp_sim_command *command) {
     if (command->young)
         leave_youth(command);
     pp_sim_counts.pending--;
+    pp_sim_timeline_end(command->number, command->stream->object.lost);
     if (command->stream->object.lost)
         return;
     pp_sim_counts.kernels_run += command->request.action == PP_SIM_KERNEL_LAUNCH;
@@ -112,6 +136,7 @@ static void start(pp_sim_command *command) {
 }
 
 static void offer(pp_sim_command *command) {
+    pp_sim_timeline_start(command->number);
     bool late = !command->wanted && (command->young || is_chosen());
     if (command->request.action != PP_SIM_BOOKKEEPING && (late || pauses > 0))
         pp_sim_enqueue(command, &ready);

@@ -51,7 +51,7 @@ static uint32_t slot_count = 1, slot_room; /* slot 0 ends the free lists */
 static uint32_t free_slots[PP_SIM_KINDS];
 static uint64_t last_id;
 static bool reuse_handles;
-static uint64_t charged_references[PP_SIMULATOR_DEVICES];
+static uint64_t charged_references[PP_SIMULATOR_MOST_DEVICES];
 
 static struct {
     bool applies;
@@ -309,7 +309,7 @@ void pp_sim_credit_reference(int device) {
 
 void pp_sim_forgive_all(void) {
     pp_sim_each(forgive, NULL);
-    for (int device = 0; device < PP_SIMULATOR_DEVICES; device++)
+    for (int device = 0; device < PP_SIMULATOR_MOST_DEVICES; device++)
         while (charged_references[device] > 0)
             drop_reference(device);
 }

@@ -9,9 +9,56 @@
 #define PP_SIMULATOR_DEVICE_NAME "Poolproof simulated device"
 
 enum {
-    PP_SIMULATOR_DEVICES = 2,
+    PP_SIMULATOR_DEVICES = 2, /* unless it is told otherwise */
+    PP_SIMULATOR_MOST_DEVICES = 32,
     PP_SIMULATOR_HISTORY = 65536
 };
+
+/* What is built into the devices, so that a library may read it once and keep it. */
+typedef enum pp_simulator_trait {
+    PP_TRAIT_DEVICES,
+    PP_TRAIT_PRIORITIES, /* how many a CUDA stream can have */
+    PP_TRAIT_CLOCK_BITS, /* of a Level Zero kernel timestamp */
+    PP_TRAIT_TICK,       /* in nanoseconds */
+    PP_TRAIT_COUNT
+} pp_simulator_trait;
+
+/* Changes a trait unless `value` is 0, and returns what it now is. Once the backend has seen a
+ * trait, neither this nor pp_simulator_restore changes it. */
+uint32_t pp_simulator_refit(pp_simulator_trait trait, uint32_t value);
+
+/* Has the devices' counter show `ticks` at the start of the run. Returns false if it is too late,
+ * because a command has been submitted. */
+bool pp_simulator_start_clock(uint64_t ticks);
+
+/* Has each command that completes from now on move the clock by this much. */
+void pp_simulator_pace(uint64_t ticks);
+
+/* Moves the clock on, and returns the ticks since the run began. */
+uint64_t pp_simulator_advance(uint64_t ticks);
+
+/* The life of a command. Starts and ends are numbered together from 1, in the order in which they
+ * happen; 0 is not yet. A command starts when nothing is left that it must wait for. */
+typedef struct pp_simulator_command {
+    uint64_t number;
+    const char *kind;
+    uintptr_t stream;
+    int device;
+    bool dropped; /* it ended without running, as its stream was lost */
+    uint64_t started, ended;
+    uint64_t time; /* of its end, in ticks since the run began */
+} pp_simulator_command;
+
+/* Returns false unless `number` is among the run's latest PP_SIMULATOR_HISTORY. */
+bool pp_simulator_describe(uint64_t number, pp_simulator_command *command);
+
+/* The numbers of the latest kernel and the latest fill that one thread submitted; 0 for none. */
+typedef struct pp_simulator_launches {
+    uint64_t kernel, fill;
+} pp_simulator_launches;
+
+/* Returns and forgets the calling thread's. It is no schedule point, and works on any driver. */
+pp_simulator_launches pp_simulator_take_launches(void);
 
 /* Keeps the newest `lag` commands pending; 0 completes each at once. */
 void pp_simulator_lag(uint64_t lag);

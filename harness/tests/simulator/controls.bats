@@ -37,7 +37,9 @@ EOF
 @test "a repeated body starts from the defaults" {
     body "matrix = { api = { 'level-zero' } }," <<'EOF'
 local simulator = t:simulator()
-t:equal({ simulator:calls(), simulator:counts().submitted }, { 0, 0 })
+t:equal({ simulator:calls(), simulator:counts().submitted, simulator:clock() }, { 0, 0, 0 })
+t:equal({ driver:devices(), simulator:hardware().tick }, { 2, 1000 })
+simulator:hardware({ devices = 4, tick = 1 })
 t:equal(driver:launch(driver:stream():native()):done(), true)
 local pool = driver:call("zeEventPoolCreate", driver:context(0), 1, 1)
 if t:made("event_pools") > 1 then
@@ -103,6 +105,9 @@ EOF
     done <<'EOF'
 t:simulator():set({ completon = 1 })|'completion'
 t:simulator():set({ completion = -1 })|completion
+t:simulator():hardware({ devices = 33 })|devices
+t:simulator():command(1)|not among
+t:event_pool():queue():send() t:simulator():set({ clock = 1 })|before the first command
 t:simulator():fail("zeEventCraete")|'zeEventCreate'
 t:simulator():hold_next() t:simulator():hold_next()|has not met its command
 driver:call("zeEventDestory", 0)|'zeEventDestroy'
@@ -147,4 +152,89 @@ driver:call("zeEventPoolDestroy", pool)
 EOF
     run -1 on sim case.lua
     says "must be serialised"
+}
+
+@test "each launch knows its command, whichever threads launch at once" {
+    body "explore = 20," <<'EOF'
+local simulator, pool = t:simulator(), t:event_pool()
+local shared = pool:queue()
+local function work(kind)
+  local event = shared:launch({ kind = kind })
+  local later = pool:queue():send({ kind = kind, after = { event } })
+  return { event:command(), later, kind }
+end
+local other = t:spawn(work, "fill")
+local chains = { work("kernel"), other:join() }
+t:equal(shared:launch({ kind = "barrier" }):command(), nil)
+pool:close()
+for _, chain in ipairs(chains) do
+  local first, second = simulator:command(chain[1]), simulator:command(chain[2])
+  t:equal({ first.kind, second.kind }, { chain[3], chain[3] })
+  t:check(first.started < first.ended and first.ended < second.started)
+  t:not_equal(first.stream, second.stream)
+end
+EOF
+    run -0 on sim case.lua --strict
+}
+
+@test "a command starts when it waits for nothing, though it has yet to end" {
+    body <<'EOF'
+local simulator, pool = t:simulator(), t:event_pool()
+local ordered, loose = pool:queue(), pool:queue({ order = "out" })
+local pause = simulator:pause()
+local numbers = { ordered:send(), ordered:send(), loose:send(), loose:send() }
+for position, started in ipairs({ true, false, true, true }) do
+  local command = simulator:command(numbers[position])
+  t:equal({ command.started ~= nil, command.ended }, { started })
+end
+pause:release()
+local last = ordered:send({ count = 70000 })
+t:check(simulator:command(last).ended > simulator:command(last - 65535).ended)
+t:equal((pcall(simulator.command, simulator, last - 65536)), false)
+EOF
+    run -0 on sim case.lua
+}
+
+@test "elapsed time follows a clock that is set, paced, advanced and wraps" {
+    body "matrix = { bits = { 16, 32, 64 } }," <<'EOF'
+local simulator = t:simulator()
+t:equal(simulator:hardware({ clock_bits = p.bits, tick = 80 }).tick, 80)
+simulator:set({ clock = -20, command_ticks = 7, completion = 100 })
+local queue = t:event_pool():queue({ profiling = true })
+local first = queue:launch()
+first:wait()
+local second = queue:launch()
+simulator:advance(1000)
+second:wait()
+local ticks = simulator:command(second:command()).time - simulator:command(first:command()).time
+t:check(ticks == 1007 or ticks == 1014, "with or without a barrier")
+t:equal({ second:since(first), first:since(second) }, { 80 * ticks, -80 * ticks })
+t:equal(simulator:clock(), simulator:command(second:command()).time)
+if p.api == "level-zero" and p.bits == 16 then
+  simulator:advance((1 << 16) - 1000)
+  simulator:set({ command_ticks = 0 })
+  local third = queue:launch()
+  third:wait()
+  t:equal(third:since(second), -80 * 1000, "all but a lap")
+end
+EOF
+    run -0 on sim case.lua --strict
+}
+
+@test "the hardware can differ until the backend has seen it" {
+    body "matrix = { devices = { 1, 5, 32 }, priorities = { 1, 16 } }," <<'EOF'
+local simulator = t:simulator()
+local hardware = simulator:hardware({ devices = p.devices, priorities = p.priorities })
+t:equal({ hardware.devices, driver:devices() }, { p.devices, p.devices })
+local last = p.devices - 1
+local number = t:event_pool({ devices = p.devices }):queue({ device = last }):send()
+t:equal(simulator:command(number).device, last)
+if p.api == "cuda" then
+  t:equal({ driver:priorities() }, { 0, 1 - p.priorities })
+  local stream = driver:stream({ priority = -100 }):native()
+  t:equal(driver:inspect_stream(stream).priority, 1 - p.priorities)
+end
+t:equal(simulator:hardware({ devices = 3 }).devices, p.devices, "once it has been seen")
+EOF
+    run -0 on sim case.lua --strict
 }

@@ -46,6 +46,7 @@ function Queue:launch(command) end
 
 ---Launches commands in a native loop, and keeps no event.
 ---@param commands? pp.QueueCommands
+---@return integer? number that of the last command, as `Event:command` would give it
 function Queue:send(commands) end
 
 ---Waits for all earlier commands.
@@ -66,6 +67,12 @@ function Event:wait() end
 ---Returns the driver's handle, for `Driver:inspect_event`.
 ---@return integer
 function Event:native() end
+
+---Returns the number of its kernel or fill, for `Simulator:command`, even once it is closed. There
+---is none for a barrier or a wait, on the system's driver, or if the launch returned before the
+---library had given the command to the driver on the launching thread.
+---@return integer?
+function Event:command() end
 
 ---Returns the time since an earlier event of the same profiling queue. Both must be complete.
 ---@param earlier pp.Event

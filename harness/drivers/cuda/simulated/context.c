@@ -10,7 +10,7 @@ static _Thread_local struct {
     int depth;
 } stack;
 
-static pp_cuda_context *primaries[PP_SIMULATOR_DEVICES];
+static pp_cuda_context *primaries[PP_SIMULATOR_MOST_DEVICES];
 
 static CUcontext current(void) {
     return stack.depth > 0 ? stack.handles[stack.depth - 1] : NULL;
@@ -255,7 +255,7 @@ CUresult cuCtxGetStreamPriorityRange(int *lowest, int *highest) {
     if (lowest)
         *lowest = 0;
     if (highest)
-        *highest = PP_CUDA_HIGHEST_PRIORITY;
+        *highest = pp_cuda_highest_priority();
     return CUDA_SUCCESS;
 }
 

@@ -78,7 +78,7 @@ CUresult cuInit(unsigned flags) {
 CUresult cuDeviceGetCount(int *count) {
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(count);
-    *count = PP_SIMULATOR_DEVICES;
+    *count = (int)pp_sim_trait(PP_TRAIT_DEVICES);
     return CUDA_SUCCESS;
 }
 
@@ -118,6 +118,7 @@ static int attribute_value(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
         return 1024;
     case CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED:
+        return pp_cuda_highest_priority() < 0;
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
     case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT:
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:

@@ -87,7 +87,6 @@ static bool is_timed(const pp_sim_event *event) {
     return recorded && event->object.facts.profiling;
 }
 
-/* Each completion takes a microsecond. */
 CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start_handle, CUevent end_handle) {
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(milliseconds);
@@ -98,7 +97,8 @@ CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start_handle, CUeven
         return CUDA_ERROR_INVALID_HANDLE;
     PP_CUDA_TRY(pp_cuda_result(pp_sim_await(start->flag, 0)));
     PP_CUDA_TRY(pp_cuda_result(pp_sim_await(end->flag, 0)));
-    *milliseconds = (float)(int64_t)(end->flag->timestamp - start->flag->timestamp) / 1000;
+    int64_t ticks = (int64_t)(end->flag->timestamp - start->flag->timestamp);
+    *milliseconds = (float)((double)ticks * pp_sim_trait(PP_TRAIT_TICK) / 1e6);
     return CUDA_SUCCESS;
 }
 PP_CUDA_ALIAS(cuEventElapsedTime, cuEventElapsedTime_v2);

@@ -3,6 +3,7 @@
 #define POOLPROOF_DRIVERS_CUDA_SIMULATED_FACE_H
 
 #include "drivers/model/call.h"
+#include "drivers/model/hardware.h"
 #include "drivers/model/stream.h"
 
 /* Stops cuda.h from renaming functions, so that each version can be defined under its own name. */
@@ -12,8 +13,7 @@
 #define PP_CUDA_HAS_GREEN_CONTEXTS (CUDA_VERSION >= 12050)
 
 enum {
-    PP_CUDA_MULTIPROCESSORS = 64,
-    PP_CUDA_HIGHEST_PRIORITY = -5
+    PP_CUDA_MULTIPROCESSORS = 64
 };
 
 typedef struct pp_cuda_context {
@@ -49,7 +49,13 @@ bool pp_cuda_is_started(void);
     extern __typeof__(function)(name) __attribute__((alias(#function)))
 
 static inline CUresult pp_cuda_check_device(CUdevice device) {
-    return device >= 0 && device < PP_SIMULATOR_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    bool exists = device >= 0 && (uint32_t)device < pp_sim_trait(PP_TRAIT_DEVICES);
+    return exists ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+/* The lowest is always 0. */
+static inline int pp_cuda_highest_priority(void) {
+    return 1 - (int)pp_sim_trait(PP_TRAIT_PRIORITIES);
 }
 
 /* Finds an active context; a null handle stands for the current one. */

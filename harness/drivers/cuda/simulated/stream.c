@@ -1,5 +1,7 @@
 #include "drivers/cuda/simulated/face.h"
 
+#include <sys/param.h>
+
 static pp_cuda_context *context_of(const pp_sim_stream *stream) {
     return (pp_cuda_context *)stream->object.parent;
 }
@@ -65,9 +67,7 @@ CUresult pp_cuda_stream_create(CUstream *handle, pp_cuda_context *context, unsig
     pp_driver_facts *facts = &stream->object.facts;
     facts->in_order = true;
     facts->non_blocking = flags == CU_STREAM_NON_BLOCKING;
-    facts->priority = priority > 0                          ? 0
-                      : priority < PP_CUDA_HIGHEST_PRIORITY ? PP_CUDA_HIGHEST_PRIORITY
-                                                            : priority;
+    facts->priority = priority >= 0 ? 0 : MAX(priority, pp_cuda_highest_priority());
     *handle = (CUstream)stream->object.handle;
     return CUDA_SUCCESS;
 }

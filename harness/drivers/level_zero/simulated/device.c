@@ -9,7 +9,6 @@
 
 enum {
     DEVICE_STRIDE = 0x100,
-    ALL_DEVICES = (1 << PP_SIMULATOR_DEVICES) - 1,
     INTEL = 0x8086 /* runtimes written for Level Zero ignore other vendors' devices */
 };
 
@@ -36,7 +35,7 @@ ze_device_handle_t pp_ze_device_handle(int device) {
 }
 
 int pp_ze_device(ze_device_handle_t handle) {
-    for (int device = 0; device < PP_SIMULATOR_DEVICES; device++)
+    for (int device = 0; device < PP_SIMULATOR_MOST_DEVICES; device++)
         if (handle == pp_ze_device_handle(device))
             return device;
     pp_sim_violation("the driver never gave out this device handle");
@@ -148,7 +147,7 @@ ze_result_t zeDeviceGet(ze_driver_handle_t driver, uint32_t *count, ze_device_ha
     PP_ZE_CALL();
     check_driver(driver);
     PP_ZE_REQUIRE(count, INVALID_NULL_POINTER);
-    uint32_t wanted = enumerate(count, devices, PP_SIMULATOR_DEVICES);
+    uint32_t wanted = enumerate(count, devices, pp_sim_trait(PP_TRAIT_DEVICES));
     for (uint32_t index = 0; index < wanted; index++)
         devices[index] = pp_ze_device_handle((int)index);
     return ZE_RESULT_SUCCESS;
@@ -196,11 +195,12 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
     properties->numThreadsPerEU = properties->physicalEUSimdWidth = 8;
     properties->numEUsPerSubslice = properties->numSubslicesPerSlice = 8;
     properties->numSlices = 1;
-    /* A tick is a microsecond, which 1.2 gives as a rate and 1.0 as nanoseconds. */
+    /* Version 1.2 gives a rate, and 1.0 the nanoseconds in a tick. */
+    uint32_t tick = pp_sim_trait(PP_TRAIT_TICK), bits = pp_sim_trait(PP_TRAIT_CLOCK_BITS);
     properties->timerResolution =
-        properties->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 1000000 : 1000;
-    properties->timestampValidBits = 36;
-    properties->kernelTimestampValidBits = 32;
+        properties->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 1000000000 / tick : tick;
+    properties->timestampValidBits = bits > 36 ? bits : 36;
+    properties->kernelTimestampValidBits = bits;
     snprintf(properties->name, sizeof properties->name, "%s", PP_SIMULATOR_DEVICE_NAME);
     return ZE_RESULT_SUCCESS;
 }
@@ -233,7 +233,7 @@ static ze_result_t create_context(ze_driver_handle_t driver, const ze_context_de
     pp_sim_object *context = pp_sim_create(PP_SIM_CONTEXT, sizeof *context, NULL);
     PP_ZE_REQUIRE(context, OUT_OF_DEVICE_MEMORY);
     context->facts.context = context->handle;
-    context->devices = devices ? devices : ALL_DEVICES;
+    context->devices = devices ? devices : UINT32_MAX >> (32 - pp_sim_trait(PP_TRAIT_DEVICES));
     *handle = (ze_context_handle_t)context->handle;
     return ZE_RESULT_SUCCESS;
 }

@@ -1,4 +1,5 @@
 #include "drivers/level_zero/simulated/face.h"
+#include "drivers/model/timeline.h"
 
 enum {
     LARGEST_POOL = 1 << 24
@@ -143,7 +144,8 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t handle,
     pp_sim_status status = pp_sim_await(event->flag, 0);
     if (status == PP_SIM_OK) {
         uint64_t end = event->flag->timestamp;
-        result->global = result->context = (ze_kernel_timestamp_data_t){end - (end > 0), end};
+        result->global = result->context =
+            (ze_kernel_timestamp_data_t){pp_sim_counter_at(end - 1), pp_sim_counter_at(end)};
     }
     return pp_ze_result(status);
 }

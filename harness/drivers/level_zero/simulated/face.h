@@ -4,6 +4,7 @@
 #define POOLPROOF_DRIVERS_LEVEL_ZERO_SIMULATED_FACE_H
 
 #include "drivers/model/call.h"
+#include "drivers/model/hardware.h"
 #include "drivers/model/stream.h"
 
 #include <level_zero/ze_api.h>

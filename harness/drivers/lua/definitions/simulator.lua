@@ -20,10 +20,52 @@ local Simulator = {}
 ---@field max_streams? integer room for the backend's live streams
 ---@field max_event_pools? integer
 ---@field max_events? integer
+---What a Level Zero device's counter shows as the run begins, in ticks; default 0. With -N it wraps
+---after N ticks, whatever its width. It cannot be set once a command has been submitted.
+---@field clock? integer
+---@field command_ticks? integer how far each command moves the clock as it completes; default 1
 
 ---Changes the settings that are given.
 ---@param settings pp.SimulatorSettings
 function Simulator:set(settings) end
+
+---@class pp.Hardware
+---@field devices? integer from 1 to 32; default 2
+---@field priorities? integer how many a CUDA stream can have, from 1 (no choice) to 16; default 6
+---@field clock_bits? integer valid bits of a Level Zero timestamp, from 16 to 64; default 32
+---@field tick? integer nanoseconds in a tick of the clock, from 1 to 10,000; default 1,000
+
+---Asks for other devices, and returns all the traits as they now are. Call it first, while there is
+---one thread, and go by what it returns: a library may read a trait once and keep it, even as it
+---opens, so one that the backend has seen stays as it is for the life of the process.
+---@param wanted? pp.Hardware
+---@return pp.Hardware
+function Simulator:hardware(wanted) end
+
+---Returns the ticks since the run began, which do not wrap. All devices share the clock, and it
+---moves only when a command completes or `advance` is called.
+---@return integer
+function Simulator:clock() end
+
+---Moves the clock on, by at most 2^40 ticks.
+---@param ticks integer
+function Simulator:advance(ticks) end
+
+---Starts and ends are numbered together, in the order in which they happened on the devices. So `b`
+---was made to wait for `a` only if `a.ended < b.started`.
+---@class pp.CommandLife
+---@field kind "kernel"|"fill"|"copy"|"barrier"|"host_function"
+---@field stream integer
+---@field device integer
+---@field started? integer when it had nothing left to wait for, not even a hold; nil until then
+---@field ended? integer nil while it is pending
+---@field time? integer the `clock` at its end
+---@field dropped boolean it ended without running, because its stream was lost
+
+---Says how far a command has got, without hurrying it. It must be among the latest 65,536.
+---@param number integer from `Event:command` or `Queue:send`
+---@return pp.CommandLife
+function Simulator:command(number) end
 
 ---Holds all work on every device, submitted or still to come.
 ---@return pp.Hold
