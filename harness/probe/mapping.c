@@ -1,5 +1,7 @@
 /* The interposers for calls that map memory, and the ledger of what they have mapped. The C
  * library's heap and thread stacks, and the dynamic loader, do not come this way. */
+#include "probe/mapping.h"
+
 #include "probe/arena.h"
 #include "probe/exemptions.h"
 #include "probe/fault.h"
@@ -101,10 +103,11 @@ static bool is_ours(uintptr_t caller) {
     return pp_module_is_probe(caller);
 }
 
-void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
+void *pp_mapping_map(uintptr_t caller, void *address, size_t size, int protection, int flags,
+                     int file, off_t offset) {
     /* Mapping over what is mapped only commits or drops its pages, and it stays its maker's. */
     bool replaces = flags & MAP_FIXED && pp_kernel_call(SYS_msync, address, size, MS_ASYNC) == 0;
-    pp_site *site = replaces || is_ours(CALLER) ? NULL : site_for(CALLER);
+    pp_site *site = replaces || is_ours(caller) ? NULL : site_for(caller);
     if (!site)
         return (void *)finish(
             pp_kernel_call(SYS_mmap, address, size, protection, flags, file, offset));
@@ -124,10 +127,14 @@ void *mmap(void *address, size_t size, int protection, int flags, int file, off_
     return (void *)finish(result);
 }
 
+void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
+    return pp_mapping_map(CALLER, address, size, protection, flags, file, offset);
+}
+
 extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 
-int munmap(void *address, size_t size) {
-    if (!live || is_ours(CALLER))
+int pp_mapping_unmap(uintptr_t caller, void *address, size_t size) {
+    if (!live || is_ours(caller))
         return (int)finish(pp_kernel_call(SYS_munmap, address, size));
     pp_lock_acquire(&lock);
     long result = pp_kernel_call(SYS_munmap, address, size);
@@ -137,12 +144,13 @@ int munmap(void *address, size_t size) {
     return (int)finish(result);
 }
 
-void *mremap(void *address, size_t old_size, size_t size, int flags, ...) {
-    va_list rest;
-    va_start(rest, flags);
-    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
-    va_end(rest);
-    pp_site *site = site_for(CALLER);
+int munmap(void *address, size_t size) {
+    return pp_mapping_unmap(CALLER, address, size);
+}
+
+void *pp_mapping_remap(uintptr_t caller, void *address, size_t old_size, size_t size, int flags,
+                       void *target) {
+    pp_site *site = site_for(caller);
     if (size > old_size && fails(site, "mremap"))
         return (void *)finish(-ENOMEM);
     pp_lock_acquire(&lock);
@@ -156,6 +164,14 @@ void *mremap(void *address, size_t old_size, size_t size, int flags, ...) {
     }
     pp_lock_release(&lock);
     return (void *)finish(result);
+}
+
+void *mremap(void *address, size_t old_size, size_t size, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    return pp_mapping_remap(CALLER, address, old_size, size, flags, target);
 }
 
 void *shmat(int segment, const void *address, int flags) {

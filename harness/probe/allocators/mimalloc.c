@@ -119,10 +119,17 @@ void mi_free(void *memory) {
     free(memory);
 }
 
+/* oneTBB's are alike. As aliases they would go by mimalloc's names in a report. */
+void *scalable_aligned_malloc(size_t size, size_t alignment) {
+    return pp_allocation_make(PP_ALLOCATION(size, .alignment = alignment));
+}
+
+void *scalable_aligned_realloc(void *memory, size_t size, size_t alignment) {
+    return resize(memory, PP_ALLOCATION(size, .alignment = alignment));
+}
+
 PP_ALIAS(mi_zalloc_small, mi_zalloc);
 PP_ALIAS(_aligned_malloc, mi_malloc_aligned);
-PP_ALIAS(scalable_aligned_malloc, mi_malloc_aligned);
-PP_ALIAS(scalable_aligned_realloc, mi_realloc_aligned);
 PP_ALIAS(mi_reallocarray, mi_reallocn);
 PP_ALIAS(mi_aligned_recalloc, mi_recalloc_aligned);
 PP_ALIAS(reallocf, mi_reallocf);

@@ -3,6 +3,7 @@
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/mapping.h"
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 #include "probe/scheduler/wait_queue.h"
@@ -107,6 +108,15 @@ PP_INTERPOSER long syscall(long number, ...) {
         word[index] = va_arg(arguments, long);
     va_end(arguments);
 
+    /* Abseil's low-level allocator maps so. */
+    if (number == SYS_mmap)
+        return (long)pp_mapping_map(PP_CALLER, (void *)word[0], (size_t)word[1], (int)word[2],
+                                    (int)word[3], (int)word[4], word[5]);
+    if (number == SYS_munmap)
+        return pp_mapping_unmap(PP_CALLER, (void *)word[0], (size_t)word[1]);
+    if (number == SYS_mremap)
+        return (long)pp_mapping_remap(PP_CALLER, (void *)word[0], (size_t)word[1], (size_t)word[2],
+                                      (int)word[3], (void *)word[4]);
     if (*pp_controlled && number == SYS_sched_yield)
         return sched_yield();
     if (*pp_controlled && number == SYS_clock_gettime)

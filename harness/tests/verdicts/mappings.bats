@@ -2,6 +2,8 @@
 # Mapped memory is a resource like any other.
 load one_step
 
+HEADERS=sys/syscall
+
 ABOVE='#define MAP(at, size, more) (char *)mmap(at, size, 3, MAP_PRIVATE | MAP_ANONYMOUS | more, -1, 0)
 #define K 65536'
 ABOVE=$'\n'$ABOVE
@@ -11,6 +13,8 @@ ABOVE=$'\n'$ABOVE
     for route in 'MAP(0, K, 0);' 'mmap64(0, K, 0, MAP_SHARED | MAP_ANONYMOUS, -1, 0);' \
         'munmap(MAP(0, 3 * K, 0), 2 * K);' 'mremap(MAP(0, 4 * K, 0), 4 * K, K, 0);' \
         'munmap(mremap(MAP(0, K, 0), K, 9 * K, MREMAP_MAYMOVE), 8 * K);' 'sbrk(K);' \
+        'syscall(SYS_mmap, 0L, (long)K, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);' \
+        'syscall(SYS_munmap, syscall(SYS_mremap, MAP(0, K, 0), 1L * K, 9L * K, MREMAP_MAYMOVE), 8L * K);' \
         'char *at = MAP(0, K, 0); munmap(at, K); MAP(at, K, MAP_FIXED);' \
         'int id = shmget(IPC_PRIVATE, K, 0600); shmat(id, 0, 0); shmctl(id, IPC_RMID, 0);'; do
         backend c <<<"$route"
@@ -25,7 +29,7 @@ ABOVE=$'\n'$ABOVE
 char *at = MAP(0, 5 * K, 0);
 if (at == MAP_FAILED) return 1;
 MAP(at + K, K, MAP_FIXED);
-munmap(at + 2 * K, K);
+syscall(SYS_munmap, at + 2 * K, (long)K);
 munmap(at, 2 * K - 1);
 char *moved = mremap(at + 3 * K, 2 * K, 64 * K, MREMAP_MAYMOVE);
 if (moved == MAP_FAILED) return munmap(at + 3 * K, 2 * K), 1;
