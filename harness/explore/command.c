@@ -119,8 +119,6 @@ static pp_exit_code report(const request *wanted, const pp_program *program,
         printf("%s %s\n", failed ? "FAIL" : "INCONCLUSIVE", wanted->arguments[0]);
         pp_finding_print(stdout, finding);
         pp_program_print_output(program, stdout);
-        if (pp_program_input_withheld())
-            puts("  its standard input was empty: a pipe cannot be read twice, so give it a file");
     }
     if (failed)
         printf("replay: %s\n", finding->replay);

@@ -2,6 +2,7 @@
 
 #include "clock/suspension.h"
 #include "explore/executable.h"
+#include "explore/search.h"
 #include "probe/interpose/machine_fault.h"
 #include "reports/printable.h"
 
@@ -13,12 +14,10 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,7 +95,7 @@ static _Noreturn void become_program(const pp_program *program, char **arguments
                                      int memory, int socket) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpgid(0, 0); /* a terminal's Ctrl-C is for us alone, and is no failure of the program */
-    dup2(program->input, STDIN_FILENO);
+    dup2(program->input.file, STDIN_FILENO);
     dup2(program->output, STDOUT_FILENO);
     dup2(program->output, STDERR_FILENO);
     char descriptors[32];
@@ -111,29 +110,13 @@ static _Noreturn void become_program(const pp_program *program, char **arguments
     _exit(EXIT_FAILURE);
 }
 
-/* Each trial must read the same input, which only a file can give. */
-static int open_input(void) {
-    struct stat status;
-    if (fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode))
-        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    return open("/dev/null", O_RDONLY | O_CLOEXEC);
-}
-
-bool pp_program_input_withheld(void) {
-    struct stat status;
-    int unread = 0;
-    return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
-           ioctl(STDIN_FILENO, FIONREAD, &unread) == 0 && unread > 0;
-}
-
 static bool launch(pp_program *program, char **arguments, const char *probe) {
     int sockets[2] = {-1, -1};
+    program->input = pp_input_open();
     int memory = memfd_create("link", MFD_CLOEXEC);
-    program->input = open_input();
-    program->input_start = lseek(program->input, 0, SEEK_CUR);
     program->output = memfd_create("output", MFD_CLOEXEC);
     program->failure_output = memfd_create("failure", MFD_CLOEXEC);
-    bool ready = memory >= 0 && program->input >= 0 && program->failure_output >= 0 &&
+    bool ready = memory >= 0 && program->input.file >= 0 && program->failure_output >= 0 &&
                  fcntl(program->output, F_SETFL, O_APPEND) == 0 &&
                  ftruncate(memory, sizeof(pp_link)) == 0 &&
                  socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0;
@@ -173,7 +156,7 @@ static int killer_of_server(const pp_program *program) {
 }
 
 bool pp_program_start(pp_program *program, char **arguments) {
-    *program = (pp_program){MAP_FAILED, -1, -1, -1, -1, -1, 0, "", false};
+    *program = (pp_program){MAP_FAILED, -1, -1, {.file = -1}, -1, -1, "", false};
     char probe[PATH_MAX];
     const char *objection = pp_executable_objection(arguments[0]);
     if (objection)
@@ -218,9 +201,7 @@ void pp_program_stop(pp_program *program) {
         munmap(program->link, sizeof(pp_link));
     }
     close(program->socket);
-    /* The position is shared with our caller, which may be a loop that reads the same file. */
-    lseek(program->input, program->input_start, SEEK_SET);
-    close(program->input);
+    pp_input_close(&program->input);
     close(program->output);
     close(program->failure_output);
 }
@@ -265,11 +246,10 @@ static reply await_trial(const pp_program *program, int *status, bool *late) {
     return answer;
 }
 
-bool pp_program_trial(void *context, pp_schedule *schedule) {
-    pp_program *program = context;
+static bool run_trial(pp_program *program, const pp_schedule *schedule) {
     pp_link *link = program->link;
     pp_finding *finding = &link->finding;
-    lseek(program->input, program->input_start, SEEK_SET);
+    pp_input_rewind(&program->input);
     if (ftruncate(program->output, 0) != 0)
         return blame_machine(finding, "cannot clear the last schedule's output", strerror(errno));
     int status = 0, killer = 0;
@@ -299,6 +279,24 @@ bool pp_program_trial(void *context, pp_schedule *schedule) {
     if (finding->kind != PP_FINDING_NONE)
         keep_output(program);
     return true;
+}
+
+bool pp_program_trial(void *context, pp_schedule *schedule) {
+    pp_program *program = context;
+    if (!run_trial(program, schedule))
+        return false;
+    if (!pp_input_was_missed(&program->input))
+        return true;
+    const char *problem = pp_input_copy(&program->input, pp_program_interrupted);
+    if (problem)
+        return !interrupted &&
+               give_up(program,
+                       "reads its standard input, which cannot be kept for each schedule: %s. Give "
+                       "it a file, or /dev/null",
+                       problem);
+    pp_search_clear_finding(&program->link->finding);
+    pp_schedule_clear_results(schedule);
+    return run_trial(program, schedule);
 }
 
 /* The children are reaped only at the end, and count against a limit until then. */

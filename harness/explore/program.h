@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_EXPLORE_PROGRAM_H
 #define POOLPROOF_EXPLORE_PROGRAM_H
 
+#include "explore/input.h"
 #include "probe/scheduler/explorer_link.h"
 
 #include <stdio.h>
@@ -12,10 +13,9 @@ typedef struct pp_program {
     pp_link *link;
     pid_t server;
     int socket;
-    int input;          /* the same for every trial */
+    pp_input input;
     int output;         /* of the trial in progress */
     int failure_output; /* of the latest trial that had a finding */
-    off_t input_start;  /* where each trial begins to read */
     char problem[512];  /* why it cannot go on, in words that follow its name; empty if it can */
     bool refused_by_machine; /* the problem is not the program's, or the user's */
 } pp_program;
@@ -32,9 +32,6 @@ bool pp_machine_has_room(unsigned processes);
 
 /* Whether SIGINT or SIGTERM has come since a program was started. */
 bool pp_program_interrupted(void);
-
-/* Whether a pipe on standard input holds bytes, which no trial is given. */
-bool pp_program_input_withheld(void);
 
 /* Prints the end of what the program wrote in its latest failure, if it wrote anything. */
 void pp_program_print_output(const pp_program *program, FILE *stream);

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-static void clear(pp_finding *finding) {
+void pp_search_clear_finding(pp_finding *finding) {
     memset(finding, 0, offsetof(pp_finding, clause));
     finding->clause[0] = finding->location[0] = finding->message[0] = finding->replay[0] = '\0';
 }
@@ -34,12 +34,12 @@ void pp_search_close(pp_search *search) {
 pp_finding_kind pp_search_run(pp_search *search) {
     pp_schedule *schedule = search->schedule;
     pp_finding *finding = search->finding;
-    clear(finding);
+    pp_search_clear_finding(finding);
     pp_schedule_clear_results(schedule);
     double start = pp_clock_seconds(CLOCK_MONOTONIC);
     if (search->abandoned || !search->exploration->trial(search->exploration->context, schedule)) {
         search->abandoned = true;
-        clear(finding);
+        pp_search_clear_finding(finding);
     }
     /* The trial may have scribbled on anything. */
     char *unseen = schedule->result.unseen;
@@ -64,7 +64,7 @@ pp_finding_kind pp_search_run(pp_search *search) {
 
 void pp_search_conclude(pp_search *search, pp_finding_kind kind, const char *format, ...) {
     pp_finding *finding = search->finding;
-    clear(finding);
+    pp_search_clear_finding(finding);
     finding->kind = kind;
     va_list arguments;
     va_start(arguments, format);

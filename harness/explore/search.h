@@ -34,4 +34,6 @@ void pp_search_remark(pp_search *search, const char *format, ...)
 /* Notes that the finding's failure has not recurred. */
 void pp_search_remark_not_again(pp_search *search);
 
+void pp_search_clear_finding(pp_finding *finding);
+
 #endif

@@ -87,14 +87,20 @@ END
     [ "$next" = second ]
 }
 
-@test "a failure says so if piped input was withheld" {
+@test "a pipe's bytes reach each schedule, however late they come" {
+    run -0 poolproof explore --schedules 3 -- grep -q words < <(sleep 0.3 && echo words)
+    run -1 poolproof explore --schedules 3 -- sh -c '! grep -q words /dev/stdin' < <(echo words)
+    run -2 poolproof explore --schedules 3 -- head -n 1 < <(yes)
+    says "the pipe does not end"
+}
+
+@test "a pipe that the program does not read is left alone" {
     mkfifo pipe
     exec {pipe}<>pipe
-    run -1 poolproof explore -- grep -q words <&"$pipe"
-    never_says "give it a file"
     echo words >&"$pipe"
-    run -1 poolproof explore -- grep -q words <&"$pipe"
-    says "give it a file"
+    run -0 poolproof explore --schedules 3 -- true <&"$pipe"
+    read -r -t 5 -u "$pipe" left
+    [ "$left" = words ]
 }
 
 @test "static and sanitized programs are refused" {
