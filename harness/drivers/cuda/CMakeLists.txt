@@ -13,4 +13,3 @@ pp_add_driver(pp-cuda-tap tap libcuda.so.1 cuda_exports.c cuda_tap.c)
 pp_add_driver(pp-simulated-cuda simulator libcuda.so.1 simulated/context.c simulated/device.c
   simulated/event.c simulated/exports.c simulated/green.c simulated/launch.c simulated/memory.c
   simulated/stream.c)
-target_link_libraries(pp-simulated-cuda PRIVATE ${lists}/cuda_per_thread.ld)

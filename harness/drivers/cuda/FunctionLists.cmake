@@ -2,8 +2,7 @@
 # one, whichever version they are built against.
 #
 # Writes cuda_functions.inc, with PP_CUDA_FUNCTION(name) for each but cuGetProcAddress;
-# cuda_per_thread.inc, the same for the per-thread variants; and cuda_per_thread.ld, a linker script
-# that makes those aliases.
+# and cuda_per_thread.inc, with PP_CUDA_VARIANT(variant, name) for each per-thread variant.
 function(pp_list_cuda_functions header folder)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
   file(READ ${header} text)
@@ -19,12 +18,8 @@ function(pp_list_cuda_functions header folder)
     list(TRANSFORM ${kind} REPLACE "^.+$" "PP_CUDA_FUNCTION(\\0)\n" OUTPUT_VARIABLE lines)
     string(CONCAT ${kind}_text ${lines})
   endforeach()
-  set(aliases "")
-  foreach(variant ${variants})
-    string(REGEX REPLACE "_pt..$" "" name ${variant})
-    string(APPEND aliases "${variant} = ${name};\n")
-  endforeach()
+  string(REGEX REPLACE "FUNCTION.([A-Za-z0-9_]+)(_pt..)" "VARIANT(\\1\\2, \\1" variants_text
+    "${variants_text}")
   file(CONFIGURE OUTPUT ${folder}/cuda_functions.inc CONTENT "${names_text}")
   file(CONFIGURE OUTPUT ${folder}/cuda_per_thread.inc CONTENT "${variants_text}")
-  file(CONFIGURE OUTPUT ${folder}/cuda_per_thread.ld CONTENT "${aliases}")
 endfunction()

@@ -8,6 +8,7 @@
         pp_tap_next_route = &route;                                                                \
         return pp_tap_forward(PP_TAP_ARGUMENTS);                                                   \
     }
+#define PP_CUDA_VARIANT(variant, function) PP_CUDA_FUNCTION(variant)
 
 #include "cuda_functions.inc"
 #include "cuda_per_thread.inc"

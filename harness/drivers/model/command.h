@@ -32,6 +32,7 @@ typedef struct pp_sim_stream {
     pp_sim_flag *fence;      /* set by the latest command that blocks later ones */
     uint64_t wanted_through; /* the host waits for every command up to this sequence */
     uint64_t time;           /* at which the latest of its finished commands ended */
+    uint64_t thread;         /* whose default stream it is, by the face's numbering; or 0 */
     bool synchronous;        /* each submission waits for it */
 } pp_sim_stream;
 

@@ -47,7 +47,7 @@ static void deactivate(pp_cuda_context *primary, pp_sim_death death) {
         primary->users -= child->kind == PP_SIM_GREEN_CONTEXT && primary->users > 0;
     }
     pp_sim_kill_children(&primary->object, death);
-    primary->legacy_stream = primary->per_thread_stream = NULL;
+    primary->legacy_stream = NULL;
     primary->active = false;
     pp_sim_forget();
     primary->object.facts.id = pp_sim_new_id();

@@ -1,18 +1,22 @@
 /* Every function that cuda.h declares is exported. Those that no other file defines say so. This
  * file gives them all one type, so it cannot include cuda.h. */
+#include "drivers/cuda/simulated/default_stream.h"
 #include "drivers/model/call.h"
+#include "drivers/tap/forward.h"
 
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-/* The values of CUresult and CUdriverProcAddressQueryResult that are needed here. */
+/* The values of CUresult, CUdriverProcAddressQueryResult and CUdriverProcAddress_flags that are
+ * needed here. */
 enum {
     SUCCESS = 0,
     INVALID_VALUE = 1,
     NOT_FOUND = 500,
     NOT_SUPPORTED = 801,
-    SYMBOL_NOT_FOUND = 1
+    SYMBOL_NOT_FOUND = 1,
+    PER_THREAD_DEFAULT_STREAM = 2
 };
 
 #define PP_CUDA_FUNCTION(name)                                                                     \
@@ -23,6 +27,17 @@ enum {
     }
 #include "cuda_functions.inc"
 #undef PP_CUDA_FUNCTION
+
+#define PP_CUDA_VARIANT(variant, name)                                                             \
+    int variant(PP_TAP_PARAMETERS) {                                                               \
+        pp_tap_function volatile plain = (pp_tap_function)(void (*)(void))(name);                  \
+        pp_cuda_default_is_per_thread = true;                                                      \
+        int result = plain(PP_TAP_ARGUMENTS);                                                      \
+        pp_cuda_default_is_per_thread = false;                                                     \
+        return result;                                                                             \
+    }
+#include "cuda_per_thread.inc"
+#undef PP_CUDA_VARIANT
 
 int cuGetProcAddress(const char *symbol, void **function, int version, uint64_t flags);
 int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags,
@@ -36,6 +51,13 @@ static const struct {
     {"cuGetProcAddress_v2", (void *)cuGetProcAddress_v2},
 #define PP_CUDA_FUNCTION(name) {#name, (void *)(name)},
 #include "cuda_functions.inc"
+};
+
+static const struct {
+    void *plain, *per_thread;
+} variants[] = {
+#define PP_CUDA_VARIANT(variant, name) {(void *)(name), (void *)(variant)},
+#include "cuda_per_thread.inc"
 };
 
 /* The simulated functions whose signatures changed after CUDA 11.3, when cuGetProcAddress came,
@@ -71,10 +93,12 @@ static void *find_version(const char *symbol, int version) {
 
 int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags,
                         int *status) {
-    (void)flags;
     if (!symbol || !function)
         return INVALID_VALUE;
     *function = strchr(symbol, '_') ? NULL : find_version(symbol, version);
+    for (size_t index = 0; index < sizeof variants / sizeof *variants; index++)
+        if (flags & PER_THREAD_DEFAULT_STREAM && variants[index].plain == *function)
+            *function = variants[index].per_thread;
     if (status)
         *status = *function ? SUCCESS : SYMBOL_NOT_FOUND;
     return SUCCESS;

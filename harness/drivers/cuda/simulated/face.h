@@ -21,7 +21,7 @@ typedef struct pp_cuda_context {
     bool active;    /* false only for a primary context */
     uint64_t users; /* of a primary context */
     unsigned flags;
-    pp_sim_stream *legacy_stream, *per_thread_stream; /* made on first use */
+    pp_sim_stream *legacy_stream; /* made on first use */
     /* A green context's CUcontext is the child of its CUgreenCtx, which is its primary's. */
     pp_sim_object *green;
 } pp_cuda_context;

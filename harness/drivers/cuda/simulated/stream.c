@@ -1,17 +1,38 @@
+#include "drivers/cuda/simulated/default_stream.h"
 #include "drivers/cuda/simulated/face.h"
 
 #include <sys/param.h>
+
+_Thread_local bool pp_cuda_default_is_per_thread;
 
 static pp_cuda_context *context_of(const pp_sim_stream *stream) {
     return (pp_cuda_context *)stream->object.parent;
 }
 
-static pp_sim_stream *implicit_stream(pp_cuda_context *context, pp_sim_stream **stream) {
-    if (!*stream) {
-        *stream = pp_sim_stream_create(&context->object, true);
-        (*stream)->object.facts.in_order = true;
+static pp_sim_stream *new_implicit_stream(pp_cuda_context *context, uint64_t thread) {
+    pp_sim_stream *stream = pp_sim_stream_create(&context->object, true);
+    stream->object.facts.in_order = true;
+    stream->thread = thread;
+    return stream;
+}
+
+static pp_sim_stream *legacy_stream(pp_cuda_context *context) {
+    if (!context->legacy_stream)
+        context->legacy_stream = new_implicit_stream(context, 0);
+    return context->legacy_stream;
+}
+
+static pp_sim_stream *per_thread_stream(pp_cuda_context *context) {
+    static uint64_t threads;
+    static _Thread_local uint64_t self;
+    if (!self)
+        self = ++threads;
+    pp_sim_object *child;
+    TAILQ_FOREACH(child, &context->object.children, siblings) {
+        if (child->kind == PP_SIM_STREAM && ((pp_sim_stream *)child)->thread == self)
+            return (pp_sim_stream *)child;
     }
-    return *stream;
+    return new_implicit_stream(context, self);
 }
 
 CUresult pp_cuda_stream_get(CUstream handle, pp_sim_stream **stream) {
@@ -23,8 +44,8 @@ CUresult pp_cuda_stream_get(CUstream handle, pp_sim_stream **stream) {
     }
     pp_cuda_context *context;
     PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
-    *stream = implicit_stream(context, handle == CU_STREAM_PER_THREAD ? &context->per_thread_stream
-                                                                      : &context->legacy_stream);
+    bool per_thread = handle ? handle == CU_STREAM_PER_THREAD : pp_cuda_default_is_per_thread;
+    *stream = per_thread ? per_thread_stream(context) : legacy_stream(context);
     return CUDA_SUCCESS;
 }
 

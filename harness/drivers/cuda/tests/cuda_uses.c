@@ -209,8 +209,30 @@ LEGAL(a_lookup_gives_the_version_that_was_asked_for) {
     EXPECT(look_up("cuCtxCreate", 13000) == pp_cuda_symbol("cuCtxCreate_v4"));
     EXPECT(look_up("cuCtxGetDevice", 12080) == pp_cuda_symbol("cuCtxGetDevice"));
     EXPECT(look_up("cuStreamDestroy", 12000) == pp_cuda_symbol("cuStreamDestroy_v2"));
-    EXPECT(look_up("cuStreamQuery", 12000) == pp_cuda_symbol("cuStreamQuery_ptsz"));
+    EXPECT(look_up("cuStreamQuery", 12000) == pp_cuda_symbol("cuStreamQuery"));
     EXPECT(!look_up("cuNoSuchFunction", 12000));
+}
+
+static void *identify_own_stream(void *id) {
+    OK(PP_CUDA(cuCtxSetCurrent, primary));
+    OK(PP_CUDA(cuStreamGetId, CU_STREAM_PER_THREAD, id));
+    return NULL;
+}
+
+LEGAL(each_thread_has_a_default_stream_which_is_null_in_per_thread_calls) {
+    unsigned long long own, others, variants, plain;
+    pthread_t other;
+    identify_own_stream(&own);
+    OK(pthread_create(&other, NULL, identify_own_stream, &others));
+    OK(pthread_join(other, NULL));
+    EXPECT(others != own);
+    CUresult (*get_id)(CUstream, unsigned long long *);
+    OK(PP_CUDA(cuGetProcAddress, "cuStreamGetId", (void **)&get_id, 12000,
+               CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, NULL));
+    EXPECT(get_id == pp_cuda_symbol("cuStreamGetId_ptsz"));
+    OK(get_id(NULL, &variants));
+    OK(PP_CUDA(cuStreamGetId, NULL, &plain));
+    EXPECT(variants == own && plain != own);
 }
 
 static void create_graphs(void) {
