@@ -14,6 +14,15 @@ churn_gives() {
     says "leaked 8 descriptors"
 }
 
+@test "so is one life cycle in 500 of every component" {
+    cc -g -shared -fPIC -I "$SOURCE/harness/include" "$BATS_TEST_DIRNAME/rare_leak.c" -o rare.so \
+        -DREFERENCE="\"$BUILD/lib/poolproof/backends/reference.so\""
+    run -1 poolproof run --filter '*/churn/*' --backend ./rare.so --out out
+    while read -r component; do
+        [ "$(status_of "$component/churn" | grep -vx skip | sort -u)" = fail ]
+    done <"$SOURCE/harness/components/list.txt"
+}
+
 @test "a cache that stops filling is no leak, however many runs that takes" {
     backend c <<<'static int pools; if (++pools <= 25) kept = malloc(8); free(malloc(8));'
     gives pass 'sweep = { "malloc" },'
