@@ -2,6 +2,7 @@
 #ifndef POOLPROOF_FAILING_MALLOC_H
 #define POOLPROOF_FAILING_MALLOC_H
 
+#include <malloc.h>
 #include <stdlib.h>
 
 /* How many more calls succeed, or -1 for all. */
@@ -15,14 +16,18 @@ extern "C" {
 
 void *__libc_malloc(size_t size);
 
-void *malloc(size_t size) {
+static int allocation_fails(void) {
     if (allocations_left == 0) {
         allocations_left = allocations_afterwards;
-        return NULL;
+        return 1;
     }
     if (allocations_left > 0)
         allocations_left--;
-    return __libc_malloc(size);
+    return 0;
+}
+
+void *malloc(size_t size) {
+    return allocation_fails() ? NULL : __libc_malloc(size);
 }
 
 #ifdef __cplusplus

@@ -67,6 +67,11 @@ unified() {
     shows_for_some $HANGS tbb/no_memory
 }
 
+@test "oneTBB: a failed allocation leaks a handle or an arena" {
+    shows 3 tbb/failed_start_leak handle
+    shows 3 tbb/failed_start_leak arena
+}
+
 @test "oneTBB: the cache hangs on a key whose build threw" {
     shows $HANGS tbb/failed_build
     says "key 2 gives 2"
