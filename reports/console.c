@@ -73,6 +73,27 @@ char *pp_describe_twin(const json_t *backend) {
     return pp_copy(pp_field_text(backend, "twin"));
 }
 
+static void describe_programs(GString *text, const json_t *result) {
+    uint64_t programs = pp_field_count(result, "programs");
+    uint64_t cut = pp_field_count(result, "programs_left_out");
+    g_string_append_printf(text, " (%" PRIu64, programs);
+    if (cut)
+        g_string_append_printf(text, " of %" PRIu64, programs + cut);
+    g_string_append(text, " programs");
+    for (const char *const *list = pp_result_goal_lists; *list; list++) {
+        json_t *goals = json_object_get(result, *list), *count;
+        size_t reached = 0;
+        const char *name;
+        json_object_foreach(goals, name, count) {
+            reached += json_integer_value(count) > 0;
+        }
+        if (goals)
+            g_string_append_printf(text, ", %zu of %zu %s", reached, json_object_size(goals),
+                                   *list);
+    }
+    g_string_append_c(text, ')');
+}
+
 char *pp_describe_effort(const json_t *result) {
     GString *text = g_string_new("");
     uint64_t points = pp_field_count(result, "fault_points");
@@ -84,6 +105,8 @@ char *pp_describe_effort(const json_t *result) {
                                points, points + passed_over);
     else if (points)
         g_string_append_printf(text, " (%" PRIu64 " fault points)", points);
+    if (pp_field_count(result, "programs"))
+        describe_programs(text, result);
     if (schedules) {
         g_string_append_printf(text, " (%" PRIu64, schedules);
         if (cut)

@@ -45,8 +45,11 @@ bool pp_finding_is_undecided(const json_t *finding) {
     return pp_field_is(finding, "kind", kind_names[PP_FINDING_INCONCLUSIVE]);
 }
 
+const char *const pp_result_goal_lists[] = {"operations", "states", NULL};
+
 bool pp_result_was_cut(const json_t *result) {
     return pp_field_count(result, "fault_points_left_out") ||
+           pp_field_count(result, "programs_left_out") ||
            pp_field_count(result, "schedules_left_out") || pp_field_count(result, "free_runs");
 }
 
@@ -178,6 +181,8 @@ json_t *pp_finding_to_json(const pp_finding *finding) {
     set_text(record, "clause", finding->clause, sizeof finding->clause);
     set_text(record, "message", finding->message, sizeof finding->message);
     set_text(record, "location", finding->location, sizeof finding->location);
+    set_text(record, "program", finding->program,
+             MIN(finding->program_length, sizeof finding->program));
     uint32_t count = MIN(finding->note_count, PP_FINDING_NOTES);
     if (count) {
         json_t *notes = json_array();
@@ -235,6 +240,11 @@ void pp_finding_print_json(FILE *stream, const json_t *finding, const json_t *cl
     for (size_t i = 0; i < json_array_size(notes); i++)
         print_note(stream, json_array_get(notes, i));
     print_indented(stream, pp_field_text(finding, "location"));
+    if (json_object_get(finding, "program"))
+        fputs("  the program, as a scenario that can be saved and run:\n\n", stream);
+    print_indented(stream, pp_field_text(finding, "program"));
+    if (json_object_get(finding, "program"))
+        fputc('\n', stream);
     if (json_object_get(finding, "expected"))
         fprintf(stream, "  expected by the baseline: %s\n", pp_field_text(finding, "expected"));
     if (json_object_get(finding, "replay"))

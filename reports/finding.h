@@ -30,6 +30,10 @@ typedef enum pp_likeness {
 /* Whether the array `findings` has one like `finding`. */
 bool pp_findings_hold_like(const json_t *findings, const json_t *finding, pp_likeness likeness);
 
+/* The fields of a generated case's result that count, by name, what its programs got to. Ends with
+ * null. */
+extern const char *const pp_result_goal_lists[];
+
 /* Whether a result had less than its scenario asked for. */
 bool pp_result_was_cut(const json_t *result);
 

@@ -2,6 +2,7 @@
 
 #include "reports/console.h"
 #include "reports/fields.h"
+#include "reports/finding.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "reports/verdict.h"
@@ -131,6 +132,18 @@ static void write_outcome(junit *report, pp_tally tally, const json_t *result,
     free(message);
 }
 
+static void list_goals(FILE *stream, const json_t *result) {
+    for (const char *const *list = pp_result_goal_lists; *list; list++) {
+        json_t *goals = json_object_get(result, *list), *count;
+        const char *name;
+        if (goals)
+            fprintf(stream, "  %s reached:\n", *list);
+        json_object_foreach(goals, name, count) {
+            fprintf(stream, "  %12" JSON_INTEGER_FORMAT "  %s\n", json_integer_value(count), name);
+        }
+    }
+}
+
 static void write_details(junit *report, const pp_record_run *run, const pp_record_case *entry) {
     json_t *result = pp_record_result(report->record, entry);
     pp_tally tally = pp_case_status_tally(entry->status, run->strict);
@@ -138,6 +151,7 @@ static void write_details(junit *report, const pp_record_run *run, const pp_reco
     size_t length;
     FILE *stream = pp_text_stream(&details, &length);
     pp_describe_result(stream, result, run->clauses);
+    list_goals(stream, result);
     fclose(stream);
     if (tally != PP_TALLY_PASSED)
         write_outcome(report, tally, result, details);

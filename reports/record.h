@@ -28,7 +28,7 @@ typedef struct pp_record_case {
     pp_case_status status;
     pp_change change;
     bool unfinished; /* it has had fewer runs than --repeat asked for */
-    bool plain;      /* its result has no findings, output or series */
+    bool plain;      /* its result has no findings, output, series or programs */
     bool of_driver;  /* it tests the driver, and says nothing of the backend */
     double seconds;
     uint64_t runs, skips, failures;

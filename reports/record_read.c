@@ -180,7 +180,8 @@ static const char *read_result(reader *state, const json_t *line, off_t offset) 
     entry->unfinished = pp_field_flag(line, "unfinished");
     entry->status = entry->unfinished && !red ? PP_CASE_NOT_RUN : status;
     entry->plain = !json_object_get(line, "findings") && !json_object_get(line, "output") &&
-                   !json_object_get(line, "series") && !pp_result_was_cut(line);
+                   !json_object_get(line, "series") && !json_object_get(line, "programs") &&
+                   !pp_result_was_cut(line);
     entry->seconds = pp_field_number(line, "seconds");
     entry->runs = pp_field_count(line, "runs");
     entry->skips = pp_field_count(line, "skips");

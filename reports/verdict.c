@@ -40,16 +40,34 @@ static state state_of_covered(pp_case_status status) {
     }
 }
 
-static void charge_findings(json_t *states, const pp_record *record, const pp_record_case *entry) {
+/* A generated case covers all that its model speaks of, and leaves out what the backend lacks. */
+static bool applies(const pp_record_run *run, const char *clause) {
+    const json_t *needs = json_object_get(json_object_get(run->clauses, clause), "needs");
+    const json_t *lacks = json_object_get(json_object_get(run->header, "backend"), "lacks");
+    for (size_t i = 0; i < json_array_size(needs); i++)
+        if (pp_json_holds(lacks, pp_json_text(json_array_get(needs, i))))
+            return false;
+    return true;
+}
+
+static void raise_covered(json_t *states, const pp_record_run *run, const pp_record_case *entry,
+                          state next) {
+    for (size_t i = 0; i < json_array_size(entry->covers); i++) {
+        const char *clause = pp_json_text(json_array_get(entry->covers, i));
+        raise_state(states, clause, next < SKIPPED || applies(run, clause) ? next : SKIPPED);
+    }
+}
+
+static void charge_findings(json_t *states, const pp_record *record, const pp_record_run *run,
+                            const pp_record_case *entry) {
     json_t *result = pp_record_result(record, entry);
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         if (pp_finding_blames_backend(finding))
             raise_state(states, pp_field_text(finding, "clause"), BROKEN);
-        for (size_t j = 0; pp_finding_is_undecided(finding) && j < json_array_size(entry->covers);
-             j++)
-            raise_state(states, pp_json_text(json_array_get(entry->covers, j)), UNDECIDED);
+        if (pp_finding_is_undecided(finding))
+            raise_covered(states, run, entry, UNDECIDED);
     }
     json_decref(result);
 }
@@ -59,11 +77,10 @@ static json_t *clause_states(const pp_record *record, const pp_record_run *run) 
     for (size_t i = 0; i < run->case_count; i++) {
         const pp_record_case *entry = &run->cases[i];
         state covered = state_of_covered(entry->status);
-        for (size_t j = 0; j < json_array_size(entry->covers); j++)
-            raise_state(states, pp_json_text(json_array_get(entry->covers, j)), covered);
+        raise_covered(states, run, entry, covered);
         /* A finding that leaves the case undecided may stand in front of a failure. */
         if (covered == UNTESTED || (covered == UNDECIDED && entry->offset))
-            charge_findings(states, record, entry);
+            charge_findings(states, record, run, entry);
     }
     return states;
 }

@@ -31,6 +31,8 @@ typedef enum option_id {
     JOBS,
     STRICT,
     NO_EXPLORE,
+    NO_SHRINK,
+    CORPUS,
     BASELINE,
     UPDATE_BASELINE,
     OUT,
@@ -78,6 +80,9 @@ static const struct {
     [STRICT] = {"strict", NULL, RUN, "count warn and inconclusive as failures"},
     [NO_EXPLORE] = {"no-explore", NULL, RUN,
                     "leave the order of threads to the system: try no schedules"},
+    [NO_SHRINK] = {"no-shrink", NULL, RUN, "end a generated case at its first failure, as found"},
+    [CORPUS] = {"corpus", "DIR", RUN,
+                "keep generated programs that reach new code, and start from them"},
     [BASELINE] = {"baseline", "FILE", RUN, "accept the known failures that FILE lists"},
     [UPDATE_BASELINE] = {"update-baseline", "FILE", RUN,
                          "bring the known failures in FILE up to date with this run"},
@@ -222,6 +227,12 @@ static bool apply(pp_options *options, option_id id, const char *value) {
         return read_seconds(id, value, &run->setup.timeout);
     case JOBS:
         return read_jobs(value, &run->setup.jobs);
+    case NO_SHRINK:
+        run->setup.flags |= PP_FLAG_NO_SHRINK;
+        return true;
+    case CORPUS:
+        run->setup.corpus = value;
+        return true;
     case NO_EXPLORE:
         run->setup.flags |= PP_FLAG_NO_SCHEDULER;
         return true;

@@ -36,8 +36,7 @@ static bool is_new(void **seen, uint64_t fingerprint) {
     return !tfind(key, seen, compare) && tsearch(key, seen, compare);
 }
 
-/* Processor time, so that a loaded machine tries as many schedules as an idle one. */
-static double seconds_used(const pp_exploration *exploration) {
+double pp_explore_seconds_used(const pp_exploration *exploration) {
     double kept = exploration->seconds_kept ? exploration->seconds_kept(exploration->context) : 0;
     struct tms used = {0};
     times(&used);
@@ -59,19 +58,17 @@ static void conclude_unseen(pp_search *search, const char *reason) {
                        "synchronisation that the scheduler cannot see: %s", reason);
 }
 
-/* A search that is on course for the least number that means anything may overrun to reach it. */
-static bool is_out_of_time(const pp_exploration *exploration, uint64_t done, double used) {
+bool pp_explore_is_out_of_time(double used, double seconds, uint64_t done, uint64_t least) {
     const double overrun = 3;
-    return exploration->seconds > 0 && used > exploration->seconds &&
-           (done >= PP_SCHEDULES_LEAST ||
-            used * PP_SCHEDULES_LEAST > overrun * exploration->seconds * (double)done);
+    return used > seconds &&
+           (done >= least || used * (double)least > overrun * seconds * (double)done);
 }
 
 static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
                                pp_exploration_summary *summary, void **seen) {
     const pp_exploration *exploration = search->exploration;
     pp_schedule *schedule = search->schedule;
-    double start = seconds_used(exploration);
+    double start = pp_explore_seconds_used(exploration);
     char reason[sizeof schedule->result.unseen];
     unsigned unseen = 0;
     while (summary->schedules < exploration->schedules && unseen < MOST_UNSEEN) {
@@ -84,7 +81,9 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
         pp_portfolio_learn(portfolio, &schedule->recipe, &schedule->result);
         if (schedule->result.unseen[0] && unseen++ == 0)
             memcpy(reason, schedule->result.unseen, sizeof reason);
-        if (is_out_of_time(exploration, summary->schedules, seconds_used(exploration) - start))
+        if (exploration->seconds > 0 &&
+            pp_explore_is_out_of_time(pp_explore_seconds_used(exploration) - start,
+                                      exploration->seconds, summary->schedules, PP_SCHEDULES_LEAST))
             break;
     }
     if (unseen)
@@ -98,12 +97,28 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration) {
         return summary;
     void *seen = NULL;
     pp_portfolio portfolio = {.seed = exploration->seed};
-    search_for_failure(&search, &portfolio, &summary, &seen);
+    search_for_failure(&search, exploration->portfolio ? exploration->portfolio : &portfolio,
+                       &summary, &seen);
     tdestroy(seen, free_nothing);
-    if (pp_finding_is_failure(search.finding->kind))
+    if (pp_finding_is_failure(search.finding->kind) && exploration->portfolio)
+        pp_token_write(search.finding->replay, NULL, 0, &search.schedule->recipe,
+                       search.schedule->result.fingerprint);
+    else if (pp_finding_is_failure(search.finding->kind))
         pp_shrink(&search, &portfolio);
     pp_search_close(&search);
     return summary;
+}
+
+void pp_explore_shrink(const pp_exploration *exploration, const char *token) {
+    pp_search search;
+    uint32_t fingerprint;
+    if (!pp_search_open(&search, exploration))
+        return;
+    search.schedule->stall_milliseconds = STALL_PATIENT;
+    if (pp_token_read(token, search.schedule, &fingerprint) &&
+        pp_finding_is_failure(pp_search_run(&search)))
+        pp_shrink(&search, exploration->portfolio);
+    pp_search_close(&search);
 }
 
 pp_exploration_summary pp_explore_once(const pp_exploration *exploration) {

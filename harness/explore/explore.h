@@ -35,6 +35,9 @@ typedef struct pp_exploration {
     /* Null, or shared memory of sizeof(pp_schedule) zero bytes for trials that are not forked from
      * this process. */
     pp_schedule *memory;
+    /* Null, or carries what schedules have taught from one exploration to the next, of a body that
+     * is much the same. It then stands in for `seed`, and a failure is not shrunk. */
+    struct pp_portfolio *portfolio;
 } pp_exploration;
 
 typedef struct pp_exploration_summary {
@@ -54,6 +57,17 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration);
  * for fault points, whose calls must come in a fixed order. It claims nothing of other schedules,
  * so a trial that passes has passed even if some of its synchronisation went unseen. */
 pp_exploration_summary pp_explore_once(const pp_exploration *exploration);
+
+/* Shrinks the failure of the schedule that `token` describes, if it fails again. */
+void pp_explore_shrink(const pp_exploration *exploration, const char *token);
+
+/* Processor time of this process and its trials, so that a loaded machine tries as much as an idle
+ * one. */
+double pp_explore_seconds_used(const pp_exploration *exploration);
+
+/* Whether a search that has `seconds` and has done so many of its runs must stop. One that is on
+ * course for the `least` number that means anything may overrun to reach it. */
+bool pp_explore_is_out_of_time(double used, double seconds, uint64_t done, uint64_t least);
 
 /* Runs the one trial that `token` describes; `trial` may run it in this very process. The finding
  * is INCONCLUSIVE if the run diverges and passes, and ERROR if the token is malformed. */

@@ -8,6 +8,6 @@ add_library(pp-lua OBJECT
   parcel.c lost_writes.c body.c waitable.c
   # Policy: the methods of `t`, and the running of a file.
   checks.c spawn.c synchronizers.c index_tally.c recorder.c burn_and_steps.c resource_counts.c
-  inconclusive.c script.c)
+  channel.c shared_log.c inject.c inconclusive.c script.c)
 target_link_libraries(pp-lua PUBLIC
   poolproof-probe pp-contract pp-loader pp-text pp-trial PkgConfig::LUA m)

@@ -52,6 +52,13 @@ const char *pp_clause_check(lua_State *L, int index) {
     pp_raise_unknown(L, "clause", suggestion.wrong, suggestion.nearest);
 }
 
+pp_fault_kind pp_fault_kind_check(lua_State *L, int index, const char *what) {
+    const char *names[PP_FAULT_COUNT + 1] = {NULL};
+    for (pp_fault_kind kind = 0; kind < PP_FAULT_COUNT; kind++)
+        names[kind] = pp_fault_name(kind);
+    return (pp_fault_kind)pp_check_choice(L, index, what, names);
+}
+
 static int charge_to_clause(lua_State *L) {
     const char *clause = pp_clause_check(L, 2);
     ((context *)pp_handle_new(L, &context_type, sizeof(context)))->clause = clause;

@@ -2,6 +2,8 @@
 #ifndef POOLPROOF_LUA_CONTEXT_H
 #define POOLPROOF_LUA_CONTEXT_H
 
+#include "probe/fault.h"
+
 #include <lua.h>
 
 /* Pushes `t`. */
@@ -13,5 +15,8 @@ const char *pp_context_clause(lua_State *L, int index);
 
 /* Returns the id of the clause named at `index`, or raises an error. */
 const char *pp_clause_check(lua_State *L, int index);
+
+/* The same for a kind of fault. `what` names the argument in the error. */
+pp_fault_kind pp_fault_kind_check(lua_State *L, int index, const char *what);
 
 #endif

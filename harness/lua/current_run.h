@@ -7,9 +7,12 @@
 
 typedef struct pp_script_settings {
     const char *suite; /* the shipped scenarios' folder, for require("lib...") */
+    const char
+        *corpus; /* the folder of generated programs to start from and add to; may be empty */
     uint64_t seed;
     pp_profile profile;
     bool system_driver;
+    bool no_shrink;
 } pp_script_settings;
 
 typedef struct pp_run {

@@ -33,7 +33,7 @@ enum {
 
 /* Registry keys: a table of the scenarios by position and by name, and the count of their cases,
  * which is there only while declarations are open. */
-static const char scenarios_key, cases_key;
+static const char scenarios_key, cases_key, muted_key;
 
 static const char *const no_names[] = {NULL};
 
@@ -87,21 +87,15 @@ static const char *any_string(lua_State *L, int index) {
     return lua_tostring(L, index);
 }
 
-static const char *const fault_names[] = {[PP_FAULT_MALLOC] = "malloc",
-                                          [PP_FAULT_THREAD_START] = "thread_start",
-                                          [PP_FAULT_DRIVER] = "driver",
-                                          [PP_FAULT_MMAP] = "mmap",
-                                          NULL};
-
 static const char *fault_name(lua_State *L, int index) {
-    return fault_names[pp_check_choice(L, index, "sweep", fault_names)];
+    return pp_fault_name(pp_fault_kind_check(L, index, "sweep"));
 }
 
 static unsigned read_sweeps(lua_State *L) {
     unsigned sweeps = 0;
     for (const char *const *name = read_list(L, "sweep", fault_name); *name; name++)
-        for (unsigned kind = 0; kind < PP_FAULT_COUNT; kind++)
-            sweeps |= (unsigned)(*name == fault_names[kind]) << kind;
+        for (pp_fault_kind kind = 0; kind < PP_FAULT_COUNT; kind++)
+            sweeps |= (unsigned)(*name == pp_fault_name(kind)) << kind;
     return sweeps;
 }
 
@@ -193,7 +187,7 @@ static void read_fields(lua_State *L, pp_scenario *scenario) {
     lua_setiuservalue(L, SCENARIO, RUN_VALUE);
     description->covers = read_list(L, "covers", pp_clause_check);
     description->tags = read_list(L, "tags", any_string);
-    description->needs = read_needs(L, description->covers);
+    description->needs = read_needs(L, scenario->generator ? no_names : description->covers);
     description->timeout = pp_field_number(L, FIELDS, "timeout", 0, 0.001, LONGEST_TIMEOUT);
     scenario->sweeps = read_sweeps(L);
     read_explore(L, scenario);
@@ -203,17 +197,39 @@ static void read_fields(lua_State *L, pp_scenario *scenario) {
     lua_setiuservalue(L, SCENARIO, MATRIX_VALUE);
 }
 
+bool pp_declarations_mute(lua_State *L, bool muted) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &muted_key);
+    bool before = lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    lua_pushboolean(L, muted);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &muted_key);
+    return before;
+}
+
 int pp_declare_scenario(lua_State *L) {
+    pp_arguments_limit(L, "scenario", false, FIELDS);
+    pp_declare(L, NULL);
+    return 0;
+}
+
+void pp_declare(lua_State *L, const pp_generator *generator) {
     if (lua_type(L, NAME) != LUA_TSTRING || !lua_istable(L, FIELDS))
         pp_raise(L, "pp.scenario takes a name and a table of fields");
-    pp_arguments_limit(L, "scenario", false, FIELDS);
+    lua_settop(L, FIELDS);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &muted_key);
+    bool muted = lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    if (muted)
+        return;
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &cases_key) == LUA_TNIL)
-        pp_raise(L, "pp.scenario can be called only while the file loads");
+        pp_raise(L, "pp.%s can be called only while the file loads",
+                 generator ? "model" : "scenario");
     size_t cases = (size_t)lua_tointeger(L, -1);
     lua_pop(L, 1);
     lua_rawgetp(L, LUA_REGISTRYINDEX, &scenarios_key);
     pp_scenario *scenario = lua_newuserdatauv(L, sizeof *scenario, KEPT_VALUE);
-    *scenario = (pp_scenario){.first_case = cases};
+    *scenario = (pp_scenario){
+        .description.generated = generator, .first_case = cases, .generator = generator};
     lua_newtable(L);
     read_name(L, &scenario->description);
     read_fields(L, scenario);
@@ -227,7 +243,6 @@ int pp_declare_scenario(lua_State *L) {
     lua_rawseti(L, SCENARIOS, (lua_Integer)lua_rawlen(L, SCENARIOS) + 1);
     lua_pushinteger(L, (lua_Integer)cases + (lua_Integer)scenario->case_count);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &cases_key);
-    return 0;
 }
 
 /* Pushes the scenario that case `index` belongs to. */

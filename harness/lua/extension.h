@@ -8,6 +8,7 @@
 typedef struct pp_extension {
     /* Become methods of `t`, which is their first argument and has been checked. */
     const pp_method *methods;
+    const luaL_Reg *functions; /* of the module `poolproof` */
     /* Capabilities of the machine rather than the backend, ending with null. `lacks` returns null
      * if one holds, or why it does not; it is asked only by cases that need the capability. */
     const char *const *capabilities;

@@ -24,7 +24,7 @@ static int locate(lua_State *L, int level, char *text, size_t size) {
     text[0] = '\0';
     for (; L && lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);
-        if (frame.currentline > 0) {
+        if (frame.currentline > 0 && !strstr(frame.source, PP_OWN_SOURCE)) {
             /* short_src cuts long paths. */
             const char *file = frame.source[0] == '@' ? frame.source + 1 : frame.short_src;
             snprintf(text, size, "%s:%d", file, frame.currentline);

@@ -6,6 +6,9 @@
 
 #include <lua.h>
 
+/* In the name of each chunk that is the harness's own, and so is never a failure's place. */
+#define PP_OWN_SOURCE "=(poolproof) "
+
 /* Ends the case. Any thread may call it, inside a backend's frames too. `clause` may be null, for
  * the scenario's first, and `L` within a case. While the file first loads there is no case, and it
  * raises an error in `L`. */

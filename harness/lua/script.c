@@ -28,6 +28,7 @@ struct pp_script {
     size_t case_count;
     size_t current; /* the case that is being described or run */
     const pp_scenario *scenario;
+    const pp_generator *generator; /* of the case that is being run */
 };
 
 static int load(lua_State *L) {
@@ -172,7 +173,9 @@ static int close_handles(lua_State *L) {
 /* A body may change its file's locals, and must not meet those changes when it is run again. */
 static void reload(void *context) {
     pp_script *script = context;
-    if (pp_current_run.repetition == 0)
+    if (script->generator && pp_current_run.repetition == 0)
+        script->L = pp_state_borrow();
+    if (script->generator || pp_current_run.repetition == 0)
         return;
     size_t case_count = script->case_count;
     pp_state_free(script->L);
@@ -188,7 +191,8 @@ static void run_body(void *context) {
     for (const pp_extension *extension = pp_extensions(); extension; extension = extension->next)
         if (extension->begin)
             extension->begin();
-    pp_failure_protect(script->L, call_scenario, script);
+    pp_failure_protect(script->L, script->generator ? script->generator->body : call_scenario,
+                       script);
     /* The finalizers that are left run now, while the handles that they may use are open. */
     if (pp_finalizers_used(script->L)) {
         pp_state_free(script->L);
@@ -199,6 +203,11 @@ static void run_body(void *context) {
         if (extension->end)
             extension->end();
     pp_current_run.repetition++;
+}
+
+static void search(void *context, struct pp_trial *trial) {
+    const pp_script *script = context;
+    script->generator->search(script->L, trial, script->path);
 }
 
 void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcome *outcome) {
@@ -212,6 +221,8 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     plan.body = run_body;
     plan.refresh = reload;
     plan.context = script;
+    script->generator = script->scenario->generator;
+    plan.search = script->generator ? search : NULL;
     for (const pp_component *const *each = pp_components; *each; each++)
         plan.leak_clauses[(*each)->owner] = (*each)->leak_clause;
     plan.profile = script->run.settings.profile;
@@ -221,7 +232,7 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     /* A real driver's threads block in the kernel, where the scheduler cannot see. */
     if (script->run.settings.system_driver && pp_current_run.api)
         plan.no_scheduler = true;
-    if (plan.explore || plan.sweeps)
+    if (plan.explore || plan.sweeps || plan.search)
         prepare_trials(script);
     pp_case_run(&plan, outcome);
 }

@@ -2,6 +2,7 @@
 
 #include "lua/coroutine.h"
 #include "lua/declaration.h"
+#include "lua/extension.h"
 #include "lua/failure.h"
 #include "lua/finalizers.h"
 #include "lua/key_order.h"
@@ -27,6 +28,9 @@ static int open_poolproof(lua_State *L) {
     lua_createtable(L, 0, 1);
     lua_pushcfunction(L, pp_declare_scenario);
     lua_setfield(L, -2, "scenario");
+    for (const pp_extension *each = pp_extensions(); each; each = each->next)
+        if (each->functions)
+            luaL_setfuncs(L, each->functions, 0);
     return 1;
 }
 

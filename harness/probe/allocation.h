@@ -3,6 +3,8 @@
 #ifndef POOLPROOF_PROBE_ALLOCATION_H
 #define POOLPROOF_PROBE_ALLOCATION_H
 
+#include "probe/coverage.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,8 +19,7 @@ typedef struct pp_allocation {
 
 /* A request of the function that this stands in, given its size and other fields. */
 #define PP_ALLOCATION(...)                                                                         \
-    ((pp_allocation){                                                                              \
-        .call = __func__, .caller = (uintptr_t)__builtin_return_address(0), .size = __VA_ARGS__})
+    ((pp_allocation){.call = __func__, .caller = PP_CALLER, .size = __VA_ARGS__})
 
 /* As malloc and realloc. */
 void *pp_allocation_make(pp_allocation wanted);

@@ -8,15 +8,20 @@
 /* `armed` publishes `plan`. It holds the kind plus one, so that zero is disarmed. */
 static _Atomic unsigned armed;
 static struct {
-    pp_fault_kind kind;
     _Atomic uint64_t point;
     _Atomic bool persistent;
 } plan;
 
 static _Atomic uint64_t calls, fired;
 static _Atomic uint32_t *watcher;
-static _Atomic(const char *) first_call;
-static _Atomic(const pp_stack *) first_stack;
+static _Atomic bool sweeping;
+static struct {
+    _Atomic(const char *) call;
+    _Atomic(const pp_stack *) stack;
+    _Atomic pp_fault_kind kind;
+    _Atomic uint64_t point;
+    _Atomic bool persistent;
+} first;
 
 const char *pp_fault_name(pp_fault_kind kind) {
     static const char *const names[PP_FAULT_COUNT] = {
@@ -28,15 +33,19 @@ const char *pp_fault_name(pp_fault_kind kind) {
     return names[kind];
 }
 
-void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent) {
+void pp_fault_inject(pp_fault_kind kind, uint64_t point, bool persistent) {
     armed = 0;
-    plan.kind = kind;
     plan.point = point;
     plan.persistent = persistent;
     calls = 0;
-    fired = 0;
-    first_call = NULL;
     armed = kind + 1;
+}
+
+void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent) {
+    sweeping = true;
+    fired = 0;
+    first.call = NULL;
+    pp_fault_inject(kind, point, persistent);
 }
 
 void pp_fault_disarm(void) {
@@ -49,7 +58,7 @@ void pp_fault_watch(_Atomic uint32_t *flag) {
 }
 
 bool pp_fault_sweeping(void) {
-    return atomic_load_explicit(&plan.point, memory_order_relaxed) != 0;
+    return atomic_load_explicit(&sweeping, memory_order_relaxed);
 }
 
 bool pp_fault_fires(pp_fault_kind kind, const char *call) {
@@ -67,8 +76,11 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     if (number < point || (number > point && !plan.persistent))
         return false;
     if (number == point) {
-        first_stack = pp_stack_here();
-        first_call = call;
+        first.stack = pp_stack_here();
+        first.kind = kind;
+        first.point = point;
+        first.persistent = plan.persistent;
+        first.call = call;
     }
     if (watcher)
         atomic_store_explicit(watcher, 1, memory_order_relaxed);
@@ -81,5 +93,5 @@ uint64_t pp_fault_fired(void) {
 }
 
 pp_failed_call pp_fault_first(void) {
-    return (pp_failed_call){first_call, first_stack, plan.kind, plan.point, plan.persistent};
+    return (pp_failed_call){first.call, first.stack, first.kind, first.point, first.persistent};
 }

@@ -17,6 +17,9 @@ typedef enum pp_fault_kind {
 } pp_fault_kind;
 
 /* Fails call number `point`, counted from 1 and from now, and if `persistent` every later one. */
+void pp_fault_inject(pp_fault_kind kind, uint64_t point, bool persistent);
+
+/* The same for a point of a sweep, which also forgets the calls that were failed before. */
 void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent);
 void pp_fault_disarm(void);
 
@@ -44,7 +47,7 @@ typedef struct pp_failed_call {
     bool persistent;
 } pp_failed_call;
 
-/* The first call failed since pp_fault_arm. */
+/* The first call that was failed by the latest fault to strike. */
 pp_failed_call pp_fault_first(void);
 
 #endif

@@ -27,6 +27,7 @@ static pp_finding *current = &unattached;
 static void (*epilogue)(void);
 static void (*locator)(char *text, unsigned size);
 static _Atomic(const char *) excuse;
+static const char *(*charger)(pp_finding_kind kind);
 static long keeper; /* the one process that may write the finding; 0 if its children may too */
 static bool traps;
 static _Thread_local bool begun, ending;
@@ -113,7 +114,7 @@ void pp_finding_clear(pp_finding *finding) {
     finding->writer = 0;
     finding->complete = 0;
     finding->forked = 0;
-    finding->note_count = finding->module_count = 0;
+    finding->note_count = finding->module_count = finding->program_length = 0;
     finding->replay[0] = '\0';
 }
 
@@ -125,6 +126,9 @@ void pp_finding_copy(pp_finding *target, const pp_finding *source) {
            offsetof(pp_finding, modules) - offsetof(pp_finding, clause));
     memcpy(target->modules, source->modules, modules * sizeof source->modules[0]);
     memcpy(target->notes, source->notes, notes * sizeof source->notes[0]);
+    target->program_length =
+        source->program_length <= PP_FINDING_PROGRAM ? source->program_length : 0;
+    memcpy(target->program, source->program, target->program_length);
     target->note_count = notes;
     target->module_count = modules;
     target->writer = source->writer;
@@ -187,6 +191,10 @@ void pp_finding_set_locator(void (*locate)(char *text, unsigned size)) {
     locator = locate;
 }
 
+void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind)) {
+    charger = charge;
+}
+
 void pp_finding_locate(char *text, unsigned size) {
     text[0] = '\0';
     if (locator)
@@ -222,6 +230,8 @@ void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *loca
                                         (int32_t)pp_kernel_call(SYS_getpid)))
         await_writer(writer);
     begun = true;
+    if (!clause && charger && pp_finding_is_failure(kind) && kind != PP_FINDING_ERROR)
+        clause = charger(kind);
     va_list arguments;
     va_start(arguments, format);
     write_head(current, kind, clause, location, format, arguments);

@@ -30,7 +30,9 @@ static inline bool pp_finding_is_failure(pp_finding_kind kind) {
 
 enum {
     PP_FINDING_NOTES = 192,
-    PP_FINDING_MODULES = 32
+    PP_FINDING_MODULES = 32,
+    PP_FINDING_REPLAY = 12 << 10,
+    PP_FINDING_PROGRAM = 32 << 10
 };
 
 typedef struct pp_frame {
@@ -53,12 +55,15 @@ typedef struct pp_finding {
     _Atomic int32_t forked;    /* the latest child that the run has forked, for its stacks */
     uint32_t note_count;
     uint32_t module_count;
+    uint32_t program_length;
     char clause[64];    /* empty: the scenario's first */
     char location[512]; /* file:line in the scenario; may be empty */
     char message[2048];
-    char replay[4096]; /* the fault and the schedule, in URL-safe characters; empty if neither */
+    char replay[PP_FINDING_REPLAY]; /* the program, fault and schedule, in URL-safe characters; may
+                                       be empty */
     char modules[PP_FINDING_MODULES][512];
     pp_note notes[PP_FINDING_NOTES];
+    char program[PP_FINDING_PROGRAM]; /* a generated one, as a scenario file */
 } pp_finding;
 
 /* Sent to a process that has outlived its time. It records PP_FINDING_TIMEOUT with every thread's
@@ -89,7 +94,11 @@ void pp_finding_set_epilogue(void (*epilogue)(void));
  * an empty string. It is called in signal handlers. */
 void pp_finding_set_locator(void (*locate)(char *text, unsigned size));
 
-/* Calls that function, or with none writes an empty string. */
+/* Registers a function that gives the clause, or null, for a failure that is begun with none. It
+ * too is called in signal handlers. */
+void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind));
+
+/* Calls the locator, or with none writes an empty string. */
 void pp_finding_locate(char *text, unsigned size);
 
 /* The finding that is attached. With none, findings are printed on standard error. */

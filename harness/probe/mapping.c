@@ -3,6 +3,7 @@
 #include "probe/mapping.h"
 
 #include "probe/arena.h"
+#include "probe/coverage.h"
 #include "probe/exemptions.h"
 #include "probe/fault.h"
 #include "probe/interpose/machine_fault.h"
@@ -16,8 +17,6 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-
-#define CALLER ((uintptr_t)__builtin_return_address(0))
 
 typedef struct mapping {
     _Atomic(struct mapping *) next;
@@ -128,7 +127,7 @@ void *pp_mapping_map(uintptr_t caller, void *address, size_t size, int protectio
 }
 
 void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
-    return pp_mapping_map(CALLER, address, size, protection, flags, file, offset);
+    return pp_mapping_map(PP_CALLER, address, size, protection, flags, file, offset);
 }
 
 extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
@@ -145,7 +144,7 @@ int pp_mapping_unmap(uintptr_t caller, void *address, size_t size) {
 }
 
 int munmap(void *address, size_t size) {
-    return pp_mapping_unmap(CALLER, address, size);
+    return pp_mapping_unmap(PP_CALLER, address, size);
 }
 
 void *pp_mapping_remap(uintptr_t caller, void *address, size_t old_size, size_t size, int flags,
@@ -171,11 +170,11 @@ void *mremap(void *address, size_t old_size, size_t size, int flags, ...) {
     va_start(rest, flags);
     void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
     va_end(rest);
-    return pp_mapping_remap(CALLER, address, old_size, size, flags, target);
+    return pp_mapping_remap(PP_CALLER, address, old_size, size, flags, target);
 }
 
 void *shmat(int segment, const void *address, int flags) {
-    pp_site *site = site_for(CALLER);
+    pp_site *site = site_for(PP_CALLER);
     if (fails(site, "shmat"))
         return (void *)finish(-ENOMEM);
     struct shmid_ds status = {0};
@@ -202,7 +201,7 @@ int shmdt(const void *address) {
 }
 
 void *sbrk(intptr_t change) {
-    pp_site *site = change > 0 ? site_for(CALLER) : NULL;
+    pp_site *site = change > 0 ? site_for(PP_CALLER) : NULL;
     if (fails(site, "sbrk"))
         return (void *)finish(-ENOMEM);
     __typeof__(&sbrk) original = PP_ORIGINAL(sbrk);

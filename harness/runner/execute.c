@@ -46,8 +46,12 @@ typedef struct execution {
     json_t *planning_code, *saved_code; /* parts of the set-up's `code` */
     case_state *cases;
     size_t count;
-    size_t next;       /* the first case that still needs runs for --repeat */
-    size_t next_spare; /* the case whose turn it is to use spare time */
+    size_t next; /* the first case that still needs runs for --repeat */
+    /* Spare time is shared evenly between the written cases, at 0, and the generated ones. */
+    struct {
+        size_t next; /* the case whose turn it is */
+        double seconds;
+    } spare[2];
     pp_progress progress;
     uint64_t runs_done, runs_left;
     uint64_t awake; /* for pp_overslept */
@@ -164,6 +168,8 @@ static void case_ended(void *context, const pp_job *job) {
     case_state *state = job->task.subject;
     state->running--;
     self->runs_done++;
+    if (state->reported)
+        self->spare[state->planned->generated].seconds += job->seconds;
     save_code(self);
     record_run(self, state, job);
 }
@@ -179,15 +185,21 @@ static case_state *next_repeat(execution *self) {
     return NULL;
 }
 
-static case_state *next_spare(execution *self) {
-    if (elapsed(self) >= self->settings->duration)
-        return NULL;
+static case_state *next_spare_of(execution *self, bool generated) {
     for (size_t tried = 0; tried < self->count; tried++) {
-        case_state *state = &self->cases[self->next_spare++ % self->count];
-        if (state->reported && !state->settled)
+        case_state *state = &self->cases[self->spare[generated].next++ % self->count];
+        if (state->reported && !state->settled && state->planned->generated == generated)
             return state;
     }
     return NULL;
+}
+
+static case_state *next_spare(execution *self) {
+    if (elapsed(self) >= self->settings->duration)
+        return NULL;
+    bool generated = self->spare[true].seconds < self->spare[false].seconds;
+    case_state *state = next_spare_of(self, generated);
+    return state ? state : next_spare_of(self, !generated);
 }
 
 static bool next_case(void *context, pp_task *task) {
@@ -197,7 +209,7 @@ static bool next_case(void *context, pp_task *task) {
     if (spare && !(state = next_spare(self)))
         return false;
     *task = pp_plan_task(state->planned, &self->settings->setup, state->started++);
-    if (spare && state->started % SOAK_INTERVAL == 0) {
+    if (spare && (state->planned->generated || state->started % SOAK_INTERVAL == 0)) {
         task->request.kind = PP_REQUEST_REPLAY;
         task->replay = PP_SOAK;
     }

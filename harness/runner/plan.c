@@ -99,6 +99,7 @@ static void declare_cases(listing *self, const pp_job *job, const char *stem) {
         planned->index = index;
         planned->name_hash = listed.name_hash;
         planned->timeout = listed.timeout;
+        planned->generated = listed.generated;
         planned->covers = covers = read_covers(at, listed.cover_count, covers);
         bool covering = any_wanted(selection->clauses, &at, listed.cover_count, self->clauses);
         bool tagged = any_wanted(selection->tags, &at, listed.tag_count, self->tags);

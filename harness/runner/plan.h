@@ -21,7 +21,8 @@ typedef struct pp_planned {
     char *error;               /* set if it cannot run, as when it stands for a broken file */
     char *output;              /* that came with the error; may be null */
     uint64_t file_cases;       /* how many its file declares */
-    bool killed; /* the error is that its file's worker was killed from outside */
+    bool killed;               /* the error is that its file's worker was killed from outside */
+    bool generated;
     bool selected;
     uint64_t position; /* among the selected, over all shards */
 } pp_planned;

@@ -137,6 +137,21 @@ static json_t *series_to_json(const pp_series *series) {
     return record;
 }
 
+static void add_goals(json_t *result, const pp_goal *goals) {
+    for (const pp_goal *goal = goals; goal < goals + PP_OUTCOME_GOALS; goal++) {
+        if (!*goal->name)
+            continue;
+        const char *list = goal->is_state ? "states" : "operations";
+        if (!json_object_get(result, list))
+            json_object_set_new(result, list, json_object());
+        json_t *counts = json_object_get(result, list);
+        char *name = pp_printable_text(goal->name, strnlen(goal->name, sizeof goal->name));
+        json_object_set_new(counts, name,
+                            json_integer((json_int_t)(pp_field_count(counts, name) + goal->count)));
+        free(name);
+    }
+}
+
 static void add_figures(json_t *result, const pp_job *job) {
     const pp_outcome *outcome = job->outcome;
     double seconds = pp_field_number(result, "seconds") + job->seconds;
@@ -144,6 +159,10 @@ static void add_figures(json_t *result, const pp_job *job) {
     add_count(result, "fault_points", outcome->fault_points);
     add_count(result, "fault_points_left_out", outcome->points_left_out);
     add_count(result, "findings_left_out", outcome->findings_left_out);
+    add_count(result, "programs", outcome->programs);
+    add_count(result, "programs_left_out", outcome->programs_left_out);
+    if (outcome->programs)
+        add_goals(result, outcome->goals);
     add_count(result, "free_runs", outcome->free_runs);
     add_count(result, "schedules", outcome->schedules);
     if (outcome->schedules_wanted)

@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ typedef struct run {
     pp_run_settings *settings;
     pp_folder folder;
     bool claimed, resuming;
+    char *corpus;
     pp_record earlier;
     pp_baseline baseline, baseline_to_update;
     json_t *backend, *driver, *header;
@@ -85,9 +87,22 @@ static bool read_baselines(run *self) {
              can_be_written(update)));
 }
 
+/* The rounds of a campaign build on each other, so it always has a corpus. */
+static bool open_corpus(run *self) {
+    pp_setup *setup = &self->settings->setup;
+    if (!setup->corpus && self->settings->duration <= 0)
+        return true;
+    g_autofree char *given = setup->corpus ? g_strdup(setup->corpus)
+                                           : g_build_filename(self->folder.path, "corpus", NULL);
+    setup->corpus = self->corpus = g_canonicalize_filename(given, NULL);
+    return (g_mkdir_with_parents(given, 0777) == 0 && access(given, W_OK) == 0) ||
+           pp_complain("cannot keep a corpus in the folder %s: %s", given, strerror(errno));
+}
+
 static bool make_plan(run *self) {
     pp_setup *setup = &self->settings->setup;
-    if (!pp_setup_load_contract() || !read_baselines(self) || !pp_setup_prepare(setup))
+    if (!pp_setup_load_contract() || !read_baselines(self) || !open_corpus(self) ||
+        !pp_setup_prepare(setup))
         return false;
     setup->code = json_object();
     pp_code_add(setup->code, pp_layout_worker());
@@ -167,6 +182,7 @@ pp_exit_code pp_run_suite(pp_run_settings *settings) {
         code = report_unplanned(&self);
     else if (self.claimed) /* there was no run, finished or not */
         pp_folder_withdraw_reports(&self.folder);
+    g_free(self.corpus);
     json_decref(self.header);
     json_decref(self.backend);
     json_decref(self.driver);

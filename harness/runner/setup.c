@@ -77,6 +77,7 @@ char **pp_setup_worker_arguments(const pp_setup *setup, const char *const *debug
     arguments[PP_WORKER_BACKEND] = setup->backend_path ? setup->backend_path : "";
     arguments[PP_WORKER_SEED] = seed;
     arguments[PP_WORKER_FLAGS] = flags;
+    arguments[PP_WORKER_CORPUS] = setup->corpus ? setup->corpus : "";
     for (int i = PP_WORKER_DEBUG; i < PP_WORKER_OPTIONS; i++)
         arguments[i] = debug ? debug[i - PP_WORKER_DEBUG] : "";
     for (size_t i = 0; i < setup->options.count; i++)

@@ -23,6 +23,7 @@ typedef struct pp_setup {
     uint64_t seed;
     double timeout; /* 0: as each scenario says */
     unsigned jobs;
+    const char *corpus; /* a folder of generated programs, or null */
     char *backend_path; /* set by pp_setup_prepare */
     json_t *code;       /* null, or gathers what the workers load: see runner/code_hashes.h */
 } pp_setup;

@@ -201,7 +201,9 @@ void pp_case_run(const pp_case_plan *given, pp_outcome *outcome) {
     pid_t self = getpid();
     pp_finding_attach(&outcome->findings[0]);
     pp_trial trial = {.plan = plan, .outcome = outcome, .timeout = plan->timeout};
-    if (plan->replay && strcmp(plan->replay, PP_SOAK) == 0)
+    if (plan->search)
+        plan->search(plan->context, &trial);
+    else if (plan->replay && strcmp(plan->replay, PP_SOAK) == 0)
         soak(&trial);
     else if (plan->replay)
         replay(&trial);

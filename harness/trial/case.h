@@ -13,6 +13,8 @@ typedef enum pp_profile {
     PP_PROFILE_NIGHTLY,
 } pp_profile;
 
+struct pp_trial;
+
 typedef struct pp_case_plan {
     /* Null, or called first in each trial's process: loads a backend that starts threads as it
      * loads, which a forked process would otherwise lack. */
@@ -28,6 +30,8 @@ typedef struct pp_case_plan {
     /* Null, or called before each run of the body: undoes what an earlier run did to the scenario's
      * own state, so that only the backend has grown older. */
     void (*refresh)(void *context);
+    /* Null, or runs all of the case's trials itself, a replay's too. */
+    void (*search)(void *context, struct pp_trial *trial);
     void *context;
     const char *leak_clauses[PP_OWNER_COUNT]; /* null: the scenario's first */
 

@@ -41,9 +41,10 @@ static bool is_run_time(const char *path) {
     return false;
 }
 
-static uint64_t mix_stack(uint64_t hash, const pp_finding *finding, const pp_note *note) {
-    for (uint32_t i = 0, told = 0; i < MIN(note->depth, PP_STACK_DEPTH) && told < FRAMES_COMPARED;
-         i++) {
+static uint64_t mix_stack(uint64_t hash, const pp_finding *finding, uint32_t frames) {
+    const pp_note *note = finding->notes;
+    for (uint32_t i = 0, told = 0;
+         finding->note_count && i < MIN(note->depth, PP_STACK_DEPTH) && told < frames; i++) {
         pp_frame frame = note->frames[i];
         if (frame.module >= PP_FINDING_MODULES || is_run_time(finding->modules[frame.module]))
             continue;
@@ -65,7 +66,11 @@ static uint64_t place_of(const pp_finding *finding) {
      * else each time. Those are told apart by their line in the scenario. */
     bool has_stack = kind == PP_FINDING_LEAK || kind == PP_FINDING_DEADLOCK ||
                      kind == PP_FINDING_VIOLATION || kind == PP_FINDING_CRASH;
-    return has_stack && finding->note_count ? mix_stack(hash, finding, finding->notes) : hash;
+    return has_stack ? mix_stack(hash, finding, FRAMES_COMPARED) : hash;
+}
+
+uint64_t pp_finding_innermost_frame(const pp_finding *finding) {
+    return mix_stack(0, finding, 1);
 }
 
 /* These two return the count if there is none. */

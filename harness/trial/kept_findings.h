@@ -27,6 +27,9 @@ void pp_kept_add(pp_kept_findings *findings, const pp_finding *finding, pp_fault
 /* Whether one of the same kind and place has been added. */
 bool pp_kept_has_like(const pp_kept_findings *findings, const pp_finding *finding);
 
+/* A hash of where in the code under test the finding's first stack ends. */
+uint64_t pp_finding_innermost_frame(const pp_finding *finding);
+
 /* Notes in each finding how often it was repeated. */
 void pp_kept_close(pp_kept_findings *findings);
 

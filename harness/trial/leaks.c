@@ -178,8 +178,8 @@ static bool may_yet_level_off(const pp_case_plan *plan, const history *past, pp_
     /* A backend that kept nothing in the plain run has no cache to fill. */
     if (is_controlled() && !plan->outcome->keeps_state)
         return false;
-    if (past->soak || resource == PP_RESOURCE_THREAD || past->runs >= RUNS_TO_FILL ||
-        !has_room(&past->after))
+    if (past->soak || plan->outcome->hurried || resource == PP_RESOURCE_THREAD ||
+        past->runs >= RUNS_TO_FILL || !has_room(&past->after))
         return false;
     uint64_t allowed = is_controlled()                     ? FILL_TIME_IF_CONTROLLED
                        : past->runs < RUNS_TO_FILL_IF_SLOW ? FILL_TIME_IF_SLOW

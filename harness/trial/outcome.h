@@ -12,7 +12,7 @@
 #include <stdio.h>
 
 /* As a case's `replay`, asks for a soak: one process runs the body over and over, for what shows
- * only with age or once in many runs. */
+ * only with age or once in many runs. A generated case takes it for a long round of a campaign. */
 #define PP_SOAK "soak"
 
 /* Begins the `replay` of a finding that took a controlled schedule and no fault. */
@@ -21,7 +21,8 @@
 enum {
     PP_OUTCOME_FINDINGS = 16,
     PP_OUTCOME_SERIES = 4,
-    PP_SERIES_POINTS = 32
+    PP_SERIES_POINTS = 32,
+    PP_OUTCOME_GOALS = 256
 };
 
 /* A resource measured against the number of operations, by a plateau check. */
@@ -32,6 +33,13 @@ typedef struct pp_series {
         uint64_t operations, live;
     } points[PP_SERIES_POINTS];
 } pp_series;
+
+/* An operation or a state of a model, and how often the case's programs got to it. */
+typedef struct pp_goal {
+    char name[55]; /* empty for one that does not apply */
+    bool is_state;
+    _Atomic uint64_t count;
+} pp_goal;
 
 typedef struct pp_outcome {
     /* When it is spent, the worker sends PP_SIGNAL_TIMEOUT. It is renewed for each run of a body.
@@ -47,12 +55,15 @@ typedef struct pp_outcome {
     uint64_t free_runs;        /* on free-running threads, in place of schedules */
     uint64_t points_left_out;  /* at least this many, to save time */
     uint64_t findings_left_out;
+    uint64_t programs, programs_left_out;
     _Atomic size_t loaded_length;
     bool keeps_state; /* the plain run left something, which proved to be no leak */
+    bool hurried;     /* the leak check is to accuse at once: a later trial will make sure */
     char doubt[512];  /* why the case is inconclusive if it does not fail; empty if it is not */
     uint32_t series_count;
     pp_series series[PP_OUTCOME_SERIES];
-    /* Those in use come first. Only a sweep fills more than one. */
+    pp_goal goals[PP_OUTCOME_GOALS];
+    /* Those in use come first. Only a sweep or a model fills more than one. */
     pp_finding findings[PP_OUTCOME_FINDINGS];
     char loaded[1 << 20]; /* paths: see trial/loaded_files.h */
     /* This alone is kept from case to case, for as long as the worker lives. */

@@ -15,10 +15,6 @@
 #define SOAK_KIB (256 << 10)
 #define SOAK_BATCH PP_SECOND
 
-enum {
-    FIRST_CREDIT = 3
-};
-
 static void renew_deadline(const pp_trial *trial, double seconds) {
     if (trial->child)
         pp_time_limit_renew(&trial->child->limit, seconds);
@@ -112,13 +108,8 @@ pp_exploration pp_trial_exploration(pp_trial *trial) {
     };
 }
 
-typedef struct series {
-    pp_trial trial;
-    int credit; /* a mark is dear, so marking stops once few processes prove fit to restart */
-} series;
-
 static bool run_in_series(void *context, pp_schedule *schedule) {
-    series *state = context;
+    pp_trial_series *state = context;
     pp_trial *trial = &state->trial;
     pp_child *child = trial->child;
     if (state->credit == 0)
@@ -139,7 +130,7 @@ static bool run_in_series(void *context, pp_schedule *schedule) {
 }
 
 static double seconds_kept(void *context) {
-    const pp_child *child = ((const series *)context)->trial.child;
+    const pp_child *child = ((const pp_trial_series *)context)->trial.child;
     clockid_t clock;
     struct timespec used = {0};
     if (child->resting && clock_getcpuclockid(child->process, &clock) == 0)
@@ -147,11 +138,15 @@ static double seconds_kept(void *context) {
     return (double)used.tv_sec + (double)used.tv_nsec / (double)PP_SECOND;
 }
 
+void pp_trial_share_process(pp_exploration *exploration, pp_trial_series *series) {
+    exploration->trial = run_in_series;
+    exploration->seconds_kept = seconds_kept;
+    exploration->context = series;
+}
+
 pp_exploration_summary pp_trial_explore(pp_exploration exploration) {
-    series state = {*(const pp_trial *)exploration.context, FIRST_CREDIT};
-    exploration.trial = run_in_series;
-    exploration.seconds_kept = seconds_kept;
-    exploration.context = &state;
+    pp_trial_series state = {*(const pp_trial *)exploration.context, PP_SERIES_CREDIT};
+    pp_trial_share_process(&exploration, &state);
     pp_exploration_summary summary = pp_explore(&exploration);
     pp_child_dismiss(state.trial.child);
     return summary;

@@ -32,6 +32,20 @@ pp_finding_kind pp_trial_run(const pp_trial *trial);
 /* An exploration whose schedules each run `trial`, which must outlive it. */
 pp_exploration pp_trial_exploration(pp_trial *trial);
 
+enum {
+    PP_SERIES_CREDIT = 3
+};
+
+/* Schedules that may share a process. The trial must have a child. */
+typedef struct pp_trial_series {
+    pp_trial trial;
+    int credit; /* a mark is dear, so marking stops once few processes prove fit to restart */
+} pp_trial_series;
+
+/* Has the exploration run its schedules in `series`. Whoever changes the trial between them, or is
+ * done with them, dismisses its child. */
+void pp_trial_share_process(pp_exploration *exploration, pp_trial_series *series);
+
 /* pp_explore for such an exploration of a trial that has a child. Schedules that pass share a
  * process where they can. Once one has failed, the rest each get a new one, which shows whether the
  * failure recurs. */

@@ -6,7 +6,8 @@ target_link_libraries(pp-protocol PUBLIC pp-harness)
 add_executable(poolproof-worker describe.c main.c precedence.c watch.c)
 target_compile_definitions(poolproof-worker PRIVATE
   PP_PROBE_NAME="$<TARGET_SONAME_FILE_NAME:poolproof-probe>")
-target_link_libraries(poolproof-worker PRIVATE poolproof-probe pp-driver-choice pp-lua pp-protocol)
+target_link_libraries(poolproof-worker PRIVATE poolproof-probe pp-driver-choice pp-lua pp-model
+  pp-protocol)
 target_link_options(poolproof-worker PRIVATE LINKER:-z,now)
 add_dependencies(poolproof-worker pp-drivers)
 set_target_properties(poolproof-worker PROPERTIES

@@ -71,6 +71,7 @@ void pp_describe_cases(FILE *payload, pp_script *script) {
             .name_hash = pp_name_hash(each.name, each.name_length),
             .cover_count = count(each.covers),
             .tag_count = count(each.tags),
+            .generated = each.generated,
             .timeout = each.timeout,
         };
         fwrite(&listed, sizeof listed, 1, payload);

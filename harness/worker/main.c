@@ -290,6 +290,8 @@ int main(int argc, char **argv) {
     state.flags = strtoul(argv[PP_WORKER_FLAGS], NULL, 10);
     state.settings = (pp_script_settings){
         .suite = argv[PP_WORKER_SUITE],
+        .corpus = argv[PP_WORKER_CORPUS],
+        .no_shrink = state.flags & PP_FLAG_NO_SHRINK,
         .seed = strtoull(argv[PP_WORKER_SEED], NULL, 10),
         .profile = state.flags & PP_FLAG_NIGHTLY ? PP_PROFILE_NIGHTLY : PP_PROFILE_QUICK,
         .system_driver = state.flags & PP_FLAG_SYSTEM_DRIVER,

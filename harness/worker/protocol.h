@@ -14,7 +14,8 @@ enum {
     PP_WORKER_BACKEND,
     PP_WORKER_SEED,
     PP_WORKER_FLAGS,
-    PP_WORKER_DEBUG, /* empty, or "INDEX SEED TIMEOUT": run that case in this very process */
+    PP_WORKER_CORPUS, /* a folder, or empty */
+    PP_WORKER_DEBUG,  /* empty, or "INDEX SEED TIMEOUT": run that case in this very process */
     PP_WORKER_DEBUG_FILE,
     PP_WORKER_DEBUG_REPLAY,
     PP_WORKER_OPTIONS, /* and all that follow */
@@ -26,6 +27,7 @@ enum {
     PP_FLAG_SYSTEM_DRIVER = 2,
     PP_FLAG_NO_SCHEDULER = 4,
     PP_FLAG_LOAD_IN_CASE = 8, /* the backend starts threads as it loads, and a fork loses them */
+    PP_FLAG_NO_SHRINK = 16,
 };
 
 /* A worker's descriptors, after standard error. */
@@ -52,7 +54,7 @@ typedef enum pp_request_kind {
 } pp_request_kind;
 
 enum {
-    PP_REQUEST_LONGEST_TEXT = 4096
+    PP_REQUEST_LONGEST_TEXT = 12 << 10
 };
 
 /* Followed by its text, without a NUL. */
@@ -77,6 +79,7 @@ typedef struct pp_reply {
 typedef struct pp_listed_case {
     uint64_t name_length, name_hash;
     uint32_t cover_count, tag_count;
+    uint64_t generated;
     double timeout;
 } pp_listed_case;
 

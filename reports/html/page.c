@@ -94,6 +94,26 @@ static void write_section(FILE *stream, const pp_record *record, section wanted,
     pp_html(stream, "</section>\n");
 }
 
+static void write_generated(FILE *stream, const pp_record *record) {
+    size_t shown = 0;
+    for (const pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
+        for (size_t i = 0; i < run->case_count && shown < MOST_IN_SECTION; i++) {
+            if (run->cases[i].plain || run->cases[i].status != PP_CASE_PASS)
+                continue;
+            json_t *result = pp_record_result(record, &run->cases[i]);
+            if (json_object_get(result, "programs")) {
+                if (shown++ == 0)
+                    pp_html(stream,
+                            "<section id=generated><h2>What generated programs reached</h2>\n");
+                write_case(stream, record, run, &run->cases[i], false);
+            }
+            json_decref(result);
+        }
+    }
+    if (shown)
+        pp_html(stream, "</section>\n");
+}
+
 static void write_plots(FILE *stream, const pp_record *record) {
     size_t shown = 0;
     for (const pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
@@ -181,6 +201,7 @@ bool pp_html_write(FILE *stream, const pp_record *record) {
     pp_html_unmatched(stream, record);
     pp_html_settings(stream, record);
     pp_html_clauses(stream, record);
+    write_generated(stream, record);
     write_plots(stream, record);
     write_all_cases(stream, record);
     fprintf(stream, "<script>\n%s</script>\n</html>\n", pp_html_script);

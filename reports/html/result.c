@@ -99,6 +99,9 @@ static void write_finding(FILE *stream, const json_t *finding, const json_t *cla
     if (json_object_get(finding, "expected"))
         pp_html(stream, "<p>Expected by the baseline: %s</p>", pp_field_text(finding, "expected"));
     write_notes(stream, json_object_get(finding, "notes"));
+    if (json_object_get(finding, "program"))
+        pp_html(stream, "<p>The program, as a scenario that can be saved and run:</p><pre>%s</pre>",
+                pp_field_text(finding, "program"));
     if (json_object_get(finding, "replay"))
         pp_html(stream, "<pre class=replay>poolproof replay %s</pre>",
                 pp_field_text(finding, "replay"));
@@ -126,6 +129,21 @@ static void write_output(FILE *stream, const json_t *result) {
                 text + cut);
 }
 
+static void write_goals(FILE *stream, const json_t *result, const char *list) {
+    json_t *goals = json_object_get(result, list), *count;
+    const char *name;
+    if (!goals)
+        return;
+    pp_html(stream, "<table><tr><th>%s<th>times reached", list);
+    json_object_foreach(goals, name, count) {
+        if (json_integer_value(count))
+            pp_html(stream, "<tr><td>%s<td>%zu", name, (size_t)json_integer_value(count));
+        else
+            pp_html(stream, "<tr><td>%s<td><b>never</b>", name);
+    }
+    pp_html(stream, "</table>\n");
+}
+
 void pp_html_result(FILE *stream, const json_t *result, const json_t *clauses) {
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++)
@@ -138,6 +156,8 @@ void pp_html_result(FILE *stream, const json_t *result, const json_t *clauses) {
     if (pp_result_judged_runs(result) > 1)
         pp_html(stream, "<p>Failed %zu of %zu runs.</p>",
                 (size_t)pp_field_count(result, "failures"), (size_t)pp_result_judged_runs(result));
+    for (const char *const *list = pp_result_goal_lists; *list; list++)
+        write_goals(stream, result, *list);
     pp_html_plots(stream, result, "");
     write_output(stream, result);
 }

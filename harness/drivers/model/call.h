@@ -4,6 +4,7 @@
 
 #include "drivers/model/call_kind.h"
 #include "drivers/model/model.h"
+#include "probe/coverage.h"
 
 /* One function of a face. All but `name` starts as zero. */
 typedef struct pp_sim_function {
@@ -24,6 +25,7 @@ void pp_sim_leave(pp_sim_call *call);
 #define PP_SIM_CALL(translate)                                                                     \
     static pp_sim_function function_ = {.name = __func__};                                         \
     __attribute__((cleanup(pp_sim_leave))) pp_sim_call call_;                                      \
+    (void)PP_CALLER;                                                                               \
     pp_sim_enter(&call_, &function_);                                                              \
     if (call_.status != PP_SIM_OK)                                                                 \
     return translate(call_.status)

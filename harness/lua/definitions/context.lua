@@ -111,3 +111,12 @@ function Context:made(resource) end
 ---@param work fun(operations: integer)
 ---@param slack? integer
 function Context:plateau(resource, operations, work, slack) end
+
+---Fails one of the backend's next calls of a kind, on any thread, in place of any earlier fault.
+---@param kind pp.Fault
+---@param call integer which one, from 1
+---@param persistent? boolean and every later one, until the backend returns an error
+function Context:inject(kind, call, persistent) end
+
+---@return integer count of the calls that have been made to fail in this run of the body
+function Context:injected() end

@@ -136,3 +136,35 @@ function Context:burn(seconds) end
 ---@param ... pp.Body
 ---@return pp.NativeBody
 function Context:steps(...) end
+
+---@class pp.Channel
+local Channel = {}
+
+---Adds a message of copies of the values, and does not wait.
+---@param ... any
+function Channel:send(...) end
+
+---Waits for the oldest message that no thread has received.
+---@return any ...
+function Channel:receive() end
+
+---@return pp.Channel
+function Context:channel() end
+
+---A history that all threads write to, on a logical clock.
+---@class pp.Log
+local Log = {}
+
+---@return integer time later than any that was given before, to any thread
+function Log:now() end
+
+---Adds a copy of the table.
+---@param entry table
+---@return integer time
+function Log:add(entry) end
+
+---@return table[] entries copies, oldest first, each with its `time`
+function Log:entries() end
+
+---@return pp.Log
+function Context:log() end

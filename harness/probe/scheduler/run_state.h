@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_RUN_STATE_H
 #define POOLPROOF_PROBE_SCHEDULER_RUN_STATE_H
 
+#include "probe/coverage.h"
 #include "probe/scheduler/shared_schedule.h"
 #include "probe/scheduler/spin.h"
 #include "probe/stack.h"
@@ -11,9 +12,6 @@
 #include <stdatomic.h>
 
 typedef struct pp_thread pp_thread;
-
-/* Where the function that uses this was called from. */
-#define PP_CALLER ((uintptr_t)__builtin_return_address(0))
 
 #define PP_NEVER UINT64_MAX
 

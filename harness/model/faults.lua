@@ -1,0 +1,153 @@
+-- The faults that a case has found: each is shrunk, reported once, and then steered around.
+local avoid = require("harness.model.avoid")
+local draw = require("harness.model.draw")
+local encoding = require("harness.model.encoding")
+local reproduce = require("harness.model.reproduce")
+local source = require("harness.model.source")
+local tree = require("harness.model.tree")
+
+local faults = {}
+
+-- Seconds for shrinking one failure, and for all that failures cost, in the quick profile.
+local SHRINKING, FAILING = 2.5, 8
+-- Enough for the explorer to find again what a few of a program's schedules found.
+local SCHEDULES_OF_A_REPORT = 3000
+
+---@class pp.Faults
+---@field trials pp.Trials
+---@field scale integer
+---@field known { finding: pp.Finding, traits: pp.Trait[] }[]
+---@field seconds number
+local Faults = {}
+Faults.__index = Faults
+
+---@param trials pp.Trials
+---@param scale integer of the time, over the quick profile's
+---@return pp.Faults
+function faults.new(trials, scale)
+  return setmetatable({ trials = trials, scale = scale, known = {}, seconds = 0 }, Faults)
+end
+
+---Returns the traits of a known fault that the program has, and that gave a finding like this one.
+---@param program pp.Drawing
+---@param finding? pp.Finding
+---@return pp.Trait[]?
+function Faults:find(program, finding)
+  for _, fault in ipairs(self.known) do
+    local alike = not finding or reproduce.alike(fault.finding, finding)
+    if alike and avoid.has_all(program, fault.traits) then
+      return fault.traits
+    end
+  end
+end
+
+---Traits say too little to rule out all that has them, so some programs keep them where failing is
+---cheap.
+---@param program? pp.Drawing
+---@return pp.Drawing? program nil if there is no way around
+function Faults:steer(program)
+  if #self.known == 0 or not self.is_dear and math.random(8) == 1 then
+    return program
+  end
+  for _ = 0, 2 * #self.known do
+    local traits = program and self:find(program)
+    if not traits then
+      return program
+    end
+    program = #traits > 0 and draw.program(program.facts, avoid.without_one(program, traits))
+      or nil
+  end
+end
+
+---@param failure pp.Failure
+---@param remark? string
+function Faults:report(failure, remark)
+  local program, finding, trials = failure.program, failure.finding, self.trials
+  local model, api = program.model, program.facts.parameters.api
+  local shipped = trials.path:sub(1, #trials.suite + 1) == trials.suite .. "/"
+  trials.keep(finding, {
+    remark = remark,
+    token = encoding.encode(program) .. (finding.schedule ~= "" and "-" .. finding.schedule or ""),
+    program = source.scenario(
+      program,
+      shipped and trials.path:sub(#trials.suite + 2) or trials.path,
+      {
+        covers = { finding.clause ~= "" and finding.clause or model.covers[1] },
+        needs = model.needs,
+        matrix = api and { api = { api } },
+        timeout = model.fields.timeout,
+        explore = not failure.steady and SCHEDULES_OF_A_REPORT or nil,
+      }
+    ),
+  })
+end
+
+local function operations_of(program)
+  local names = {}
+  for _, step in ipairs((tree.flatten(program))) do
+    names[#names + 1] = step.name
+  end
+  return table.concat(names, " "), #names
+end
+
+function Faults:is_reported(failure)
+  local finding = failure.finding
+  for _, fault in ipairs(self.known) do
+    -- Hangs all look alike, but for what they take.
+    local hang = finding.kind == "timeout" or finding.kind == "deadlock"
+    if
+      fault.finding.clause == finding.clause
+      and reproduce.alike(fault.finding, finding)
+      and (not hang or fault.operations == operations_of(failure.program))
+    then
+      return true
+    end
+  end
+  return false
+end
+
+---@param failure pp.Failure
+---@param usual number seconds of the slowest run that passed
+---@return boolean may_go_on
+function Faults:add(failure, usual)
+  if not self.trials.shrinks then
+    self:report(failure)
+    return false
+  end
+  self.is_dear = self.is_dear or failure.seconds > 0.1 + usual
+  -- The first hang is not counted: it alone may take longer than all that is allowed.
+  self.seconds = self.seconds + (#self.known > 0 and failure.seconds or 0)
+  if not self:find(failure.program, failure.finding) then
+    local limits = {
+      seconds = math.min(SHRINKING * self.scale, FAILING * self.scale - self.seconds),
+      usual = usual,
+    }
+    local smallest, seconds = reproduce.smallest(self.trials, failure, limits, function(program)
+      return self:find(program) ~= nil and self:find(failure.program) == nil
+    end)
+    self.seconds = self.seconds + math.min(seconds, 2 * SHRINKING * self.scale)
+    local operations, size = operations_of(smallest.program)
+    if not self:is_reported(smallest) then
+      self:report(
+        smallest,
+        smallest.recurs
+            and ("steps in the program: %d, shrunk from %d"):format(
+              size,
+              select(2, operations_of(failure.program))
+            )
+          or "the program is as it was found: it did not fail in this way again"
+      )
+    end
+    table.insert(
+      self.known,
+      {
+        finding = smallest.finding,
+        traits = avoid.traits(smallest.program),
+        operations = operations,
+      }
+    )
+  end
+  return failure.finding.kind ~= "error" and self.seconds < FAILING * self.scale
+end
+
+return faults

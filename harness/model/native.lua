@@ -1,0 +1,77 @@
+---@meta
+-- What the C files of this folder give to its Lua files. This file is never loaded.
+
+---A trial's finding.
+---@class pp.Finding
+---@field kind "skip"|"not-run"|"inconclusive"|"check"|"leak"|"deadlock"|"violation"|"crash"|"timeout"|"error"
+---@field clause string
+---@field location string
+---@field schedule string its token; empty on free-running threads
+---@field faulted boolean an injected fault had struck
+---@field frame integer a hash of the innermost frame of the code under test
+
+---How to run a program. With no fields it runs once, on free-running threads.
+---@class pp.Manner
+---@field scheduled? boolean under the scheduler, where by default a thread runs until it waits
+---@field schedules? integer try this many random schedules instead,
+---@field seconds? number for at most this much processor time
+---@field replay? string or the one with this token
+---@field shrink? string or that one, and then simpler ones that fail alike
+---@field jitter? integer seeds delays of free-running threads
+---@field timeout? number
+---@field hurried? boolean take any growth for a leak, though a cache may be filling
+---@field counted? boolean add to the case's figures and coverage
+
+---@class pp.Effort
+---@field is_new boolean it reached code that no earlier program did
+---@field faulted boolean an injected fault struck
+---@field threads integer
+---@field schedules integer
+---@field seconds number of the last run
+
+---@class pp.Trials
+---@field run fun(source: string, manner: pp.Manner): pp.Finding?, pp.Effort an empty source surveys the backend
+---@field run_here fun(source: string, manner: pp.Manner) in this process, which it ends
+---@field facts fun(): table<string, integer>, table<string, integer> the survey's capabilities and bounds
+---@field use fun(frozen: pp.Frozen) names the model that programs are given
+---@field watch fun(slot: integer, name: string, is_state: boolean) reports that slot's count
+---@field keep fun(finding: pp.Finding, with: { token: string?, program: string?, remark: string? })
+---@field doubt fun(reason: string) makes the case inconclusive
+---@field skip fun(reason: string)
+---@field account fun(programs: integer, left_out: integer, free_runs: integer)
+---@field seconds_used fun(): number processor time
+---@field is_out_of_time fun(used: number, seconds: number, done: integer, least: integer): boolean
+---@field path string the scenario file's
+---@field suite string the shipped suite's folder
+---@field corpus? string a folder
+---@field replay? string the token of the one trial to run
+---@field timeout number
+---@field campaign boolean this is a round of spare time
+---@field debugged boolean
+---@field nightly boolean
+---@field shrinks boolean
+---@field can_schedule? boolean
+
+---A model's methods, packed for any thread to use.
+---@class pp.Frozen
+---@field start fun(self: pp.Frozen, t: pp.Context, setup: table?): pp.Performer
+---@field methods fun(self: pp.Frozen): table<string, function> this thread's copy
+---@field verify fun(self: pp.Frozen) ends the case if an operation has written to that copy
+
+---@class pp.Native
+---@field check_fields fun(fields: any, what: string, ...: string)
+---@field check_capability fun(name: string)
+---@field check_bound fun(name: string)
+---@field check_fault fun(name: string)
+---@field needs_of_clause fun(id: string): string[]
+---@field freeze fun(methods: table<string, function>, slots: pp.Slot[], faults: table<string, string|boolean>): pp.Frozen
+---@field enter fun(slot: integer): integer notes what this thread is doing; returns the slot that it leaves
+---@field leave fun(outer: integer)
+---@field slip fun(message: string) ends the case as an error of the model's
+---@field thread fun(): integer
+---@field most_slots integer
+---@field longest_source integer
+---@field longest_token integer
+local native = {}
+
+return native

@@ -1,0 +1,271 @@
+-- Runs a generated case: draws programs, runs each, and varies those that reach new code.
+local corpus = require("harness.model.corpus")
+local draw = require("harness.model.draw")
+local encoding = require("harness.model.encoding")
+local faults = require("harness.model.faults")
+local methods = require("harness.model.methods")
+local native = require("harness.model.native")
+local source = require("harness.model.source")
+local tree = require("harness.model.tree")
+local vary = require("harness.model.vary")
+
+local search = {}
+local random = math.random
+
+-- Processor time for a case's programs that pass, in the quick profile; and how many times as much,
+-- and as many programs, the nightly profile and a round of a campaign get.
+local SECONDS, NIGHTLY, CAMPAIGN = 2, 10, 4
+-- Fewer than this say too little for a pass.
+local FEWEST_PROGRAMS = 20
+-- Many programs with a few schedules each find more than a few with many.
+local SCHEDULES, RUNS_IN_PLACE_OF_SCHEDULES = 8, 2
+local RUNS_OF_A_REPLAY = 20
+-- The room that a scenario's other lines, and a schedule's token, take.
+local LONGEST_SOURCE, LONGEST_WORD = native.longest_source - 8192, native.longest_token - 4100
+
+local SHAPES = {
+  long = { "long", "long", "deep", "deep", "deepest" },
+  races = { "race", "race", "race", "race", "race", "race", "race", "deep_race" },
+  faults = { "fault", "fault", "fault", "deep_fault" },
+}
+
+---@class pp.Search
+---@field trials pp.Trials
+---@field facts pp.Facts
+---@field style string
+---@field faults pp.Faults
+---@field stored pp.Record[] of the corpus, still to be run
+---@field promising pp.Record[]
+---@field corpus? string
+---@field next? pp.Record
+---@field passed integer
+---@field free_runs integer
+---@field scheduled integer programs that the scheduler saw all of
+---@field blind integer and those that it did not
+---@field blindness? pp.Finding
+---@field skip? pp.Finding
+---@field slowest number
+local Search = {}
+Search.__index = Search
+
+local function any(list)
+  return list[random(#list)]
+end
+
+---@return pp.Drawing?
+---@return boolean is_stored
+function Search:next_program()
+  local record, stored = self.next, false
+  self.next = nil
+  if not record and #self.stored > 0 then
+    record, stored = table.remove(self.stored, random(#self.stored)), true
+  elseif not record and #self.promising > 0 and random() < (self.trials.campaign and 0.5 or 0.2) then
+    -- Later finds are the rarer ones.
+    local latest = math.max(random(#self.promising), random(#self.promising))
+    record = vary.program(self.promising[latest], any(self.promising))
+  end
+  local program = draw.program(self.facts, record or { name = any(SHAPES[self.style]) })
+  program = program and program.shape.style == self.style and self.faults:steer(program) or nil
+  return program and #program.main > 0 and program or nil, stored
+end
+
+function Search:is_blind()
+  return self.blind >= 2 and self.blind > self.scheduled
+end
+
+function Search:run_scheduled(text)
+  local finding, effort = self.trials.run(text, { scheduled = true, schedules = 1, counted = true })
+  -- One thread has only one order.
+  if not finding and self.style == "races" and effort.threads > 1 then
+    local is_new = effort.is_new
+    finding, effort = self.trials.run(text, { scheduled = true, schedules = SCHEDULES - 1, counted = true })
+    effort.is_new = effort.is_new or is_new
+  end
+  return finding, effort
+end
+
+---@return pp.Finding?
+---@return pp.Effort
+function Search:run_program(program, text)
+  local finding, effort
+  if program.shape.scheduled and self.trials.can_schedule and not self:is_blind() then
+    finding, effort = self:run_scheduled(text)
+    if not finding or finding.kind ~= "inconclusive" then
+      self.scheduled = self.scheduled + 1
+      return finding, effort
+    end
+    self.blind, self.blindness = self.blind + 1, finding
+  end
+  local racing = self.style == "races"
+  for _ = 1, racing and RUNS_IN_PLACE_OF_SCHEDULES or 1 do
+    self.free_runs = self.free_runs + (racing and 1 or 0)
+    -- Delays make a long program meet orders that its size alone would not.
+    local jitter = (racing or random(8) == 1) and random(math.maxinteger) or nil
+    finding, effort = self.trials.run(text, { counted = true, jitter = jitter })
+    if finding then
+      break
+    end
+  end
+  return finding, effort
+end
+
+---The same program, with its last fault one call later.
+local function with_next_fault(program)
+  local record, fault = tree.copy(program), nil
+  for _, step in ipairs((tree.flatten(record))) do
+    fault = program.model.by_name[step.name].fault and step or fault
+  end
+  if fault then
+    fault.choices[1] = fault.choices[1] + 1
+    return record
+  end
+end
+
+---@return boolean may_go_on
+function Search:try(program, stored)
+  local text = source.chunk(program)
+  if #text > LONGEST_SOURCE or #text > LONGEST_WORD // 4 and #encoding.encode(program) > LONGEST_WORD then
+    return true
+  end
+  local finding, effort = self:run_program(program, text)
+  local goes_on = effort.faulted and not stored and (effort.is_new or random(4) > 1)
+  self.next = goes_on and with_next_fault(program) or nil
+  if not finding then
+    self.passed, self.slowest = self.passed + 1, math.max(self.slowest, effort.seconds)
+    if effort.is_new then
+      table.insert(self.promising, tree.copy(program))
+    end
+    if effort.is_new and self.corpus and not stored then
+      corpus.add(self.corpus, program)
+    end
+  elseif finding.kind == "skip" then
+    self.skip = finding
+  elseif finding.kind == "not-run" or finding.kind == "inconclusive" then
+    self.faults:report({ program = program, finding = finding, seconds = 0, steady = true })
+    return finding.kind ~= "not-run"
+  else
+    local before = self.trials.seconds_used()
+    local may_go_on = self.faults:add({ program = program, finding = finding, seconds = effort.seconds }, self.slowest)
+    self.began = self.began + self.trials.seconds_used() - before
+    return may_go_on
+  end
+  return true
+end
+
+function Search:conclude(wanted, least, ended_early)
+  local trials = self.trials
+  trials.account(self.passed, wanted - self.passed, self.free_runs)
+  if ended_early and not trials.shrinks then
+    return
+  elseif self.passed == 0 and self.skip and #self.faults.known == 0 then
+    trials.keep(self.skip, {})
+  elseif self.style == "races" and self:is_blind() then
+    trials.keep(self.blindness, { remark = "so the programs ran on free-running threads" })
+  elseif self.passed < least and not ended_early then
+    trials.doubt(("only %d of %d programs ran to their end, and a pass takes %d: they were too slow, "
+      .. "too many failed, or too few operations apply"):format(self.passed, wanted, least))
+  end
+end
+
+function Search:run()
+  local trials = self.trials
+  local scale = trials.nightly and NIGHTLY or trials.campaign and CAMPAIGN or 1
+  local wanted = scale * self.facts.model.programs[self.style]
+  local least, ended_early = math.min(wanted, FEWEST_PROGRAMS), false
+  self.faults, self.began = faults.new(trials, scale), trials.seconds_used()
+  self.stored = self.corpus and corpus.read(self.corpus) or {}
+  while #self.stored > wanted // 2 do
+    table.remove(self.stored, random(#self.stored))
+  end
+  for _ = 1, 8 * wanted + 100 do
+    local used = trials.seconds_used() - self.began
+    if ended_early or self.passed >= wanted or trials.is_out_of_time(used, scale * SECONDS, self.passed, least) then
+      break
+    end
+    local program, stored = self:next_program()
+    ended_early = program ~= nil and not self:try(program, stored)
+  end
+  self:conclude(wanted, least, ended_early)
+end
+
+local function replay(facts, trials)
+  local word, schedule = trials.replay:match("^x%-([%w_.]+)%-?(.*)$")
+  local record = word and encoding.decode(word)
+  local program = record and draw.program(facts, record) or error("the token holds no program", 0)
+  if encoding.encode(program) ~= word then
+    return trials.doubt("the model, or what the backend offers, has changed since this token was "
+      .. "printed: run the scenario that was printed with it")
+  end
+  local manner = { scheduled = schedule ~= "", replay = schedule ~= "" and schedule or nil }
+  if manner.scheduled and not trials.can_schedule then
+    return trials.doubt("this build cannot replay a schedule")
+  elseif trials.debugged then
+    trials.run_here(source.chunk(program), manner)
+  end
+  trials.account(1, 0, 0)
+  for run = 1, manner.scheduled and 1 or RUNS_OF_A_REPLAY do
+    manner.jitter = run % 2 == 0 and run or nil
+    local finding = trials.run(source.chunk(program), manner)
+    if finding then
+      local steady = run == 1 and not manner.scheduled
+      return faults.new(trials, 1):report({ program = program, finding = finding, seconds = 0, steady = steady })
+    end
+  end
+end
+
+---@return pp.Facts
+local function gather_facts(model, parameters, trials)
+  local capabilities, bounds = trials.facts()
+  local facts = { model = model, capabilities = capabilities, bounds = bounds, available = {},
+    parameters = parameters, nightly = trials.nightly }
+  for _, part in ipairs(model.parts) do
+    facts.available[part.setup] = true
+  end
+  for _, operation in ipairs(model.operations) do
+    local available = parameters.style == "faults" or not operation.fault
+    for _, need in ipairs(operation.needs) do
+      available = available and capabilities[need] ~= nil
+    end
+    facts.available[operation] = available
+    facts.injects = facts.injects or available and operation.fault ~= nil
+    facts.operates = facts.operates or available and not operation.builtin
+  end
+  return facts
+end
+
+local function watch_slots(facts, trials)
+  for index, slot in ipairs(facts.model.slots) do
+    local applies = not slot.operations and (facts.injects or slot.state ~= methods.FAULTED)
+    for _, operation in ipairs(slot.operations or {}) do
+      applies = applies or facts.available[operation]
+    end
+    if slot.name and applies then
+      trials.watch(index, slot.name, slot.state ~= nil)
+    end
+  end
+end
+
+---@param model pp.CompiledModel
+---@param parameters table<string, any>
+---@param trials pp.Trials
+function search.run(model, parameters, trials)
+  local finding = trials.run("", {})
+  if finding then
+    return trials.keep(finding, {})
+  end
+  local facts = gather_facts(model, parameters, trials)
+  if not facts.operates or parameters.style == "faults" and not facts.injects then
+    return trials.skip(facts.operates and "this build can inject none of the model's faults"
+      or "the backend offers none of the model's operations")
+  end
+  trials.use(model:freeze())
+  if trials.replay then
+    return replay(facts, trials)
+  end
+  watch_slots(facts, trials)
+  setmetatable({ trials = trials, facts = facts, style = parameters.style, promising = {},
+    corpus = corpus.path(trials, model.name, parameters), passed = 0, free_runs = 0, scheduled = 0,
+    blind = 0, slowest = 0 }, Search):run()
+end
+
+return search

@@ -1,0 +1,3 @@
+#include "probe/coverage.h"
+
+pp_coverage *pp_coverage_map;
