@@ -35,3 +35,18 @@ END
         never_says "diverged"
     done
 }
+
+@test "a schedule that fails only once is reported, however late it comes" {
+    scenario once.lua <<'END'
+pp.scenario("once", { explore = true, run = function(t)
+  local file <close> = assert(io.open("runs", "a"))
+  t:check(file:write("x"):seek("end") ~= tonumber(os.getenv("FAILING")), "the one bad run")
+end })
+END
+    for failing in 10 237; do
+        rm -f runs
+        FAILING=$failing run -1 poolproof run once.lua --out out
+        says "the one bad run"
+        says "did not fail a second time"
+    done
+}
