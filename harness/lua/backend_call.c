@@ -10,12 +10,12 @@
 pp_call pp_call_begin(pp_owner owner) {
     pp_loader_take_explanation();
     pp_simulator_take_refusal();
-    return (pp_call){.faults = pp_fault_fired(), .outer = pp_owner_swap(owner)};
+    return (pp_call){.faults = pp_fault_refusals(), .outer = pp_owner_swap(owner)};
 }
 
 /* A fault may also surface in a later call than the one it struck, or on another thread. */
 static bool answers_fault(const pp_call *call, pp_backend_status status) {
-    uint64_t faults = pp_fault_fired();
+    uint64_t faults = pp_fault_refusals();
     bool for_want_of_resources = status == PP_BACKEND_NO_MEMORY || status == PP_BACKEND_EXHAUSTED ||
                                  status == PP_BACKEND_DRIVER;
     return faults > call->faults || (faults > 0 && for_want_of_resources);

@@ -41,6 +41,8 @@ typedef struct pp_handle_type {
     pp_close_stage stage;
     /* Makes the handle a native body, which can stand wherever a function does. Thread-safe. */
     void (*run)(pp_handle *handle, uint64_t index);
+    /* `run` minds no owner and runs no other body, so a loop may call it without pp_body_run. */
+    bool runs_bare;
 } pp_handle_type;
 
 /* The first member of a binding's own struct. */

@@ -190,3 +190,15 @@ void pp_handle_close_all(lua_State *L) {
     }
     pp_handle_renew_limit();
 }
+
+void pp_handle_forget_parent(void) {
+    pthread_mutex_init(&waiting_mutex, NULL);
+    pthread_cond_init(&state_changed, NULL);
+    waiters = 0;
+    for (size_t stage = 0; stage < sizeof newest_opened / sizeof *newest_opened; stage++) {
+        for (pp_handle *handle = newest_opened[stage]; handle; handle = handle->older) {
+            bool lives = (handle->state & PHASE) == OPEN && handle->type->stage != PP_CLOSE_THREADS;
+            handle->state = lives ? OPEN : CLOSED;
+        }
+    }
+}

@@ -32,6 +32,10 @@ bool pp_handle_retire(pp_handle *handle);
 /* Ends a run: closes every handle that is still open. Raises a backend's error. */
 void pp_handle_close_all(lua_State *L);
 
+/* For a forked child that will not return to its callers: no call is in progress any more, and
+ * threads, and handles that were closing, are closed. */
+void pp_handle_forget_parent(void);
+
 /* Marks this thread as running a body for `host`, until pp_hosting_end. `host` may be null. */
 typedef struct pp_hosting {
     pp_handle *host;

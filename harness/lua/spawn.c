@@ -37,7 +37,7 @@ static int join(lua_State *L) {
     thread *self = pp_handle_check(L, 1, NULL);
     pp_handle_close(L, &self->handle);
     if (!atomic_load(&self->joined))
-        pp_raise(L, "another thread is joining this thread");
+        pp_raise(L, "another thread is joining this thread, or it is not in this process");
     return pp_parcel_unpack(L, &self->results);
 }
 

@@ -1,20 +1,37 @@
 #include "lua/waitable.h"
 
 #include "lua/current_run.h"
+#include "probe/lock.h"
 #include "probe/schedule.h"
 
 #include <errno.h>
 #include <time.h>
 
-void pp_waitable_init(pp_waitable *number, int64_t value) {
+static void make_unawaited(pp_waitable *number) {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&number->changed, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&number->mutex, NULL);
+    number->waiters = 0;
+    number->generation = pp_lock_generation();
+}
+
+void pp_waitable_init(pp_waitable *number, int64_t value) {
     atomic_init(&number->value, value);
-    atomic_init(&number->waiters, 0);
+    make_unawaited(number);
+}
+
+/* A forked child has none of the threads that were waiting, or that held the mutex. */
+static void forget_parent(pp_waitable *number) {
+    static pp_lock lock;
+    if (number->generation == pp_lock_generation())
+        return;
+    pp_lock_acquire(&lock);
+    if (number->generation != pp_lock_generation())
+        make_unawaited(number);
+    pp_lock_release(&lock);
 }
 
 int64_t pp_waitable_get(pp_waitable *number) {
@@ -23,6 +40,7 @@ int64_t pp_waitable_get(pp_waitable *number) {
 }
 
 static void wake_waiters(pp_waitable *number) {
+    forget_parent(number);
     if (atomic_load(&number->waiters) == 0)
         return;
     pthread_mutex_lock(&number->mutex);
@@ -64,6 +82,7 @@ static bool sleep_until(pp_waitable *number, int64_t target, double seconds) {
 bool pp_waitable_wait(pp_waitable *number, int64_t target, double seconds) {
     if (pp_waitable_get(number) >= target)
         return true;
+    forget_parent(number);
     /* Virtual time knows of no suspension, and reading it is a step of the schedule. */
     bool may_be_suspended = seconds > 0 && !pp_schedule_active();
     double end = may_be_suspended ? pp_run_now() + seconds : 0;

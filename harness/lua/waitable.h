@@ -11,6 +11,7 @@
 typedef struct pp_waitable {
     _Atomic int64_t value;
     _Atomic unsigned waiters;
+    _Atomic uint32_t generation; /* of the process whose threads the rest is for */
     pthread_mutex_t mutex;
     pthread_cond_t changed;
 } pp_waitable;

@@ -3,6 +3,7 @@
 #include "probe/interpose/machine_fault.h"
 #include "probe/kernel.h"
 #include "probe/ledger_site.h"
+#include "probe/machine/file_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +36,7 @@ int pp_descriptor_opened(int descriptor) {
 void pp_descriptor_closing(int descriptor) {
     if (descriptor < 0)
         return;
+    pp_machine_closing(descriptor);
     if (descriptor < COMPARED)
         atomic_fetch_and_explicit(&known[descriptor / BATCH], ~bit_of(descriptor),
                                   memory_order_relaxed);

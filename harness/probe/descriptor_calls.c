@@ -4,6 +4,7 @@
 #include "probe/descriptor.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/machine/file_calls.h"
 #include "probe/shm_watch.h"
 
 #include <dirent.h>
@@ -33,6 +34,17 @@ int __openat64_2(int folder, const char *path, int flags);
         return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__));                               \
     }
 
+#define RETURN_IF_MADE_UP(from)                                                                    \
+    int made_up;                                                                                   \
+    if (pp_machine_open(from, path, flags, &made_up))                                              \
+    return pp_descriptor_opened(made_up)
+
+#define OPENS_PATH(name, from, parameters, ...)                                                    \
+    int name parameters {                                                                          \
+        RETURN_IF_MADE_UP(from);                                                                   \
+        return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__));                               \
+    }
+
 /* With O_EXCL, success proves that this call made the file. The arguments end in `flags`. */
 #define OPEN_OR_CREATE(name, claiming, ...)                                                        \
     pp_shm_file *claim = flags & O_CREAT ? claiming : NULL;                                        \
@@ -42,6 +54,7 @@ int __openat64_2(int folder, const char *path, int flags);
 
 #define OPENS_WITH_MODE(name, from, parameters, ...)                                               \
     int name parameters {                                                                          \
+        RETURN_IF_MADE_UP(from);                                                                   \
         va_list rest;                                                                              \
         va_start(rest, flags);                                                                     \
         mode_t mode = __OPEN_NEEDS_MODE(flags) ? va_arg(rest, mode_t) : 0;                         \
@@ -60,7 +73,9 @@ int __openat64_2(int folder, const char *path, int flags);
 #define OPENS_FILE(name)                                                                           \
     FILE *name(const char *path, const char *mode) {                                               \
         pp_shm_file *claim = *mode == 'r' ? NULL : pp_shm_claim(AT_FDCWD, path);                   \
-        FILE *stream = PP_ORIGINAL(name)(path, mode);                                              \
+        FILE *stream;                                                                              \
+        if (!pp_machine_open_stream(path, mode, &stream))                                          \
+            stream = PP_ORIGINAL(name)(path, mode);                                                \
         pp_shm_settle(claim, stream);                                                              \
         pp_descriptor_opened(stream ? fileno(stream) : -1);                                        \
         return stream;                                                                             \
@@ -74,10 +89,10 @@ int __openat64_2(int folder, const char *path, int flags);
         return result;                                                                             \
     }
 
-#define OPENS_STREAM(type, number_of, name, parameters, ...)                                       \
-    type *name parameters {                                                                        \
-        type *stream = PP_ORIGINAL(name)(__VA_ARGS__);                                             \
-        pp_descriptor_opened(stream ? number_of(stream) : -1);                                     \
+#define OPENS_STREAM(name, parameters, ...)                                                        \
+    FILE *name parameters {                                                                        \
+        FILE *stream = PP_ORIGINAL(name)(__VA_ARGS__);                                             \
+        pp_descriptor_opened(stream ? fileno(stream) : -1);                                        \
         return stream;                                                                             \
     }
 
@@ -104,10 +119,10 @@ OPENS_WITH_MODE(open64, AT_FDCWD, (const char *path, int flags, ...), path, flag
 OPENS_WITH_MODE(openat, folder, (int folder, const char *path, int flags, ...), folder, path, flags)
 OPENS_WITH_MODE(openat64, folder, (int folder, const char *path, int flags, ...), folder, path,
                 flags)
-OPENS(__open_2, (const char *path, int flags), path, flags)
-OPENS(__open64_2, (const char *path, int flags), path, flags)
-OPENS(__openat_2, (int folder, const char *path, int flags), folder, path, flags)
-OPENS(__openat64_2, (int folder, const char *path, int flags), folder, path, flags)
+OPENS_PATH(__open_2, AT_FDCWD, (const char *path, int flags), path, flags)
+OPENS_PATH(__open64_2, AT_FDCWD, (const char *path, int flags), path, flags)
+OPENS_PATH(__openat_2, folder, (int folder, const char *path, int flags), folder, path, flags)
+OPENS_PATH(__openat64_2, folder, (int folder, const char *path, int flags), folder, path, flags)
 OPENS_TEMPORARY(mkstemp, (char *pattern), pattern)
 OPENS_TEMPORARY(mkstemp64, (char *pattern), pattern)
 OPENS_TEMPORARY(mkostemp, (char *pattern, int flags), pattern, flags)
@@ -134,16 +149,23 @@ OPENS_PAIR(socketpair, (int domain, int type, int protocol, int pair[2]), domain
            pair)
 OPENS_FILE(fopen)
 OPENS_FILE(fopen64)
-OPENS_STREAM(FILE, fileno, popen, (const char *command, const char *mode), command, mode)
-OPENS_STREAM(FILE, fileno, tmpfile, (void), )
-OPENS_STREAM(FILE, fileno, tmpfile64, (void), )
-OPENS_STREAM(DIR, dirfd, opendir, (const char *path), path)
+OPENS_STREAM(popen, (const char *command, const char *mode), command, mode)
+OPENS_STREAM(tmpfile, (void), )
+OPENS_STREAM(tmpfile64, (void), )
 CONTROLS(fcntl)
 CONTROLS(fcntl64)
 CLOSES(close, int closed, closed)
 CLOSES(fclose, FILE *closed, closed->_fileno) /* fileno would set errno for a stream in memory */
 CLOSES(pclose, FILE *closed, fileno(closed))
 CLOSES(closedir, DIR *closed, dirfd(closed))
+
+DIR *opendir(const char *path) {
+    DIR *stream;
+    if (!pp_machine_open_folder(path, &stream))
+        stream = PP_ORIGINAL(opendir)(path);
+    pp_descriptor_opened(stream ? dirfd(stream) : -1);
+    return stream;
+}
 
 int creat(const char *path, mode_t mode) {
     return open(path, O_CREAT | O_WRONLY | O_TRUNC, mode);

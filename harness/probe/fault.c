@@ -12,7 +12,7 @@ static struct {
     _Atomic bool persistent;
 } plan;
 
-static _Atomic uint64_t calls, fired;
+static _Atomic uint64_t calls, fired, interruptions;
 static _Atomic uint32_t *watcher;
 static _Atomic bool sweeping;
 static struct {
@@ -25,10 +25,9 @@ static struct {
 
 const char *pp_fault_name(pp_fault_kind kind) {
     static const char *const names[PP_FAULT_COUNT] = {
-        [PP_FAULT_MALLOC] = "malloc",
-        [PP_FAULT_THREAD_START] = "thread_start",
-        [PP_FAULT_DRIVER] = "driver",
-        [PP_FAULT_MMAP] = "mmap",
+        [PP_FAULT_MALLOC] = "malloc", [PP_FAULT_THREAD_START] = "thread_start",
+        [PP_FAULT_DRIVER] = "driver", [PP_FAULT_MMAP] = "mmap",
+        [PP_FAULT_SIGNAL] = "signal",
     };
     return names[kind];
 }
@@ -43,7 +42,7 @@ void pp_fault_inject(pp_fault_kind kind, uint64_t point, bool persistent) {
 
 void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent) {
     sweeping = true;
-    fired = 0;
+    fired = interruptions = 0;
     first.call = NULL;
     pp_fault_inject(kind, point, persistent);
 }
@@ -61,9 +60,13 @@ bool pp_fault_sweeping(void) {
     return atomic_load_explicit(&sweeping, memory_order_relaxed);
 }
 
+bool pp_fault_concerns(pp_fault_kind kind) {
+    return atomic_load_explicit(&armed, memory_order_acquire) == kind + 1 &&
+           pp_owner_get() != PP_OWNER_HARNESS;
+}
+
 bool pp_fault_fires(pp_fault_kind kind, const char *call) {
-    if (atomic_load_explicit(&armed, memory_order_acquire) != kind + 1 ||
-        pp_owner_get() == PP_OWNER_HARNESS)
+    if (!pp_fault_concerns(kind))
         return false;
     uint64_t point = plan.point, earlier = atomic_load_explicit(&calls, memory_order_relaxed);
     if (!plan.persistent && earlier >= point)
@@ -84,12 +87,17 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     }
     if (watcher)
         atomic_store_explicit(watcher, 1, memory_order_relaxed);
-    atomic_fetch_add_explicit(&fired, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(kind == PP_FAULT_SIGNAL ? &interruptions : &fired, 1,
+                              memory_order_relaxed);
     return true;
 }
 
-uint64_t pp_fault_fired(void) {
+uint64_t pp_fault_refusals(void) {
     return atomic_load_explicit(&fired, memory_order_relaxed);
+}
+
+uint64_t pp_fault_fired(void) {
+    return pp_fault_refusals() + atomic_load_explicit(&interruptions, memory_order_relaxed);
 }
 
 pp_failed_call pp_fault_first(void) {

@@ -13,6 +13,7 @@ typedef enum pp_fault_kind {
     PP_FAULT_THREAD_START,
     PP_FAULT_DRIVER,
     PP_FAULT_MMAP,
+    PP_FAULT_SIGNAL, /* interrupts a wait; see interpose/interruption.h */
     PP_FAULT_COUNT,
 } pp_fault_kind;
 
@@ -29,6 +30,12 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call);
 
 /* How many calls have been failed since the last pp_fault_arm. */
 uint64_t pp_fault_fired(void);
+
+/* How many of those were refused something, and not just interrupted: only they excuse an error. */
+uint64_t pp_fault_refusals(void);
+
+/* Whether a call of this kind on this thread would be counted. */
+bool pp_fault_concerns(pp_fault_kind kind);
 
 /* Whether this process is a fault point's: true from the first pp_fault_arm on. */
 bool pp_fault_sweeping(void);

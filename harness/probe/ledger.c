@@ -8,8 +8,6 @@
 #include "probe/ledger_site.h"
 #include "probe/lock.h"
 
-#include <pthread.h>
-
 enum {
     SHARDS = 16,
     FEW_BUCKETS = 8,
@@ -98,14 +96,4 @@ bool pp_ledger_counts(pp_resource resource) {
 #else
     return resource < PP_RESOURCE_COUNT;
 #endif
-}
-
-static void clear_locks(void) {
-    for (shard *each = shards; each < shards + SHARDS; each++)
-        if (each->lock.state)
-            each->lock.state = 0;
-}
-
-__attribute__((constructor)) static void prepare(void) {
-    pthread_atfork(NULL, NULL, clear_locks);
 }

@@ -216,12 +216,3 @@ void *sbrk(intptr_t change) {
     }
     return (void *)before;
 }
-
-static void clear_lock(void) {
-    if (lock.state)
-        lock.state = 0;
-}
-
-__attribute__((constructor)) static void prepare(void) {
-    pthread_atfork(NULL, NULL, clear_lock);
-}

@@ -130,8 +130,10 @@ static void run_phases(pp_trial *trial, phases chosen) {
     if (chosen.explore)
         explore(trial, chosen.scheduler, &findings);
     pp_kept_close(&findings);
-    if (chosen.sweeps && !fired && !findings.count && !chosen.off && !*trial->outcome->doubt)
-        explain_empty_sweep(&trial->outcome->findings[0], chosen.sweeps);
+    /* A backend that never waits has nothing to fear from a signal. */
+    unsigned expected = chosen.sweeps & ~(1U << PP_FAULT_SIGNAL);
+    if (expected && !fired && !findings.count && !chosen.off && !*trial->outcome->doubt)
+        explain_empty_sweep(&trial->outcome->findings[0], expected);
 }
 
 static void run_case(pp_trial *trial) {

@@ -10,7 +10,8 @@
 static const char letters[PP_FAULT_COUNT] = {[PP_FAULT_MALLOC] = 'm',
                                              [PP_FAULT_THREAD_START] = 't',
                                              [PP_FAULT_DRIVER] = 'd',
-                                             [PP_FAULT_MMAP] = 'a'};
+                                             [PP_FAULT_MMAP] = 'a',
+                                             [PP_FAULT_SIGNAL] = 's'};
 
 /* What no longer fits is dropped from the end. */
 static void prepend(char *text, size_t size, const char *prefix) {

@@ -35,6 +35,7 @@ static int idle_cpu(lua_State *L) {
 }
 
 static _Noreturn void run_child(lua_State *L) {
+    pp_handle_forget_parent();
     lua_pushcfunction(L, pp_failure_handle);
     lua_pushvalue(L, 2);
     lua_pcall(L, 0, 0, -2);
@@ -50,8 +51,7 @@ static _Noreturn void run_child(lua_State *L) {
 
 static int fork_and_run(lua_State *L) {
     luaL_checktype(L, 2, LUA_TFUNCTION);
-    if (pp_schedule_active())
-        pp_raise(L, "a schedule covers one process, so a scenario that forks cannot be explored");
+    pp_schedule_point(NULL, true, "forks");
     (void)fflush(NULL);
     pid_t child = fork();
     if (child < 0)

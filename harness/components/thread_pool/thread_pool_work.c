@@ -25,7 +25,10 @@ void pp_lua_loop_run(void *context, size_t index) {
         pp_fail("pool.for.once", "a loop of %zu ran index %zu", loop->count, index + 1);
     if (loop->returned)
         pp_fail("pool.for.complete", "index %zu began after its loop had returned", index + 1);
-    pp_body_run(loop->body, &(pp_invocation){.host = loop->host, .index = index + 1});
+    if (loop->body->type->runs_bare)
+        loop->body->type->run(loop->body, index + 1);
+    else
+        pp_body_run(loop->body, &(pp_invocation){.host = loop->host, .index = index + 1});
     if (loop->returned)
         pp_fail("pool.for.complete", "the loop returned while index %zu was running", index + 1);
 }

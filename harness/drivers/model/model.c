@@ -26,6 +26,26 @@ static uint32_t sleepers;
 static bool changed;
 static void (*deferred)(void);
 
+/* A fork waits for the call in hand, so that the child's model is whole. */
+static void prepare_fork(void) {
+    pp_lock_acquire(&lock);
+}
+
+static void resume_parent(void) {
+    pp_lock_release(&lock);
+}
+
+static void forget_sleepers(void) {
+    sleepers = 0;
+    pp_sim_counts.blocked = 0;
+    pthread_mutex_init(&sleep_mutex, NULL);
+    pthread_cond_init(&device_progress, NULL);
+}
+
+__attribute__((constructor)) static void guard_fork(void) {
+    pthread_atfork(prepare_fork, resume_parent, forget_sleepers);
+}
+
 void pp_sim_lock(pp_sim_call call) {
     pp_lock_acquire(&lock);
     pp_sim_current = call;

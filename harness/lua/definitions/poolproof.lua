@@ -1,7 +1,7 @@
 ---@meta poolproof
 
 ---@alias pp.Status "invalid"|"no_memory"|"exhausted"|"busy"|"unsupported"|"driver"|"failed"
----@alias pp.Fault "malloc"|"mmap"|"thread_start"|"driver"
+---@alias pp.Fault "malloc"|"mmap"|"thread_start"|"driver"|"signal"
 ---@alias pp.Resource
 ---| "blocks"
 ---| "bytes"

@@ -10,6 +10,6 @@ if(POOLPROOF_SANITIZE)
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 else()
   target_sources(poolproof-probe PRIVATE
-    children.c clock.c condition.c futex.c mutex.c once.c poll.c rwlock.c
-    semaphore.c timers.c)
+    children.c clock.c condition.c futex.c interruption.c mutex.c once.c poll.c processors.c
+    rwlock.c semaphore.c timers.c transfer.c)
 endif()

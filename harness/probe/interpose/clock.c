@@ -1,4 +1,5 @@
 /* Clocks, sleeps and yields. */
+#include "probe/interpose/interruption.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
 #include "probe/scheduler/turn.h"
@@ -67,8 +68,24 @@ PP_INTERPOSER time_t time(time_t *result) {
     return now.tv_sec;
 }
 
+/* Leaves errno alone, as clock_nanosleep does. */
+static bool is_interrupted(clockid_t clock, int flags, const struct timespec *time) {
+    if (!pp_interruption_looms() || !time ||
+        !(flags & TIMER_ABSTIME ? pp_deadline_is_ahead(clock, time) : pp_span_is_ahead(time)))
+        return false;
+    int error = errno;
+    bool struck = pp_interruption_strikes("a sleep", NULL);
+    errno = error;
+    return struck;
+}
+
 static int sleep_on(clockid_t clock, int flags, const struct timespec *time, struct timespec *left,
                     uintptr_t caller) {
+    if (is_interrupted(clock, flags, time)) {
+        if (left && !(flags & TIMER_ABSTIME))
+            *left = *time;
+        return EINTR;
+    }
     bool valid = time && pp_time_is_valid(time) && time->tv_sec >= 0 && pp_time_covers(clock);
     pp_thread *self = valid ? pp_turn_enter() : NULL;
     if (!self)

@@ -1,6 +1,7 @@
 /* Condition variables. Under the scheduler their waiters are in its queues, not the C library's. */
 #include "probe/heap.h"
 #include "probe/interpose/c11.h"
+#include "probe/interpose/interruption.h"
 #include "probe/interpose/mutex.h"
 #include "probe/interpose/real.h"
 #include "probe/scheduler/turn.h"
@@ -39,6 +40,12 @@ static int wait_scheduled(pp_thread *self, pthread_cond_t *condition, pthread_mu
 
 static int wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
                       const struct timespec *deadline, uintptr_t caller) {
+    /* It never gives EINTR, but may return after a handler as if it had been woken. */
+    if (pp_interruption_looms() && pp_deadline_is_ahead(clock, deadline) &&
+        pp_interruption_wakes("a wait on a condition variable")) {
+        int error = pthread_mutex_unlock(mutex);
+        return error ? error : pthread_mutex_lock(mutex);
+    }
     pp_thread *self = pp_time_is_valid(deadline) ? pp_turn_enter() : NULL;
     if (!self)
         return deadline ? PP_REAL(pthread_cond_clockwait)(condition, mutex, clock, deadline)

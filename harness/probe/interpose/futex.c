@@ -1,8 +1,10 @@
 /* syscall(), by which libraries reach futexes, and now and then the other calls that matter here.
  */
 #include "probe/heap.h"
+#include "probe/interpose/interruption.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/machine/machine.h"
 #include "probe/mapping.h"
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
@@ -27,6 +29,10 @@ typedef struct futex_call {
     uintptr_t caller;
 } futex_call;
 
+static clockid_t clock_of(const futex_call *call) {
+    return call->operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+}
+
 static long wait_on(pp_thread *self, const futex_call *call, bool absolute) {
     const struct timespec *timeout = (const void *)call->fourth;
     if (!pp_time_is_valid(timeout) || (timeout && timeout->tv_sec < 0) || (absolute && !call->last))
@@ -36,8 +42,7 @@ static long wait_on(pp_thread *self, const futex_call *call, bool absolute) {
     pp_heap_check_access(call->word, false);
     if (*call->word != call->value)
         return -EAGAIN;
-    clockid_t clock = call->operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-    uint64_t deadline = absolute ? pp_time_at(clock, timeout) : pp_time_after(timeout);
+    uint64_t deadline = absolute ? pp_time_at(clock_of(call), timeout) : pp_time_after(timeout);
     bool woken =
         pp_turn_wait(self, (pp_step){PP_STEP_CALL, "wakes", call->word, call->caller - 1, true},
                      (pp_wait){"a futex", .deadline = deadline, .queue = PP_QUEUE_FUTEX,
@@ -83,12 +88,24 @@ static bool run_futex(pp_thread *self, const futex_call *call, long *result) {
     return true;
 }
 
+static bool would_block(const futex_call *call) {
+    const struct timespec *timeout = (const void *)call->fourth;
+    int command = call->operation & FUTEX_CMD_MASK;
+    bool has_time = command == FUTEX_WAIT ? pp_span_is_ahead(timeout)
+                                          : command == FUTEX_WAIT_BITSET && call->last &&
+                                                pp_deadline_is_ahead(clock_of(call), timeout);
+    return has_time && *call->word == call->value;
+}
+
 static long call_kernel(long number, const long *word, uintptr_t caller) {
+    const futex_call call = {(void *)word[0], (int)word[1],    (uint32_t)word[2],
+                             word[3],         (void *)word[4], (uint32_t)word[5],
+                             caller};
+    if (number == SYS_futex && pp_interruption_looms() && would_block(&call) &&
+        pp_interruption_strikes("a futex wait", NULL))
+        return -EINTR;
     pp_thread *self = number == SYS_futex ? pp_turn_enter() : NULL;
     if (self) {
-        futex_call call = {(void *)word[0], (int)word[1],    (uint32_t)word[2],
-                           word[3],         (void *)word[4], (uint32_t)word[5],
-                           caller};
         long result;
         bool modelled = run_futex(self, &call, &result);
         pp_turn_leave(self);
@@ -121,10 +138,14 @@ PP_INTERPOSER long syscall(long number, ...) {
         return sched_yield();
     if (*pp_controlled && number == SYS_clock_gettime)
         return clock_gettime((clockid_t)word[0], (void *)word[1]);
-    if (*pp_controlled && number == SYS_nanosleep)
+    if ((*pp_controlled || pp_interruption_looms()) && number == SYS_nanosleep)
         return nanosleep((void *)word[0], (void *)word[1]);
-    if (*pp_controlled && number == SYS_sched_setaffinity)
+    if (number == SYS_sched_setaffinity)
         return sched_setaffinity((pid_t)word[0], (size_t)word[1], (void *)word[2]);
+    if (number == SYS_sched_getaffinity && pp_machine_cpus())
+        return sched_getaffinity((pid_t)word[0], (size_t)word[1], (void *)word[2]) == 0
+                   ? (long)pp_machine_mask_size()
+                   : -1;
     long result = call_kernel(number, word, PP_CALLER);
     if (*pp_controlled && number == SYS_sched_getaffinity && result > 0)
         sched_getaffinity((pid_t)word[0], (size_t)result, (void *)word[2]);

@@ -2,6 +2,7 @@
  * it, so it would run out on threads that were only kept from running. They therefore go first, in
  * virtual time, until a descriptor is ready or they can do no more. */
 #undef _FORTIFY_SOURCE
+#include "probe/interpose/interruption.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
 #include "probe/scheduler/turn.h"
@@ -78,14 +79,25 @@ static int wait_for_any(struct pollfd *watched, nfds_t count, const struct times
     return found;
 }
 
+static bool poll_is_interrupted(struct pollfd *watched, nfds_t count,
+                                const struct timespec *timeout, const sigset_t *mask) {
+    return pp_interruption_looms() && pp_span_is_ahead(timeout) &&
+           pp_kernel_call(SYS_ppoll, watched, count, &(struct timespec){0}) == 0 &&
+           pp_interruption_strikes("poll", mask);
+}
+
 PP_INTERPOSER int ppoll(struct pollfd *watched, nfds_t count, const struct timespec *timeout,
                         const sigset_t *mask) {
+    if (poll_is_interrupted(watched, count, timeout, mask))
+        return -1;
     return is_timed(timeout) ? wait_for_any(watched, count, timeout, mask, PP_CALLER)
                              : PP_ORIGINAL(ppoll)(watched, count, timeout, mask);
 }
 
 PP_INTERPOSER int poll(struct pollfd *watched, nfds_t count, int milliseconds) {
     struct timespec timeout = from_milliseconds(milliseconds);
+    if (poll_is_interrupted(watched, count, milliseconds < 0 ? NULL : &timeout, NULL))
+        return -1;
     return is_timed(&timeout) ? wait_for_any(watched, count, &timeout, NULL, PP_CALLER)
                               : PP_ORIGINAL(poll)(watched, count, milliseconds);
 }
@@ -109,8 +121,24 @@ static int wait_for_sets(int count, fd_set *sets[3], const struct timespec *time
     return found;
 }
 
+/* An interrupted call leaves the sets as they were, so this looks with copies. */
+static bool select_is_interrupted(int count, fd_set *sets[3], const struct timespec *timeout,
+                                  const sigset_t *mask) {
+    if (!pp_interruption_looms() || !pp_span_is_ahead(timeout) || count < 0 || count > FD_SETSIZE)
+        return false;
+    fd_set copies[3] = {0};
+    for (int index = 0; index < 3; index++)
+        if (sets[index])
+            memcpy(&copies[index], sets[index], (size_t)howmany(count, NFDBITS) * sizeof(fd_mask));
+    return pp_kernel_call(SYS_pselect6, count, &copies[0], &copies[1], &copies[2],
+                          &(struct timespec){0}) == 0 &&
+           pp_interruption_strikes("select", mask);
+}
+
 PP_INTERPOSER int pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors,
                           const struct timespec *timeout, const sigset_t *mask) {
+    if (select_is_interrupted(count, (fd_set *[]){reads, writes, errors}, timeout, mask))
+        return -1;
     if (!is_timed(timeout) || count < 0 || count > FD_SETSIZE)
         return PP_ORIGINAL(pselect)(count, reads, writes, errors, timeout, mask);
     return wait_for_sets(count, (fd_set *[]){reads, writes, errors}, timeout, mask, PP_CALLER);
@@ -121,6 +149,9 @@ PP_INTERPOSER int select(int count, fd_set *reads, fd_set *writes, fd_set *error
     struct timespec timeout = no_wait;
     if (limit)
         TIMEVAL_TO_TIMESPEC(limit, &timeout);
+    if (select_is_interrupted(count, (fd_set *[]){reads, writes, errors}, limit ? &timeout : NULL,
+                              NULL))
+        return -1;
     if (!limit || !is_timed(&timeout) || count < 0 || count > FD_SETSIZE)
         return PP_ORIGINAL(select)(count, reads, writes, errors, limit);
     uint64_t deadline = pp_time_after(&timeout);
@@ -133,6 +164,9 @@ PP_INTERPOSER int select(int count, fd_set *reads, fd_set *writes, fd_set *error
 
 static int wait_for_events(int set, struct epoll_event *events, int most, int milliseconds,
                            const sigset_t *mask, uintptr_t caller) {
+    if (pp_interruption_looms() && milliseconds != 0 && most > 0 &&
+        pp_descriptor_would_block(set, POLLIN) && pp_interruption_strikes("epoll_wait", mask))
+        return -1;
     struct timespec timeout = from_milliseconds(milliseconds);
     if (!is_timed(&timeout))
         return PP_ORIGINAL(epoll_pwait)(set, events, most, milliseconds, mask);

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,7 +29,8 @@
     X(sem_wait) X(sem_trywait) X(sem_clockwait) X(sem_post) X(sem_getvalue)                        \
     X(clock_gettime) X(clock_nanosleep) X(sched_yield)                                             \
     X(sched_getcpu) X(sched_getaffinity) X(sched_setaffinity)                                      \
-    X(pthread_getaffinity_np) X(pthread_setaffinity_np) X(exit)
+    X(pthread_getaffinity_np) X(pthread_setaffinity_np) X(exit) X(read) X(write)            \
+    X(access) X(fstatat)
 /* clang-format on */
 
 #define PP_REAL_INDEX(name) PP_REAL_##name,

@@ -1,5 +1,6 @@
 /* Semaphores, which stay real, and barriers, whose waiters are in the scheduler's queues. */
 #include "probe/heap.h"
+#include "probe/interpose/interruption.h"
 #include "probe/interpose/real.h"
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
@@ -7,14 +8,21 @@
 
 #include <errno.h>
 
-static bool is_posted(const pp_thread *waiter) {
+static bool has_units(sem_t *semaphore) {
     int value = 0;
-    PP_REAL(sem_getvalue)((sem_t *)waiter->step.object, &value);
+    PP_REAL(sem_getvalue)(semaphore, &value);
     return value != 0;
+}
+
+static bool is_posted(const pp_thread *waiter) {
+    return has_units((sem_t *)waiter->step.object);
 }
 
 static int wait_until(sem_t *semaphore, clockid_t clock, const struct timespec *deadline,
                       uintptr_t caller) {
+    if (pp_interruption_looms() && !has_units(semaphore) && pp_deadline_is_ahead(clock, deadline) &&
+        pp_interruption_strikes("a wait on a semaphore", NULL))
+        return -1;
     for (pp_thread *self; pp_time_is_valid(deadline) && (self = pp_turn_enter());) {
         uint64_t limit = pp_time_at(clock, deadline);
         pp_turn_wait(

@@ -35,12 +35,15 @@ typedef struct started {
     _Atomic pthread_t handle; /* stored by both sides, since either may hand it out first */
     unsigned progress;
     unsigned destructor_rounds;
+    _Atomic pid_t id;
+    pp_mask mask; /* where the CPUs are made up */
 } started;
 
 static pp_lock lock;
 static started *live, *spare;
 static pthread_key_t end_key;
 static bool prepared;
+static pp_mask first_mask; /* of the thread that the process began with */
 
 static void advance(started *thread, unsigned progress) {
     pp_lock_acquire(&lock);
@@ -70,6 +73,9 @@ static void note_end(void *value) {
 
 /* A forked child has none of the other threads, and reuses their handles. */
 static void forget_threads(void) {
+    const started *self = pthread_getspecific(end_key);
+    if (self)
+        first_mask = self->mask;
     lock = (pp_lock){0};
     live = spare = NULL;
 }
@@ -119,6 +125,34 @@ bool pp_threads_any_newer(uint64_t made) {
     return thread;
 }
 
+/* Needs the lock. Handles and ids are reused, so the newest thread that has one is meant. */
+static pp_mask *find_mask(const pthread_t *handle, pid_t id) {
+    for (started *thread = live; thread; thread = thread->next)
+        if (handle ? pthread_equal(thread->handle, *handle) : thread->id == id)
+            return &thread->mask;
+    return handle || id == getpid() || id == gettid() ? &first_mask : NULL;
+}
+
+bool pp_threads_swap_mask(const pthread_t *handle, pid_t id, const pp_mask *mask,
+                          pp_mask *earlier) {
+    pp_lock_acquire(&lock);
+    pp_mask *found = find_mask(handle, id ? id : gettid());
+    if (found)
+        *earlier = *found;
+    if (found && mask)
+        *found = *mask;
+    pp_lock_release(&lock);
+    return found;
+}
+
+void pp_threads_clear_masks(void) {
+    pp_lock_acquire(&lock);
+    first_mask = (pp_mask){0};
+    for (started *thread = live; thread; thread = thread->next)
+        thread->mask = first_mask;
+    pp_lock_release(&lock);
+}
+
 /* Must be called before the real join or detach, after which the handle may be another thread's. */
 static started *find_unreleased(pthread_t handle) {
     pp_lock_acquire(&lock);
@@ -132,6 +166,7 @@ static started *find_unreleased(pthread_t handle) {
 static void *run(void *argument) {
     started *thread = argument;
     thread->handle = pthread_self();
+    thread->id = gettid();
     pp_crash_prepare_thread();
     pthread_setspecific(end_key, thread);
     pp_thread_enter(thread->scheduled);
@@ -144,6 +179,16 @@ static bool starts_detached(const pthread_attr_t *attributes) {
     if (attributes)
         pthread_attr_getdetachstate(attributes, &state);
     return state == PTHREAD_CREATE_DETACHED;
+}
+
+static int create_really(pthread_t *handle, const pthread_attr_t *attributes, started *thread) {
+    pthread_attr_t plain;
+    int error = pp_machine_cpus() ? pp_mask_inherit(&thread->mask, &attributes, &plain) : 0;
+    if (!error)
+        error = PP_REAL(pthread_create)(handle, attributes, run, thread);
+    if (attributes == &plain)
+        pthread_attr_destroy(&plain);
+    return error;
 }
 
 PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
@@ -167,7 +212,7 @@ PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
     thread->scheduled = scheduled;
 
     pp_owner_swap(PP_OWNER_HARNESS);
-    int error = PP_REAL(pthread_create)(handle, attributes, run, thread);
+    int error = create_really(handle, attributes, thread);
     pp_owner_swap(owner);
     if (error == EAGAIN)
         pp_machine_refused(PP_RESOURCE_THREAD, 0);

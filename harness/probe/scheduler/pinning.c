@@ -39,8 +39,6 @@ void pp_pinning_inherit(pp_thread *self, pp_thread *thread, const pthread_attr_t
     thread->pinned = self->pinned && !has_own_affinity(attributes);
 }
 
-/* Names the thread by its handle if `handle` is given, and otherwise by its id, 0 for the caller. A
- * thread that is given a mask of its own really gets it, and stops being pinned. */
 static bool was_pinned(const pthread_t *handle, pid_t id, bool unpins) {
     pp_thread *self = pp_turn_enter();
     if (!self)
@@ -59,38 +57,11 @@ static bool was_pinned(const pthread_t *handle, pid_t id, bool unpins) {
     return pinned;
 }
 
-static int disguise(int error, const pthread_t *handle, pid_t id, size_t size, cpu_set_t *set) {
-    if (!error && was_pinned(handle, id, false))
+void pp_pinning_disguise(const pthread_t *handle, pid_t id, size_t size, cpu_set_t *set) {
+    if (was_pinned(handle, id, false))
         memcpy(set, &original, MIN(size, sizeof original));
-    return error;
 }
 
-PP_INTERPOSER int sched_getaffinity(pid_t id, size_t size, cpu_set_t *set) {
-    return disguise(PP_REAL(sched_getaffinity)(id, size, set), NULL, id, size, set);
-}
-
-PP_INTERPOSER int pthread_getaffinity_np(pthread_t handle, size_t size, cpu_set_t *set) {
-    return disguise(PP_REAL(pthread_getaffinity_np)(handle, size, set), &handle, 0, size, set);
-}
-
-PP_INTERPOSER int sched_setaffinity(pid_t id, size_t size, const cpu_set_t *set) {
-    int error = PP_REAL(sched_setaffinity)(id, size, set);
-    was_pinned(NULL, id, !error);
-    return error;
-}
-
-PP_INTERPOSER int pthread_setaffinity_np(pthread_t handle, size_t size, const cpu_set_t *set) {
-    int error = PP_REAL(pthread_setaffinity_np)(handle, size, set);
-    was_pinned(&handle, 0, !error);
-    return error;
-}
-
-/* The real answer differs from run to run, and code that shards by it would not replay. */
-PP_INTERPOSER int sched_getcpu(void) {
-    cpu_set_t allowed;
-    if (*pp_controlled && sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-            if (CPU_ISSET(cpu, &allowed))
-                return cpu;
-    return PP_REAL(sched_getcpu)();
+void pp_pinning_lift(const pthread_t *handle, pid_t id) {
+    was_pinned(handle, id, true);
 }

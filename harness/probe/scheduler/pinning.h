@@ -9,4 +9,12 @@
 /* `self` is about to start `thread`. */
 void pp_pinning_inherit(pp_thread *self, pp_thread *thread, const pthread_attr_t *attributes);
 
+/* These name a thread by its handle if that is given, and otherwise by its id, 0 for the caller. */
+
+/* Corrects the kernel's answer about a thread that is pinned. */
+void pp_pinning_disguise(const pthread_t *handle, pid_t id, size_t size, cpu_set_t *set);
+
+/* The thread has really been given a mask of its own, and so is pinned no more. */
+void pp_pinning_lift(const pthread_t *handle, pid_t id);
+
 #endif

@@ -59,6 +59,29 @@ function ThreadManager:close() end
 ---@return pp.ThreadManager
 function Context:thread_manager(options) end
 
+---@class pp.MachineOptions
+---@field cpus? integer from 1 to 2,048; absent for the real ones
+---@field cores? integer from half of `cpus` to all, the default. CPU n is on core n % cores
+---The cgroup's limit in CPUs, or up to three limits of nested groups, from the outermost that the
+---process can see to its own. `math.huge` is no limit.
+---@field quota? number|number[]
+---@field period? integer the quota's, in microseconds; default 100,000
+---@field cgroup? "v1"|"v2" whose files hold the quota; default "v2"
+
+---A field is absent where the real machine is shown.
+---@class pp.Machine
+---@field cpus? integer
+---@field cores? integer
+---@field quota? number the tightest limit, or `math.huge`
+
+---Shows the process another machine, and returns the one that it now sees. Call it first, while
+---there is one thread, and go by what it returns: a library may read the CPUs or the quota once and
+---keep them, so what the backend has looked at stays as it is for the life of the process. The rest
+---is put back when the body ends. Threads really run where they did.
+---@param wanted pp.MachineOptions
+---@return pp.Machine
+function Context:machine(wanted) end
+
 ---Confines the calling thread until the body ends.
 ---@param cpus integer[] as the operating system numbers them
 function Context:set_cpus(cpus) end
@@ -71,11 +94,54 @@ function Context:flush_denormals(flush) end
 ---@return integer
 function Context:float_mode() end
 
+---The sticky flags. Any arithmetic may raise one, Lua's too, but only a write lowers it.
+---@class pp.FloatFlags
+---@field invalid? boolean
+---@field divide_by_zero? boolean
+---@field overflow? boolean
+---@field underflow? boolean
+---@field inexact? boolean
+
+---On AArch64 the two kinds of flushing are one, which is on if either is asked for.
+---@class pp.FloatState
+---@field rounding? "nearest"|"down"|"up"|"zero"
+---@field flush_to_zero? boolean results that would be denormal are 0
+---@field denormals_are_zero? boolean denormal operands count as 0
+---@field flags? pp.FloatFlags
+
+---The calling thread's, with every field.
+---@return pp.FloatState
+function Context:float_state() end
+
+---Changes the fields that are given, on the calling thread, and returns the whole new state. The
+---body's own thread is put back when the body ends.
+---@param changes pp.FloatState
+---@return pp.FloatState
+function Context:set_float_state(changes) end
+
+---A native body for one loop that is too long to tally. It takes a few nanoseconds an index, shares
+---no memory between threads, and is no step of a schedule.
+---@class pp.Checksum: pp.NativeBody
+local Checksum = {}
+
+---How many indexes have run.
+---@return integer
+function Checksum:count() end
+
+---Checks that each index from 1 to `count` has run once.
+---@param count integer
+---@param clause? string
+function Checksum:expect(count, clause) end
+
+---@return pp.Checksum
+function Context:checksum() end
+
 ---Sleeps, and returns the CPU seconds that the other threads used meanwhile.
 ---@param seconds number
 ---@return number
 function Context:idle_cpu(seconds) end
 
----Runs `fn` in a forked child, which then exits, and fails unless all that goes well.
+---Runs `fn` in a forked child, which then exits, and fails unless all that goes well. The child has
+---only the calling thread, and is not scheduled; what other threads were closing counts as closed.
 ---@param fn function
 function Context:fork(fn) end

@@ -1,0 +1,297 @@
+#include "probe/machine/files.h"
+
+#include "probe/kernel.h"
+#include "probe/machine/machine.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CPUS "/sys/devices/system/cpu"
+#define CGROUPS "/sys/fs/cgroup"
+#define CONTAINER "/docker/0123456789ab" /* version 1 has no namespace to hide this */
+
+/* `number` is that of the file's CPU, or the depth of its group. */
+typedef void writer(FILE *text, unsigned number);
+
+/* The CPUs that are `first` plus a multiple of `step`, as hexadecimal words. */
+static void write_mask(FILE *text, unsigned first, unsigned step) {
+    unsigned cpus = pp_machine_cpus();
+    for (unsigned word = (cpus + 31) / 32; word-- > 0;) {
+        uint32_t bits = 0;
+        for (unsigned cpu = first; cpu < cpus; cpu += step)
+            bits |= (uint32_t)(cpu / 32 == word) << cpu % 32;
+        fprintf(text, "%08" PRIx32 "%c", bits, word ? ',' : '\n');
+    }
+}
+
+static unsigned cores(void) {
+    return pp_machine_processors()->cores;
+}
+
+static void last_cpu(FILE *text, unsigned cpu) {
+    (void)cpu;
+    fprintf(text, "%u\n", pp_machine_cpus() - 1);
+}
+
+static void all_as_list(FILE *text, unsigned cpu) {
+    fputs(pp_machine_cpus() > 1 ? "0-" : "", text);
+    last_cpu(text, cpu);
+}
+
+static void all_as_mask(FILE *text, unsigned cpu) {
+    (void)cpu;
+    write_mask(text, 0, 1);
+}
+
+static void core_id(FILE *text, unsigned cpu) {
+    fprintf(text, "%u\n", cpu % cores());
+}
+
+static void core_as_list(FILE *text, unsigned cpu) {
+    for (unsigned sibling = cpu % cores(); sibling < pp_machine_cpus(); sibling += cores())
+        fprintf(text, "%u%c", sibling, sibling + cores() < pp_machine_cpus() ? ',' : '\n');
+}
+
+static void core_as_mask(FILE *text, unsigned cpu) {
+    write_mask(text, cpu % cores(), cores());
+}
+
+static void write_cpuinfo_line(FILE *text, const char *line, unsigned cpu) {
+    /* Readers split an APIC id by what the real processor says: the lowest bit may be a thread's.
+     */
+    unsigned core = cpu % cores(), apic = 2 * core + cpu / cores();
+    const struct {
+        const char *key;
+        unsigned value;
+    } replaced[] = {
+        {"processor\t", cpu},      {"physical id\t", 0},     {"siblings\t", pp_machine_cpus()},
+        {"core id\t", core},       {"cpu cores\t", cores()}, {"apicid\t", apic},
+        {"initial apicid\t", apic}};
+    for (size_t index = 0; index < sizeof replaced / sizeof *replaced; index++) {
+        if (strncmp(line, replaced[index].key, strlen(replaced[index].key)) == 0) {
+            fprintf(text, "%.*s: %u\n", (int)strcspn(line, ":"), line, replaced[index].value);
+            return;
+        }
+    }
+    fprintf(text, "%.*s\n", (int)strcspn(line, "\n"), line);
+}
+
+/* Each CPU is like the first real one, whose features libraries choose their code by. */
+static void cpuinfo(FILE *text, unsigned unused) {
+    (void)unused;
+    char real[8192] = "";
+    long file = pp_kernel_call(SYS_openat, AT_FDCWD, "/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+    if (pp_kernel_call(SYS_read, file, real, sizeof real - 1) <= 0)
+        strcpy(real, "processor\t: 0\n");
+    pp_kernel_call(SYS_close, file);
+    for (unsigned cpu = 0; cpu < pp_machine_cpus(); cpu++) {
+        for (const char *line = real, *end; (end = strchr(line, '\n')) && end != line;
+             line = end + 1)
+            write_cpuinfo_line(text, line, cpu);
+        fputc('\n', text);
+    }
+}
+
+static void membership(FILE *text, unsigned unused) {
+    (void)unused;
+    const pp_cgroup *cgroup = pp_machine_cgroup();
+    const char *own = (const char *[]){"", "/outer", "/outer/inner"}[cgroup->groups - 1];
+    if (cgroup->version == 2)
+        fprintf(text, "0::%s\n", *own ? own : "/");
+    else
+        fprintf(text, "2:cpu,cpuacct:" CONTAINER "%s\n1:name=systemd:" CONTAINER "\n", own);
+}
+
+static void mountinfo(FILE *text, unsigned unused) {
+    (void)unused;
+    fputs("20 1 8:1 / / rw - ext4 /dev/root rw\n"
+          "21 20 0:21 / /proc rw - proc proc rw\n"
+          "22 20 0:22 / /sys ro - sysfs sysfs ro\n",
+          text);
+    if (pp_machine_cgroup()->version == 2)
+        fputs("23 22 0:23 / " CGROUPS " ro shared:9 - cgroup2 cgroup2 rw\n", text);
+    else
+        fputs("23 22 0:23 / " CGROUPS " ro - tmpfs tmpfs rw\n"
+              "24 23 0:24 " CONTAINER " " CGROUPS
+              "/cpu,cpuacct ro master:9 - cgroup cgroup rw,cpu,cpuacct\n",
+              text);
+}
+
+static void mounts(FILE *text, unsigned unused) {
+    (void)unused;
+    fputs("/dev/root / ext4 rw 0 0\nproc /proc proc rw 0 0\nsysfs /sys sysfs ro 0 0\n", text);
+    if (pp_machine_cgroup()->version == 2)
+        fputs("cgroup2 " CGROUPS " cgroup2 ro 0 0\n", text);
+    else
+        fputs("tmpfs " CGROUPS " tmpfs ro 0 0\n"
+              "cgroup " CGROUPS "/cpu,cpuacct cgroup ro,cpu,cpuacct 0 0\n",
+              text);
+}
+
+static void period(FILE *text, unsigned depth) {
+    (void)depth;
+    fprintf(text, "%" PRIu64 "\n", pp_machine_cgroup()->period);
+}
+
+static void quota_and_period(FILE *text, unsigned depth) {
+    uint64_t quota = pp_machine_cgroup()->quotas[depth];
+    quota ? fprintf(text, "%" PRIu64 " ", quota) : fputs("max ", text);
+    period(text, depth);
+}
+
+/* Version 1 refuses a group more than one above it has, so such a group has no limit of its own. */
+static void quota_alone(FILE *text, unsigned depth) {
+    const uint64_t *quotas = pp_machine_cgroup()->quotas;
+    bool limited = quotas[depth] > 0;
+    for (unsigned above = 0; above < depth; above++)
+        limited &= quotas[above] == 0 || quotas[above] >= quotas[depth];
+    limited ? fprintf(text, "%" PRIu64 "\n", quotas[depth]) : fputs("-1\n", text);
+}
+
+/* Those in one folder are together. A `#` in a path stands for the number of each CPU. */
+typedef struct file {
+    const char *path;
+    writer *write;        /* or null, and */
+    const char *constant; /* this is all that it holds */
+    unsigned version;     /* unless 0, it exists only in this version of cgroups, */
+    unsigned depth;       /* and only if the process's group is at least this deep */
+} file;
+
+#define TOPOLOGY(name, ...)                                                                        \
+    { CPUS "/cpu#/topology/" name, __VA_ARGS__ }
+#define GROUP_2(folder, level)                                                                     \
+    {CGROUPS folder "/cgroup.controllers", .constant = "cpu\n", .version = 2, .depth = (level)}, { \
+        CGROUPS folder "/cpu.max", .write = quota_and_period, .version = 2, .depth = (level)       \
+    }
+#define GROUP_1(folder, level)                                                                     \
+    {CGROUPS folder "/cpu.cfs_period_us", .write = period, .version = 1, .depth = (level)}, {      \
+        CGROUPS folder "/cpu.cfs_quota_us", .write = quota_alone, .version = 1, .depth = (level)   \
+    }
+#define GROUPS(group, top) group(top, 0), group(top "/outer", 1), group(top "/outer/inner", 2)
+
+static const file files[] = {
+    {"/proc/cpuinfo", .write = cpuinfo},
+    {"/proc/mounts", .write = mounts},
+    {"/proc/self/cgroup", .write = membership},
+    {"/proc/self/mountinfo", .write = mountinfo},
+    {"/proc/self/mounts", .write = mounts},
+    {CPUS "/kernel_max", .write = last_cpu},
+    {CPUS "/offline", .constant = "\n"},
+    {CPUS "/online", .write = all_as_list},
+    {CPUS "/possible", .write = all_as_list},
+    {CPUS "/present", .write = all_as_list},
+    {CPUS "/cpu#/online", .constant = "1\n"},
+    TOPOLOGY("core_id", .write = core_id),
+    TOPOLOGY("core_cpus", .write = core_as_mask),
+    TOPOLOGY("core_cpus_list", .write = core_as_list),
+    TOPOLOGY("thread_siblings", .write = core_as_mask),
+    TOPOLOGY("thread_siblings_list", .write = core_as_list),
+    TOPOLOGY("physical_package_id", .constant = "0\n"),
+    TOPOLOGY("package_cpus", .write = all_as_mask),
+    TOPOLOGY("package_cpus_list", .write = all_as_list),
+    TOPOLOGY("core_siblings", .write = all_as_mask),
+    TOPOLOGY("core_siblings_list", .write = all_as_list),
+    GROUPS(GROUP_2, ""),
+    GROUPS(GROUP_1, "/cpu,cpuacct"),
+    GROUPS(GROUP_1, "/cpu"),
+    {.path = NULL},
+};
+
+/* If `path` is `pattern` or a folder above it, returns the rest of the pattern; otherwise null. */
+static const char *match(const char *pattern, const char *path, unsigned *cpu) {
+    for (; *path; pattern++) {
+        if (*pattern == '#' && isdigit((unsigned char)*path)) {
+            char *end;
+            unsigned long number = strtoul(path, &end, 10);
+            if (number >= pp_machine_cpus())
+                return NULL;
+            *cpu = (unsigned)number;
+            path = end;
+        } else if (*pattern == '#' || *pattern != *path++) {
+            return NULL;
+        }
+    }
+    return *pattern == '\0' || *pattern == '/' ? pattern : NULL;
+}
+
+static const char *match_existing(const file *candidate, const char *path, unsigned *number) {
+    *number = candidate->depth;
+    const char *rest = match(candidate->path, path, number);
+    if (!rest || !candidate->version)
+        return rest;
+    const pp_cgroup *cgroup = pp_machine_cgroup();
+    return candidate->version == cgroup->version && candidate->depth < cgroup->groups ? rest : NULL;
+}
+
+static bool lies_in(const char *path, const char *const *tops) {
+    for (; *tops; tops++) {
+        size_t length = strlen(*tops);
+        if (strncmp(path, *tops, length) == 0 && (path[length] == '\0' || path[length] == '/'))
+            return true;
+    }
+    return false;
+}
+
+/* What is in these and not in `files` is absent, as on a kernel without NUMA or cpusets. */
+static bool is_made_up(const char *path) {
+    static const char *const of_processors[] = {
+        "/proc/cpuinfo", CPUS, "/sys/devices/system/node", "/sys/bus/cpu", "/sys/bus/node", NULL};
+    static const char *const of_cgroup[] = {CGROUPS,
+                                            "/proc/self/cgroup",
+                                            "/proc/self/cpuset",
+                                            "/proc/self/mountinfo",
+                                            "/proc/self/mounts",
+                                            "/proc/mounts",
+                                            NULL};
+    if (lies_in(path, of_processors))
+        return pp_machine_cpus() > 0;
+    return lies_in(path, of_cgroup) && pp_machine_cgroup()->version > 0;
+}
+
+pp_path_kind pp_machine_file(const char *path, FILE *text) {
+    if (!is_made_up(path))
+        return PP_PATH_REAL;
+    for (const file *candidate = files; candidate->path; candidate++) {
+        unsigned number;
+        const char *rest = match_existing(candidate, path, &number);
+        if (!rest)
+            continue;
+        if (*rest)
+            return PP_PATH_FOLDER;
+        if (text && candidate->write)
+            candidate->write(text, number);
+        else if (text)
+            fputs(candidate->constant, text);
+        return PP_PATH_FILE;
+    }
+    return PP_PATH_ABSENT;
+}
+
+pp_path_kind pp_machine_folder_entry(const char *path, unsigned position, char *name, size_t size) {
+    const char *previous = "";
+    for (const file *candidate = files; candidate->path; candidate++) {
+        unsigned number;
+        const char *entry = match_existing(candidate, path, &number);
+        if (!entry || !*entry++)
+            continue;
+        size_t length = strcspn(entry, "/");
+        if (strncmp(entry, previous, length + 1) == 0)
+            continue;
+        previous = entry;
+        bool for_each_cpu = entry[length - 1] == '#';
+        unsigned count = for_each_cpu ? pp_machine_cpus() : 1;
+        if (position >= count) {
+            position -= count;
+            continue;
+        }
+        if (for_each_cpu)
+            snprintf(name, size, "%.*s%u", (int)length - 1, entry, position);
+        else
+            snprintf(name, size, "%.*s", (int)length, entry);
+        return entry[length] ? PP_PATH_FOLDER : PP_PATH_FILE;
+    }
+    return PP_PATH_ABSENT;
+}
