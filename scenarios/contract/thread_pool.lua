@@ -38,7 +38,8 @@ return {
     level = "must",
     needs = { "thread_pool", "thread_pool.parallel_for" },
     text = "When a loop returns every index has finished, its writes are visible, and the "
-      .. "caller's data is not touched again. A signal that interrupts a wait changes none of that.",
+      .. "caller's data is not touched again. A signal that interrupts a wait changes none of "
+      .. "that.",
     reports = { "https://github.com/iree-org/iree/pull/10517" },
   },
   {

@@ -62,10 +62,8 @@ PP_INTERPOSER int sched_getcpu(void) {
     return PP_REAL(sched_getcpu)();
 }
 
-/* The C library's other name for it. An allocator asks as it starts, when dlsym cannot be called.
+/* Goes on by the C library's other name for it: an allocator asks as it starts, too soon for dlsym.
  */
-long __sysconf(int name);
-
 PP_INTERPOSER long sysconf(int name) {
     bool counts = name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF;
     return counts && pp_machine_cpus() ? pp_machine_cpus() : __sysconf(name);

@@ -82,23 +82,23 @@ static pp_path_kind resolve(int folder, const char *path, char *whole) {
 /* These two give a descriptor or a negated errno. */
 
 static long open_file(const char *path, int flags) {
+    long descriptor =
+        pp_kernel_call(SYS_memfd_create, "made-up", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
+    if (descriptor < 0)
+        return descriptor;
     pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *text = open_memstream(&bytes, &size);
+    long copy = pp_kernel_call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, 0);
+    FILE *text = copy < 0 ? NULL : fdopen((int)copy, "w");
     if (text)
         pp_machine_file(path, text);
-    long descriptor =
-        text && fclose(text) == 0
-            ? pp_kernel_call(SYS_memfd_create, "made-up", flags & O_CLOEXEC ? MFD_CLOEXEC : 0)
-            : -ENOMEM;
-    if (descriptor >= 0 && pp_kernel_call(SYS_pwrite64, descriptor, bytes, size, 0) != (long)size) {
-        pp_kernel_call(SYS_close, descriptor);
-        descriptor = -ENOMEM;
-    }
-    free(bytes);
+    else
+        pp_kernel_call(SYS_close, copy);
+    bool written = text && fclose(text) == 0;
     pp_owner_swap(owner);
-    return descriptor;
+    if (written && pp_kernel_call(SYS_lseek, descriptor, 0, SEEK_SET) == 0)
+        return descriptor;
+    pp_kernel_call(SYS_close, descriptor);
+    return copy < 0 ? copy : -ENOMEM;
 }
 
 static long open_stand_in(const char *path, int flags) {
