@@ -43,6 +43,11 @@ churn_gives() {
     body_gives fail leaked --backend ./step.so <<<'t:thread_pool(); t:inconclusive("too little")'
 }
 
+@test "a slow spell does not end the churn" {
+    backend c <<<'static int pools; if (++pools <= 200) usleep(20000);'
+    churn_gives pass
+}
+
 @test "a thread that the backend starts as it loads can leak" {
     ABOVE='static sem_t asked, done;
         static void *serve(void *unused) { for (;;) sem_wait(&asked), kept = malloc(40), sem_post(&done); }

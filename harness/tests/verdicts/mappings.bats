@@ -2,8 +2,6 @@
 # Mapped memory is a resource like any other.
 load one_step
 
-HEADERS=sys/syscall
-
 ABOVE='#define MAP(at, size, more) (char *)mmap(at, size, 3, MAP_PRIVATE | MAP_ANONYMOUS | more, -1, 0)
 #define K 65536'
 ABOVE=$'\n'$ABOVE

@@ -12,7 +12,7 @@ backend() {
     [ "$language" = c ] || { compiler=c++ && linkage='extern "C"'; }
     {
         for header in dlfcn fcntl malloc pthread semaphore stdio stdlib string sys/mman sys/shm \
-            unistd ${HEADERS:-}; do
+            sys/syscall unistd ${HEADERS:-}; do
             echo "#include <$header.h>"
         done
         [ "$language" = c ] || echo "#include <new>"
