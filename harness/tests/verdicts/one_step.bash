@@ -1,4 +1,5 @@
 # Builds a backend around a few lines of C or C++, and runs a scenario that creates a pool.
+# shellcheck disable=SC2154 # bats sets `output`
 load ../helpers
 
 setup_file() {
