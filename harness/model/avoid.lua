@@ -1,6 +1,6 @@
 -- Steers programs around a fault that has been found, so that it hides no other. The traits of its
--- smallest program are what it takes to show it. A program that has them all loses one, and which one
--- varies, so that every other combination is still tried.
+-- smallest program are what it takes to show it. A program that has them all loses one, and which
+-- one varies, so that every other combination is still tried.
 local tree = require("harness.model.tree")
 
 local avoid = {}

@@ -155,7 +155,8 @@ operations.give = {
       return variable.home == step.block and owner_stays and scope.passes(variable)
     end)
     local drawing, mail = step.drawing, step.block.mail
-    step.letter = { channel = scope.new_name(drawing, "channel"), variable = variable, sender = step.block }
+    local channel = scope.new_name(drawing, "channel")
+    step.letter = { channel = channel, variable = variable, sender = step.block }
     scope.set(drawing, mail, #mail + 1, step.letter)
     scope.depend(drawing, variable.owner, 1)
   end,
@@ -186,7 +187,8 @@ function builtin.injection(fault)
     when = is_main,
     draw = function(d)
       -- Most steps make few calls, and the search goes on to the next for as long as they strike.
-      local furthest = d[1].record and d[1].record.choices[1] and 1 << 20 or math.max(1, 4 * math.random(-8, 8))
+      local recorded = d[1].record and d[1].record.choices[1]
+      local furthest = recorded and 1 << 20 or math.max(1, 4 * math.random(-8, 8))
       return { call = d:count(1, furthest), persistent = d:chance(0.3) }
     end,
   }

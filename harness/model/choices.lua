@@ -49,7 +49,8 @@ local function near_boundary(low, high, landmarks)
 end
 
 function Drawer:count(low, high, landmarks)
-  if math.type(low) ~= "integer" or math.type(high) ~= "integer" or high > low and high - low < 0 then
+  local whole = math.type(low) == "integer" and math.type(high) == "integer"
+  if not whole or high > low and high - low < 0 then
     error("d:count takes two whole numbers that are less than 2^63 apart", 2)
   end
   self:require(low <= high)
@@ -66,7 +67,8 @@ function Drawer:pick(list)
     error("d:pick takes a list", 2)
   end
   self:require(#list > 0)
-  return list[1 + note(self[1], "pick", math.min(recorded(self[1]) or random(#list) - 1, #list - 1))]
+  local offset = recorded(self[1]) or random(#list) - 1
+  return list[1 + note(self[1], "pick", math.min(offset, #list - 1))]
 end
 
 function Drawer:chance(probability)
@@ -74,11 +76,13 @@ function Drawer:chance(probability)
     error("d:chance takes a probability", 2)
   end
   local value = recorded(self[1]) or random() < probability and 1 or 0
-  return note(self[1], "pick", probability >= 1 and 1 or probability > 0 and math.min(value, 1) or 0) == 1
+  local holds = probability >= 1 or probability > 0 and value > 0
+  note(self[1], "pick", holds and 1 or 0)
+  return holds
 end
 
----A record names an object by its maker's id, which stays right when other makers are removed. Steps
----are drawn to the object that was used last, because most bugs need several calls on one.
+---A record names an object by its maker's id, which stays right when other makers are removed.
+---Steps are drawn to the object that was used last, because most bugs need several calls on one.
 ---@param step pp.Step
 ---@param candidates pp.Variable[]
 ---@return pp.Variable

@@ -16,7 +16,8 @@ function corpus.path(trials, name, parameters)
   for _, value in pairs(parameters) do
     words[#words + 1] = tostring(value)
   end
-  return trials.corpus and trials.corpus .. "/" .. table.concat(words, "-"):gsub("[^%w_]+", "-"):sub(-200) .. ".txt"
+  local stem = table.concat(words, "-"):gsub("[^%w_]+", "-"):sub(-200)
+  return trials.corpus and trials.corpus .. "/" .. stem .. ".txt"
 end
 
 local function write(path, mode, text)

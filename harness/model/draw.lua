@@ -21,7 +21,8 @@ draw.shapes = {
   deep = { style = "long", fuel = 300, fewest = 3, most = 12 },
   deepest = { style = "long", fuel = 2100, fewest = 1, most = 5 },
   race = { style = "races", fuel = 12, racing_fuel = 8, fewest = 0, most = 3, scheduled = true },
-  deep_race = { style = "races", fuel = 300, racing_fuel = 8, fewest = 1, most = 3, scheduled = true },
+  deep_race = { style = "races", fuel = 300, racing_fuel = 8, fewest = 1, most = 3,
+    scheduled = true },
   fault = { style = "faults", fuel = 24, fewest = 1, most = 5, scheduled = true },
   deep_fault = { style = "faults", fuel = 600, fewest = 1, most = 4 },
 }
@@ -139,8 +140,9 @@ local function add_step(drawing, block, operation, record)
   local d = { step, fuel = block.fuel, runs = block.runs, main = block.main == true,
     alone = block.alone == true and not drawing.unsettled, nested = block.host ~= nil,
     setup = drawing.setups[operation.part] }
+  setmetatable(d, foreign and drawing.fields or block.fields)
   local length = #drawing.undo
-  local allowed, problem = pcall(describe, setmetatable(d, foreign and drawing.fields or block.fields), step)
+  local allowed, problem = pcall(describe, d, step)
   if allowed then
     set(drawing, drawing, "size", drawing.size + 1)
     set(drawing, block, #block + 1, step)
@@ -156,14 +158,16 @@ end
 local function fill_bag(drawing)
   local own, bag, total = {}, {}, 0
   for _, operation in ipairs(drawing.model.operations) do
-    own[#own + 1] = drawing.facts.available[operation] and not operation.builtin and operation or nil
+    if drawing.facts.available[operation] and not operation.builtin then
+      own[#own + 1] = operation
+    end
   end
   local share = drawing.shape.scheduled and math.max(0.2, 3 / #own) or 0.2 + 0.6 * random()
   local surely = own[#own > 0 and random(#own)]
   for _, operation in ipairs(own) do
     if random() < share or operation == surely then
-      bag[#bag + 1] = { operation = operation, weight = operation.weight * math.max(1, random(-4, 4)) }
-      total = total + bag[#bag].weight
+      local weight = operation.weight * math.max(1, random(-4, 4))
+      bag[#bag + 1], total = { operation = operation, weight = weight }, total + weight
     end
   end
   drawing.bag, drawing.weight = bag, total
@@ -253,7 +257,7 @@ local function new_block(step, options)
     runs = outer.runs * runs,
     main = inline and outer.main,
     alone = inline and outer.alone,
-    host = step.operation.builtin and outer.host or not step.operation.builtin and step.operation.part or nil,
+    host = not step.operation.builtin and step.operation.part or outer.host,
     fields = inherit(outer.fields, options),
   }
 end
@@ -322,7 +326,9 @@ local function add_fault(drawing)
     end
   end
   for _, operation in ipairs(drawing.model.operations) do
-    faults[#faults + 1] = operation.fault and drawing.facts.available[operation] and operation or nil
+    if operation.fault and drawing.facts.available[operation] then
+      faults[#faults + 1] = operation
+    end
   end
   local block, position = table.unpack(places[random(#places)])
   if #faults > 0 and add_step(drawing, block, faults[random(#faults)]) then
@@ -368,13 +374,14 @@ function draw.program(facts, record)
     model = model, shape = shape, main = main, fields = fields, setups = {}, variables = {},
     inner = {}, renamed = {}, undo = {}, names = 0, size = 0, unsettled = false, weight = 0,
     nesting = ({ 0, 0.2, 0.6 })[random(3)] }
-  for index, part in ipairs(model.parts) do
-    local recorded = record.blocks and (record.blocks[1][index] or { choices = {}, blocks = {} })
+  for _, part in ipairs(model.parts) do
+    local simplest = { choices = {}, blocks = {} }
+    local recorded = record.blocks and (record.blocks[1][#setups + 1] or simplest)
     local step = add_step(drawing, setups, part.setup, recorded)
-    if not step then
+    if not step and facts.available[part.setup] then
       return nil
     end
-    drawing.setups[part] = step.arguments
+    drawing.setups[part] = step and step.arguments
   end
   if record.blocks then
     add_recorded(drawing, main, record.blocks[2])

@@ -1,6 +1,6 @@
 -- A program as one word, for replay tokens and the corpus: each step's name and choices, and its
--- blocks between `_` and `__`, all joined by dots. It holds names and not positions, so it keeps most
--- of its meaning when the model is edited.
+-- blocks between `_` and `__`, all joined by dots. It holds names and not positions, so it keeps
+-- most of its meaning when the model is edited.
 local encoding = {}
 
 local DEEPEST = 32

@@ -16,8 +16,9 @@ local SCHEDULES_OF_A_REPORT = 3000
 ---@class pp.Faults
 ---@field trials pp.Trials
 ---@field scale integer
----@field known { finding: pp.Finding, traits: pp.Trait[] }[]
+---@field known { finding: pp.Finding, traits: pp.Trait[], operations: string }[]
 ---@field seconds number
+---@field is_dear? boolean a failure has taken much longer than a pass
 local Faults = {}
 Faults.__index = Faults
 
@@ -147,7 +148,7 @@ function Faults:add(failure, usual)
       }
     )
   end
-  return failure.finding.kind ~= "error" and self.seconds < FAILING * self.scale
+  return self.seconds < FAILING * self.scale
 end
 
 return faults

@@ -1,5 +1,6 @@
--- Makes the methods that a program calls. A program's `m` goes along with every function that crosses
--- threads, so it holds only handles and the worlds, and finds its methods in the thread's own copy.
+-- Makes the methods that a program calls. A program's `m` goes along with every function that
+-- crosses threads, so it holds only handles and the worlds, and finds its methods in the thread's
+-- own copy.
 local native = require("harness.model.native")
 
 local methods = {}
@@ -23,7 +24,9 @@ end
 
 local function call_all(hooks, m)
   for _, hook in ipairs(hooks) do
-    within(hook.slot, hook.run, m[T], m[WORLDS][hook.part])
+    if m[WORLDS][hook.part] then
+      within(hook.slot, hook.run, m[T], m[WORLDS][hook.part])
+    end
   end
 end
 
@@ -62,7 +65,7 @@ local function hooks_of(model, name)
   local hooks = {}
   for _, part in ipairs(model.parts) do
     local hook = part[name]
-    if hook and hook.run then
+    if hook and (hook.run or name == "setup") then
       hooks[#hooks + 1] = { slot = hook.slot, run = hook.run, part = part.index, name = part.name }
     end
   end
@@ -80,8 +83,10 @@ function methods.freeze(model)
     local worlds, included = {}, {}
     arguments = arguments or {}
     for _, setup in ipairs(setups) do
-      local own = setup.name and (arguments[setup.name] or {}) or arguments
-      worlds[setup.part] = within(setup.slot, setup.run, t, own, included)
+      -- An included model takes part only if it is given arguments.
+      local own = not setup.name and arguments or arguments[setup.name]
+      local world = own and setup.run and within(setup.slot, setup.run, t, own, included)
+      worlds[setup.part] = own and (world or {})
       included[setup.name or ""] = worlds[setup.part]
     end
     return setmetatable({ frozen, t, worlds, this_thread() }, performer)

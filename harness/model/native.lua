@@ -3,7 +3,7 @@
 
 ---A trial's finding.
 ---@class pp.Finding
----@field kind "skip"|"not-run"|"inconclusive"|"check"|"leak"|"deadlock"|"violation"|"crash"|"timeout"|"error"
+---@field kind string as the journal names it
 ---@field clause string
 ---@field location string
 ---@field schedule string its token; empty on free-running threads
@@ -30,9 +30,11 @@
 ---@field seconds number of the last run
 
 ---@class pp.Trials
----@field run fun(source: string, manner: pp.Manner): pp.Finding?, pp.Effort an empty source surveys the backend
+---An empty source surveys the backend.
+---@field run fun(source: string, manner: pp.Manner): pp.Finding?, pp.Effort
 ---@field run_here fun(source: string, manner: pp.Manner) in this process, which it ends
----@field facts fun(): table<string, integer>, table<string, integer> the survey's capabilities and bounds
+---Returns the survey's capabilities and bounds.
+---@field facts fun(): table<string, integer>, table<string, integer>
 ---@field use fun(frozen: pp.Frozen) names the model that programs are given
 ---@field watch fun(slot: integer, name: string, is_state: boolean) reports that slot's count
 ---@field keep fun(finding: pp.Finding, with: { token: string?, program: string?, remark: string? })
@@ -64,8 +66,8 @@
 ---@field check_bound fun(name: string)
 ---@field check_fault fun(name: string)
 ---@field needs_of_clause fun(id: string): string[]
----@field freeze fun(methods: table<string, function>, slots: pp.Slot[], faults: table<string, string|boolean>): pp.Frozen
----@field enter fun(slot: integer): integer notes what this thread is doing; returns the slot that it leaves
+---@field freeze fun(methods: table<string, function>, slots: pp.Slot[], faults: table): pp.Frozen
+---@field enter fun(slot: integer): integer returns the one that this thread was in
 ---@field leave fun(outer: integer)
 ---@field slip fun(message: string) ends the case as an error of the model's
 ---@field thread fun(): integer

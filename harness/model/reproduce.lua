@@ -117,7 +117,7 @@ end
 
 ---@param trials pp.Trials
 ---@param failure pp.Failure
----@param limits { seconds: number, usual: number } for shrinking, and of the slowest run that passed
+---@param limits { seconds: number, usual: number } for shrinking, and of the slowest pass
 ---@param is_known fun(program: pp.Drawing): boolean whether it would show another fault instead
 ---@return pp.Failure smallest
 ---@return number seconds spent

@@ -1,10 +1,10 @@
--- Which objects a step may use or close. The rules keep every program, however it is drawn or shrunk,
--- from using an object that another thread may have closed:
+-- Which objects a step may use or close. The rules keep every program, however it is drawn or
+-- shrunk, from using an object that another thread may have closed:
 --
 --   * An object is in reach for the rest of the block that made it, and in the blocks inside.
 --   * It is pinned while a step that uses it, or a block beside this one, is in progress.
---   * Steps that outlast their own step reach only the main block's objects, which are then lent until
---     the program settles, and the one object whose closing waits for them.
+--   * Steps that outlast their own step reach only the main block's objects, which are then lent
+--     until the program settles, and the one object whose closing waits for them.
 --   * An owner outlasts what depends on it.
 local scope = {}
 

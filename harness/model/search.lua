@@ -45,6 +45,8 @@ local SHAPES = {
 ---@field blindness? pp.Finding
 ---@field skip? pp.Finding
 ---@field slowest number
+---@field began number processor time, moved on by what failures take
+---@field halted? boolean by a finding after which the count of programs means nothing
 local Search = {}
 Search.__index = Search
 
@@ -56,10 +58,11 @@ end
 ---@return boolean is_stored
 function Search:next_program()
   local record, stored = self.next, false
+  local varied = self.trials.campaign and 0.5 or 0.2
   self.next = nil
   if not record and #self.stored > 0 then
     record, stored = table.remove(self.stored, random(#self.stored)), true
-  elseif not record and #self.promising > 0 and random() < (self.trials.campaign and 0.5 or 0.2) then
+  elseif not record and #self.promising > 0 and random() < varied then
     -- Later finds are the rarer ones.
     local latest = math.max(random(#self.promising), random(#self.promising))
     record = vary.program(self.promising[latest], any(self.promising))
@@ -74,11 +77,13 @@ function Search:is_blind()
 end
 
 function Search:run_scheduled(text)
-  local finding, effort = self.trials.run(text, { scheduled = true, schedules = 1, counted = true })
+  local manner = { scheduled = true, schedules = 1, counted = true }
+  local finding, effort = self.trials.run(text, manner)
   -- One thread has only one order.
   if not finding and self.style == "races" and effort.threads > 1 then
     local is_new = effort.is_new
-    finding, effort = self.trials.run(text, { scheduled = true, schedules = SCHEDULES - 1, counted = true })
+    manner.schedules = SCHEDULES - 1
+    finding, effort = self.trials.run(text, manner)
     effort.is_new = effort.is_new or is_new
   end
   return finding, effort
@@ -124,7 +129,7 @@ end
 ---@return boolean may_go_on
 function Search:try(program, stored)
   local text = source.chunk(program)
-  if #text > LONGEST_SOURCE or #text > LONGEST_WORD // 4 and #encoding.encode(program) > LONGEST_WORD then
+  if #text > LONGEST_SOURCE or #encoding.encode(program) > LONGEST_WORD then
     return true
   end
   local finding, effort = self:run_program(program, text)
@@ -142,28 +147,32 @@ function Search:try(program, stored)
     self.skip = finding
   elseif finding.kind == "not-run" or finding.kind == "inconclusive" then
     self.faults:report({ program = program, finding = finding, seconds = 0, steady = true })
-    return finding.kind ~= "not-run"
+    self.halted = finding.kind == "not-run"
+    return not self.halted
   else
     local before = self.trials.seconds_used()
-    local may_go_on = self.faults:add({ program = program, finding = finding, seconds = effort.seconds }, self.slowest)
+    local failure = { program = program, finding = finding, seconds = effort.seconds }
+    local may_go_on = self.faults:add(failure, self.slowest)
     self.began = self.began + self.trials.seconds_used() - before
-    return may_go_on
+    self.halted = finding.kind == "error" or not self.trials.shrinks
+    return may_go_on and not self.halted
   end
   return true
 end
 
-function Search:conclude(wanted, least, ended_early)
+function Search:conclude(wanted, least)
   local trials = self.trials
   trials.account(self.passed, wanted - self.passed, self.free_runs)
-  if ended_early and not trials.shrinks then
+  if self.halted then
     return
   elseif self.passed == 0 and self.skip and #self.faults.known == 0 then
     trials.keep(self.skip, {})
   elseif self.style == "races" and self:is_blind() then
     trials.keep(self.blindness, { remark = "so the programs ran on free-running threads" })
-  elseif self.passed < least and not ended_early then
-    trials.doubt(("only %d of %d programs ran to their end, and a pass takes %d: they were too slow, "
-      .. "too many failed, or too few operations apply"):format(self.passed, wanted, least))
+  elseif self.passed < least then
+    local reason = "only %d of %d programs passed, and a verdict takes %d: they were too slow, too "
+      .. "many failed, or too few operations apply"
+    trials.doubt(reason:format(self.passed, wanted, least))
   end
 end
 
@@ -171,7 +180,7 @@ function Search:run()
   local trials = self.trials
   local scale = trials.nightly and NIGHTLY or trials.campaign and CAMPAIGN or 1
   local wanted = scale * self.facts.model.programs[self.style]
-  local least, ended_early = math.min(wanted, FEWEST_PROGRAMS), false
+  local seconds, least = scale * SECONDS, math.min(wanted, FEWEST_PROGRAMS)
   self.faults, self.began = faults.new(trials, scale), trials.seconds_used()
   self.stored = self.corpus and corpus.read(self.corpus) or {}
   while #self.stored > wanted // 2 do
@@ -179,13 +188,15 @@ function Search:run()
   end
   for _ = 1, 8 * wanted + 100 do
     local used = trials.seconds_used() - self.began
-    if ended_early or self.passed >= wanted or trials.is_out_of_time(used, scale * SECONDS, self.passed, least) then
+    if self.passed >= wanted or trials.is_out_of_time(used, seconds, self.passed, least) then
       break
     end
     local program, stored = self:next_program()
-    ended_early = program ~= nil and not self:try(program, stored)
+    if program and not self:try(program, stored) then
+      break
+    end
   end
-  self:conclude(wanted, least, ended_early)
+  self:conclude(wanted, least)
 end
 
 local function replay(facts, trials)
@@ -208,7 +219,8 @@ local function replay(facts, trials)
     local finding = trials.run(source.chunk(program), manner)
     if finding then
       local steady = run == 1 and not manner.scheduled
-      return faults.new(trials, 1):report({ program = program, finding = finding, seconds = 0, steady = steady })
+      local failure = { program = program, finding = finding, seconds = 0, steady = steady }
+      return faults.new(trials, 1):report(failure)
     end
   end
 end
@@ -218,14 +230,19 @@ local function gather_facts(model, parameters, trials)
   local capabilities, bounds = trials.facts()
   local facts = { model = model, capabilities = capabilities, bounds = bounds, available = {},
     parameters = parameters, nightly = trials.nightly }
+  local function has_needs(operation)
+    for _, need in ipairs(operation.needs) do
+      if not capabilities[need] then
+        return false
+      end
+    end
+    return true
+  end
   for _, part in ipairs(model.parts) do
-    facts.available[part.setup] = true
+    facts.available[part.setup] = has_needs(part.setup)
   end
   for _, operation in ipairs(model.operations) do
-    local available = parameters.style == "faults" or not operation.fault
-    for _, need in ipairs(operation.needs) do
-      available = available and capabilities[need] ~= nil
-    end
+    local available = has_needs(operation) and (parameters.style == "faults" or not operation.fault)
     facts.available[operation] = available
     facts.injects = facts.injects or available and operation.fault ~= nil
     facts.operates = facts.operates or available and not operation.builtin

@@ -98,7 +98,8 @@ function Shrinker:lower_choice(position, index)
   end
   -- Large numbers are first searched by their order of magnitude.
   while step.natures[index] == "count" and low < high do
-    local middle = high // 8 > low and math.floor(math.sqrt(low) * math.sqrt(high)) or low + (high - low) // 2
+    local far_apart = high // 8 > low
+    local middle = far_apart and math.floor(low ^ 0.5 * high ^ 0.5) or low + (high - low) // 2
     if try(middle) then
       high = middle
     else
@@ -124,8 +125,8 @@ end
 ---@param may_go_on fun(): boolean
 ---@return pp.Drawing
 function shrink.program(program, fails, may_go_on)
-  local tried = { [encoding.encode(program)] = true }
-  local self = setmetatable({ best = program, tried = tried, fails = fails, may_go_on = may_go_on }, Shrinker)
+  local self = setmetatable({ best = program, fails = fails, may_go_on = may_go_on }, Shrinker)
+  self.tried = { [encoding.encode(program)] = true }
   repeat
     local before, index = self.best, 1
     self:remove_operations()

@@ -43,7 +43,8 @@ local function print_table(program, fields, indent, depth)
     if prefix:find('^%["_') then
       goto continue
     elseif program.inner[value] then
-      local text = prefix .. "function()\n" .. print_block(program, value, indent .. "  ") .. indent .. "end"
+      local steps = print_block(program, value, indent .. "  ")
+      local text = prefix .. "function()\n" .. steps .. indent .. "end"
       table.insert(prefix == "" and items or functions, text)
     elseif program.variables[value] then
       items[#items + 1] = prefix .. program.variables[value].name
@@ -74,7 +75,8 @@ local function statement(program, step, indent)
   elseif name == "receive" then
     return step.letter.channel .. ":receive()"
   elseif step.operation.fault then
-    return ("t:inject(%q, %d%s)"):format(step.operation.fault, arguments.call, arguments.persistent and ", true" or "")
+    local persistent = arguments.persistent and ", true" or ""
+    return ("t:inject(%q, %d%s)"):format(step.operation.fault, arguments.call, persistent)
   end
   local text = print_table(program, arguments, indent, 0)
   return "m:" .. name .. (text == "{}" and "()" or "(" .. text .. ")")
@@ -86,9 +88,12 @@ function print_block(program, block, indent)
     for _, letter in ipairs(step.mail or {}) do
       lines[#lines + 1] = "local " .. letter.channel .. " = t:channel()"
     end
-    lines[#lines + 1] = (step.variable and declaration(step.variable) or "") .. statement(program, step, indent)
+    local start = step.variable and declaration(step.variable) or ""
+    lines[#lines + 1] = start .. statement(program, step, indent)
     for _, letter in ipairs(step.mail or {}) do
-      lines[#lines + 1] = letter.leftover and declaration(letter.leftover) .. letter.channel .. ":receive()" or nil
+      if letter.leftover then
+        lines[#lines + 1] = declaration(letter.leftover) .. letter.channel .. ":receive()"
+      end
     end
   end
   return #lines > 0 and indent .. table.concat(lines, "\n" .. indent) .. "\n" or ""
@@ -99,13 +104,14 @@ local function body(program)
   local setup, indent = {}, "    "
   for _, part in ipairs(program.model.parts) do
     local own = program.setups[part]
-    for key, value in pairs(part.name and { [part.name] = next(own) and own } or own) do
+    for key, value in pairs(part.name and { [part.name] = own } or own) do
       setup[key] = value
     end
   end
   local text = print_table(program, setup, indent, 0)
-  return ("%slocal m <close> = model:start(t%s)\n%s%s"):format(indent, text == "{}" and "" or ", " .. text,
-    print_block(program, program.main, indent), program.unsettled and indent .. "m:settle()\n" or "")
+  local start = "local m <close> = model:start(t" .. (text == "{}" and "" or ", " .. text) .. ")\n"
+  local finish = program.unsettled and indent .. "m:settle()\n" or ""
+  return indent .. start .. print_block(program, program.main, indent) .. finish
 end
 
 ---The text for a trial: a chunk that takes the model and `t`.
@@ -121,7 +127,8 @@ end
 ---@param fields table the scenario's other fields
 ---@return string
 function source.scenario(program, path, fields)
-  local lines = { HEADER:format(literal(path), literal(program.model.name)), body(program), "  end,\n" }
+  local header = HEADER:format(literal(path), literal(program.model.name))
+  local lines = { header, body(program), "  end,\n" }
   for key, value in pairs(fields) do
     local text = type(value) == "table" and print_table(program, value, "", 0) or literal(value)
     lines[#lines + 1] = text ~= "{}" and "  " .. key .. " = " .. text .. ",\n" or nil

@@ -74,44 +74,34 @@ local function refuse(format, ...)
   error(format:format(...), 0)
 end
 
-local TYPES = {
-  anywhere = "boolean",
-  clause = "string",
-  close = "function",
-  covers = "table",
-  draw = "function",
-  faults = "table",
-  includes = "table",
-  makes = "string",
-  matrix = "table",
-  most = "number",
-  needs = "table",
-  objects = "table",
-  operations = "table",
-  owner = "string",
-  programs = "table",
-  run = "function",
-  setup = "table",
-  states = "table",
-  tags = "table",
-  weight = "number",
-  when = "function",
-  fault_clause = "string",
+-- The fields of each kind of table, with their types.
+local FIELDS = {
+  model = { operations = "table", objects = "table", setup = "table", invariant = "any",
+    settle = "any", finish = "any", states = "table", faults = "table", programs = "table",
+    includes = "table", covers = "table", tags = "table", needs = "table", matrix = "table",
+    timeout = "number" },
+  operation = { run = "function", draw = "function", when = "function", clause = "string",
+    fault_clause = "string", needs = "table", weight = "number", makes = "string",
+    owner = "string", anywhere = "boolean" },
+  object = { close = "function", clause = "string", when = "function", passes = "any",
+    most = "number" },
+  hook = { run = "function", clause = "string" },
+  setup = { draw = "function", run = "function", clause = "string" },
 }
 
 ---Returns a copy.
-local function read(fields, what, ...)
+local function read(fields, types, what)
   if type(fields) ~= "table" then
     refuse("%s must be a table", what)
   end
-  native.check_fields(fields, "field of " .. what .. ":", ...)
-  local copy = {}
-  for key, value in pairs(fields) do
-    copy[key] = value
-    if type(value) ~= (TYPES[key] or type(value)) then
-      refuse("'%s' of %s must be a %s, not a %s", key, what, TYPES[key], type(value))
+  local names, copy = {}, {}
+  for name, wanted in pairs(types) do
+    names[#names + 1], copy[name] = name, fields[name]
+    if copy[name] ~= nil and wanted ~= "any" and type(copy[name]) ~= wanted then
+      refuse("'%s' of %s must be a %s, not a %s", name, what, wanted, type(copy[name]))
     end
   end
+  native.check_fields(fields, "field of " .. what .. ":", table.unpack(names))
   return copy
 end
 
@@ -175,21 +165,8 @@ end
 local function add_operations(model, part, operations)
   for name, fields in pairs(operations or {}) do
     local what = ("the operation '%s'"):format(name)
-    local operation = read(
-      fields,
-      what,
-      "run",
-      "draw",
-      "when",
-      "clause",
-      "fault_clause",
-      "needs",
-      "weight",
-      "makes",
-      "owner",
-      "anywhere"
-    )
-    if not operation.run or not ((operation.weight or 1) >= 0) then
+    local operation = read(fields, FIELDS.operation, what)
+    if not operation.run or (operation.weight or 1) < 0 then
       refuse(operation.run and "%s has a negative weight" or "%s has no 'run' function", what)
     end
     if operation.makes then
@@ -205,11 +182,7 @@ end
 local function add_objects(model, part, objects)
   for name, fields in pairs(objects or {}) do
     local kind = model.kinds[part.prefix .. name] or refuse("no operation makes a '%s'", name)
-    for key, value in
-      pairs(
-        read(fields, ("the object '%s'"):format(name), "close", "clause", "when", "passes", "most")
-      )
-    do
+    for key, value in pairs(read(fields, FIELDS.object, ("the object '%s'"):format(name))) do
       kind[key] = value
     end
     kind.closes, kind.closer = true, kind.close and "close " .. kind.name
@@ -222,13 +195,13 @@ local function add_hooks(model, part, fields)
   for _, name in ipairs({ "invariant", "settle", "finish" }) do
     local hook = type(fields[name]) == "function" and { run = fields[name] } or fields[name]
     if hook then
-      part[name] = read(hook, ("'%s'"):format(name), "run", "clause")
+      part[name] = read(hook, FIELDS.hook, ("'%s'"):format(name))
       part[name].slot = add_slot(model, { clause = hook.clause })
     end
   end
-  local setup = read(fields.setup or {}, "'setup'", "draw", "run", "clause")
+  local setup = read(fields.setup or {}, FIELDS.setup, "'setup'")
   setup.name, setup.part, setup.slot = "setup", part, add_slot(model, { clause = setup.clause })
-  part.setup = setup
+  part.setup, setup.needs = setup, part.needs
 end
 
 local function add_states(model, states)
@@ -243,7 +216,7 @@ end
 
 local function add_part(model, fields, name)
   local part = { index = #model.parts + 1, name = name, prefix = name and name .. "_" or "" }
-  -- What an included model needs decides only whether its operations are drawn.
+  -- What an included model needs decides only whether it takes part.
   part.needs = name and fields.needs or {}
   model.parts[part.index] = part
   add_operations(model, part, fields.operations)
@@ -255,40 +228,22 @@ local function add_part(model, fields, name)
 end
 
 local function compile(name, fields)
-  local model = setmetatable(
-    {
-      name = name,
-      fields = fields,
-      parts = {},
-      operations = {},
-      by_name = {},
-      kinds = {},
-      slots = {},
-      states = {},
-      faults = fields.faults or {},
-      programs = {},
-      needs = fields.needs or {},
-      covers = add_missing({}, fields.covers),
-    },
-    Model
-  )
+  local model = setmetatable({ name = name, fields = fields, parts = {}, operations = {},
+    by_name = {}, kinds = {}, slots = {}, states = {}, faults = fields.faults or {}, programs = {},
+    needs = fields.needs or {}, covers = add_missing({}, fields.covers) }, Model)
   local shared = { index = 0, prefix = "", needs = {} }
   local function add_builtin(operation_name, operation)
-    add_operation(
-      model,
-      shared,
-      operation_name,
-      setmetatable({ builtin = true }, { __index = operation })
-    )
+    local own = setmetatable({ builtin = true }, { __index = operation })
+    add_operation(model, shared, operation_name, own)
   end
   for operation_name, operation in pairs(builtin.operations) do
     add_builtin(operation_name, operation)
   end
   for fault, clause in pairs(model.faults) do
-    native.check_fault(
-      type(fault) == "string" and fault
-        or refuse("'faults' maps each kind to a clause, or to true")
-    )
+    if type(fault) ~= "string" then
+      refuse("'faults' maps each kind to a clause, or to true")
+    end
+    native.check_fault(fault)
     add_missing(model.covers, { clause ~= true and clause or nil })
     add_builtin("inject_" .. fault, builtin.injection(fault))
   end
@@ -328,25 +283,7 @@ end
 ---@param declare fun(name: string, fields: pp.Scenario)
 ---@return pp.CompiledModel
 function spec.declare(name, given, declare)
-  local fields = read(
-    given,
-    "the model",
-    "operations",
-    "objects",
-    "setup",
-    "invariant",
-    "settle",
-    "finish",
-    "states",
-    "faults",
-    "programs",
-    "includes",
-    "covers",
-    "tags",
-    "needs",
-    "matrix",
-    "timeout"
-  )
+  local fields = read(given, FIELDS.model, "the model")
   local model = compile(name, fields)
   local matrix = { style = read_styles(model, fields.programs or {}) }
   for key, values in pairs(fields.matrix or {}) do

@@ -2,8 +2,8 @@
 -- gives another program, because drawing it again drops whatever is no longer allowed.
 local tree = {}
 
----In a tree that is to be drawn again, a missing name, missing choices or a `false` asks for a fresh
----draw in that place.
+---In a tree that is to be drawn again, a missing name, missing choices or a `false` asks for a
+---fresh draw in that place.
 ---@class pp.Record
 ---@field name? string of the operation; at the root, of the program's shape
 ---@field choices? (integer|false)[]

@@ -36,16 +36,19 @@ function Model:start(t, setup) end
 ---@field settle? pp.Hook waits until all steps that were drawn as `later` have ended
 ---@field finish? pp.Hook runs once every object is closed
 ---@field states? string[] the names that `t:reached` takes
----@field faults? table<pp.Fault, string|true> the kinds to inject, each with a clause for what fails after it
----@field programs? { long: integer?, races: integer?, faults: integer? } in the quick profile; 0 for no case
----@field includes? table<string, pp.Model> whose operations join these, with the key and `_` in front
+---The kinds to inject, each with the clause that takes failures after it.
+---@field faults? table<pp.Fault, string|true>
+---How many in the quick profile, or 0 for no such case.
+---@field programs? { long: integer?, races: integer?, faults: integer? }
+---@field includes? table<string, pp.Model> their operations join these, as KEY_NAME
 ---@field covers? string[] clauses that its checks name; the first takes failures that name none
 ---@field tags? string[]
 ---@field needs? string[]
 ---@field matrix? table<string, (string|number|boolean)[]>
 ---@field timeout? number
 
----@alias pp.Hook fun(t: pp.Context, world: any)|{ run: fun(t: pp.Context, world: any), clause: string? }
+---@alias pp.HookFunction fun(t: pp.Context, world: any)
+---@alias pp.Hook pp.HookFunction|{ run: pp.HookFunction, clause: string? }
 
 ---@class (exact) pp.SetupFields
 ---@field draw? fun(d: pp.Drawer): table
@@ -54,7 +57,8 @@ function Model:start(t, setup) end
 
 ---@class (exact) pp.OperationFields
 ---@field run fun(t: pp.Context, a: table, world: any): any makes the calls and the checks
----@field draw? fun(d: pp.Drawer): table? chooses the arguments; fields that begin with `_` are for later draws only
+---Chooses the arguments. Those whose names begin with `_` are seen only by later draws.
+---@field draw? fun(d: pp.Drawer): table?
 ---@field when? fun(d: pp.Drawer): any whether it may be called here
 ---@field clause? string takes its failures that name none. It needs whatever the clause does
 ---@field fault_clause? string takes them instead once an injected fault has struck
@@ -65,9 +69,9 @@ function Model:start(t, setup) end
 ---@field anywhere? boolean it waits for no other step, so it may run inside another model's
 
 ---@class (exact) pp.ObjectFields
----@field close? fun(t: pp.Context, object: table, world: any) absent for a handle, which closes itself
+---@field close? fun(t: pp.Context, object: table, world: any) a handle needs none
 ---@field clause? string for failures of closing
----@field when? fun(d: pp.Drawer, object: table): any whether it may be closed here, before its block ends
+---@field when? fun(d: pp.Drawer, object: table): any whether a step here may close it
 ---@field passes? boolean|fun(object: table): any another thread than its maker may close it
 ---@field most? integer how many may be in reach at once; 4 if absent
 
@@ -87,11 +91,11 @@ function Model:start(t, setup) end
 ---@field [string] any
 local Drawer = {}
 
----A whole number, most often a small one or one at a boundary. It shrinks towards `low`. The step is
----not drawn if `high` is less than `low`.
+---A whole number, most often a small one or one at a boundary. It shrinks towards `low`. The step
+---is not drawn if `high` is less than `low`.
 ---@param low integer
 ---@param high integer
----@param landmarks? integer[] such as declared bounds: their neighbours and multiples are favoured too
+---@param landmarks? integer[] such as bounds, whose neighbours and multiples are favoured
 ---@return integer
 function Drawer:count(low, high, landmarks) end
 

@@ -10,6 +10,7 @@ local function handles(t)
   return {
     Context = t, Thread = t:spawn(t:counter()), Counter = t:counter(), Gate = t:gate(),
     Barrier = t:barrier(1), Tally = t:tally(1), Recorder = t:recorder(), Burner = t:burn(0),
+    Channel = t:channel(), Log = t:log(), Model = false, Drawer = false,
     ThreadPool = pool, ThreadManager = t:thread_manager(),
     Environment = environment, Session = environment:session(), WorkCallbacks = t:work_callbacks(),
     Cache = cache, Convolution = convolution, CacheEntry = cache:table(convolution),
@@ -63,7 +64,7 @@ pp.scenario("no internal name shows", {
       end
       return table.concat(list, " ")
     end
-    t:equal(names(pp), "scenario")
+    t:equal(names(pp), "import model scenario")
     t:equal(names(_G), "_G _VERSION assert collectgarbage coroutine debug dofile error "
       .. "getmetatable io ipairs load loadfile math next os package pairs pcall print rawequal "
       .. "rawget rawlen rawset require select setmetatable string table tonumber tostring type "

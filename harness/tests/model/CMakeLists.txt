@@ -1,0 +1,1 @@
+pp_add_bats_tests(declaring.bats feedback.bats objects.bats shrinking.bats)

@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# A failure is shrunk, printed, replayed and charged, and hides no other. Most of these models are of
+# things made in Lua, with the bugs planted there.
+load model
+
+# sums STATEMENT: a model of a sum, whose `check` step runs the statement.
+sums() {
+    scenario m.lua <<END
+pp.model("sums", {
+  covers = { "pool.for.once" },
+  programs = { races = 0 },
+  setup = { run = function(t) return { sum = t:counter() } end },
+  operations = {
+    add = {
+      draw = function(d) return { amount = d:count(0, 100000), label = d:pick({ "a", "b\n\"" }) } end,
+      run = function(_, a, world) world.sum:add(a.amount) end,
+    },
+    clear = { run = function(_, _, world) world.sum:set(0) end },
+    idle = { run = function() end },
+    check = { clause = "cache.key", run = function(t, _, world) $1 end },
+  },
+})
+END
+}
+
+@test "steps and numbers shrink to the least that fails, which is charged to its operation" {
+    sums 't:at_most(world.sum:get(), 4096)'
+    run -1 poolproof run m.lua --out out --seed 1 --no-explore
+    same "$(found .clause)" cache.key
+    same "$(steps | grep -c 'm:add') $(steps | tail -1)" "1 m:check()"
+    says 'm:add({ amount = 4097, label = "a" })'
+    fails_again
+    grep -q 'm:add({ amount = 4097' out/junit.xml out/report.html
+}
+
+@test "--no-shrink ends the case at the program that failed" {
+    sums 't:at_most(world.sum:get(), 4096)'
+    run -1 poolproof run m.lua --out out --seed 1 --no-shrink
+    never_says "shrunk from"
+    fails_again
+}
+
+@test "a hang is shrunk, and charged to the operation that hangs" {
+    sums 'if world.sum:get() > 9 then t:gate():wait() end'
+    run -1 poolproof run m.lua --out out --seed 1 --timeout 0.5
+    same "$(found '"\(.kind) \(.clause)"' | head -1)" "deadlock cache.key"
+    says 'm:add({ amount = 10,'
+    fails_again --timeout 0.5
+}
+
+@test "a race shrinks to its two steps, and its token gives the same schedule each time" {
+    scenario m.lua <<'END'
+pp.model("counts", {
+  covers = { "pool.for.once" },
+  programs = { long = 0 },
+  setup = { run = function(t) return { racy = t:counter(), exact = t:counter() } end },
+  finish = function(t, world) t:equal(world.racy:get(), world.exact:get()) end,
+  operations = {
+    raise = { run = function(_, _, world) world.racy:set(world.racy:get() + 1) world.exact:add() end },
+    look = { run = function(_, _, world) world.racy:get() end },
+  },
+})
+END
+    run -1 poolproof run m.lua --out out --seed 2
+    steps | grep -qE 'm:together|m:crowd'
+    (($(steps | grep -c 'm:') <= 3))
+    fails_again
+    local first=$output
+    run -1 poolproof replay "$(found .replay | head -1)"
+    same "$output" "$first"
+}
+
+@test "a fault that nearly every program meets hides no other, on any seed" {
+    scenario m.lua <<'END'
+pp.model("two", {
+  programs = { races = 0 },
+  setup = { run = function(t) return { armed = t:counter() } end },
+  operations = {
+    common = { clause = "cache.hit", weight = 30, run = function(t) t:fail("always") end },
+    arm = { run = function(_, _, world) world.armed:add() end },
+    rare = { clause = "cache.key", run = function(t, _, world) t:at_most(world.armed:get(), 2) end },
+  },
+})
+END
+    run -1 poolproof run m.lua --out out --seed 1 --update-baseline known
+    same "$(grep -c '^sometimes fail cache\.\(hit\|key\) m/two' known)" 2
+    for seed in 2 3 4; do
+        run -0 poolproof run m.lua --out out --seed $seed --baseline known
+        same "$(found .clause | sort | xargs)" "cache.hit cache.key"
+    done
+    sed -i /cache.key/d known
+    run -1 poolproof run m.lua --out out --baseline known --seed 5
+}
+
+@test "each failed call that crashes is found, with the fault as a step" {
+    cc -g -shared -fPIC -I"$SOURCE/harness/include" "$BATS_TEST_DIRNAME/../runner/task_pool.c" \
+        -DPLACES=2 -o pool.so
+    scenario m.lua <<'END'
+pp.model("pools", {
+  faults = { malloc = "pool.submit.once" },
+  programs = { long = 0, races = 0 },
+  operations = {
+    cycle = { clause = "pool.destroy.joins", fault_clause = "pool.create.failure",
+      when = function(d) return d.alone and d.runs == 1 end,
+      run = function(t) t:thread_pool({ threads = 1 }):close() end },
+  },
+})
+END
+    run -1 poolproof run m.lua --out out --backend ./pool.so --seed 1
+    same "$(found '"\(.kind) \(.clause)"' | sort | uniq -c | xargs)" "2 crash pool.create.failure"
+    says 't:inject("malloc", 1)'
+    says 't:inject("malloc", 2)'
+    fails_again --backend ./pool.so
+}
+
+@test "a failure that does not come again is still reported" {
+    sums "if not io.open('$PWD/seen') then io.open('$PWD/seen', 'w'):close() t:fail('once') end"
+    run -1 poolproof run m.lua --out out --seed 1
+    says "did not fail in this way again"
+}
+
+@test "a token is inconclusive once the model has lost its operation" {
+    sums 't:at_most(world.sum:get(), 4096)'
+    run -1 poolproof run m.lua --out out --seed 1
+    sed -i 's/add = {/increase = {/' m.lua
+    run -3 poolproof replay "$(found .replay)"
+    says "has changed since this token was printed"
+}
