@@ -13,6 +13,12 @@ local function is_main(d)
   return d.main
 end
 
+local function pay_for_threads(d, count)
+  local drawing, cost_of_a_thread = d[1].drawing, 8
+  d:require(count * d.runs <= 130)
+  scope.set(drawing, drawing, "cost", drawing.cost + cost_of_a_thread * count * d.runs)
+end
+
 ---The last branch runs on the caller, unless it is the only one.
 local function run_together(t, branches)
   local start = t:size({ quick = true, controlled = false }) and t:barrier(#branches)
@@ -56,6 +62,7 @@ operations.together = {
       branches[#branches + 1] = draw.block(step, options, { mail = step.mail })
     end
     d:require(#branches > 0)
+    pay_for_threads(d, #branches)
     for _, letter in ipairs(step.mail) do
       letter.leftover = not letter.received and receive(step, letter)
     end
@@ -71,6 +78,7 @@ operations.crowd = {
     local threads = d:count(2, math.min(d.fuel // 4, d.scheduled and 3 or 65))
     local steps = d:steps({ runs = threads, size = 3, fuel = d[1].drawing.shape.racing_fuel })
     d:require(steps)
+    pay_for_threads(d, threads)
     return { threads = threads, steps = steps }
   end,
   run = function(t, a)

@@ -29,6 +29,10 @@ draw.shapes = {
 
 -- A Lua function has at most 200 locals.
 local MOST_NAMES, MOST_STEPS, DEEPEST, TRIES = 150, 160, 5, 6
+-- A program runs about this many steps, beside twice its fuel.
+local SPARE_COST = 200
+-- Steps that are refused late, at every depth, would otherwise take exponential time.
+local MOST_ATTEMPTS = 400
 
 ---What is the same for all of a case's programs.
 ---@class pp.Facts
@@ -67,6 +71,9 @@ local MOST_NAMES, MOST_STEPS, DEEPEST, TRIES = 150, 160, 5, 6
 ---@field undo table[]
 ---@field names integer
 ---@field size integer
+---@field cost integer how many steps it runs, and what its threads cost in steps
+---@field attempts integer at a fresh step
+---@field operates? boolean it has an operation of the model's own
 ---@field unsettled boolean `later` steps may be running
 ---@field latest? pp.Variable
 ---@field lacked? pp.Kind why the latest step was refused
@@ -145,6 +152,10 @@ local function add_step(drawing, block, operation, record)
   local allowed, problem = pcall(describe, d, step)
   if allowed then
     set(drawing, drawing, "size", drawing.size + 1)
+    set(drawing, drawing, "cost", drawing.cost + block.runs)
+    if not operation.builtin and operation ~= operation.part.setup then
+      set(drawing, drawing, "operates", true)
+    end
     set(drawing, block, #block + 1, step)
     return step
   elseif problem ~= choices.REFUSED then
@@ -208,9 +219,13 @@ end
 
 local function add_fresh(drawing, block, count)
   for _ = 1, count * TRIES do
-    if count == 0 or drawing.size >= MOST_STEPS then
+    -- The main block always has its steps, so one that is dear only leaves the rest flat.
+    local too_dear = drawing.cost + block.runs > SPARE_COST + 2 * drawing.shape.fuel
+    local spent = block.parent and (too_dear or drawing.attempts > MOST_ATTEMPTS)
+    if count == 0 or drawing.size >= MOST_STEPS or spent then
       return
     end
+    drawing.attempts = drawing.attempts + 1
     count = count - (add_with_objects(drawing, block, any_operation(drawing), 0) and 1 or 0)
   end
 end
@@ -372,8 +387,8 @@ function draw.program(facts, record)
   local setups, main = outermost(), outermost()
   local drawing = { name = record.name, choices = {}, blocks = { setups, main }, facts = facts,
     model = model, shape = shape, main = main, fields = fields, setups = {}, variables = {},
-    inner = {}, renamed = {}, undo = {}, names = 0, size = 0, unsettled = false, weight = 0,
-    nesting = ({ 0, 0.2, 0.6 })[random(3)] }
+    inner = {}, renamed = {}, undo = {}, names = 0, size = 0, cost = 0, attempts = 0,
+    unsettled = false, weight = 0, nesting = ({ 0, 0.2, 0.6 })[random(3)] }
   for _, part in ipairs(model.parts) do
     local simplest = { choices = {}, blocks = {} }
     local recorded = record.blocks and (record.blocks[1][#setups + 1] or simplest)

@@ -10,6 +10,7 @@
 #include "text/name_hash.h"
 #include "trial/kept_findings.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -273,9 +274,19 @@ static int is_out_of_time(lua_State *L) {
     return 1;
 }
 
+static int is_winding_up(lua_State *L) {
+    lua_pushboolean(L, pp_current_run.outcome->winding_up);
+    return 1;
+}
+
 static void set_string(lua_State *L, const char *name, const char *text) {
     lua_pushstring(L, text);
     lua_setfield(L, -2, name);
+}
+
+static void set_real_path(lua_State *L, const char *name, const char *path) {
+    char real[PATH_MAX];
+    set_string(L, name, realpath(path, real) ? real : path);
 }
 
 static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path) {
@@ -287,6 +298,7 @@ static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path
                                          {"keep", keep},
                                          {"doubt", doubt},
                                          {"skip", skip},
+                                         {"is_winding_up", is_winding_up},
                                          {"account", account},
                                          {"seconds_used", seconds_used},
                                          {"is_out_of_time", is_out_of_time},
@@ -294,8 +306,8 @@ static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path
     const pp_script_settings *settings = &pp_current_run.settings;
     bool campaign = plan->replay && strcmp(plan->replay, PP_SOAK) == 0;
     luaL_newlib(L, functions);
-    set_string(L, "path", path);
-    set_string(L, "suite", settings->suite);
+    set_real_path(L, "path", path);
+    set_real_path(L, "suite", settings->suite);
     set_string(L, "corpus", *settings->corpus ? settings->corpus : NULL);
     set_string(L, "replay", plan->replay && *plan->replay && !campaign ? plan->replay : NULL);
     lua_pushnumber(L, plan->timeout);
@@ -316,6 +328,7 @@ static void search(lua_State *L, pp_trial *trial, const char *path) {
     pp_state_seed(L, trial->plan->seed, name_hash);
     /* No plain run of a program has shown whether the backend has caches to fill. */
     trial->outcome->keeps_state = true;
+    trial->outcome->worth_waiting = true;
     trial->child = pp_child_share(sizeof *trial->child);
     bench.mail = pp_child_share(sizeof *bench.mail);
     bench.kept.outcome = trial->outcome;

@@ -55,7 +55,9 @@ function Reproducer:fails(program, manner)
   manner.timeout, manner.hurried = manner.timeout or self.timeout, manner.hurried ~= false
   local finding, effort = self.trials.run(source.chunk(program), manner)
   self.runs = self.runs + math.max(effort.schedules, 1)
-  self.seconds = self.seconds + math.max(self.trials.seconds_used() - before, effort.seconds)
+  -- Processor time, so that a loaded machine shrinks as far as an idle one; but waiting counts too.
+  local waited = effort.seconds > SLOW / 2 and effort.seconds or 0
+  self.seconds = self.seconds + math.max(self.trials.seconds_used() - before, waited)
   if finding and reproduce.alike(self.best.finding, finding) then
     self.best = { program = program, finding = finding, seconds = effort.seconds, recurs = true }
     return effort

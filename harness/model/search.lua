@@ -69,7 +69,7 @@ function Search:next_program()
   end
   local program = draw.program(self.facts, record or { name = any(SHAPES[self.style]) })
   program = program and program.shape.style == self.style and self.faults:steer(program) or nil
-  return program and #program.main > 0 and program or nil, stored
+  return program and program.operates and program or nil, stored
 end
 
 function Search:is_blind()
@@ -188,6 +188,9 @@ function Search:run()
   end
   for _ = 1, 8 * wanted + 100 do
     local used = trials.seconds_used() - self.began
+    if trials.is_winding_up() then
+      wanted, least = self.passed, 0
+    end
     if self.passed >= wanted or trials.is_out_of_time(used, seconds, self.passed, least) then
       break
     end

@@ -10,6 +10,7 @@ local shrink = {}
 ---@field tried table<string, boolean>
 ---@field fails fun(program: pp.Drawing): boolean
 ---@field may_go_on fun(): boolean
+---@field trades? boolean nothing else is left to try
 local Shrinker = {}
 Shrinker.__index = Shrinker
 
@@ -35,6 +36,24 @@ local function block_at(program, index)
   return select(2, tree.flatten(program))[index]
 end
 
+---Fewer steps with larger numbers may do what more steps did, and the numbers are lowered again.
+function Shrinker:try_with_more(edit)
+  return self:try(edit) or self.trades and self:try(function(program)
+    local drawn = tree.flatten(self.best)
+    for position, step in ipairs((tree.flatten(program))) do
+      for index, nature in ipairs(drawn[position].natures) do
+        local value = step.choices[index]
+        step.choices[index] = nature == "count" and value < 1 << 32 and 4 * value + 4 or value
+      end
+    end
+    edit(program)
+    -- Only a program with fewer steps is any better.
+    if #tree.flatten(program) == #drawn then
+      program.name = nil
+    end
+  end)
+end
+
 function Shrinker:remove_operations()
   local names = {}
   for _, step in ipairs((tree.flatten(self.best))) do
@@ -54,7 +73,7 @@ function Shrinker:remove_steps(index)
     local last = #(block_at(self.best, index) or {})
     while last > 0 do
       local first = math.max(last - size + 1, 1)
-      self:try(function(program)
+      self:try_with_more(function(program)
         tree.splice(block_at(program, index), first, last - first + 1, {})
       end)
       last = math.min(first - 1, #(block_at(self.best, index) or {}))
@@ -66,7 +85,7 @@ end
 ---Puts a step's inner steps in its place, which makes a race, a loop or a task plain calls.
 function Shrinker:flatten_steps(index)
   for position = #(block_at(self.best, index) or {}), 1, -1 do
-    self:try(function(program)
+    self:try_with_more(function(program)
       local block, inner = block_at(program, index) or {}, {}
       for _, steps in ipairs(block[position] and block[position].blocks or {}) do
         table.move(steps, 1, #steps, #inner + 1, inner)
@@ -136,7 +155,9 @@ function shrink.program(program, fails, may_go_on)
       index = index + 1
     end
     self:lower_choices()
-  until self.best == before or not may_go_on()
+    local stuck, traded = self.best == before, self.trades
+    self.trades = stuck and not traded
+  until stuck and traded or not may_go_on()
   return self.best
 end
 

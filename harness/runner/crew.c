@@ -87,12 +87,28 @@ static void collect(crew *self) {
     }
 }
 
+/* A failure that has been seen must not be lost to the end of the run. */
+static bool wind_up(crew *self) {
+    for (bool waiting = true; waiting && !interrupted;) {
+        waiting = false;
+        for (size_t i = 0; i < self->count; i++) {
+            pp_job *job = &self->jobs[i];
+            if (job->busy)
+                job->outcome->winding_up = true;
+            waiting |= job->busy && job->outcome->worth_waiting;
+        }
+        if (waiting)
+            collect(self);
+    }
+    return !interrupted;
+}
+
 static bool work(crew *self) {
     const pp_crew_client *client = self->client;
     while (!interrupted) {
         size_t busy;
         if (client->carry_on && !client->carry_on(client->context))
-            return true;
+            return wind_up(self);
         if (!hand_out(self, &busy))
             return false;
         if (!busy)

@@ -9,7 +9,8 @@ typedef struct pp_crew_client {
     /* Returns false if there is no task now. It is asked again when another has ended. */
     bool (*next)(void *context, pp_task *task);
     void (*ended)(void *context, const pp_job *job);
-    /* Optional. Called at least ten times a second; returns false to drop the tasks in hand. */
+    /* Optional. Called at least ten times a second; returns false to drop the tasks in hand, but
+     * for those that have something to report. */
     bool (*carry_on)(void *context);
     const pp_folder *log_folder; /* optional */
 } pp_crew_client;

@@ -127,7 +127,7 @@ static void run_phases(pp_trial *trial, phases chosen) {
     }
     bool fired =
         pp_sweep_run(trial, trial->child->seconds, chosen.sweeps, chosen.scheduler, &findings);
-    if (chosen.explore)
+    if (chosen.explore && !trial->outcome->winding_up)
         explore(trial, chosen.scheduler, &findings);
     pp_kept_close(&findings);
     /* A backend that never waits has nothing to fear from a signal. */

@@ -49,6 +49,9 @@ typedef struct pp_outcome {
     /* Set when the case has run to its end. A process that ends with neither this nor a finding has
      * not passed. */
     _Atomic uint32_t finished;
+    /* The supervisor sets the first when a run's time is up. It then waits only for a case that has
+     * set the second, because it has something to report and will end soon. */
+    _Atomic bool winding_up, worth_waiting;
     uint32_t threads; /* the most that one schedule saw */
     uint64_t schedules, distinct_schedules, fault_points;
     uint64_t schedules_wanted; /* set only if time ran out before that many had run */

@@ -93,7 +93,7 @@ static uint64_t next_point(const sweep *state, uint64_t number) {
 static void sweep_kind(sweep *state, pp_fault_kind kind) {
     state->seconds = state->failing_seconds = 0;
     uint64_t reached = 0, too_far = UINT64_MAX;
-    while (reached + 1 < too_far && !state->stopped) {
+    while (reached + 1 < too_far && !state->stopped && !state->trial.outcome->winding_up) {
         uint64_t number = reached ? next_point(state, reached) : 1;
         if (number >= too_far)
             number = reached + (too_far - reached) / 2;

@@ -84,10 +84,16 @@ static void run_here(void *context) {
 #endif
 }
 
+static pp_finding_kind note_failure(const pp_trial *trial, pp_finding_kind kind) {
+    if (pp_finding_is_failure(kind))
+        trial->outcome->worth_waiting = true;
+    return kind;
+}
+
 pp_finding_kind pp_trial_run(const pp_trial *trial) {
     renew_deadline(trial, trial->timeout);
     if (trial->child)
-        return pp_child_run(trial->child, run_here, (void *)trial);
+        return note_failure(trial, pp_child_run(trial->child, run_here, (void *)trial));
     run_here((void *)trial);
     return PP_FINDING_NONE;
 }
@@ -116,7 +122,7 @@ static bool run_in_series(void *context, pp_schedule *schedule) {
         return run_scheduled(trial, schedule);
     trial->schedule = schedule;
     renew_deadline(trial, trial->timeout);
-    if (pp_child_run_and_keep(child, run_here, trial) == PP_FINDING_NONE) {
+    if (note_failure(trial, pp_child_run_and_keep(child, run_here, trial)) == PP_FINDING_NONE) {
         state->credit += child->resting ? 1 : -1;
         return true;
     }

@@ -56,11 +56,11 @@ pp.model("m", { matrix = { size = { 7 } }, programs = { races = 0 }, operations 
 } })
 END
     cc -shared -fPIC "$BATS_TEST_DIRNAME/../compatibility/first_plugin.c" -o pool.so
-    run -0 poolproof run m.lua --out out --backend ./pool.so --tag generated
+    run -0 poolproof run m.lua --out out --backend ./pool.so --set excuse=none --tag generated
     says "PASS m/m[size=7,style=long]"
     says "meets 1 of"
     says "cache        not offered"
     sed -i /loop/,+1d m.lua
-    run -2 poolproof run m.lua --out out --backend ./pool.so
+    run -2 poolproof run m.lua --out out --backend ./pool.so --set excuse=none
     says "offers none of the model's operations"
 }

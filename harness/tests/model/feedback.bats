@@ -72,3 +72,14 @@ END
     run -3 poolproof run m.lua --out out
     says "only 0 of 150 programs passed"
 }
+
+@test "a failure that is being shrunk as the time runs out is reported" {
+    scenario m.lua <<'END'
+pp.model("late", { programs = { long = 20, races = 0 }, operations = { step = { run = function(t)
+  local journal <close> = io.open("out/results.jsonl")
+  if journal:read("a"):find('"status"') then t:gate():wait(0.2) t:fail("in spare time") end
+end } } })
+END
+    run -1 poolproof run m.lua --out out --seed 1 --duration 1.5 --jobs 1
+    says "in spare time"
+}

@@ -47,7 +47,7 @@ pp.model("all", {
 })
 END
     cc -shared -fPIC "$BATS_TEST_DIRNAME/../compatibility/first_plugin.c" -o pool.so
-    run -0 poolproof run m.lua --out out --backend ./pool.so --seed 1
+    run -0 poolproof run m.lua --out out --backend ./pool.so --set excuse=none --seed 1
     same "${lines[-1]}" "1 passed, 0 failed, 0 skipped"
     run -0 jq -r 'select(.states) | .states["inside the other"] > 0, (.operations | keys | map(select(test("_"))) | join(" "))' \
         out/results.jsonl

@@ -41,10 +41,10 @@ END
 }
 
 @test "a hang is shrunk, and charged to the operation that hangs" {
-    sums 'if world.sum:get() > 9 then t:gate():wait() end'
+    sums 'if world.sum:get() > 0 then t:gate():wait() end'
     run -1 poolproof run m.lua --out out --seed 1 --timeout 0.5
     same "$(found '"\(.kind) \(.clause)"' | head -1)" "deadlock cache.key"
-    says 'm:add({ amount = 10,'
+    says 'm:add({ amount = 1,'
     fails_again --timeout 0.5
 }
 
