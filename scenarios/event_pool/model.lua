@@ -1,0 +1,351 @@
+-- Programs over pools, queues and events. Every call is logged, and when a program ends the log is
+-- judged for order, waits, finishes and ownership: see lib/event_history.lua. The driver and the
+-- leak check judge the rest.
+--
+-- Steps learn where they stand from these fields of `d`:
+--   stalled    a command is held, so a wait would only use up time
+--   troubled   the driver may refuse a call
+--   room       the driver is at its limit, with this many events to be reclaimed
+--   steady     they are being repeated, to see what grows
+local calls = require("lib.event_calls")
+local draws = require("lib.event_draws")
+local event_history = require("lib.event_history")
+local events = require("lib.event_pool")
+local loads = require("lib.event_loads")
+local pp = require("poolproof")
+local troubles = require("lib.event_troubles")
+
+---@type table<string, pp.OperationFields>
+local operations = {}
+
+local function may_wait(d)
+  return not d.stalled
+end
+
+-- With every event held, a backend at the limit may wait for ever.
+local function may_hold(d)
+  return not d.room or d.room >= 32 and d.runs <= 2
+end
+
+local function chosen(a)
+  return a.events[#a.events - (a.back or 0)]
+end
+
+local function release_all(t, w, held)
+  for _, event in ipairs(held) do
+    calls.release(t, w, event)
+  end
+end
+
+operations.pool = {
+  makes = "pool", clause = "event.teardown", weight = 0.2,
+  when = function(d) return may_wait(d) and not d.room end,
+  draw = function(d)
+    local several = d:chance(d:has("event_pool.devices") and 0.3 or 0)
+    return { devices = several and d:count(2, math.max(d.setup.devices or 2, 2)) or nil }
+  end,
+  run = function(t, a, w) return calls.pool(t, w, a.devices or 1) end,
+}
+
+operations.queue = {
+  makes = "queue", owner = "pool", clause = "event.teardown",
+  when = function(d) return may_wait(d) and may_hold(d) end,
+  draw = function(d)
+    local pool = d:one("pool", function(other) return not d.near or other == d.near.pool end)
+    local device = d:count(0, (pool.devices or 1) - 1)
+    return draws.queue_options(d, { pool = pool, device = device > 0 and device or nil })
+  end,
+  run = function(t, a, w)
+    local device = (a.device or 0) % a.pool.devices
+    return calls.queue(t, w, a.pool.handle, { device = device, order = a.order, profiling = a.profiling })
+  end,
+}
+
+-- Events outlive their queue, and where that is declared their pool.
+local function draw_launch(d)
+  local a, most = draws.command(d)
+  a.pool = not d:has("event_pool.outlives") and a.queue.pool or nil
+  return a, most
+end
+
+-- A command starts only after its wait list and its queue's order allow, and its event is its own.
+operations.launch = {
+  makes = "events", owner = "pool", clause = "event.pending", weight = 3, anywhere = true,
+  when = may_hold,
+  draw = function(d) return (draw_launch(d)) end,
+  run = function(t, a, w) return { calls.launch(t, w, a.queue, a) } end,
+}
+
+-- The same for many. Releasing those in between leaves gaps in the backend's slabs.
+operations.launch_many = {
+  makes = "events", owner = "pool", clause = "event.unique", anywhere = true,
+  when = function(d) return not d.room end,
+  draw = function(d)
+    local a, most = draw_launch(d)
+    a.count = d:count(2, math.min(most, 600), { 64, draws.slack(d) })
+    a.between = d:chance(0.2) and d:count(1, math.min(most // a.count - 1, 70)) or nil
+    return a
+  end,
+  run = function(t, a, w)
+    local kept, between = {}, {}
+    for position = 1, a.count do
+      kept[position] = calls.launch(t, w, a.queue, a)
+      for _ = 1, a.between or 0 do
+        between[#between + 1] = calls.launch(t, w, a.queue, a)
+      end
+    end
+    release_all(t, w, between)
+    return kept
+  end,
+}
+
+-- Commands whose events are not asked for, or are released while they are pending.
+operations.send = {
+  clause = "event.pending", weight = 3, anywhere = true,
+  draw = function(d)
+    local a, most = draws.command(d)
+    a.count = d:chance(0.6) and d:count(2, math.max(most, 2), { 64, draws.slack(d) }) or nil
+    a.events = draws.use(d)
+    d:require(a.events ~= "chained" or may_hold(d))
+    return a
+  end,
+  run = function(t, a, w) calls.send(t, w, a.queue, a, a.count or 1) end,
+}
+
+-- An event is complete only once its command has ended, and from then on.
+operations.query = {
+  clause = "event.fresh", weight = 2, anywhere = true,
+  draw = function(d) return { events = d:one("events") } end,
+  run = function(t, a, w)
+    for _, event in ipairs(a.events) do
+      calls.query(t, w, event)
+    end
+  end,
+}
+
+-- A wait returns only once the command has ended, and so does a loop of queries.
+operations.wait = {
+  clause = "event.fresh", weight = 2, anywhere = true, when = may_wait,
+  draw = function(d)
+    local a = draws.event(d)
+    a.polling = d:chance(0.2) or nil
+    return a
+  end,
+  run = function(t, a, w) calls.await(t, w, a.polling and "polling" or "wait", nil, chosen(a)) end,
+}
+
+-- Finish returns only after all earlier work on the queue.
+operations.finish_queue = {
+  clause = "event.finish", weight = 2, anywhere = true, when = may_wait,
+  draw = function(d) return { queue = draws.queue(d) } end,
+  run = function(t, a, w) calls.await(t, w, "finish", a.queue) end,
+}
+
+-- It does so after every number of commands in a range, as does a wait for a barrier.
+operations.every_count = {
+  clause = "event.finish", weight = 0.5,
+  when = function(d) return may_wait(d) and not d.room and d.fuel >= 24 end,
+  draw = function(d)
+    local a = { queue = draws.queue(d), kind = draws.kind(d, { "fill" }), events = draws.use(d) }
+    a.from = d:count(0, d.fuel // 8)
+    a.to = a.from + d:pick({ 0, 9, 17, d.fuel > 64 and 33 or 9 })
+    a.barrier = d:chance(d:has("event_pool.barrier") and 0.3 or 0) or nil
+    return a
+  end,
+  run = function(t, a, w)
+    for count = a.from, a.to do
+      calls.send(t, w, a.queue, a, count)
+      local barrier = a.barrier and calls.launch(t, w, a.queue, { kind = "barrier" })
+      calls.await(t, w, barrier and "wait" or "finish", a.queue, barrier)
+      release_all(t, w, { barrier })
+    end
+  end,
+}
+
+-- Whole lives of events, one after another, so that each is the one before it recycled. On a
+-- profiling queue each has its own command's time.
+operations.recycle = {
+  clause = "event.fresh", weight = 1.5, anywhere = true,
+  when = function(d) return may_wait(d) and may_hold(d) end,
+  draw = function(d)
+    local a, most = draws.command(d)
+    a.lives, a.by = d:count(1, math.max(math.min(most // 4, 70), 1)), draws.way_to_await(d)
+    a.unasked = d:chance(0.5) or nil
+    return a
+  end,
+  run = function(t, a, w)
+    local origin = a.queue.profiling and calls.launch(t, w, a.queue, {})
+    for _ = 1, a.lives do
+      local event = calls.launch(t, w, a.queue, a)
+      if not a.unasked then
+        calls.query(t, w, event)
+      end
+      if calls.await(t, w, a.by, a.queue, event) and origin and calls.await(t, w, "wait", nil, origin) then
+        calls.check_elapsed(t, w, origin, event)
+      end
+      calls.release(t, w, event)
+    end
+    release_all(t, w, { origin })
+  end,
+}
+
+-- Elapsed time is the device's, however long ago the commands ended.
+operations.elapsed = {
+  clause = "event.fresh", needs = { "simulator", "event_pool.profiling" }, anywhere = true,
+  when = may_wait,
+  draw = function(d)
+    local one = draws.event(d, function(made) return made.queue.profiling end)
+    return { one, draws.event(d, function(made) return made.queue == one.events.queue end) }
+  end,
+  run = function(t, a, w)
+    local one, other = chosen(a[1]), chosen(a[2])
+    if calls.await(t, w, "wait", nil, one) and calls.await(t, w, "wait", nil, other) then
+      calls.check_elapsed(t, w, one, other)
+    end
+  end,
+}
+
+-- One command waits for many queues, which may be gone by the time that it runs.
+operations.gather = {
+  clause = "event.order", weight = 0.3,
+  when = function(d) return may_wait(d) and not d.room end,
+  draw = function(d)
+    local a = { queue = draws.queue(d), queues = d:count(1, math.min(d.fuel // 6, 70)) }
+    a.kind, a.events = draws.kind(d), draws.use(d)
+    return draws.queue_options(d, a)
+  end,
+  run = function(t, a, w)
+    local options = { device = a.queue.device, order = a.order, profiling = a.profiling }
+    local queues, held = {}, {}
+    for index = 1, a.queues do
+      queues[index] = calls.queue(t, w, a.queue.pool, options)
+      held[index] = calls.launch(t, w, queues[index], {})
+    end
+    calls.send(t, w, a.queue, { kind = a.kind, events = a.events, after = { held } }, 1)
+    calls.send(t, w, a.queue, {}, 1)
+    release_all(t, w, held)
+    for _, queue in ipairs(queues) do
+      calls.close(t, w, queue.handle)
+    end
+  end,
+}
+
+-- Events are launched, or released, by a thread that then exits.
+operations.hand_over = {
+  clause = "event.outlives", weight = 0.3,
+  when = function(d) return d.main and may_wait(d) and may_hold(d) and (d.runs <= 2 or d.steady) end,
+  draw = function(d)
+    return { queue = draws.queue(d), thread = d:pick({ "launches", "releases" }) }
+  end,
+  run = function(t, a, w)
+    local event = a.thread == "launches" and t:spawn(calls.launch, t, w, a.queue, {}):join()
+      or calls.launch(t, w, a.queue, {})
+    calls.await(t, w, "wait", nil, event)
+    if a.thread == "releases" then
+      t:spawn(calls.release, t, w, event):join()
+    else
+      calls.release(t, w, event)
+    end
+  end,
+}
+
+-- The device falls behind, or catches up.
+operations.lag = {
+  needs = { "simulator" }, weight = 0.5,
+  when = function(d) return d.main and not (d.steady or d.room) end,
+  draw = function(d) return { commands = draws.lag(d) } end,
+  run = function(_, a, w)
+    w.lag:set(a.commands)
+    calls.lagging(w, a.commands)
+  end,
+}
+
+-- It ends its oldest commands, with no call by the backend, and then stands idle for a time.
+operations.device_runs = {
+  needs = { "simulator" }, weight = 0.7,
+  draw = function(d) return { commands = d:count(1, d.fuel), ticks = d:count(0, 1 << 31) } end,
+  run = function(_, a, w)
+    local _ <close> = w.simulator:pause()
+    w.simulator:step(a.commands)
+    w.simulator:advance(a.ticks)
+  end,
+}
+
+-- Whichever device is current on a thread, its calls go to their own.
+operations.set_current = {
+  weight = 0.1,
+  when = function(d) return d.parameters.api == "cuda" and not d.mixed end,
+  draw = function(d) return { device = d:pick({ false, 0, 1 }) or nil } end,
+  run = function(t, a)
+    t:driver():set_current(a.device and a.device % t:driver():devices())
+  end,
+}
+
+for _, more in ipairs({ loads, troubles.operations }) do
+  for name, operation in pairs(more) do
+    operations[name] = operation
+  end
+end
+
+local setup = {}
+
+function setup.draw(d)
+  local a = { inspects = d:chance(d:has("event_pool.native") and 0.4 or 0) or nil }
+  if d:has("simulator") then
+    local lag = draws.lag(d)
+    a.lag, a.reuse_handles = lag ~= events.UNTIL_AWAITED and lag or nil, d:chance(0.5) or nil
+    a.devices = not d.mixed and d:chance(0.2) and d:count(1, 9) or nil
+    a.clock_bits = d:chance(0.5) and d:pick({ 16, 24, 36, 48, 63, 64 }) or nil
+    a.tick = d:chance(0.5) and d:count(1, 10000, { 52, 83 }) or nil
+    a.wraps_after = d:chance(0.5) and d:count(1, 1000) or nil
+    a.command_ticks = d:chance(0.3) and d:count(2, 1 << 24) or nil
+  end
+  return a
+end
+
+---@return pp.EventWorld
+function setup.run(t, a)
+  local w = { log = t:log(), lag = t:counter(a.lag or events.UNTIL_AWAITED), trouble = t:counter() }
+  w.inspects, w.simulator = a.inspects, t:has("simulator") and t:simulator() or nil
+  if w.simulator then
+    w.simulator:hardware({ devices = a.devices, clock_bits = a.clock_bits, tick = a.tick })
+    local clock = a.wraps_after and w.simulator:counts().submitted == 0 and -a.wraps_after or nil
+    w.simulator:set({ reuse_handles = a.reuse_handles, command_ticks = a.command_ticks, clock = clock })
+    calls.lagging(w, w.lag:get())
+  end
+  return w
+end
+
+local function close_handle(t, object, w)
+  calls.close(t, w, object.handle)
+end
+
+pp.model("programs", {
+  needs = { "event_pool" },
+  covers = { "event.teardown", "event.order", "event.kinds" },
+  faults = { driver = "event.failure", malloc = "event.failure" },
+  states = {
+    "a backlog was reclaimed at the limit",
+    "a call failed and was made again",
+    "a thread is asleep in the driver",
+    "two events were timed",
+  },
+  programs = { long = 250, races = 150, faults = 500 },
+  timeout = 10,
+  setup = setup,
+  operations = operations,
+  objects = {
+    pool = { clause = "event.teardown", passes = true, most = 2, when = may_wait, close = close_handle },
+    queue = { clause = "event.teardown", passes = true, when = may_wait, close = close_handle },
+    events = {
+      clause = "event.pending", passes = true, most = 8,
+      close = function(t, held, w)
+        if w.trouble:get() ~= calls.GONE then
+          release_all(t, w, held)
+        end
+      end,
+    },
+    loss = troubles.loss,
+  },
+  finish = event_history.judge,
+})

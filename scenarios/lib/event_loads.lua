@@ -1,0 +1,210 @@
+-- The event pool model's operations that take many calls to judge: what a load leaves alive, what
+-- a launch costs, and what age does.
+local calls = require("lib.event_calls")
+local draws = require("lib.event_draws")
+local events = require("lib.event_pool")
+
+---@type table<string, pp.OperationFields>
+local loads = {}
+
+local function draw_load(d, arguments, kinds)
+  arguments.kind, arguments.events = draws.kind(d, kinds), draws.use(d)
+  arguments.dependent = arguments.kind == "wait" or d:chance(0.4) or nil
+  return arguments
+end
+
+-- Returns the load's command. Its wait list is an event that has ended, and closes with it.
+local function command_of(t, w, queue, a)
+  local awaited = a.dependent and calls.launch(t, w, queue, {})
+  if awaited then
+    calls.await(t, w, "wait", queue, awaited)
+  end
+  return setmetatable({ kind = a.kind, events = a.events, after = awaited and { { awaited } } }, {
+    __close = function()
+      if awaited then
+        calls.release(t, w, awaited)
+      end
+    end,
+  })
+end
+
+-- Sends enough to fill any slack. What is neither in flight nor within `allowed` is a leak.
+local function check_bounded(t, w, queue, command, allowed, in_flight)
+  for _ = 1, 4 do
+    calls.send(t, w, queue, command, allowed.slack + allowed.lag + 20)
+    local most = allowed.before + in_flight() + allowed.slack + 2
+    t:at_most(t:live("events"), most, "live driver events")
+  end
+end
+
+-- With no finish and no event kept, the driver's events stay within the lag and the slack.
+loads.load = {
+  clause = "event.bounded", needs = { "simulator" }, weight = 0.8, when = draws.at_leisure,
+  draw = function(d)
+    return draw_load(d, { queue = draws.queue(d), lag = d:count(0, d.fuel // 2) })
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, 0)
+    local command <close> = command_of(t, w, a.queue, a)
+    local allowed = { before = t:live("events"), slack = events.slack(t), lag = a.lag }
+    events.lag(t, a.lag)
+    check_bounded(t, w, a.queue, command, allowed, function() return a.lag end)
+  end,
+}
+
+-- The same holds beside a command that never ends, on another queue or out of order on the same.
+loads.load_beside_stall = {
+  clause = "event.stalled", needs = { "simulator" }, weight = 0.3, when = draws.at_leisure,
+  draw = function(d)
+    local slow = draws.queue(d)
+    local queue = draws.queue(d, function(other) return other ~= slow or other.order == "out" end)
+    local arguments = { slow = slow, queue = queue, lag = d:count(0, 100) }
+    arguments.dependents = d:count(0, 100)
+    return draw_load(d, arguments, { "fill" })
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, 0)
+    local command <close> = command_of(t, w, a.queue, a)
+    local allowed = { before = t:live("events"), slack = events.slack(t), lag = a.lag }
+    local _ <close> = w.simulator:hold_next()
+    local stalled = calls.launch(t, w, a.slow, {})
+    calls.send(t, w, a.slow, { after = { { stalled } } }, a.dependents)
+    calls.release(t, w, stalled)
+    allowed.slack = allowed.slack * (a.slow.id == a.queue.id and 1 or 2)
+    events.lag(t, a.lag)
+    check_bounded(t, w, a.queue, command, allowed, function()
+      return w.simulator:counts().pending
+    end)
+  end,
+}
+
+-- So many stretches of work in a row, each with a new peak, are no warming up. A stretch is at least
+-- a slack of launches, and every queue in reach may have a slack or two to fill.
+local STRETCHES = 24
+local GROWTH = {
+  { resource = "events", clause = "event.bounded" },
+  { resource = "event_pools", clause = "event.slabs" },
+  { resource = "streams", clause = "event.teardown" },
+  { resource = "bytes", clause = "event.slabs" },
+}
+
+-- Any steps that give back what they take reach a plateau when they are repeated.
+loads.steadily = {
+  clause = "event.slabs", needs = { "simulator" }, weight = 0.4,
+  when = function(d)
+    return d.main and d.alone and d.runs == 1 and not (d.nested or d.mixed or d.scheduled)
+  end,
+  draw = function(d)
+    draws.queue(d)
+    local steps = d:steps({ inline = true, runs = 64, size = 4, fuel = 7, steady = true })
+    d:require(steps)
+    return { lag = d:count(0, 9), steps = steps }
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, 0)
+    events.lag(t, a.lag)
+    local growing, peaks = {}, {}
+    for _, growth in ipairs(GROWTH) do
+      growing[growth] = (growth.resource ~= "bytes" or t:has("heap_ledger")) and -1 or nil
+    end
+    for _ = 1, STRETCHES do
+      for _ = 1, math.max(events.slack(t), 64) do
+        a.steps()
+        for growth in pairs(growing) do
+          peaks[growth] = math.max(peaks[growth] or 0, t:live(growth.resource))
+        end
+      end
+      for growth, peak in pairs(growing) do
+        growing[growth] = peaks[growth] > peak and peaks[growth] or nil
+      end
+      if not next(growing) then
+        return
+      end
+    end
+    local growth = next(growing)
+    local text = "live %s reached a new peak in each of %d stretches of the same work, and are now %d"
+    t:clause(growth.clause):fail(text:format(growth.resource, STRETCHES, peaks[growth]))
+  end,
+}
+
+-- Most of what a burst took is given back, in whatever order its events are released.
+loads.burst = {
+  clause = "event.slabs.shrink", weight = 0.1, when = draws.at_leisure,
+  draw = function(d)
+    -- The strides are primes, or one less than the count, so that each position comes once.
+    return { queue = draws.queue(d), stride = d:pick({ 1, -1, 1000003 }) }
+  end,
+  run = function(t, a, w)
+    local before, pools_before = t:live("events"), t:live("event_pools")
+    local count = math.max(8 * events.slack(t), 1024)
+    local held = events.take(a.queue.handle, count)
+    local pools = math.max(t:live("event_pools") - pools_before, 0)
+    calls.await(t, w, "finish", a.queue)
+    for position = 1, count do
+      held[position * a.stride % count + 1]:close()
+    end
+    calls.send(t, w, a.queue, { events = "released" }, 100)
+    calls.await(t, w, "finish", a.queue)
+    t:at_most(t:live("events"), before + count // 2, "live driver events")
+    t:at_most(t:live("event_pools"), pools_before + pools // 2 + 3, "live driver event pools")
+  end,
+}
+
+-- A launch behind a long backlog makes no more driver calls than one behind a short one.
+loads.backlog = {
+  clause = "event.cost", needs = { "simulator" }, weight = 0.1, when = draws.at_leisure,
+  draw = function(d)
+    return draw_load(d, draws.queue_options(d, {}), { "fill" })
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
+    local pool <close> = t:event_pool()
+    local queue = pool:queue({ order = a.order, profiling = a.profiling })
+    local awaited <close> = a.dependent and queue:launch() or nil
+    local command = { kind = a.kind, events = a.events, after = { awaited } }
+    local function dearest(count)
+      local most, before = 0, w.simulator:calls()
+      for _ = 1, count do
+        queue:send(command)
+        local after = w.simulator:calls()
+        most, before = math.max(most, after - before), after
+      end
+      return most
+    end
+    -- Long enough to include the making of a slab.
+    local early = dearest(300)
+    t:at_most(dearest(1800), 2 * early + 64, "driver calls in one launch")
+  end,
+}
+
+-- Events keep their states as a new pool's count of commands passes a power of two.
+loads.age = {
+  clause = "event.fresh", weight = 0.06, when = draws.at_leisure,
+  draw = function(d)
+    local bits = d:pick(d.nightly and { 8, 12, 15, 16, 20 } or { 8, 12, 15, 16, 16 })
+    return draws.queue_options(d, { commands = 1 << bits })
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, 0)
+    local pool <close> = calls.pool(t, w, 1).handle
+    local queue = calls.queue(t, w, pool, a)
+    calls.send(t, w, queue, { events = "released" }, a.commands - 9)
+    local held = { calls.launch(t, w, queue, {}) }
+    calls.await(t, w, "finish", queue)
+    events.lag(t, events.UNTIL_AWAITED)
+    for position = 2, 17 do
+      held[position] = calls.launch(t, w, queue, {})
+    end
+    for _, by in ipairs({ "wait", "finish", "wait" }) do
+      for _, event in ipairs(held) do
+        calls.query(t, w, event)
+      end
+      calls.await(t, w, by, queue, held[13])
+    end
+    for _, event in ipairs(held) do
+      calls.release(t, w, event)
+    end
+  end,
+}
+
+return loads

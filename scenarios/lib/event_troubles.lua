@@ -1,0 +1,211 @@
+-- The event pool model's operations in which the device misbehaves: it stalls, refuses calls, runs
+-- out of room or goes away.
+local calls = require("lib.event_calls")
+local draws = require("lib.event_draws")
+local events = require("lib.event_pool")
+
+---@type table<string, pp.OperationFields>
+local troubles = {}
+
+-- Starts a thread that waits for a held command, and gives it time to fall asleep. Not every
+-- backend sleeps in the driver, so there may be no sign that it has.
+local function start_waiter(t, w, by, queue, event)
+  local await, started, blocked = calls.await, t:gate(), w.simulator:counts().blocked
+  local waiter = t:spawn(function()
+    started:open()
+    await(t, w, by, queue, event)
+  end)
+  started:wait()
+  for _ = 1, 10 do
+    if w.simulator:counts().blocked > blocked then
+      t:reached("a thread is asleep in the driver")
+      break
+    end
+    t:gate():wait(5e-5)
+  end
+  return waiter
+end
+
+-- Steps run while a command is stalled, and again after each further thread has begun to wait for
+-- it. A backend may make them wait too, so the stall ends by itself.
+troubles.stall = {
+  clause = "event.concurrent", needs = { "simulator" }, weight = 1,
+  when = function(d)
+    return d.main and d.alone and d.runs <= 2 and not (d.stalled or d.mixed)
+  end,
+  draw = function(d)
+    local queue, waiters = draws.queue(d), {}
+    for index = 1, d:pick(d.scheduled and { 0, 1, 1 } or { 0, 0, 1, 1, 1, 2 }) do
+      waiters[index] = d:pick({ "finish", "finish", "wait" })
+    end
+    local steps = d:steps({ inline = true, runs = #waiters, size = 3, stalled = true, near = queue,
+      fuel = math.min(d.fuel, 300) })
+    return { queue = queue, waiters = waiters, steps = steps, send_after = d:chance(0.5) or nil }
+  end,
+  run = function(t, a, w)
+    local hold <close>, done = w.simulator:hold_next(), t:gate()
+    local threads = { t:spawn(function()
+      done:wait(0.05)
+      hold:release()
+    end) }
+    local stalled = calls.launch(t, w, a.queue, {})
+    for round = 1, math.max(#a.waiters, 1) do
+      threads[round + 1] = a.waiters[round] and start_waiter(t, w, a.waiters[round], a.queue, stalled)
+      if a.steps then
+        a.steps()
+      end
+    end
+    calls.query(t, w, stalled)
+    done:open()
+    for _, thread in ipairs(threads) do
+      thread:join()
+    end
+    calls.send(t, w, a.queue, {}, a.send_after and 1 or 0)
+    calls.release(t, w, stalled)
+  end,
+}
+
+-- A thread that waits for a stalled command holds up no call on another queue of its pool.
+troubles.bystander = {
+  clause = "event.stalled", needs = { "simulator" }, weight = 0.2, when = draws.undisturbed,
+  draw = function(d)
+    return draws.queue_options(d, { slow = draws.queue(d), by = d:pick({ "wait", "finish" }),
+      count = d:count(1, d.fuel), events = draws.use(d) })
+  end,
+  run = function(t, a, w)
+    local options = { device = a.slow.device, order = a.order, profiling = a.profiling }
+    local queue = calls.queue(t, w, a.slow.pool, options)
+    local _ <close> = queue.handle
+    calls.send(t, w, queue, { events = "released" }, 1)
+    calls.await(t, w, "finish", queue)
+    local hold <close> = w.simulator:hold_next()
+    local stalled = calls.launch(t, w, a.slow, {})
+    -- A backend that keeps the command back would leave the hold for the other queue to meet.
+    if not stalled.command then
+      hold:release()
+    end
+    local waiter = start_waiter(t, w, a.by, a.slow, stalled)
+    calls.send(t, w, queue, a, a.count)
+    for _, by in ipairs({ "wait", "finish", "polling" }) do
+      local event = calls.launch(t, w, queue, {})
+      calls.await(t, w, by, queue, event)
+      calls.release(t, w, event)
+    end
+    hold:release()
+    waiter:join()
+    calls.release(t, w, stalled)
+  end,
+}
+
+local function with_trouble(w, trouble, steps)
+  w.trouble:set(trouble)
+  if steps then
+    steps()
+  end
+  calls.relent(w)
+  w.trouble:set(0)
+end
+
+-- The driver refuses some calls of one kind. Steps may then fail, but break no other promise.
+troubles.refusing = {
+  clause = "event.failure", needs = { "simulator" }, weight = 0.8,
+  when = function(d)
+    return d.main and d.alone and not (d.stalled or d.troubled or d.mixed)
+  end,
+  draw = function(d)
+    local kinds = { "launch", "order", "synchronize", "create_event", "create_stream" }
+    local level_zero = d.parameters.api == "level-zero"
+    kinds[#kinds + 1] = level_zero and "create_event_pool" or nil
+    -- Without these nothing can be reclaimed.
+    if not d.steady then
+      kinds[#kinds + 1] = "query"
+      kinds[#kinds + 1] = level_zero and "zeEventHostReset" or nil
+    end
+    local a = { call = d:pick(kinds), after = d:pick({ 0, 0, 1, false }) or d:count(2, d.fuel) }
+    a.times = d:pick({ 1, 2, 3, 1000 })
+    a.steps = d:steps({ inline = true, size = 4, troubled = true })
+    d:require(a.steps)
+    return a
+  end,
+  run = function(_, a, w)
+    w.simulator:fail(a.call, { after = a.after, times = a.times })
+    with_trouble(w, calls.REFUSING, a.steps)
+  end,
+}
+
+-- The driver has room for nothing more. Once a backlog has ended its events must be reclaimed,
+-- from whichever queue. Until then, and in the steps, a launch may wait or fail.
+troubles.at_the_limit = {
+  clause = "event.exhaustion", needs = { "simulator" }, weight = 0.6, when = draws.undisturbed,
+  draw = function(d)
+    local queue = draws.queue(d)
+    local donor = draws.queue(d, function(other)
+      return draws.are_neighbours(other, queue) and other.profiling == queue.profiling
+    end)
+    local a = { queue = queue, donor = donor, backlog = d:count(2, d.fuel, { 40, draws.slack(d) }) }
+    a.of = d:pick(d.parameters.api == "cuda" and { "events" } or { "events", "event_pools" })
+    a.ended = d:chance(0.5) or nil
+    a.steps = d:steps({ inline = true, size = 3, troubled = true, near = queue, room = a.backlog })
+    return a
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
+    calls.send(t, w, a.donor, { events = "released" }, a.backlog)
+    w.simulator:set({ ["max_" .. a.of] = t:live(a.of) })
+    if a.ended then
+      events.lag(t, 0)
+      local held = {}
+      -- A backend may take a second event for a launch.
+      for position = 1, a.backlog // 2 do
+        held[position] = calls.launch(t, w, a.queue, {})
+      end
+      for _, event in ipairs(held) do
+        calls.release(t, w, event)
+      end
+      t:reached("a backlog was reclaimed at the limit")
+    end
+    with_trouble(w, calls.LIMITED, a.steps)
+  end,
+}
+
+-- As the program ends, the device is reset or the driver shut down with these objects still open.
+troubles.doom = {
+  makes = "loss", needs = { "simulator" }, weight = 0.1, when = draws.undisturbed,
+  draw = function(d)
+    return { queue = draws.queue(d), cause = d:pick({ "reset", "shutdown" }),
+      oldest_first = d:chance(0.5) or nil }
+  end,
+  run = function(_, a)
+    return { device = a.queue.device, cause = a.cause, oldest_first = a.oldest_first }
+  end,
+}
+
+---Teardown succeeds all the same, and harms nothing that has been given a dead object's handle.
+---@type pp.ObjectFields
+local loss = {
+  clause = "event.late", most = 1,
+  when = function() return false end,
+  close = function(t, a, w)
+    local entries, survivors = w.log:entries(), {}
+    w.trouble:set(calls.GONE)
+    if a.cause == "shutdown" then
+      w.simulator:shut_down()
+    else
+      t:driver():reset(a.device)
+    end
+    local successor <close> = a.cause == "reset" and a.device == 0 and t:event_pool() or nil
+    if successor then
+      survivors = events.take(successor:queue(), 8)
+    end
+    for position = 1, #entries do
+      local handle = entries[a.oldest_first and position or #entries + 1 - position].handle
+      if handle then
+        handle:close()
+      end
+    end
+    events.check_distinct(t, survivors)
+    events.release(survivors)
+  end,
+}
+
+return { operations = troubles, loss = loss }
