@@ -76,6 +76,9 @@ static uint64_t identify(lua_State *L, int index) {
     const void *address = lua_topointer(L, index);
     if (address)
         return (uintptr_t)address;
+    /* As a float, a large one would depend on the thread's rounding mode. */
+    if (lua_isinteger(L, index))
+        return (uint64_t)lua_tointeger(L, index);
     union {
         lua_Number number;
         uint64_t bits;
