@@ -1,0 +1,250 @@
+-- The calls that a generated program makes on a pool or a session, and its account of their tasks.
+local options = require("lib.pool_options")
+local world = require("lib.pool_world")
+
+local calls = {}
+
+---A pool or a session.
+---@class pp.Host: pp.PoolOwner
+---@field balance pp.Counter minus the number of its unfinished tasks
+---@field accepted pp.Counter
+---@field ended pp.Counter
+---@field drains boolean
+---@field callbacks? pp.WorkCallbacks
+---@field given? pp.WorkCallbackOptions which of those are null
+---@field attended? pp.Gate open once a worker has been seen at its work
+
+---Where work goes: the arguments of any step that gives some.
+---@class pp.Target
+---@field on pp.Host
+---@field lane? pp.Lane
+
+---@param t pp.Context
+---@param owner table
+---@param drains boolean
+---@return pp.Host
+function calls.host(t, owner, drains)
+  owner.balance, owner.accepted, owner.ended = t:counter(), t:counter(), t:counter()
+  owner.drains = drains
+  return owner
+end
+
+---@param to pp.Target
+---@return pp.Crew
+function calls.crew(to)
+  return to.on[to.lane or "intra_op"]
+end
+
+-- A pool's methods take no lane, not even nil.
+local function lane_of(to)
+  return table.unpack({ to.lane })
+end
+
+---Adds the check that, on any thread but this one, the body runs between start and stop.
+---@param t pp.Context
+---@param to pp.Target
+---@param body pp.Body
+---@return pp.Body
+function calls.announced(t, to, body)
+  local callbacks, given, global = to.on.callbacks, to.on.given, not to.on.entitled
+  if not callbacks or given.on_enqueue == false or given.on_start == false or given.on_stop == false then
+    return body
+  end
+  local caller = t:this_thread().id
+  return t:steps(function()
+    if not callbacks:is_working() and t:this_thread().id ~= caller then
+      local ignored = global and callbacks:counts().enqueued == 0
+      t:clause(ignored and "callbacks.global" or "callbacks.paired")
+        :fail("work ran outside its session's start and stop")
+    end
+  end, body)
+end
+
+---@param t pp.Context
+---@param to pp.Target
+---@param count integer
+---@param body pp.Body
+function calls.loop(t, to, count, body)
+  options.call(t, to.on.handle.parallel_for, to.on.handle, count, body, lane_of(to))
+end
+
+---Submits a task whose place has been taken from `spare`.
+local function submit(t, w, to, body, has_room)
+  local host, crew = to.on, calls.crew(to)
+  w.balance:add(-1)
+  host.balance:add(-1)
+  local task = t:steps(body, host.ended, crew.spare, host.balance, w.balance)
+  local accepted, problem = options.try(t, host.handle.submit, host.handle, task, lane_of(to))
+  if accepted then
+    host.accepted:add()
+    return true
+  end
+  local is_full = not has_room and (problem.status == "exhausted" or problem.status == "busy")
+  t:check(is_full or crew.workers == 0 or t:injected() > 0, problem.message)
+  crew.spare:add()
+  host.balance:add()
+  w.balance:add()
+  return false
+end
+
+---Submits a task unless the queue may be full. A full queue may block its caller, which would be
+---for good if that were the last free worker.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param to pp.Target
+---@param body pp.Body
+---@return boolean accepted
+function calls.offer(t, w, to, body)
+  local crew, accepted = calls.crew(to), false
+  crew.landing:add(-1)
+  local spare = crew.spare:add(-1)
+  if spare >= 0 then
+    -- Loops may have places in the queue too.
+    accepted = submit(t, w, to, body, 2 * spare >= crew.room)
+  else
+    crew.spare:add()
+  end
+  crew.landing:add()
+  return accepted
+end
+
+---Submits tasks however full the queue is, for a caller that may be blocked.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param to pp.Target
+---@param count integer
+---@param body pp.Body
+function calls.force(t, w, to, count, body)
+  local crew = calls.crew(to)
+  crew.spare:add(-count)
+  crew.landing:wait(0)
+  for _ = 1, count do
+    submit(t, w, to, body, false)
+  end
+end
+
+---Starts tasks of which each submits the next, to the other lane if there are two.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param a { on: pp.Host, lane: pp.Lane?, tasks: integer, generations: integer?, seconds: number? }
+---@return pp.Counter balance minus the number that are unfinished
+function calls.relay(t, w, a)
+  local balance, never, seconds = t:counter(), t:gate(), a.seconds
+  local crosses = a.on.inter_op and t:has("session.inter_op")
+  local function start(to, generations)
+    local body = balance ---@type pp.Body
+    if generations > 0 then
+      local onward = { on = to.on, lane = crosses and not to.lane and "inter_op" or nil }
+      body = t:steps(function() start(onward, generations - 1) end, body)
+    end
+    body = seconds and t:steps(function() never:wait(seconds) end, body) or body
+    balance:add(-1)
+    if not calls.offer(t, w, to, body) then
+      balance:add()
+    end
+  end
+  for _ = 1, a.tasks do
+    start(a, a.generations or 0)
+  end
+  return balance
+end
+
+---Keeps workers in tasks until the gate that it returns is opened, or `seconds` have passed.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param to pp.Target
+---@param workers integer
+---@param seconds? number
+---@return pp.Gate
+function calls.hold(t, w, to, workers, seconds)
+  local held, release, caller = t:counter(), t:gate(), t:this_thread().id
+  local function hold()
+    held:add()
+    if t:this_thread().id ~= caller then
+      release:wait(seconds)
+    end
+  end
+  for number = 1, workers do
+    -- In a pool that does not steal, one may be queued behind another.
+    if not (calls.offer(t, w, to, hold) and held:wait(number, 0.02)) then
+      return release
+    end
+  end
+  if workers > 0 and workers == calls.crew(to).workers then
+    t:reached("every worker blocked")
+  end
+  return release
+end
+
+---Makes a body that waits until `parties` threads are in it, or a fault has excused some.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param parties integer
+---@return pp.Body
+---@return pp.Counter arrived
+function calls.meeting(t, w, parties)
+  local arrived, patience = t:counter(), w.faults and 0.005 or nil
+  return function()
+    arrived:add()
+    repeat until arrived:wait(parties, patience) or t:injected() > 0
+  end, arrived
+end
+
+---Has `gather` run a body on the threads of a pool that nothing else is using, and checks the workers
+---against the pool's options.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param to pp.Target
+---@param gather fun(inspect: pp.Body)
+function calls.inspect(t, w, to, gather)
+  local crew, workers = calls.crew(to), {}
+  local recorder = t:recorder(options.inspection(t, w, crew))
+  gather(calls.announced(t, to, recorder))
+  for _, thread in ipairs(recorder:threads()) do
+    if thread.id ~= w.main then
+      workers[#workers + 1] = thread
+      world.note_worker(t, w, thread.id, crew.serial)
+    end
+  end
+  options.check_masks(t, w, crew, workers)
+  if #workers > 0 and to.on.attended then
+    to.on.attended:open()
+  end
+end
+
+---Checks that every thread of such a pool comes to a loop, and then runs `body` on each.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param to pp.Target
+---@param body? pp.Body
+function calls.meet(t, w, to, body)
+  local threads = calls.crew(to).threads
+  local meeting = w.faults and calls.meeting(t, w, threads) or t:barrier(threads)
+  calls.inspect(t, w, to, function(inspect)
+    calls.loop(t, to, threads, t:steps(inspect, meeting, table.unpack({ body })))
+  end)
+end
+
+---Destroys a pool or releases a session, and checks that it leaves no task and no thread.
+---@param t pp.Context
+---@param w pp.PoolWorld
+---@param host pp.Host
+---@param drain_clause string
+---@param thread_clause string
+function calls.close(t, w, host, drain_clause, thread_clause)
+  if not host.drains then
+    host.balance:wait(0)
+  elseif host.balance:get() < 0 then
+    t:reached("closed with a backlog")
+  end
+  options.call(t, host.handle.close, host.handle)
+  if host.balance:get() < 0 then
+    t:clause(drain_clause):equal(-host.balance:get(), 0, "unfinished tasks after closing")
+  end
+  if host.entitled then
+    options.bury(w, host)
+  end
+  world.count_threads(t, w, thread_clause)
+end
+
+return calls

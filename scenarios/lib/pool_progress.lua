@@ -1,0 +1,290 @@
+-- The operations that check who gets on: that a pool's workers all come, whether it is new, old or
+-- partly blocked, and that they rest when there is nothing to do.
+local calls = require("lib.pool_calls")
+local nesting = require("lib.pool_nesting")
+local pools = require("lib.thread_pool")
+local world = require("lib.pool_world")
+
+---@type table<string, pp.OperationFields>
+local progress = {}
+
+local function runs_freely(d)
+  return nesting.is_quiet(d) and d.runs == 1 and not d.scheduled and not d.faults
+end
+
+-- Every idle worker joins a loop, and has the mask, mode and origin that the options gave it.
+progress.meet = {
+  clause = "pool.for.parallel",
+  needs = { "thread_pool.parallel_for" },
+  weight = 2.5,
+  when = function(d)
+    return d.main and not d.busy
+  end,
+  draw = function(d)
+    local a, threads = nesting.target(d, "loop")
+    d:require(threads <= 2 * d.fuel)
+    a.body = nesting.work(d, a, { looping = true, runs = threads, fuel = d.fuel // threads // 2 })
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    if not world.is_late(t, w) then
+      calls.meet(t, w, a, a.body)
+    end
+  end,
+}
+
+-- Tasks that wait for each other get a worker each, whoever submits them.
+progress.spread = {
+  clause = "pool.submit.steals",
+  needs = { "thread_pool.submit" },
+  when = nesting.is_quiet,
+  draw = function(d)
+    local a, _, workers = nesting.target(d, "wait")
+    d:require(workers > 0 and workers <= 2 * d.fuel)
+    a.from = d:pick(workers <= 4 and { "the caller", "a task", "threads" } or { "the caller", "a task" })
+    a.body = nesting.work(d, a, { runs = workers, fuel = d.fuel // workers // 2 })
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local workers = calls.crew(a).workers
+    local meeting, arrived = calls.meeting(t, w, workers)
+    local to, steps = { on = a.on, lane = a.lane }, a.body
+    local function submit(count, task)
+      for _ = 1, count do
+        arrived:add(calls.offer(t, w, to, task) and 0 or 1)
+      end
+    end
+    local task = steps and t:steps(meeting, steps) or meeting
+    if a.from == "a task" then
+      submit(1, t:steps(function() submit(workers - 1, task) end, task))
+    elseif a.from == "threads" then
+      local others = {}
+      for _ = 2, workers do
+        others[#others + 1] = t:spawn(submit, 1, task)
+      end
+      submit(1, task)
+      for _, other in ipairs(others) do
+        other:join()
+      end
+    else
+      calls.inspect(t, w, to, function(inspect)
+        submit(workers, t:steps(inspect, task))
+        world.settle(t, w)
+      end)
+    end
+    world.settle(t, w)
+  end,
+}
+
+---Starts a task that submits itself again until `enough` is open.
+local function start_chain(t, w, to, enough, laps)
+  local function link()
+    -- A pool that starves a task is found by its hang, which need not be a busy one.
+    if not enough:wait(laps:add() > 2000 and 0.001 or 0) then
+      calls.offer(t, w, to, link)
+    end
+  end
+  return calls.offer(t, w, to, link)
+end
+
+-- While one worker is not blocked, a task gets past the blocked ones, past tasks that keep
+-- submitting more, and past a thread that waits for the pool.
+progress.overtake = {
+  clause = "pool.submit.steals",
+  needs = { "thread_pool.submit" },
+  when = function(d)
+    return nesting.is_quiet(d) and not d.faults
+  end,
+  draw = function(d)
+    local a, _, workers = nesting.target(d, "wait")
+    d:require(workers > 0 and workers <= 8)
+    a.blocked = d:chance(0.6) and workers - 1 or d:count(0, workers - 1)
+    a.chains = not d.scheduled and d:chance(0.6) and workers - a.blocked + d:count(0, 1) or nil
+    a.waiter = nesting.offers(d, "wait") and d:chance(0.25) or nil
+    a.tasks = workers + d:count(0, d.scheduled and 1 or workers + 2)
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local release, laps, handle = calls.hold(t, w, a, a.blocked), t:counter(), a.on.handle
+    for _ = 1, calls.crew(a).room >= 64 and a.chains or 0 do
+      if start_chain(t, w, a, release, laps) then
+        laps:wait(laps:get() + 2, 0.02)
+      end
+    end
+    local waiter = a.waiter and t:spawn(function() handle:wait() end)
+    for _ = 1, a.tasks do
+      local done = t:counter()
+      done:wait(calls.offer(t, w, a, done) and 1 or 0)
+    end
+    release:open()
+    if waiter then
+      waiter:join()
+    end
+  end,
+}
+
+local function draw_holders(d)
+  local a, _, workers = nesting.target(d, "wait")
+  local loops, tasks = nesting.offers(d, "parallel_for"), nesting.offers(d, "submit")
+  d:require((loops or tasks) and workers > 0 and workers <= 8)
+  a.workers = d:chance(0.3) and d:count(1, workers) or workers
+  a.in_loop = loops and (not tasks or d:chance(0.3)) or nil
+  return a
+end
+
+---Holds workers in tasks, or in another thread's loop, while the steps run.
+local function while_held(t, w, a, seconds)
+  local release, caller
+  if a.in_loop then
+    local held, handle, count, lane = t:counter(), a.on.handle, a.workers + 1, { a.lane }
+    local gate = t:gate()
+    local body = t:steps(held, seconds and function() gate:wait(seconds) end or gate)
+    release, caller = gate, t:spawn(function() handle:parallel_for(count, body, table.unpack(lane)) end)
+    held:wait(math.min(count, calls.crew(a).threads), 0.02)
+  else
+    release = calls.hold(t, w, a, a.workers, seconds)
+  end
+  if a.steps then
+    a.steps()
+    release:open()
+  end
+  if caller then
+    caller:join()
+  end
+end
+
+-- Any call may find the workers busy. It may wait for them, so they go on after a while; and if
+-- there are no steps here, it is the steps after this one that find them so.
+progress.stall = {
+  weight = 1.5,
+  when = function(d)
+    return nesting.is_outside(d) and d.runs <= 2
+  end,
+  draw = function(d)
+    local a = draw_holders(d)
+    a.seconds = d.scheduled and d:pick({ 0.05, 0.05, 0.001 }) or 0.002
+    if a.in_loop or d:chance(0.4) then
+      a.steps = d:steps({ inline = true, size = 3, busy = true })
+      d:require(a.steps)
+    end
+    return a
+  end,
+  run = function(t, a, w)
+    while_held(t, w, a, a.seconds)
+  end,
+}
+
+-- Workers that are blocked for good hold up nothing but their own pool's work.
+progress.block = {
+  clause = "pool.independent",
+  when = function(d)
+    return nesting.is_quiet(d) and d.runs <= 2
+  end,
+  draw = function(d)
+    local a = draw_holders(d)
+    a.steps = d:steps({ inline = true, size = 4, busy = true, blocked = a.on, locked = a.in_loop })
+    d:require(a.steps)
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    while_held(t, w, a)
+  end,
+}
+
+-- Age changes nothing: narrow counters wrap, callers come and go, and memory does not grow.
+progress.many_loops = {
+  clause = "pool.for.parallel",
+  needs = { "thread_pool.parallel_for" },
+  weight = 0.6,
+  when = runs_freely,
+  draw = function(d)
+    local a, threads = nesting.target(d, "loop")
+    d:require(threads <= 3)
+    a.each = d:pick({ "alone", "meets", "has a new caller" })
+    local most = ({ alone = 32 * d.fuel, meets = math.min(2 * d.fuel, 600) })[a.each] or math.min(d.fuel // 2, 140)
+    a.times = d:chance(0.5) and most or d:count(1, most, { 256, 65536 })
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local handle, lane, threads = a.on.handle, { a.lane }, calls.crew(a).threads
+    local visits = t:counter()
+    local body = a.each == "alone" and visits or t:steps(visits, t:barrier(threads))
+    local function loop()
+      handle:parallel_for(threads, body, table.unpack(lane))
+    end
+    calls.meet(t, w, a)
+    local done = world.wear(t, w, a.times, 1, function()
+      if a.each == "has a new caller" then
+        return t:spawn(loop):join()
+      end
+      loop()
+    end)
+    t:clause("pool.for.once"):equal(visits:get(), done * threads, "indexes run")
+    calls.meet(t, w, a)
+  end,
+}
+
+progress.many_tasks = {
+  clause = "pool.submit.once",
+  needs = { "thread_pool.submit" },
+  weight = 0.6,
+  when = runs_freely,
+  draw = function(d)
+    local a, _, workers = nesting.target(d, "wait")
+    d:require(workers > 0 and workers <= 3)
+    a.batch = d:pick({ 199, 1, 7, 61 })
+    local most = math.min(32 * d.fuel // a.batch, 2 * d.fuel, 600)
+    a.times = d:chance(0.5) and most or d:count(1, most)
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local handle, lane, ran = a.on.handle, { a.lane }, t:counter()
+    local batch = math.min(a.batch, calls.crew(a).room)
+    world.wear(t, w, a.times, batch, function(round)
+      for _ = 1, batch do
+        handle:submit(ran, table.unpack(lane))
+      end
+      ran:wait(round * batch)
+    end)
+  end,
+}
+
+-- Whatever has gone before, idle workers stop using the processor. CPU time is all that is
+-- measured, and a busy machine only lowers it.
+progress.idle = {
+  clause = "pool.idle",
+  weight = 0.7,
+  when = function(d)
+    return runs_freely(d) and not d.mixed
+  end,
+  draw = function(d)
+    return (nesting.target(d, "wait"))
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local crew, threads = calls.crew(a), t:live("threads")
+    local spin = 1e-6 * (t:bound("thread_pool.spin_microseconds") or 0)
+    if spin == 0 or spin > 0.01 then
+      -- Spinning may last seconds, so only a lone pool that does none is judged. A library may take
+      -- the option with each loop.
+      if crew.spins or threads > crew.workers or not t:has("thread_pool.parallel_for") then
+        return
+      end
+      calls.meet(t, w, a)
+    end
+    local total, allowed = 0, pools.idle_slack + threads * (2 * math.min(spin, 0.01) + 5e-4)
+    repeat
+      local used = t:idle_cpu(0.004)
+      total = total + used
+      t:at_most(total, allowed, "CPU seconds while idle")
+    until used < 1e-4
+  end,
+}
+
+return progress

@@ -1,0 +1,383 @@
+-- An environment and its sessions, as operations from which programs are drawn. Here are their
+-- lives. A session's work is a thread pool's: lib/pool_work.lua and lib/pool_progress.lua.
+local pp = require("poolproof")
+local calls = require("lib.pool_calls")
+local nesting = require("lib.pool_nesting")
+local options = require("lib.pool_options")
+local pools = require("lib.thread_pool")
+local world = require("lib.pool_world")
+
+-- A backend may have sessions and no pools, so the shared operations answer to the sessions' clauses.
+-- Those that are only a SHOULD, or are about an option, stay as they are.
+local CLAUSES = { ["pool.independent"] = "session.isolated", ["pool.idle"] = "pool.idle",
+  ["pool.submit.steals"] = "pool.submit.steals" }
+local NEEDS = { ["thread_pool.parallel_for"] = "session", ["thread_pool.submit"] = "session.submit",
+  ["thread_pool.wait"] = "session.wait" }
+
+---@type table<string, pp.OperationFields>
+local operations = {}
+for _, shared in ipairs({ (require("lib.pool_work")), (require("lib.pool_progress")) }) do
+  for name, operation in pairs(shared) do
+    local needs = {}
+    for index, need in ipairs(operation.needs or {}) do
+      needs[index] = NEEDS[need] or need
+    end
+    operations[name] = { when = operation.when, draw = operation.draw, run = operation.run, needs = needs,
+      weight = operation.weight, clause = operation.clause and (CLAUSES[operation.clause] or "session.global") }
+  end
+end
+
+local function may_start_threads(d)
+  return d.runs <= (d.scheduled and 2 or 4) and d.fuel >= 4
+end
+
+-- A process has one environment at a time.
+operations.environment = {
+  makes = "environment",
+  clause = "session.lifetime",
+  weight = 0.5,
+  when = function(d)
+    return d.main and not d.nested and may_start_threads(d)
+  end,
+  draw = function(d)
+    return options.draw(d, true)
+  end,
+  run = function(t, a, w)
+    return options.create(t, w, a, function(given) return t:environment(given) end)
+  end,
+}
+
+local function close_environment(t, environment, w)
+  options.call(t, environment.handle.close, environment.handle)
+  options.bury(w, environment)
+  world.count_threads(t, w)
+end
+
+---Most often all four callbacks, but any may be null.
+local function draw_callbacks(d)
+  if not (d:has("session.callbacks") and d:chance(0.75)) then
+    return nil
+  end
+  local given = {}
+  for _, name in ipairs(d:chance(0.3) and { "on_enqueue", "on_start", "on_stop", "on_abandon" } or {}) do
+    if d:chance(0.35) then
+      given[name] = false
+    end
+  end
+  return given
+end
+
+local function draw_session(d, own)
+  local a = { environment = d:one("environment"), callbacks = draw_callbacks(d) }
+  if own then
+    a.own = options.draw(d, true)
+    a._sizes, a._rank = a.own, nesting.rank(d)
+  else
+    a._sizes, a._rank, a._global, a._turn = a.environment, nesting.GLOBAL, true, d:pick({ 1, 2, 3 })
+  end
+  return a
+end
+
+local function open(t, w, a, reference)
+  local environment, callbacks = reference or a.environment.handle, a.callbacks and t:work_callbacks(a.callbacks)
+  local session
+  if a.own then
+    session = options.create(t, w, a.own, function(given)
+      return environment:session({ own_pools = given, callbacks = callbacks })
+    end)
+  else
+    -- The global pools may refuse callbacks.
+    local made, handle = options.try(t, environment.session, environment, { callbacks = callbacks })
+    t:check(made or callbacks ~= nil, not made and handle.message or nil)
+    callbacks = made and callbacks or nil
+    session = { handle = made and handle or environment:session(), intra_op = a.environment.intra_op,
+      inter_op = a.environment.inter_op }
+  end
+  session.callbacks, session.given, session.attended = callbacks, a.callbacks, t:gate()
+  return calls.host(t, session, t:has("session.drains"))
+end
+
+-- The callbacks themselves check that each token ends once, in turn, and before the release.
+local function release(t, session, w)
+  local own = session.entitled ~= nil
+  calls.close(t, w, session, own and "session.own" or "session.isolated", own and "session.own" or "session.global")
+  if session.callbacks and session.attended:is_open() then
+    local counts = session.callbacks:counts()
+    local ignored = not own and counts.enqueued + counts.started + counts.stopped == 0
+    for name, count in pairs({ on_enqueue = counts.enqueued, on_start = counts.started, on_stop = counts.stopped }) do
+      t:clause(ignored and "callbacks.global" or "callbacks.optional")
+        :check(count > 0 or session.given[name] == false, name .. " never fired")
+    end
+  end
+end
+
+---Checks that the session runs a loop, and a task if it takes tasks.
+local function use(t, w, session, lane)
+  local to, visits, done = { on = session, lane = lane }, t:tally(3), t:counter()
+  calls.loop(t, to, 3, calls.announced(t, to, visits))
+  visits:expect(1)
+  if t:has("session.submit") and calls.offer(t, w, to, calls.announced(t, to, done)) then
+    done:wait(1)
+  end
+end
+
+-- A session on the global pools starts no thread.
+operations.session = {
+  makes = "session",
+  owner = "environment",
+  clause = "session.global",
+  weight = 1.5,
+  when = function(d)
+    return not d.inside or d.inside._rank < nesting.GLOBAL
+  end,
+  draw = function(d)
+    d:require(d.runs <= 16)
+    return draw_session(d, false)
+  end,
+  run = function(t, a, w)
+    return open(t, w, a)
+  end,
+}
+
+-- One that opts out has pools of its own, with their own options.
+operations.own_session = {
+  makes = "session",
+  owner = "environment",
+  clause = "session.own",
+  when = may_start_threads,
+  draw = function(d)
+    return draw_session(d, true)
+  end,
+  run = function(t, a, w)
+    return open(t, w, a)
+  end,
+}
+
+-- Such a session can live its whole life on any thread, through any reference to the environment.
+operations.brief_session = {
+  clause = "session.own",
+  weight = 0.4,
+  anywhere = true,
+  when = may_start_threads,
+  draw = function(d)
+    local a = draw_session(d, true)
+    a.retains = d:has("session.retain") and d:chance(0.5) or nil
+    return a
+  end,
+  run = function(t, a, w)
+    local reference <close> = a.retains and a.environment.handle:retain()
+    local session = open(t, w, a, reference)
+    use(t, w, session)
+    release(t, session, w)
+  end,
+}
+
+-- A reference can come and go at any time.
+operations.retain = {
+  clause = "session.lifetime",
+  needs = { "session.retain" },
+  weight = 0.5,
+  anywhere = true,
+  draw = function(d)
+    return { environment = d:one("environment") }
+  end,
+  run = function(_, a)
+    a.environment.handle:retain():close()
+  end,
+}
+
+-- A release runs the session's backlog, and what that submits to either lane.
+operations.release_busy = {
+  clause = "session.isolated",
+  needs = { "session.submit", "session.drains" },
+  draw = function(d)
+    local a = { tasks = d:count(1, math.min(d.fuel // 2, 70)) }
+    a.on = d:take("session", function(session) return not (d.blocked and d.blocked._global and session._global) end)
+    a.lane = d:has("session.inter_op") and d:chance(0.4) and "inter_op" or nil
+    if a.tasks <= 4 then
+      a.generations, a.seconds = d:count(0, 2), d:chance(0.5) and (d.scheduled and 0.01 or 0.001) or nil
+    end
+    return a
+  end,
+  run = function(t, a, w)
+    calls.relay(t, w, a)
+    release(t, a.on, w)
+  end,
+}
+
+-- One session's callbacks see nothing of another's work, even where their tasks share a queue.
+operations.beside = {
+  clause = "callbacks.scope",
+  when = nesting.is_quiet,
+  draw = function(d)
+    local a = nesting.target(d, "wait")
+    a.other = d:one("session", function(session) return session ~= a.on and session.callbacks end)
+    a.tasks = nesting.offers(d, "submit") and d:count(0, d.scheduled and 2 or 6) or 0
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local callbacks, other = a.other.callbacks, { on = a.other, lane = a.lane }
+    if not callbacks then
+      return
+    end
+    local function check()
+      t:check(not callbacks:is_working(), "work ran between another session's start and stop")
+    end
+    local enqueued = callbacks:counts().enqueued
+    calls.meet(t, w, a, check)
+    t:equal(callbacks:counts().enqueued, enqueued, "the other session's tokens")
+    local queued = calls.hold(t, w, a, a.tasks > 0 and math.min(calls.crew(a).workers, 4) or 0, 0.02)
+    for _ = 1, a.tasks do
+      calls.offer(t, w, other, calls.announced(t, other, t:counter()))
+      calls.offer(t, w, a, calls.announced(t, a, check))
+    end
+    queued:open()
+    world.settle(t, w)
+  end,
+}
+
+-- Sessions come and go, and leave nothing in the environment. Its workers stay, with or without them.
+operations.many_sessions = {
+  clause = "session.global",
+  weight = 0.6,
+  when = function(d)
+    return nesting.is_quiet(d) and d.runs == 1 and not d.faults and not d.mixed
+  end,
+  draw = function(d)
+    local a = draw_session(d, false)
+    a.lane = d:has("session.inter_op") and d:chance(0.3) and "inter_op" or nil
+    a.times = d:count(0, d.scheduled and 1 or math.min(d.fuel, 300), { 256 })
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local function visit(action)
+      local session = open(t, w, a)
+      action(t, w, { on = session, lane = a.lane })
+      release(t, session, w)
+    end
+    -- A pool may start its workers on first use.
+    visit(calls.meet)
+    local started = t:made("threads")
+    world.wear(t, w, a.times, 1, function()
+      visit(function(_, _, to) calls.loop(t, to, 2, t:counter()) end)
+    end)
+    visit(calls.meet)
+    if not t:has("thread_pool.shared_workers") then
+      t:equal(t:made("threads"), started, "threads ever started")
+    end
+  end,
+}
+
+-- A session that cannot be made leaves nothing, and takes nothing from the others.
+operations.refused_session = {
+  clause = "session.failure",
+  weight = 0.6,
+  when = function(d)
+    return may_start_threads(d) and not d.faults
+  end,
+  draw = function(d)
+    local a, flaw = { environment = d:one("environment") }, d:pick({ "version", "affinity", "fail_at" })
+    if flaw == "version" then
+      d:require(d:has("session.callbacks"))
+      a.version = d:pick({ 0, 2, 0xffffffff, 257, 65537, 0x80000001 })
+      a.own = d:has("session.own_pools") and d:chance(0.5) or nil
+    else
+      d:require(d:has("session.own_pools") and d:has(flaw == "affinity" and "thread_pool.affinity" or "thread_pool.manager"))
+      a.own, a[flaw] = true, flaw == "affinity" and "0" or d:count(1, 3)
+    end
+    return a
+  end,
+  run = function(t, a, w)
+    local manager = a.fail_at and t:thread_manager({ fail_at = a.fail_at })
+    local own_pools = a.own and { threads = 3, inter_op_threads = 2, affinity = a.affinity, manager = manager }
+    local callbacks, environment = a.version and t:work_callbacks({ version = a.version }), a.environment.handle
+    local entitled = a.own and pools.workers(t, 3) + pools.workers(t, 2) or 0
+    w.granted:add(entitled)
+    local made, session = t:try(environment.session, environment, { own_pools = own_pools, callbacks = callbacks })
+    if made then
+      t:clause("callbacks.optional"):check(not a.version, "an unknown version was accepted")
+      t:clause("pool.affinity.syntax"):check(not a.affinity, "processor 0 was accepted")
+      session:close()
+    end
+    if manager then
+      manager:close()
+    end
+    w.returned:add(entitled)
+    world.count_threads(t, w)
+  end,
+}
+
+-- The global pools last until the last of their holders goes, whichever that is and whether they go
+-- in turn or at once. The holders here are the environment, references to it, and sessions.
+operations.last_release = {
+  clause = "session.lifetime",
+  weight = 1.5,
+  when = nesting.is_quiet,
+  draw = function(d)
+    local kinds = { d:has("session.retain") and "reference" or nil }
+    if d:has("session.holds_environment") then
+      table.insert(kinds, "session")
+      table.insert(kinds, d:has("session.own_pools") and "own session" or "session")
+    end
+    local a = { environment = d:take("environment"), order = {}, at_once = d:chance(0.5) or nil }
+    for number = 1, d:count(1, d.scheduled and 2 or 4) do
+      a.order[number] = d:pick(kinds)
+    end
+    table.insert(a.order, d:count(1, #a.order + 1), "environment")
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local environment, holders, threads = a.environment, {}, {}
+    for number, kind in ipairs(a.order) do
+      local own = kind == "own session" and { threads = 2, inter_op_threads = 1 } or nil
+      holders[number] = kind == "environment" and { handle = environment.handle }
+        or kind == "reference" and { handle = environment.handle:retain() }
+        or open(t, w, { environment = environment, own = own })
+    end
+    local function let_go(holder, alone)
+      local session = holder.balance and holder or open(t, w, { environment = environment }, holder.handle)
+      if alone then
+        calls.meet(t, w, { on = session })
+      else
+        use(t, w, session)
+      end
+      release(t, session, w)
+      holder.handle:close()
+    end
+    for number, holder in ipairs(holders) do
+      if a.at_once and number < #holders then
+        threads[number] = t:spawn(let_go, holder)
+      else
+        let_go(holder, not a.at_once)
+      end
+    end
+    for _, thread in ipairs(threads) do
+      thread:join()
+    end
+    close_environment(t, environment, w)
+  end,
+}
+
+pp.model("programs", {
+  needs = { "session" },
+  covers = { "session.global", "callbacks.paired", "callbacks.abandon", "callbacks.global",
+    "callbacks.optional" },
+  faults = { malloc = "session.failure", mmap = "session.failure", thread_start = "session.failure",
+    signal = true },
+  states = world.states,
+  timeout = 5,
+  setup = world.setup("session"),
+  objects = {
+    environment = { close = close_environment, clause = "session.lifetime", most = 1,
+      when = function(d) return d.main and not d.nested end },
+    session = { close = release, clause = "session.isolated", passes = true },
+  },
+  operations = operations,
+  settle = { run = world.settle, clause = "session.global" },
+  invariant = function(t, w)
+    world.count_threads(t, w, "session.global")
+  end,
+})

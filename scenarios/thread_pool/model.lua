@@ -1,0 +1,368 @@
+-- A thread pool, as operations from which programs are drawn. Here is a pool's life. Its work, which
+-- is the same for a session, is in lib/pool_work.lua and lib/pool_progress.lua.
+local pp = require("poolproof")
+local affinity = require("lib.affinity")
+local calls = require("lib.pool_calls")
+local nesting = require("lib.pool_nesting")
+local options = require("lib.pool_options")
+local pools = require("lib.thread_pool")
+local world = require("lib.pool_world")
+
+---@type table<string, pp.OperationFields>
+local operations = {}
+for _, shared in ipairs({ (require("lib.pool_work")), (require("lib.pool_progress")) }) do
+  for name, operation in pairs(shared) do
+    operations[name] = operation
+  end
+end
+
+local function may_start_threads(d)
+  return d.runs <= (d.scheduled and 2 or 4) and d.fuel >= 4
+end
+
+local function open(t, w, a)
+  local pool = options.create(t, w, a, function(given) return t:thread_pool(given) end)
+  return calls.host(t, pool, t:has("thread_pool.drains"))
+end
+
+local function close(t, pool, w)
+  calls.close(t, w, pool, "pool.destroy.drains", "pool.destroy.joins")
+end
+
+---Runs `action`, which makes and destroys a pool of which the model knows no size.
+local function uncounted(t, w, action)
+  w.granted:add(1 << 16)
+  action()
+  w.returned:add(1 << 16)
+  world.count_threads(t, w, "pool.destroy.joins")
+end
+
+operations.pool = {
+  makes = "pool",
+  clause = "pool.size",
+  fault_clause = "pool.create.failure",
+  weight = 0.8,
+  when = may_start_threads,
+  draw = function(d)
+    local a = options.draw(d)
+    a._rank = nesting.rank(d)
+    return a
+  end,
+  run = function(t, a, w)
+    return open(t, w, a)
+  end,
+}
+
+-- A pool can be made, used and destroyed on any thread, whatever the other pools are doing.
+operations.brief_pool = {
+  clause = "pool.independent",
+  fault_clause = "pool.create.failure",
+  weight = 0.5,
+  anywhere = true,
+  when = may_start_threads,
+  draw = function(d)
+    local a = options.draw(d)
+    a.used = d:chance(0.7) or nil
+    return a
+  end,
+  run = function(t, a, w)
+    local pool, done = open(t, w, a), t:counter()
+    if a.used and t:has("thread_pool.parallel_for") then
+      local visits = t:tally(2 * a.threads)
+      calls.loop(t, { on = pool }, 2 * a.threads, visits)
+      visits:expect(1, "pool.for.once")
+    end
+    if a.used and t:has("thread_pool.submit") and calls.offer(t, w, { on = pool }, done) then
+      done:wait(1)
+    end
+    close(t, pool, w)
+  end,
+}
+
+-- Destroy runs a backlog and what that submits. A pool that does not drain may drop it instead.
+operations.destroy_busy = {
+  clause = "pool.destroy.joins",
+  needs = { "thread_pool.submit" },
+  draw = function(d)
+    local a = { on = d:take("pool"), tasks = d:count(1, math.min(d.fuel // 2, 70)) }
+    if a.tasks <= 4 then
+      a.generations = d:has("thread_pool.drains") and d:count(0, 2) or nil
+      a.seconds = d:chance(0.5) and (d.scheduled and 0.01 or 0.001) or nil
+    end
+    return a
+  end,
+  run = function(t, a, w)
+    if a.on.drains then
+      calls.relay(t, w, a)
+    else
+      a.on.balance:wait(0)
+      for _ = 1, math.min(a.tasks, a.on.intra_op.room) do
+        t:try(a.on.handle.submit, a.on.handle, t:burn(a.seconds and 1e-4 or 1e-6))
+      end
+    end
+    close(t, a.on, w)
+  end,
+}
+
+-- Destroy from the pool's own task is refused, and the pool goes on; or it is deferred.
+operations.destroy_from_task = {
+  clause = "pool.destroy.self",
+  weight = 0.4,
+  when = function(d)
+    return nesting.is_quiet(d) and not d.faults
+  end,
+  draw = function(d)
+    return { on = d:take("pool", function(pool) return pool.threads > 1 and not pool.managed end) }
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local handle, caller = a.on.handle, t:this_thread().id
+    local submitted, deferred, returned = t:gate(), t:gate(), t:gate()
+    handle:submit(t:steps(function()
+      if t:this_thread().id ~= caller and submitted:wait() and t:try(handle.close, handle) then
+        deferred:open()
+      end
+    end, function() returned:open() end))
+    submitted:open()
+    returned:wait()
+    -- A deferred destroy gives no sign of its end, so its threads are left to the leak check.
+    if not deferred:is_open() then
+      pools.check_works(t, handle)
+      close(t, a.on, w)
+    end
+  end,
+}
+
+---The fewest and the most threads that a default pool may have. Libraries differ on whether a
+---core's second CPU counts, and on a part of a CPU.
+local function default_sizes(t, machine)
+  local cpus, cores, fewest = t:this_thread().cpus, {}, 0
+  for _, cpu in ipairs(machine.cores and machine.quota and cpus or { 0 }) do
+    local core = cpu % (machine.cores or 1)
+    fewest, cores[core] = fewest + (cores[core] and 0 or 1), true
+  end
+  local quota = math.min(machine.quota or math.huge, #cpus)
+  return math.max(math.min(fewest, math.floor(quota)), 1), math.ceil(quota)
+end
+
+-- The default size follows the machine, the caller's mask and the quota.
+operations.default_size = {
+  clause = "pool.size.default",
+  fault_clause = "pool.create.failure",
+  weight = 1.5,
+  when = function(d)
+    local machine = d.setup.machine
+    local is_wanted = machine and machine.cpus <= 70 or not machine and not d.scheduled and d:chance(0.2)
+    return is_wanted and nesting.is_quiet(d) and d.runs == 1 and not d.mixed
+  end,
+  run = function(t, _, w)
+    world.settle(t, w)
+    local fewest, most = default_sizes(t, w.machine)
+    uncounted(t, w, function()
+      local made, begun = t:made("threads"), t:counter()
+      local pool <close> = t:thread_pool()
+      local running = t:recorder(function() begun:wait(begun:add() + most, 3e-4) end)
+      pools.run(t, pool, most + 2, running)
+      t:at_most(running:peak(), most, "work running at once")
+      if t:has("thread_pool.caller") and not t:has("thread_pool.shared_workers") and not w.faults then
+        t:at_most(t:made("threads") - made, most - 1, "threads started")
+      end
+      if not w.faults then
+        pools.on_every_thread(t, pool, fewest, t:counter())
+      end
+    end)
+  end,
+}
+
+local function peak_megabytes()
+  local status <close> = assert(io.open("/proc/self/status"))
+  return tonumber(status:read("a"):match("VmHWM:%s*(%d+)")) // 1024
+end
+
+-- A string near the grammar of affinities is refused unless it fits, and takes little memory.
+operations.damaged_affinity = {
+  clause = "pool.affinity.syntax",
+  when = function(d)
+    return nesting.is_quiet(d) and d.runs == 1 and not d.scheduled
+  end,
+  draw = function(d)
+    local a = { workers = d:count(1, 3) }
+    for number = 1, d:chance(0.8) and 12 or 1 do
+      a[number] = affinity.draw_damaged(d, d:chance(0.1) and d:count(1, 4) or a.workers)
+    end
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    local threads = 2 * a.workers - pools.workers(t, a.workers)
+    uncounted(t, w, function()
+      t:thread_pool({ threads = threads }):close()
+      for _, pattern in ipairs(a) do
+        local text = affinity.spell(pattern, w.letters)
+        local before = text:find("%d%d%d%d%d") and peak_megabytes()
+        local accepted, pool = t:try(t.thread_pool, t, { threads = threads, affinity = text })
+        if accepted then
+          t:check(not affinity.is_malformed(text, a.workers), ("'%s' was accepted"):format(text))
+          pool:close()
+        end
+        t:at_most(before and peak_megabytes() - before or 0, 32, ("megabytes for '%s'"):format(text))
+      end
+    end)
+  end,
+}
+
+local function try_manager(t, w, threads, hooks)
+  local manager = t:thread_manager(hooks)
+  uncounted(t, w, function()
+    local made, pool = t:try(t.thread_pool, t, { threads = threads, manager = manager })
+    if not made and hooks.fail_at then
+      t:equal(manager:joined(), manager:created(), "threads joined when create failed")
+      made, pool = true, t:thread_pool({ threads = threads, manager = manager })
+    end
+    if made and t:has("thread_pool.parallel_for") then
+      local visits = t:tally(8 * threads)
+      pool:parallel_for(8 * threads, visits)
+      visits:expect(1)
+    end
+    if made then
+      pool:close()
+    end
+  end)
+  t:clause("pool.manager"):equal(manager:joined(), manager:created(), "threads joined")
+  return manager:created()
+end
+
+-- One hook alone is refused or ignored.
+operations.half_manager = {
+  clause = "pool.manager",
+  weight = 0.2,
+  when = may_start_threads,
+  draw = function(d)
+    return { threads = d:count(1, 3), lacks = d:pick({ "create", "join" }) }
+  end,
+  run = function(t, a, w)
+    t:equal(try_manager(t, w, a.threads, { [a.lacks] = false }), 0, "threads from the manager")
+  end,
+}
+
+-- A null handle is a failed start: create gives an error or a smaller pool, and a retry works.
+operations.null_handle = {
+  clause = "pool.create.failure",
+  needs = { "thread_pool.manager" },
+  weight = 0.3,
+  when = function(d)
+    return may_start_threads(d) and not d.faults
+  end,
+  draw = function(d)
+    local threads = d:count(2, d.scheduled and 4 or 6)
+    return { threads = threads, fail_at = d:count(1, pools.workers(d, threads)) }
+  end,
+  run = function(t, a, w)
+    try_manager(t, w, a.threads, { fail_at = a.fail_at })
+  end,
+}
+
+---In a child each call may be refused. One that is accepted must be as good as its word.
+local function use_in_child(t, pool, count)
+  if t:has("thread_pool.parallel_for") then
+    local visits = t:tally(count)
+    visits:expect(t:try(pool.parallel_for, pool, count, visits) and 1 or 0)
+  end
+  local done = t:counter()
+  if t:has("thread_pool.submit") and t:try(pool.submit, pool, done) then
+    done:wait(1)
+  end
+  if t:has("thread_pool.wait") then
+    t:try(pool.wait, pool)
+  end
+end
+
+-- A child that is forked at any moment can use the pool, destroy it, make its own, and exit.
+operations.fork = {
+  clause = "pool.fork",
+  weight = 0.4,
+  when = function(d)
+    return nesting.is_outside(d) and d.runs == 1 and not d.faults and (not d.scheduled or d:chance(0.3))
+  end,
+  draw = function(d)
+    return { on = d:one("pool"), count = d:count(1, 70), destroys = d:chance(0.5) or nil,
+      creates = d:has("threads_after_fork") and d:chance(0.3) or nil }
+  end,
+  run = function(t, a)
+    t:fork(function()
+      use_in_child(t, a.on.handle, a.count)
+      if a.destroys then
+        t:try(a.on.handle.close, a.on.handle)
+      end
+      if a.creates then
+        local made, own = t:try(t.thread_pool, t, { threads = 2 })
+        if made then
+          use_in_child(t, own, a.count)
+          t:try(own.close, own)
+        end
+      end
+    end)
+  end,
+}
+
+pp.model("programs", {
+  needs = { "thread_pool" },
+  covers = { "pool.submit.once", "pool.for.once", "pool.for.complete", "pool.size.caller",
+    "pool.destroy.drains", "pool.affinity.applied", "pool.denormal.workers", "pool.denormal.caller" },
+  faults = { malloc = "pool.failure", mmap = "pool.failure", thread_start = "pool.create.failure",
+    signal = true },
+  states = world.states,
+  timeout = 5,
+  setup = world.setup("pool"),
+  objects = { pool = { close = close, clause = "pool.destroy.joins", passes = true, most = 3 } },
+  operations = operations,
+  settle = { run = world.settle, clause = "pool.submit.wakes" },
+  -- The caller is one of a pool's threads.
+  invariant = function(t, w)
+    world.count_threads(t, w, "pool.size.caller")
+  end,
+})
+
+-- A loop whose length does not fit in 31 or 32 bits takes many seconds, so it has a model and a
+-- time limit of its own, and is drawn only in the nightly profile.
+local LONGEST_SECONDS = 60
+
+pp.model("lengths", {
+  needs = { "thread_pool", "thread_pool.parallel_for" },
+  states = { "2^31 indexes" },
+  timeout = 10 * LONGEST_SECONDS,
+  programs = { long = 20, races = 0 },
+  setup = {
+    draw = function(d)
+      return { threads = d:pick({ 2, 3, 1, 4, 7 }) }
+    end,
+    run = function(t, a)
+      return { pool = pools.open_sleepy(t, a.threads), longest = t:counter() }
+    end,
+  },
+  operations = {
+    loop = {
+      clause = "pool.for.once",
+      when = function(d)
+        return d.main and d.runs == 1
+      end,
+      draw = function(d)
+        local bits = d.nightly and d:chance(0.02) and d:pick({ 31, 31, 32 })
+        return { count = bits and (1 << bits) + d:count(0, 1 << 20) or d:count(0, 512 * d.fuel, { 65536 }) }
+      end,
+      run = function(t, a, w)
+        if a.count >= 1 << 31 then
+          local began = t:now()
+          w.pool:parallel_for(1 << 22, t:checksum())
+          if (t:now() - began) * (a.count >> 22) > LONGEST_SECONDS or w.longest:add() > 1 then
+            return
+          end
+          t:reached("2^31 indexes")
+        end
+        local sum = t:checksum()
+        w.pool:parallel_for(a.count, sum)
+        sum:expect(a.count)
+      end,
+    },
+  },
+})
