@@ -56,8 +56,9 @@ operations.queue = {
     return draws.queue_options(d, { pool = pool, device = device > 0 and device or nil })
   end,
   run = function(t, a, w)
-    local device = (a.device or 0) % a.pool.devices
-    return calls.queue(t, w, a.pool.handle, { device = device, order = a.order, profiling = a.profiling })
+    local options = { order = a.order, profiling = a.profiling }
+    options.device = (a.device or 0) % a.pool.devices
+    return calls.queue(t, w, a.pool.handle, options)
   end,
 }
 
@@ -82,7 +83,7 @@ operations.launch_many = {
   when = function(d) return not d.room end,
   draw = function(d)
     local a, most = draw_launch(d)
-    a.count = d:count(2, math.min(most, 600), { 64, draws.slack(d) })
+    a.count = d:count(2, math.min(most // 2, 300), { 64, draws.slack(d) })
     a.between = d:chance(0.2) and d:count(1, math.min(most // a.count - 1, 70)) or nil
     return a
   end,
@@ -115,7 +116,9 @@ operations.send = {
 -- An event is complete only once its command has ended, and from then on.
 operations.query = {
   clause = "event.fresh", weight = 2, anywhere = true,
-  draw = function(d) return { events = d:one("events") } end,
+  draw = function(d)
+    return { events = d:one("events", function(made) return (made.count or 1) <= d.fuel end) }
+  end,
   run = function(t, a, w)
     for _, event in ipairs(a.events) do
       calls.query(t, w, event)
@@ -144,10 +147,10 @@ operations.finish_queue = {
 -- It does so after every number of commands in a range, as does a wait for a barrier.
 operations.every_count = {
   clause = "event.finish", weight = 0.5,
-  when = function(d) return may_wait(d) and not d.room and d.fuel >= 24 end,
+  when = function(d) return may_wait(d) and not (d.room or d.scheduled) and d.fuel > 24 end,
   draw = function(d)
     local a = { queue = draws.queue(d), kind = draws.kind(d, { "fill" }), events = draws.use(d) }
-    a.from = d:count(0, d.fuel // 8)
+    a.from = d:count(0, d.fuel // 16)
     a.to = a.from + d:pick({ 0, 9, 17, d.fuel > 64 and 33 or 9 })
     a.barrier = d:chance(d:has("event_pool.barrier") and 0.3 or 0) or nil
     return a
@@ -180,7 +183,8 @@ operations.recycle = {
       if not a.unasked then
         calls.query(t, w, event)
       end
-      if calls.await(t, w, a.by, a.queue, event) and origin and calls.await(t, w, "wait", nil, origin) then
+      local ended = calls.await(t, w, a.by, a.queue, event)
+      if ended and origin and calls.await(t, w, "wait", nil, origin) then
         calls.check_elapsed(t, w, origin, event)
       end
       calls.release(t, w, event)
@@ -210,7 +214,7 @@ operations.gather = {
   clause = "event.order", weight = 0.3,
   when = function(d) return may_wait(d) and not d.room end,
   draw = function(d)
-    local a = { queue = draws.queue(d), queues = d:count(1, math.min(d.fuel // 6, 70)) }
+    local a = { queue = draws.queue(d), queues = d:count(1, math.min(draws.fuel(d) // 6, 40)) }
     a.kind, a.events = draws.kind(d), draws.use(d)
     return draws.queue_options(d, a)
   end,
@@ -233,7 +237,7 @@ operations.gather = {
 -- Events are launched, or released, by a thread that then exits.
 operations.hand_over = {
   clause = "event.outlives", weight = 0.3,
-  when = function(d) return d.main and may_wait(d) and may_hold(d) and (d.runs <= 2 or d.steady) end,
+  when = function(d) return may_wait(d) and may_hold(d) and (d.runs <= 2 or d.steady) end,
   draw = function(d)
     return { queue = draws.queue(d), thread = d:pick({ "launches", "releases" }) }
   end,
@@ -305,12 +309,15 @@ end
 
 ---@return pp.EventWorld
 function setup.run(t, a)
-  local w = { log = t:log(), lag = t:counter(a.lag or events.UNTIL_AWAITED), trouble = t:counter() }
+  local w = { log = t:log(), unlogged = t:counter(), trouble = t:counter() }
+  w.lag = t:counter(a.lag or events.UNTIL_AWAITED)
   w.inspects, w.simulator = a.inspects, t:has("simulator") and t:simulator() or nil
   if w.simulator then
     w.simulator:hardware({ devices = a.devices, clock_bits = a.clock_bits, tick = a.tick })
-    local clock = a.wraps_after and w.simulator:counts().submitted == 0 and -a.wraps_after or nil
-    w.simulator:set({ reuse_handles = a.reuse_handles, command_ticks = a.command_ticks, clock = clock })
+    w.simulator:set({ reuse_handles = a.reuse_handles, command_ticks = a.command_ticks })
+    if a.wraps_after and w.simulator:counts().submitted == 0 then
+      w.simulator:set({ clock = -a.wraps_after })
+    end
     calls.lagging(w, w.lag:get())
   end
   return w
@@ -335,7 +342,9 @@ pp.model("programs", {
   setup = setup,
   operations = operations,
   objects = {
-    pool = { clause = "event.teardown", passes = true, most = 2, when = may_wait, close = close_handle },
+    pool = {
+      clause = "event.teardown", passes = true, most = 2, when = may_wait, close = close_handle,
+    },
     queue = { clause = "event.teardown", passes = true, when = may_wait, close = close_handle },
     events = {
       clause = "event.pending", passes = true, most = 8,

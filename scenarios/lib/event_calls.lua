@@ -4,6 +4,7 @@ local calls = {}
 
 ---@class pp.EventWorld
 ---@field log pp.Log
+---@field unlogged pp.Counter 1 while a long repetition leaves its calls out, which only hides faults
 ---@field simulator? pp.Simulator
 ---@field lag pp.Counter the simulator's `completion`, with `calls.CHOSEN` for "chosen"
 ---@field trouble pp.Counter 0, or that the driver is `calls.REFUSING`, `LIMITED` or `GONE`
@@ -12,16 +13,16 @@ local calls = {}
 ---@class pp.LoggedQueue: pp.QueueOptions
 ---@field handle pp.Queue
 ---@field pool pp.EventPool
----@field id integer the time of its entry in the log
+---@field id? integer the time of its entry in the log
 
 ---@class pp.LoggedEvent
 ---@field handle pp.Event
----@field id integer
+---@field id? integer
 ---@field command? integer its number in the simulator
 ---@field stamped_by? integer its timestamp is the later of this clock reading and its command's end
 
 ---@class pp.LoggedCommand
----@field kind? "kernel"|"fill"|"barrier"|"wait"
+---@field kind? "fill"|"barrier"|"wait" absent for a kernel
 ---@field after? pp.LoggedEvent[][] the wait list, in parts
 ---@field copies? integer the list begins with so many more of its first event
 ---@field events? "none"|"released"|"chained" for `calls.send`
@@ -51,6 +52,10 @@ local function relent(w)
   w.simulator:set({ max_events = math.maxinteger, max_event_pools = math.maxinteger })
 end
 calls.relent = relent
+
+local function record(w, entry)
+  return w.unlogged:get() == 0 and w.log:add(entry) or nil
+end
 
 -- A call may fail only while the driver is making trouble.
 local function attempt(t, w, call, ...)
@@ -89,7 +94,7 @@ end
 function calls.pool(t, w, devices)
   devices = math.min(devices, t:driver():devices())
   local handle = insist(t, w, t.event_pool, t, { devices = devices })
-  w.log:add({ call = "pool", handle = handle })
+  record(w, { call = "pool", handle = handle })
   return { handle = handle, devices = devices }
 end
 
@@ -99,9 +104,10 @@ end
 ---@param options pp.QueueOptions
 ---@return pp.LoggedQueue
 function calls.queue(t, w, pool, options)
-  local queue = { device = options.device or 0, order = options.order, profiling = options.profiling }
+  local queue = { order = options.order, profiling = options.profiling }
+  queue.device = options.device or 0
   queue.handle, queue.pool = insist(t, w, pool.queue, pool, queue), pool
-  queue.id = w.log:add({ call = "queue", handle = queue.handle, order = queue.order or "in" })
+  queue.id = record(w, { call = "queue", handle = queue.handle, order = queue.order or "in" })
   return queue
 end
 
@@ -158,7 +164,7 @@ function calls.launch(t, w, queue, command)
     entry.slot = slot_of(t, w, queue, handle)
   end
   entry.handle, entry.last = handle, event.command
-  event.id = w.log:add(entry)
+  event.id = record(w, entry)
   return event
 end
 
@@ -176,7 +182,7 @@ function calls.send(t, w, queue, command, count)
   local sent, last = attempt(t, w, queue.handle.send, queue.handle, request)
   if sent and count > 0 then
     entry.last = last
-    w.log:add(entry)
+    record(w, entry)
   end
   return sent
 end
@@ -187,7 +193,7 @@ end
 function calls.release(t, w, event)
   if w.inspects then
     inspect(t, w, event.handle)
-    w.log:add({ call = "release", event = event.id })
+    record(w, { call = "release", event = event.id })
   end
   insist(t, w, event.handle.close, event.handle)
 end
@@ -197,7 +203,7 @@ local function observe(t, w, entry, call, handle)
   local answered, complete = attempt(t, w, call, handle)
   if answered then
     entry.complete, entry.clock = complete, w.simulator and w.simulator:clock()
-    w.log:add(entry)
+    record(w, entry)
   end
   return answered, complete
 end

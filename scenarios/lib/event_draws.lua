@@ -11,6 +11,13 @@ function draws.slack(d)
   return d:bound("event_pool.slack") or 256
 end
 
+---How many launches a step may make. The scheduler makes each dear.
+---@param d pp.Drawer
+---@return integer
+function draws.fuel(d)
+  return d.scheduled and math.min(d.fuel, 70) or d.fuel
+end
+
 ---Whether a step may change the device for a while, and count the driver's objects.
 ---@param d pp.Drawer
 ---@return boolean
@@ -87,12 +94,14 @@ function draws.command(d)
   local command, length = { queue = queue, kind = kind, after = parts > 0 and {} or nil }, 0
   for part = 1, parts do
     command.after[part] = d:one("events", function(other)
-      return draws.are_neighbours(other.queue, queue)
+      return draws.are_neighbours(other.queue, queue) and (other.count or 1) <= 8 * d.fuel
     end)
     length = length + (command.after[part].count or 1)
   end
-  command.copies = parts > 1 and d:chance(0.25) and d:count(1, math.min(2 * d.fuel, 1023)) or nil
-  return command, math.max(1, d.fuel // (1 + (length + (command.copies or 0)) // 4))
+  if parts > 1 and d:chance(0.25) then
+    command.copies = d:count(1, math.min(2 * draws.fuel(d), 1000))
+  end
+  return command, math.max(1, draws.fuel(d) // (1 + (length + (command.copies or 0)) // 4))
 end
 
 ---Events, and the position of one of them, counted back from the newest.

@@ -14,7 +14,7 @@ local NONE = {}
 ---A launch, or a run of them: its entry in the log, with what follows from it.
 ---@class pp.Launch
 ---@field time integer
----@field kind? string
+---@field kind? string absent for a kernel
 ---@field line pp.QueueHistory
 ---@field waits pp.Launch[]
 ---@field follows "all"|"barriers" which earlier launches of its queue
@@ -138,7 +138,7 @@ function rules.launch(judge, launch)
   line[position], judge.launches[launch.time] = launch, launch
   latest.all[position] = later(latest.all[position - 1], launch.latest)
   latest.barriers[position] = later(latest.barriers[position - 1], is_barrier and launch.latest)
-  judge.kernels = judge.kernels + ((launch.kind or "kernel") == "kernel" and (launch.count or 1) or 0)
+  judge.kernels = judge.kernels + (launch.kind and 0 or launch.count or 1)
   if launch.slot then
     if judge.owners[launch.slot] then
       judge.t:clause("event.unique"):fail("two held events share a driver event")
@@ -166,7 +166,7 @@ function rules.query(judge, entry)
     check_ended(judge, entry, launch.latest, "event.fresh", "an event was complete")
     learn({ launch }, entry.time)
   elseif launch.known and launch.known < entry.began then
-    local text = "a %s's event is incomplete, after a wait, query or finish showed that it had ended"
+    local text = "a %s's event is incomplete, though another call had shown that it had ended"
     judge.t:clause("event.pending"):fail(text:format(launch.kind or "kernel"))
   end
 end
@@ -183,7 +183,8 @@ end
 ---@param w pp.EventWorld
 function history.judge(t, w)
   local simulator = w.simulator
-  local judge = { t = t, simulator = simulator, lines = {}, launches = {}, owners = {}, kernels = 0 }
+  local judge = { t = t, simulator = simulator, kernels = 0 }
+  judge.lines, judge.launches, judge.owners = {}, {}, {}
   if simulator then
     simulator:set({ completion = 0 })
     judge.forgotten = simulator:counts().submitted - REMEMBERED
@@ -192,7 +193,8 @@ function history.judge(t, w)
     rules[entry.call](judge, entry)
   end
   if simulator and w.trouble:get() ~= calls.GONE then
-    t:clause("event.teardown"):at_least(simulator:counts().kernels_run, judge.kernels, "kernels run")
+    local run = simulator:counts().kernels_run
+    t:clause("event.teardown"):at_least(run, judge.kernels, "kernels run")
   end
 end
 

@@ -78,8 +78,8 @@ loads.load_beside_stall = {
   end,
 }
 
--- So many stretches of work in a row, each with a new peak, are no warming up. A stretch is at least
--- a slack of launches, and every queue in reach may have a slack or two to fill.
+-- So many stretches of work in a row, each with a new peak, are no warming up. A stretch is at
+-- least a slack of launches, and every queue in reach may have a slack or two to fill.
 local STRETCHES = 24
 local GROWTH = {
   { resource = "events", clause = "event.bounded" },
@@ -90,13 +90,10 @@ local GROWTH = {
 
 -- Any steps that give back what they take reach a plateau when they are repeated.
 loads.steadily = {
-  clause = "event.slabs", needs = { "simulator" }, weight = 0.4,
-  when = function(d)
-    return d.main and d.alone and d.runs == 1 and not (d.nested or d.mixed or d.scheduled)
-  end,
+  clause = "event.slabs", needs = { "simulator" }, weight = 0.5, when = draws.at_leisure,
   draw = function(d)
     draws.queue(d)
-    local steps = d:steps({ inline = true, runs = 64, size = 4, fuel = 7, steady = true })
+    local steps = d:steps({ runs = 64, size = 3, fuel = 5, steady = true })
     d:require(steps)
     return { lag = d:count(0, 9), steps = steps }
   end,
@@ -107,6 +104,8 @@ loads.steadily = {
     for _, growth in ipairs(GROWTH) do
       growing[growth] = (growth.resource ~= "bytes" or t:has("heap_ledger")) and -1 or nil
     end
+    a.steps()
+    w.unlogged:set(1)
     for _ = 1, STRETCHES do
       for _ = 1, math.max(events.slack(t), 64) do
         a.steps()
@@ -118,11 +117,12 @@ loads.steadily = {
         growing[growth] = peaks[growth] > peak and peaks[growth] or nil
       end
       if not next(growing) then
+        w.unlogged:set(0)
         return
       end
     end
     local growth = next(growing)
-    local text = "live %s reached a new peak in each of %d stretches of the same work, and are now %d"
+    local text = "live %s rose in each of %d stretches of the same work, to %d"
     t:clause(growth.clause):fail(text:format(growth.resource, STRETCHES, peaks[growth]))
   end,
 }
@@ -140,6 +140,7 @@ loads.burst = {
     local held = events.take(a.queue.handle, count)
     local pools = math.max(t:live("event_pools") - pools_before, 0)
     calls.await(t, w, "finish", a.queue)
+    events.check_distinct(t, w.inspects and held or {})
     for position = 1, count do
       held[position * a.stride % count + 1]:close()
     end

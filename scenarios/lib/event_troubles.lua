@@ -39,7 +39,7 @@ troubles.stall = {
       waiters[index] = d:pick({ "finish", "finish", "wait" })
     end
     local steps = d:steps({ inline = true, runs = #waiters, size = 3, stalled = true, near = queue,
-      fuel = math.min(d.fuel, 300) })
+      fuel = math.min(d.fuel, 100) })
     return { queue = queue, waiters = waiters, steps = steps, send_after = d:chance(0.5) or nil }
   end,
   run = function(t, a, w)
@@ -50,7 +50,8 @@ troubles.stall = {
     end) }
     local stalled = calls.launch(t, w, a.queue, {})
     for round = 1, math.max(#a.waiters, 1) do
-      threads[round + 1] = a.waiters[round] and start_waiter(t, w, a.waiters[round], a.queue, stalled)
+      local by = a.waiters[round]
+      threads[round + 1] = by and start_waiter(t, w, by, a.queue, stalled)
       if a.steps then
         a.steps()
       end
@@ -70,7 +71,7 @@ troubles.bystander = {
   clause = "event.stalled", needs = { "simulator" }, weight = 0.2, when = draws.undisturbed,
   draw = function(d)
     return draws.queue_options(d, { slow = draws.queue(d), by = d:pick({ "wait", "finish" }),
-      count = d:count(1, d.fuel), events = draws.use(d) })
+      count = d:count(1, draws.fuel(d)), events = draws.use(d) })
   end,
   run = function(t, a, w)
     local options = { device = a.slow.device, order = a.order, profiling = a.profiling }
@@ -110,7 +111,7 @@ end
 troubles.refusing = {
   clause = "event.failure", needs = { "simulator" }, weight = 0.8,
   when = function(d)
-    return d.main and d.alone and not (d.stalled or d.troubled or d.mixed)
+    return (d.steady or d.main and d.alone) and not (d.stalled or d.troubled or d.mixed)
   end,
   draw = function(d)
     local kinds = { "launch", "order", "synchronize", "create_event", "create_stream" }
@@ -142,7 +143,8 @@ troubles.at_the_limit = {
     local donor = draws.queue(d, function(other)
       return draws.are_neighbours(other, queue) and other.profiling == queue.profiling
     end)
-    local a = { queue = queue, donor = donor, backlog = d:count(2, d.fuel, { 40, draws.slack(d) }) }
+    local a = { queue = queue, donor = donor }
+    a.backlog = d:count(2, math.min(draws.fuel(d), 300), { 40, draws.slack(d) })
     a.of = d:pick(d.parameters.api == "cuda" and { "events" } or { "events", "event_pools" })
     a.ended = d:chance(0.5) or nil
     a.steps = d:steps({ inline = true, size = 3, troubled = true, near = queue, room = a.backlog })
