@@ -193,5 +193,4 @@ static const pp_tap_observer observers[] = {
     {NULL, NULL, NULL},
 };
 
-const pp_tap_api pp_tapped_api = {observers, find, CUDA_ERROR_OUT_OF_MEMORY,
-                                  CUDA_ERROR_NOT_SUPPORTED};
+PP_TAP_API(observers, find, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_NOT_SUPPORTED)

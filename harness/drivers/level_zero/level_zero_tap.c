@@ -149,8 +149,8 @@ static const pp_tap_observer observers[] = {
     {NULL, NULL, NULL},
 };
 
-const pp_tap_api pp_tapped_api = {observers, find, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                                  ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
+PP_TAP_API(observers, find, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+           ZE_RESULT_ERROR_UNSUPPORTED_FEATURE)
 
 /* The real driver knows how long the loader's table is, so only what it writes is passed on. */
 static ze_result_t fill(const char *getter, ze_api_version_t version, void **table,

@@ -6,10 +6,11 @@
 
 #include <string.h>
 
+const pp_tap_api *pp_tapped_api;
 _Thread_local pp_tap_route *pp_tap_next_route;
 
 static void aim(pp_tap_route *route, void *target) {
-    for (const pp_tap_observer *observer = pp_tapped_api.observers; observer->name; observer++)
+    for (const pp_tap_observer *observer = pp_tapped_api->observers; observer->name; observer++)
         if (pp_call_names_match(observer->name, route->name))
             route->observer = observer;
     route->kind = pp_call_kind_of(route->name);
@@ -20,7 +21,7 @@ int pp_tap_forward(PP_TAP_PARAMETERS) {
     pp_tap_route *route = pp_tap_next_route;
     pp_tap_call call = {pp_owner_swap(PP_OWNER_HARNESS), {a, b, c, d, e, f, g, h}};
     if (!route->target)
-        aim(route, pp_tapped_api.find(route->name));
+        aim(route, pp_tapped_api->find(route->name));
     pp_tap_function target = route->target;
     const pp_tap_observer *observer = route->observer;
 
@@ -28,14 +29,14 @@ int pp_tap_forward(PP_TAP_PARAMETERS) {
     bool fails = pp_call_kind_is_swept(route->kind) && pp_fault_fires(PP_FAULT_DRIVER, route->name);
     pp_owner_swap(PP_OWNER_HARNESS);
 
-    int result = target ? pp_tapped_api.out_of_memory : pp_tapped_api.unsupported;
+    int result = target ? pp_tapped_api->out_of_memory : pp_tapped_api->unsupported;
     /* As on the simulator, a wait that is to fail waits first. */
     if (target && (!fails || route->kind == PP_CALL_SYNCHRONIZE)) {
         if (observer && observer->before)
             observer->before(&call);
         result = target(PP_TAP_ARGUMENTS);
         if (result == 0 && fails)
-            result = pp_tapped_api.out_of_memory;
+            result = pp_tapped_api->out_of_memory;
         else if (result == 0 && observer && observer->after)
             observer->after(&call);
     }

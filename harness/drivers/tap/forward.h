@@ -58,13 +58,19 @@ void pp_tap_destroying_stream(const pp_tap_call *call);
 void pp_tap_destroying_event(const pp_tap_call *call);
 void pp_tap_destroying_object(const pp_tap_call *call);
 
-/* Each API's tap defines this. */
 typedef struct pp_tap_api {
     const pp_tap_observer *observers; /* ends with a null name */
     void *(*find)(const char *name);  /* for a route that has no target yet; may return null */
     int out_of_memory, unsupported;
 } pp_tap_api;
 
-extern const pp_tap_api pp_tapped_api;
+extern const pp_tap_api *pp_tapped_api;
+
+/* At file scope, once in each API's tap, with the members of its pp_tap_api. */
+#define PP_TAP_API(...)                                                                            \
+    __attribute__((constructor)) static void register_api(void) {                                  \
+        static const pp_tap_api tapped = {__VA_ARGS__};                                            \
+        pp_tapped_api = &tapped;                                                                   \
+    }
 
 #endif

@@ -43,6 +43,7 @@ static pp_lock lock;
 static started *live, *spare;
 static pthread_key_t end_key;
 static bool prepared;
+static pp_mask_source *mask_source;
 static pp_mask first_mask; /* of the thread that the process began with */
 
 static void advance(started *thread, unsigned progress) {
@@ -145,6 +146,10 @@ bool pp_threads_swap_mask(const pthread_t *handle, pid_t id, const pp_mask *mask
     return found;
 }
 
+void pp_threads_set_mask_source(pp_mask_source *source) {
+    mask_source = source;
+}
+
 void pp_threads_clear_masks(void) {
     pp_lock_acquire(&lock);
     first_mask = (pp_mask){0};
@@ -183,7 +188,7 @@ static bool starts_detached(const pthread_attr_t *attributes) {
 
 static int create_really(pthread_t *handle, const pthread_attr_t *attributes, started *thread) {
     pthread_attr_t plain;
-    int error = pp_machine_cpus() ? pp_mask_inherit(&thread->mask, &attributes, &plain) : 0;
+    int error = mask_source ? mask_source(&thread->mask, &attributes, &plain) : 0;
     if (!error)
         error = PP_REAL(pthread_create)(handle, attributes, run, thread);
     if (attributes == &plain)

@@ -2,16 +2,26 @@
 #ifndef POOLPROOF_PROBE_INTERPOSE_THREADS_H
 #define POOLPROOF_PROBE_INTERPOSE_THREADS_H
 
-#include "probe/machine/masks.h"
-
+#include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Whether the ledger holds a thread that was started after it had counted `made` of them. */
 bool pp_threads_any_newer(uint64_t made);
 
-/* Reads the mask of a thread, named as in masks.h, and replaces it unless `mask` is null. Returns
- * false if this process has no such thread. */
+/* A thread's affinity where the CPUs are made up. An empty one stands for all of them. */
+typedef struct pp_mask {
+    cpu_set_t sets[2];
+} pp_mask;
+
+/* Finds the mask of a thread that the caller is about to start, and returns 0 or an errno. If
+ * `*attributes` hold one, which the real kernel might refuse, they are replaced by `plain`. */
+typedef int pp_mask_source(pp_mask *mask, const pthread_attr_t **attributes, pthread_attr_t *plain);
+void pp_threads_set_mask_source(pp_mask_source *source);
+
+/* Reads the mask of a thread, named as in probe/machine/masks.h, and replaces it unless `mask` is
+ * null. Returns false if this process has no such thread. */
 bool pp_threads_swap_mask(const pthread_t *handle, pid_t id, const pp_mask *mask, pp_mask *earlier);
 
 /* Gives every thread all the CPUs. */

@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <string.h>
 
+_Static_assert(8 * sizeof(pp_mask) >= PP_MACHINE_MOST_CPUS, "a mask has a bit for each CPU");
+
 static bool is_empty(const pp_mask *mask) {
     return CPU_COUNT_S(sizeof *mask, mask->sets) == 0;
 }
@@ -75,7 +77,9 @@ static void copy_all_but_affinity(const pthread_attr_t *from, pthread_attr_t *to
         pthread_attr_setstacksize(to, size);
 }
 
-int pp_mask_inherit(pp_mask *mask, const pthread_attr_t **attributes, pthread_attr_t *plain) {
+static int inherit(pp_mask *mask, const pthread_attr_t **attributes, pthread_attr_t *plain) {
+    if (!pp_machine_cpus())
+        return 0;
     /* Attributes with no affinity answer with every bit set. */
     cpu_set_t given[8];
     if (!*attributes || pthread_attr_getaffinity_np(*attributes, sizeof given, given) != 0 ||
@@ -87,4 +91,8 @@ int pp_mask_inherit(pp_mask *mask, const pthread_attr_t **attributes, pthread_at
         *attributes = plain;
     }
     return error;
+}
+
+__attribute__((constructor)) static void give_new_threads_masks(void) {
+    pp_threads_set_mask_source(inherit);
 }
