@@ -36,6 +36,8 @@ enum {
 
 static frozen *current;
 static pp_goal *counts;
+static bool *charge_note;
+static _Atomic(const char *) standing_charge;
 static _Atomic uint64_t beginnings;
 static _Thread_local lua_Integer innermost; /* a slot from 1; 0 outside any */
 
@@ -72,6 +74,10 @@ void pp_performance_count(pp_goal *goals) {
     counts = goals;
 }
 
+void pp_performance_note_charges(bool *charged) {
+    charge_note = charged;
+}
+
 /* One that is in progress comes before one that has ended, and then the later to begin. */
 static const slot *latest_with_clause(void) {
     const slot *latest = NULL;
@@ -86,7 +92,12 @@ static const slot *latest_with_clause(void) {
 }
 
 /* Which thread notices a hang says nothing about it. */
-static const char *charge(pp_finding_kind kind) {
+static const char *charge(pp_finding_kind kind, const char *named) {
+    const char *standing = standing_charge;
+    if (charge_note)
+        *charge_note = standing != NULL;
+    if (standing || named)
+        return standing ? standing : named;
     bool hang = kind == PP_FINDING_DEADLOCK || kind == PP_FINDING_TIMEOUT;
     const slot *blamed = innermost && !hang ? &current->slots[innermost - 1] : NULL;
     if (!blamed || !blamed->clause)
@@ -108,6 +119,7 @@ static int push_methods(lua_State *L) {
 static int start(lua_State *L) {
     current = pp_handle_check(L, 1, NULL);
     pp_context_clause(L, 2);
+    standing_charge = NULL;
     pp_finding_set_charger(charge);
     lua_settop(L, 3);
     thaw(L, current);
@@ -218,4 +230,11 @@ static int reached(lua_State *L) {
     pp_raise_unknown(L, "state", suggestion.wrong, suggestion.nearest);
 }
 
-PP_LUA_EXTENSION(.methods = PP_METHODS({"reached", reached, 1}))
+static int set_charge(lua_State *L) {
+    if (!current)
+        pp_slip(L, "t:charge is for the operations of a model");
+    standing_charge = pp_clause_check(L, 2);
+    return 0;
+}
+
+PP_LUA_EXTENSION(.methods = PP_METHODS({"reached", reached, 1}, {"charge", set_charge, 1}))

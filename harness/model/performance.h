@@ -16,4 +16,7 @@ void pp_performance_warm(pp_handle *model, unsigned count);
 /* Has this process count what it reaches in `goals`, by slot, or with null not count. */
 void pp_performance_count(pp_goal *goals);
 
+/* Has a failure in this process write whether t:charge gave it its clause. */
+void pp_performance_note_charges(bool *charged);
+
 #endif

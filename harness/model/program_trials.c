@@ -24,6 +24,7 @@ enum {
 /* What this process and its trials tell each other. */
 typedef struct mailbox {
     bool counted;
+    bool charged;  /* by t:charge: the failure, if there is one */
     size_t length; /* of the source; 0 asks for a survey */
     char source[PP_FINDING_PROGRAM];
     /* The survey's answers. The names are static strings, so their addresses hold here too. */
@@ -76,6 +77,7 @@ static int perform(lua_State *L) {
     }
     bool counted = mail->counted && pp_current_run.repetition == 0;
     pp_performance_count(counted ? pp_current_run.outcome->goals : NULL);
+    pp_performance_note_charges(&mail->charged);
     pp_coverage_map = counted ? &mail->coverage : NULL;
     pp_state_seed(L, pp_current_run.settings.seed, 0);
     if (luaL_loadbufferx(L, mail->source, mail->length, "=the program", "t") != LUA_OK)
@@ -120,6 +122,7 @@ static void push_finding(lua_State *L, const pp_finding *found) {
     set_text(L, "location", found->location, sizeof found->location);
     set_text(L, "schedule", found->replay, sizeof found->replay);
     pp_field_set_boolean(L, "faulted", bench.series.trial.child->fault_fired);
+    pp_field_set_boolean(L, "charged", bench.mail->charged);
     pp_field_set_integer(L, "frame", (lua_Integer)pp_finding_innermost_frame(found));
 }
 
@@ -160,6 +163,7 @@ static int run(lua_State *L) {
     pp_exploration_summary summary = {0};
     post(L, 1, 2);
     child->fault_fired = 0;
+    bench.mail->charged = false;
     trial->schedule = NULL;
     if (pp_field_boolean(L, 2, "scheduled", false))
         summary = run_schedules(L, 2);

@@ -33,8 +33,11 @@ function reproduce.alike(one, other)
     local same_code = (one.schedule == "") == (other.schedule == "")
     return class == "hang" or not same_code or one.frame == other.frame
   end
-  -- Removing a fault that has no part in a failure changes its clause.
-  local same_clause = one.clause == other.clause or one.faulted ~= other.faulted
+  -- Removing a fault or a `t:charge` that has no part in a failure changes its clause.
+  local same_clause = one.clause == other.clause
+    or one.faulted ~= other.faulted
+    or one.charged
+    or other.charged
   return same_clause
     and (one.location == other.location or one.location:find("^the program:") ~= nil)
 end

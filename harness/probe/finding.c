@@ -27,7 +27,7 @@ static pp_finding *current = &unattached;
 static void (*epilogue)(void);
 static void (*locator)(char *text, unsigned size);
 static _Atomic(const char *) excuse;
-static const char *(*charger)(pp_finding_kind kind);
+static const char *(*charger)(pp_finding_kind kind, const char *named);
 static long keeper; /* the one process that may write the finding; 0 if its children may too */
 static bool traps;
 static _Thread_local bool begun, ending;
@@ -191,7 +191,7 @@ void pp_finding_set_locator(void (*locate)(char *text, unsigned size)) {
     locator = locate;
 }
 
-void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind)) {
+void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind, const char *named)) {
     charger = charge;
 }
 
@@ -230,8 +230,8 @@ void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *loca
                                         (int32_t)pp_kernel_call(SYS_getpid)))
         await_writer(writer);
     begun = true;
-    if (!clause && charger && pp_finding_is_failure(kind) && kind != PP_FINDING_ERROR)
-        clause = charger(kind);
+    if (charger && pp_finding_is_failure(kind) && kind != PP_FINDING_ERROR)
+        clause = charger(kind, clause);
     va_list arguments;
     va_start(arguments, format);
     write_head(current, kind, clause, location, format, arguments);

@@ -94,9 +94,9 @@ void pp_finding_set_epilogue(void (*epilogue)(void));
  * an empty string. It is called in signal handlers. */
 void pp_finding_set_locator(void (*locate)(char *text, unsigned size));
 
-/* Registers a function that gives the clause, or null, for a failure that is begun with none. It
- * too is called in signal handlers. */
-void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind));
+/* Registers a function that gives the clause, or null, for a failure that is begun with `named`,
+ * which may be null. It too is called in signal handlers. */
+void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind, const char *named));
 
 /* Calls the locator, or with none writes an empty string. */
 void pp_finding_locate(char *text, unsigned size);

@@ -161,3 +161,9 @@ local Context = {}
 ---Counts that a program has got to one of its model's `states`.
 ---@param state string
 function Context:reached(state) end
+
+---Charges whatever fails from now on to this clause, even a check that names another. It is for a
+---step that changes what is promised, such as a device reset. Shrinking removes the step, and so the
+---charge, from a failure that does not need it.
+---@param clause string one of the model's `covers`
+function Context:charge(clause) end
