@@ -1,0 +1,447 @@
+-- The stream pool's specification, from which programs are drawn. The harness checks that each
+-- stream given out is alive and of the place asked for. lib/stream_calls.lua checks its kind and
+-- the caller's context, and lib/stream_history.lua the rotation, the loans and who gets a stream.
+local pp = require("poolproof")
+local calls = require("lib.stream_calls")
+local draws = require("lib.stream_draws")
+local history = require("lib.stream_history")
+local requests = require("lib.stream_requests")
+local streams = require("lib.stream_pool")
+
+local MOST_DEVICES = 32
+
+local function is_owner(registry)
+  return not registry.from
+end
+
+---What changes the whole driver would upset other threads and other models.
+local function has_driver_to_itself(d)
+  return d.alone and not d.mixed
+end
+
+---Once a registry has outlived a reset, the contract only recommends.
+local function charge(t, w, clause)
+  t:charge(w.stale:is_open() and "stream.reset.held" or clause)
+end
+
+---@type table<string, pp.OperationFields>
+local operations = {}
+for name, operation in pairs(requests) do
+  operations[name] = operation
+end
+
+-- Handles -----------------------------------------------------------------------------------------
+
+operations.registry = {
+  makes = "registry", clause = "stream.place", weight = 0.6, anywhere = true,
+  draw = draws.registry,
+  run = function(t, a, w) return calls.open(t, w, a) end,
+}
+
+-- A copy shares everything, and may outlive the original.
+operations.copy = {
+  makes = "registry", clause = "stream.registry", needs = { "stream_pool.copy" }, anywhere = true,
+  draw = function(d)
+    local original = d:one("registry", is_owner)
+    return { of = original, _sizes = original._sizes }
+  end,
+  run = function(t, a, w) return calls.derive(t, w, a.of, "copy") end,
+}
+
+-- However many copies there are, the registry lasts while one does.
+operations.copies = {
+  clause = "stream.registry", needs = { "stream_pool.copy" }, weight = 0.3, anywhere = true,
+  draw = function(d)
+    return { of = d:one("registry", is_owner), count = d:count(2, d.fuel, { 256 }) }
+  end,
+  run = function(_, a)
+    local copies = {}
+    for index = 1, a.count do
+      copies[index] = a.of.handle:copy()
+    end
+    for _, copy in ipairs(copies) do
+      copy:close()
+    end
+    a.of.shared.life:add({ clause = "stream.registry" })
+  end,
+}
+
+-- A borrowed handle shares everything, and its release changes nothing.
+operations.borrow = {
+  makes = "registry", owner = "from", clause = "stream.borrowed", weight = 0.5, anywhere = true,
+  needs = { "stream_pool.borrow" },
+  draw = function(d)
+    local lender = d:one("registry")
+    return { from = lender, _sizes = lender._sizes }
+  end,
+  run = function(t, a, w) return calls.derive(t, w, a.from, "borrow") end,
+}
+
+-- Picks -------------------------------------------------------------------------------------------
+
+operations.pick = {
+  clause = "stream.place", weight = 4, anywhere = true,
+  draw = function(d)
+    local registry = draws.handle(d)
+    return { registry = registry, request = d:one("request"),
+      times = d:count(1, d.fuel, registry._sizes), work = draws.work(d, true) }
+  end,
+  run = function(t, a, w)
+    local picked, call = calls.ask(t, w, "pick", a.registry, a.request, a.times)
+    calls.work(t, w, a.registry, picked, a.work)
+    if #picked > 1 and #call.ids > #picked then
+      t:reached("a pool has come round")
+    end
+  end,
+}
+
+-- A registry's whole life, so that a reset often finds none open.
+operations.visit = {
+  clause = "stream.place", anywhere = true,
+  draw = function(d)
+    local a = draws.registry(d)
+    a.request, a.times = d:one("request"), d:count(1, d.fuel, a._sizes)
+    a.work = draws.work(d, true)
+    return a
+  end,
+  run = function(t, a, w)
+    local registry = calls.open(t, w, a)
+    calls.work(t, w, registry, (calls.ask(t, w, "pick", registry, a.request, a.times)), a.work)
+    calls.close(t:clause("stream.teardown"), registry, w)
+  end,
+}
+
+-- Each device, use and priority has a pool of its own, however many there are.
+operations.tour = {
+  clause = "stream.place", anywhere = true,
+  draw = function(d)
+    local registry = draws.handle(d)
+    local pools = d:count(2, d.fuel // 2, { 2 * (d.setup.devices or 2) })
+    local times = d:count(1, d.fuel // pools, registry._sizes)
+    return { registry = registry, pools = pools, times = times,
+      lend = d:has("stream_pool.lend") and d:chance(0.3) or nil, work = draws.work(d, true) }
+  end,
+  run = function(t, a, w)
+    local devices, priorities = w.driver:devices(), t:has("stream_pool.priority")
+    for index = 0, a.pools - 1 do
+      local request = { device = index // 2, use = streams.uses[index % 2 + 1],
+        priority = priorities and -(index // 2 // devices) or 0 }
+      calls.work(t, w, a.registry, (calls.ask(t, w, "pick", a.registry, request, a.times)), a.work)
+      if a.lend then
+        calls.give_back(t, calls.lend(t, w, a.registry, request, 1), w)
+      end
+    end
+  end,
+}
+
+-- So has each green context. Their streams go with the registry, which leaves nothing to a later
+-- context with the same handle.
+operations.green_tour = {
+  clause = "stream.place", needs = { "stream_pool.green", "stream_pool.registry" }, weight = 0.3,
+  when = function(d) return d.parameters.api == "cuda" and not d.warming end,
+  draw = function(d)
+    local a = draws.registry(d)
+    a.contexts = d:count(1, math.min(d.fuel // 8, d:has("simulator") and 70 or 3))
+    a.device, a.times = draws.device(d), d:count(1, d.fuel // 4 // a.contexts, a._sizes)
+    return a
+  end,
+  run = function(t, a, w)
+    local greens = {}
+    for index = 1, a.contexts do
+      greens[index] = calls.green_context(w, a.device)
+    end
+    local registry = calls.open(t, w, a)
+    for index = 0, 2 * #greens - 1 do
+      calls.ask(t, w, "pick", registry, { green = greens[index % #greens + 1] }, a.times)
+    end
+    calls.close(t:clause("stream.teardown"), registry, w)
+    for _, green in ipairs(greens) do
+      green.handle:close()
+    end
+  end,
+}
+
+-- The rotation goes on past the wrap of a narrow counter.
+operations.wear = {
+  clause = "stream.rotation", weight = 0.5,
+  when = function(d) return d.alone and not d.faults and d.fuel >= 300 end,
+  draw = function(d)
+    local bits = d:pick(d.fuel > 2000 and { 8, 16, 16, 16 } or { 8 })
+    return { registry = d:one("registry", draws.is_small), device = draws.device(d),
+      use = d:pick(streams.uses), picks = 1 << bits }
+  end,
+  run = function(t, a, w)
+    local size = a.registry.handle:size(a.use)
+    calls.ask(t, w, "pick", a.registry, a, 3 * size, a.picks // size)
+  end,
+}
+
+-- Loans and users' streams ------------------------------------------------------------------------
+
+-- The streams are nobody else's until the loans are closed.
+operations.lend = {
+  makes = "loans", owner = "registry", clause = "stream.exclusive", weight = 3, anywhere = true,
+  draw = function(d)
+    local registry = draws.handle(d)
+    local most = d:pick({ 1, math.min(d.fuel // 2 + 1, d:has("simulator") and 300 or 70) })
+    return { registry = registry, request = d:one("request"), work = draws.work(d, false),
+      times = d:count(1, most, registry._sizes), newest_first = d:chance(0.5) or nil }
+  end,
+  run = function(t, a, w)
+    local loans = calls.lend(t, w, a.registry, a.request, a.times)
+    loans.newest_first = a.newest_first
+    calls.work(t, w, a.registry, loans.streams, a.work)
+    if #loans.streams > a.registry.handle:size(a.request.use) then
+      t:reached("more are lent than a pool holds")
+    end
+    return loans
+  end,
+}
+
+-- Some streams break, while they are lent or after their return, and the next loans are sound.
+-- A Level Zero list cannot break by itself.
+operations.break_loans = {
+  clause = "stream.exclusive", needs = { "simulator" },
+  when = function(d) return has_driver_to_itself(d) and d.parameters.api == "cuda" end,
+  draw = function(d)
+    local times = d:count(1, math.min(d.fuel // 4, 20))
+    return { registry = d:one("registry"), request = d:one("request"), times = times,
+      first = d:count(1, times), every = d:count(1, 3), returned = d:chance(0.5) or nil,
+      then_lend = d:count(0, times + 1, { times }) }
+  end,
+  run = function(t, a, w)
+    local loans = calls.lend(t, w, a.registry, a.request, a.times)
+    if a.returned then
+      calls.give_back(t, loans, w)
+    end
+    for index = a.first, #loans.streams, a.every do
+      calls.break_stream(w, loans, loans.streams[index])
+    end
+    if not a.returned then
+      calls.give_back(t, loans, w)
+    end
+    calls.give_back(t, calls.lend(t, w, a.registry, a.request, a.then_lend), w)
+  end,
+}
+
+operations.user_stream = {
+  makes = "user_stream", weight = 0.2, anywhere = true,
+  draw = function(d) return { device = draws.device(d) } end,
+  run = function(_, a, w) return calls.user_stream(w, a.device) end,
+}
+
+-- A user's own stream is only passed through.
+operations.pass_through = {
+  clause = "stream.borrowed", needs = { "stream_pool.user_stream" }, weight = 0.7, anywhere = true,
+  draw = function(d)
+    return { registry = d:one("registry"), stream = d:one("user_stream"),
+      use = d:pick(streams.uses), current = draws.current(d, 0.3) }
+  end,
+  run = function(t, a, w)
+    if calls.is_spared(w, a.stream) then
+      calls.from(t, w, a.current, function()
+        a.registry.handle:pick({ place = a.stream.handle, use = a.use })
+      end)
+    end
+  end,
+}
+
+-- Age, and teardown -------------------------------------------------------------------------------
+
+-- Whatever is done over and over, on one thread or on ever new ones, streams do not pile up.
+operations.plateau = {
+  clause = "stream.bounded", weight = 0.5,
+  when = function(d)
+    return has_driver_to_itself(d) and not d.scheduled and not d.faults and d.fuel >= 300
+  end,
+  draw = function(d)
+    local rounds = d:count(1, d.fuel // 100)
+    local steps = d:steps({ runs = draws.WARM_UP + 9 * rounds, size = 3, fuel = 4, warming = true })
+    d:require(steps)
+    return { rounds = rounds, steps = steps, threads = d:chance(0.3) or nil }
+  end,
+  run = function(t, a, w)
+    local rounds = draws.WARM_UP
+    local function work()
+      for _ = 1, rounds do
+        if a.threads then
+          t:spawn(a.steps):join()
+        else
+          a.steps()
+        end
+      end
+      rounds = a.rounds
+    end
+    if w.limited:get() == 0 then
+      t:plateau("streams", a.rounds, work)
+    end
+  end,
+}
+
+-- Work that is held up during destroy still completes. Destroy may return first, or wait.
+operations.close_while_busy = {
+  clause = "stream.teardown", weight = 0.3,
+  when = function(d) return d.alone and d.runs == 1 end,
+  draw = function(d)
+    local registry = d:take("registry", is_owner)
+    return { registry = registry, request = d:one("request"), times = d:count(1, 4) }
+  end,
+  run = function(t, a, w)
+    local picked = calls.ask(t, w, "pick", a.registry, a.request, a.times)
+    local last, closed = picked[#picked], t:gate()
+    local hold <close> = last and not w.breaking:is_open() and w.driver:hold(last.native) or nil
+    calls.work(t, w, a.registry, { last }, "pending")
+    local closer = t:spawn(function(registry)
+      calls.close(t, registry, w)
+      closed:open()
+    end, { handle = a.registry.handle, shared = a.registry.shared })
+    if hold then
+      closed:wait(5e-4)
+      hold:release()
+    end
+    closer:join()
+  end,
+}
+
+-- Like a static object, the handle is destroyed only after the driver has shut down.
+operations.keep_until_exit = {
+  clause = "stream.late", needs = { "simulator" }, weight = 0.2,
+  when = function(d) return has_driver_to_itself(d) and d.runs == 1 end,
+  draw = function(d) return { registry = d:take("registry", is_owner) } end,
+  run = function(_, a, w) w.kept:add({ handle = a.registry.handle }) end,
+}
+
+-- Errors and resets -------------------------------------------------------------------------------
+
+operations.no_such_device = {
+  clause = "stream.failure", weight = 0.3, anywhere = true,
+  draw = function(d)
+    return { registry = d:one("registry"), beyond = d:count(0, 1 << 30, { 30, 62, 254, 65534 }),
+      how = d:pick({ "pick", d:has("stream_pool.lend") and "lend" or nil }),
+      current = draws.current(d, 0.5) }
+  end,
+  run = function(t, a, w)
+    local handle, request = a.registry.handle, { place = w.driver:devices() + a.beyond }
+    calls.from(t, w, a.current, function()
+      t:check(not t:try(handle[a.how], handle, request), "a device that does not exist was served")
+    end)
+  end,
+}
+
+operations.pool_of_none = {
+  clause = "stream.failure", needs = { "stream_pool.sized" }, weight = 0.2, anywhere = true,
+  draw = function(d) return { use = d:pick(streams.uses) } end,
+  run = function(t, a)
+    t:check(not t:try(function()
+      local registry <close> = t:stream_registry({ [a.use] = 0 })
+      registry:pick({ use = a.use })
+    end), "creation or the first pick must fail")
+  end,
+}
+
+-- While the driver has room for only so many more streams, requests may fail. Afterwards they work.
+operations.with_room_for = {
+  clause = "stream.failure", needs = { "simulator" }, weight = 0.5,
+  when = has_driver_to_itself,
+  draw = function(d)
+    return { streams = d:count(0, 5), steps = d:steps({ inline = true, size = 3 }) }
+  end,
+  run = function(t, a, w)
+    charge(t, w, "stream.failure")
+    w.limited:set(1)
+    w.simulator:set({ max_streams = w.simulator:counts().streams + a.streams })
+    if a.steps then
+      a.steps()
+    end
+    calls.lift_limit(w)
+  end,
+}
+
+-- The driver refuses some of the next streams, to whichever thread asks, and a retry works.
+operations.refuse_streams = {
+  clause = "stream.failure", needs = { "simulator" }, weight = 0.5,
+  when = has_driver_to_itself,
+  draw = function(d) return { after = d:count(0, 4), times = d:count(1, 3) } end,
+  run = function(t, a, w)
+    charge(t, w, "stream.failure")
+    w.refusing:open()
+    w.simulator:fail("create_stream", a)
+  end,
+}
+
+-- Nobody is told of a reset, and the user's new streams may take over the dead ones' handles. New
+-- registries work; old ones work or give an error, and touch nothing that is dead.
+operations.reset = {
+  clause = "stream.reset", needs = { "simulator" },
+  when = has_driver_to_itself,
+  draw = function(d) return { device = draws.device(d), user_streams = d:count(0, 3) } end,
+  run = function(t, a, w)
+    if w.open:get() > 0 then
+      t:reached("a registry outlives a reset")
+      w.stale:open()
+    end
+    charge(t, w, "stream.reset")
+    local device = calls.device(w, a.device)
+    w.driver:reset(device)
+    w.resets:add(device + 1, w.log:now() - w.resets:get(device + 1))
+    for _ = 1, a.user_streams do
+      calls.user_stream(w, device)
+    end
+  end,
+}
+
+local setup = {
+  draw = function(d)
+    local a = { mixed = d.mixed or nil }
+    a._options = not d:has("stream_pool.registry") and draws.options(d) or nil
+    if d:has("simulator") and not d.mixed then
+      a.devices = d:count(1, d:pick({ 2, 2, 4, d.scheduled and 2 or MOST_DEVICES }), { 2, 8 })
+      a.priorities = d:pick({ 6, 1, 2, 3, 4, 16 })
+      a.completion = d:pick({ false, 1000, 1000, "chosen" }) or nil
+      a.reuse_handles = d:chance(0.6) or nil
+    end
+    return a
+  end,
+  run = function(t, a)
+    local simulator = t:has("simulator") and t:simulator() or nil
+    if simulator and a.devices then
+      simulator:hardware({ devices = a.devices, priorities = a.priorities })
+      simulator:set({ completion = a.completion, reuse_handles = a.reuse_handles })
+    end
+    local driver = t:driver()
+    return { driver = driver, simulator = simulator, log = t:log(), kept = t:log(),
+      resets = t:tally(math.max(driver:devices(), MOST_DEVICES)), open = t:counter(),
+      limited = t:counter(), refusing = t:gate(), breaking = t:gate(), stale = t:gate(),
+      made = not a.mixed and t:made("streams") or nil }
+  end,
+}
+
+local function finish(t, w)
+  history.check(t, w.log, w.made and t:made("streams") - w.made)
+  for index, kept in ipairs(w.kept:entries()) do
+    if index == 1 then
+      t:charge("stream.late")
+      w.simulator:shut_down()
+    end
+    kept.handle:close()
+  end
+end
+
+pp.model("programs", {
+  needs = { "stream_pool" },
+  covers = { "stream.place", "stream.caller", "stream.lazy", "stream.concurrent", "stream.kinds",
+    "stream.reset.held" },
+  faults = { malloc = "stream.failure", driver = "stream.failure" },
+  states = { "a pool has come round", "more are lent than a pool holds", "a request is refused",
+    "a call is retried", "a registry outlives a reset" },
+  timeout = 10,
+  setup = setup,
+  operations = operations,
+  objects = {
+    registry = { close = calls.close, clause = "stream.teardown", passes = true },
+    loans = { close = calls.give_back, clause = "stream.exclusive", passes = true },
+    user_stream = { close = function(_, own) own.handle:close() end, clause = "stream.borrowed",
+      passes = true },
+  },
+  finish = finish,
+})
