@@ -39,15 +39,19 @@ local function adopt(m, object, closer, name)
   end }) or object
 end
 
+local function check_invariants(invariants, m, outer)
+  if outer == 0 and #invariants > 0 and this_thread() == m[MAIN] then
+    call_all(invariants, m)
+  end
+end
+
 local function method_of(operation, invariants)
   local slot, run, part, name = operation.slot, operation.run, operation.part.index, operation.name
   local makes, closer = operation.kind ~= nil, operation.kind and operation.kind.closer
   return function(m, arguments)
     local made, outer = within(slot, run, m[T], arguments or {}, m[WORLDS][part])
     made = makes and adopt(m, made, closer, name) or made
-    if outer == 0 and #invariants > 0 and this_thread() == m[MAIN] then
-      call_all(invariants, m)
-    end
+    check_invariants(invariants, m, outer)
     return made
   end
 end
@@ -115,7 +119,8 @@ function methods.freeze(model)
     local slot, close, part = kind.slot, kind.close, kind.part.index
     if kind.closer then
       all[kind.closer] = function(m, object)
-        within(slot, close, m[T], object, m[WORLDS][part])
+        local _, outer = within(slot, close, m[T], object, m[WORLDS][part])
+        check_invariants(invariants, m, outer)
       end
     end
   end

@@ -43,12 +43,13 @@ static void take_refusal(lua_State *L, int count, void *refused) {
 static pp_backend_status allocate(const pp_backend_cache_request *request,
                                   pp_backend_cache_value *value) {
     const lookup *call = request->context;
+    uint64_t begun = pp_value_begin(&call->order);
     bool refused = false;
     if (call->on_build)
         pp_body_run(call->on_build, &(pp_invocation){.take = take_refusal, .context = &refused});
     if (refused)
         return PP_BACKEND_FAILED;
-    pp_value_make(&call->order, value);
+    pp_value_make(&call->order, begun, value);
     return PP_BACKEND_OK;
 }
 
@@ -138,10 +139,13 @@ static void set_count(lua_State *L, const char *name, _Atomic uint64_t *count) {
 
 static int counts(lua_State *L) {
     cache *self = pp_handle_check(L, 1, &cache_type);
-    lua_createtable(L, 0, 3);
+    lua_createtable(L, 0, 6);
+    set_count(L, "begun", &self->account.begun);
     set_count(L, "built", &self->account.built);
     set_count(L, "live", &self->account.live);
     set_count(L, "live_bytes", &self->account.live_bytes);
+    set_count(L, "pinned", &self->account.pinned);
+    set_count(L, "pinned_bytes", &self->account.pinned_bytes);
     return 1;
 }
 
@@ -173,6 +177,14 @@ static int entry_id(lua_State *L) {
     return 1;
 }
 
+static int entry_begun(lua_State *L) {
+    entry *self = pp_handle_check(L, 1, &entry_type);
+    pp_handle_use(L, &self->handle);
+    pp_handle_leave(&self->handle);
+    lua_pushinteger(L, (lua_Integer)pp_value_begun(self->value));
+    return 1;
+}
+
 static pp_backend_status close_entry(pp_handle *handle) {
     entry *self = (entry *)handle;
     pp_value_unpin(self->value);
@@ -185,7 +197,7 @@ static pp_backend_status close_entry(pp_handle *handle) {
 
 static const pp_handle_type entry_type = {
     .name = "cache entry",
-    .methods = PP_METHODS({"id", entry_id, 0}),
+    .methods = PP_METHODS({"id", entry_id, 0}, {"begun", entry_begun, 0}),
     .owner = PP_OWNER_CACHE,
     .close = close_entry,
 };

@@ -18,7 +18,7 @@ static const uint64_t value_mark = 0x65756c6176207070;
 struct pp_value {
     pp_value *older;
     pp_value_account *account;
-    uint64_t number, thread;
+    uint64_t number, begun, thread;
     pp_backend_cache_kind kind;
     uint32_t channels;
     size_t bytes, key_size;
@@ -145,7 +145,11 @@ static void release(void *data) {
     add(&value->account->live, -(uint64_t)1);
 }
 
-void pp_value_make(const pp_value_order *order, pp_backend_cache_value *made) {
+uint64_t pp_value_begin(const pp_value_order *order) {
+    return add(&order->account->begun, 1);
+}
+
+void pp_value_make(const pp_value_order *order, uint64_t begun, pp_backend_cache_value *made) {
     const pp_backend_cache_request *request = order->request;
     size_t bytes = pp_model_value_size(request, request->kind);
     size_t size = sizeof(pp_value) + 2 * bytes + order->key_size;
@@ -157,6 +161,7 @@ void pp_value_make(const pp_value_order *order, pp_backend_cache_value *made) {
         .older = atomic_exchange_explicit(&newest, value, memory_order_relaxed),
         .account = order->account,
         .number = add(&order->account->built, 1),
+        .begun = begun,
         .thread = order->thread,
         .kind = request->kind,
         .channels = request->input_channels,
@@ -183,7 +188,10 @@ pp_value *pp_value_pin(const pp_value_order *order, const void *data) {
     if (!value)
         pp_fail(NULL, "get succeeded, but gave %s", data ? "what no build made" : "a null value");
     pp_schedule_point(value, false, "reads a cached value");
-    atomic_fetch_add_explicit(&value->pins, 1, memory_order_relaxed);
+    if (atomic_fetch_add_explicit(&value->pins, 1, memory_order_relaxed) == 0) {
+        add(&value->account->pinned, 1);
+        add(&value->account->pinned_bytes, value->bytes);
+    }
     if (!has_key(value, order->key, order->key_size))
         pp_fail(NULL, "a request for %s was given the value of a different request",
                 kind_name(order->request->kind));
@@ -202,7 +210,10 @@ const void *pp_value_contents(const pp_value *value) {
 
 void pp_value_unpin(pp_value *value) {
     pp_value_contents(value);
-    atomic_fetch_sub_explicit(&value->pins, 1, memory_order_relaxed);
+    if (atomic_fetch_sub_explicit(&value->pins, 1, memory_order_relaxed) == 1) {
+        add(&value->account->pinned, -(uint64_t)1);
+        add(&value->account->pinned_bytes, -value->bytes);
+    }
 }
 
 bool pp_value_answers(const pp_value *value, const pp_backend_cache_request *request) {
@@ -216,6 +227,10 @@ bool pp_value_answers(const pp_value *value, const pp_backend_cache_request *req
 
 uint64_t pp_value_number(const pp_value *value) {
     return value->number;
+}
+
+uint64_t pp_value_begun(const pp_value *value) {
+    return value->begun;
 }
 
 static void renew_limit(void) {

@@ -16,7 +16,7 @@ enum {
 
 /* What one cache has been given. All zeros is the start. */
 typedef struct pp_value_account {
-    _Atomic uint64_t built, live, live_bytes;
+    _Atomic uint64_t begun, built, live, live_bytes, pinned, pinned_bytes;
     /* The channels of all tables asked for: 0 before the first, UINT32_MAX if they differ. */
     _Atomic uint32_t table_channels;
     atomic_bool destroying;
@@ -41,8 +41,11 @@ void *pp_value_allocate(size_t size);
 pp_value_order pp_value_order_open(pp_value_account *account,
                                    const pp_backend_cache_request *request);
 
-/* Makes a value whose contents are yet to be written. */
-void pp_value_make(const pp_value_order *order, pp_backend_cache_value *value);
+/* Counts a build that is starting, and returns its place among its cache's, from 1. */
+uint64_t pp_value_begin(const pp_value_order *order);
+
+/* Makes that build's value, whose contents are yet to be written. */
+void pp_value_make(const pp_value_order *order, uint64_t begun, pp_backend_cache_value *value);
 
 /* Checks that `data` is a live value, built for an equal request and holding what an uncached build
  * would, or ends the case. The value must then stay as it is until pp_value_unpin. */
@@ -57,5 +60,8 @@ bool pp_value_answers(const pp_value *value, const pp_backend_cache_request *req
 
 /* The value's place among its cache's builds, from 1. */
 uint64_t pp_value_number(const pp_value *value);
+
+/* What pp_value_begin returned for it. */
+uint64_t pp_value_begun(const pp_value *value);
 
 #endif

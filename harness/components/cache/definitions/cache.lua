@@ -99,9 +99,12 @@ function Cache:clear() end
 function Cache:invalidate(device) end
 
 ---@class pp.CacheCounts
+---@field begun integer builds that have started, whether or not they have ended
 ---@field built integer values ever built
 ---@field live integer values not yet released
 ---@field live_bytes integer their size
+---@field pinned integer values that some entry holds
+---@field pinned_bytes integer their size
 
 ---Returns what the harness has seen. Works after `close` too.
 ---@return pp.CacheCounts
@@ -117,6 +120,10 @@ local Entry = {}
 ---Returns which of its cache's builds made it, from 1.
 ---@return integer
 function Entry:id() end
+
+---Returns what its cache's count of `begun` became as its build started.
+---@return integer
+function Entry:begun() end
 
 ---Releases the pin. Fails the case if the value has changed.
 function Entry:close() end
