@@ -44,7 +44,8 @@ static void push_sighting(lua_State *L, const sighting *seen) {
     pp_field_set_integer(L, "id", (lua_Integer)seen->thread);
     pp_field_set_boolean(L, "flushes_denormals", seen->flushes_denormals);
     lua_newtable(L);
-    for (int cpu = 0, count = 0; cpu < SETS * CPU_SETSIZE; cpu++) {
+    int total = CPU_COUNT_S(sizeof seen->cpus, seen->cpus);
+    for (int cpu = 0, count = 0; count < total; cpu++) {
         if (CPU_ISSET_S(cpu, sizeof seen->cpus, seen->cpus)) {
             lua_pushinteger(L, cpu);
             lua_rawseti(L, -2, ++count);

@@ -3,38 +3,20 @@
 -- No step calls a cache from inside a build: the contract does not promise that one may.
 local pp = require("poolproof")
 local requests = require("lib.cache_requests")
+local steps = require("lib.cache_steps")
 local watched = require("lib.watched_cache")
-
--- The steps inside another may see two fields: `beside`, if other threads of that step are using a
--- cache, and `stalled`, the keys whose builds cannot end until those steps have.
-
----Whether counts of live values are exact, because no other thread is in a call.
-local function is_alone(d)
-  return d.alone and not d.beside or nil
-end
-
-local function offered(d, names)
-  local list = {}
-  for _, name in ipairs(names) do
-    list[#list + 1] = d:has("cache." .. name) and name or nil
-  end
-  return list
-end
-
----A removal may wait for any build, so it is not drawn while one is stalled.
-local function removals(d, ...)
-  local list, others = d.stalled and {} or offered(d, { "clear", "invalidate" }), { ... }
-  return table.move(list, 1, #list, #others + 1, others)
-end
 
 local function is_shared(cache)
   return cache.scope == "shared"
 end
 
-local function draw_get(d, where)
-  return { cache = d:one("cache", where), request = d:one("request", function(request)
-    return not (d.stalled and d.stalled[requests.key(request)])
-  end) }
+---Threads are dear, and under a schedule so is each call.
+local function may_start_threads(d)
+  return d.main and d.runs <= (d.scheduled and 1 or 3)
+end
+
+local function most_calls(d)
+  return d.scheduled and math.min(d.fuel // 2, 20) or d.fuel // 2
 end
 
 local function join(threads)
@@ -49,8 +31,8 @@ local operations = {}
 operations.cache = {
   makes = "cache", clause = "cache.teardown", weight = 0.4, anywhere = true,
   draw = function(d)
-    local a = { scope = d:pick(offered(d, { "shared", "shared", "thread" })) }
-    if d:has("cache.bounded") and d:chance(0.55) then
+    local a = { scope = steps.scope(d) }
+    if d:has("cache.bounded") and d:chance(0.45) then
       a.max_entries = d:count(1, d.scheduled and 4 or 70, { 20 })
       a.budget = a.max_entries * d:pick({ 320, 80, 160, 1, 1000 })
       if not d.scheduled and d:chance(0.1) then
@@ -89,7 +71,7 @@ operations.request = {
 operations.use = {
   clause = "cache.concurrent", weight = 3, anywhere = true,
   draw = function(d)
-    local a = draw_get(d)
+    local a = steps.cache_and_request(d)
     a.copy = d:chance(0.2) or nil
     return a
   end,
@@ -102,14 +84,15 @@ operations.use = {
 operations.hold = {
   makes = "pins", owner = "cache", clause = "cache.pinned", weight = 2, anywhere = true,
   draw = function(d)
-    local a = draw_get(d)
-    a.times = d:chance(0.25) and d:count(2, d.fuel) or nil
+    local a = steps.cache_and_request(d)
+    a.times = d:chance(0.4) and d:count(2, 2 * most_calls(d)) or nil
     return a
   end,
   run = function(t, a)
     local pins = {}
-    for _ = 1, a.times or 1 do
-      pins[#pins + 1] = watched.get(t, a.cache, a.request, { held = true })
+    for time = 1, a.times or 1 do
+      local request = time == 2 and requests.make(t, a.request.fields, 2) or a.request
+      pins[#pins + 1] = watched.get(t, a.cache, request, { held = true })
     end
     return pins
   end,
@@ -119,7 +102,8 @@ operations.hold = {
 operations.hoard = {
   makes = "pins", owner = "cache", clause = "cache.pinned", weight = 0.5, anywhere = true,
   draw = function(d)
-    return { cache = d:one("cache"), keys = d:count(1, d.fuel // 2), by_hits = d:chance(0.5) or nil }
+    local cache, keys = d:one("cache"), d:count(1, most_calls(d))
+    return { cache = cache, keys = keys, by_hits = d:chance(0.5) or nil }
   end,
   run = function(t, a)
     local pins = {}
@@ -140,32 +124,28 @@ operations.hoard = {
 -- A failed build is an error that leaves no entry.
 operations.refuse = {
   clause = "cache.failure", anywhere = true,
-  draw = draw_get,
+  draw = steps.cache_and_request,
   run = function(t, a)
     watched.refuse(t, a.cache, a.request)
     watched.get(t, a.cache, a.request)
   end,
 }
 
--- What has been cleared, or built for a device before its invalidation, is never served again. The
--- repeats bring a narrow generation back to where it was.
+-- What has been cleared, or built for a device before its invalidation, is never served again.
 for _, by in ipairs({ "clear", "invalidate" }) do
   operations[by] = {
     clause = "cache." .. by, anywhere = true,
     when = function(d) return not d.stalled end,
     draw = function(d)
-      local a = draw_get(d)
-      if not d.scheduled and d:chance(0.2) then
-        a.times = d:pick({ 2, math.min(4 * d.fuel, 256), d.fuel >= 2000 and 65536 or 16 })
-      end
-      a.between_uses = d:chance(a.times and 1 or 0.4) or nil
+      local a = steps.cache_and_request(d)
+      a.between_uses = d:chance(0.5) or nil
       return a
     end,
     run = function(t, a)
       if a.between_uses then
         watched.get(t, a.cache, a.request)
       end
-      watched.remove(a.cache, by, a.request.device, a.times)
+      watched.remove(a.cache, by, a.request.device)
       if a.between_uses then
         watched.get(t, a.cache, a.request)
       end
@@ -173,52 +153,25 @@ for _, by in ipairs({ "clear", "invalidate" }) do
   }
 end
 
----Asks for a numbered request, and lets its entry end in one of the ways that a cache must account for.
-local function pass_through(t, cache, number, ending)
-  local request = requests.numbered(t, number)
-  if ending == "refusal" then
-    watched.refuse(t, cache, request)
-  elseif ending == "exit" then
-    t:spawn(watched.get, t, cache, request):join()
-  elseif ending then
-    local pin = watched.get(t, cache, request, { held = true })
-    if ending ~= "hit" and number % 2 == 0 then
-      watched.release(pin)
-      pin = nil
-    end
-    if ending == "hit" then
-      watched.get(t, cache, request)
-    else
-      watched.remove(cache, ending, request.device)
-    end
-    watched.release(pin)
-  else
-    watched.get(t, cache, request)
-  end
-end
-
-local function draw_ending(d)
-  return d:chance(0.5) and d:pick(removals(d, "hit", "refusal", d.main and "exit" or "hit")) or nil
-end
-
 -- However many entries come and go, the budget is neither exceeded nor used up. A second pass finds
 -- no stale entry, and adds no second value for a key.
 operations.stream = {
   clause = "cache.concurrent", anywhere = true,
   draw = function(d)
-    local a = { cache = d:one("cache"), ending = draw_ending(d), alone = is_alone(d) }
-    a.keys = d:count(1, d.fuel // (a.ending == "exit" and 6 or 2), { a.cache.max_entries })
-    a.again_after = d:chance(0.5) and d:pick(removals(d, "nothing")) or nil
+    local a = { cache = d:one("cache"), alone = steps.is_alone(d) }
+    a.keys = d:count(1, most_calls(d), { a.cache.max_entries })
+    a.ending = d:chance(0.5) and d:pick(steps.endings(d)) or nil
+    a.again_after = d:chance(0.5) and d:pick(steps.removals(d, "nothing")) or nil
     return a
   end,
   run = function(t, a)
     local cache, before = a.cache, a.cache.handle:counts().live
     for pass = 1, a.again_after and 2 or 1 do
       if pass == 2 and a.again_after ~= "nothing" then
-        watched.remove(cache, a.again_after, a.keys % 3)
+        watched.remove(cache, a.again_after, requests.numbered(t, a.keys).device)
       end
       for number = 1, a.keys do
-        pass_through(t, cache, number, pass == 1 and a.ending or nil)
+        steps.pass_through(t, cache, number, pass == 1 and a.ending or nil)
         if a.alone then
           watched.audit(t, cache)
         end
@@ -233,76 +186,6 @@ operations.stream = {
     if a.alone and watched.expect_retained(t, cache, requests.numbered(t, a.keys + 1)) then
       t:reached("ample room")
     end
-  end,
-}
-
--- A full cache's own memory does not grow with new keys, hits, failures, removals or threads.
-operations.age = {
-  clause = "cache.bounded", needs = { "heap_ledger" }, weight = 0.5,
-  when = function(d) return is_alone(d) and d.fuel >= 300 and not (d.mixed or d.faults or d.scheduled) end,
-  draw = function(d)
-    local a = { ending = draw_ending(d), same_key = d:chance(0.25) or nil }
-    a.cache = d:one("cache", function(cache)
-      return cache.budget and cache.max_entries <= 20 and cache.budget <= 6400
-    end)
-    return a
-  end,
-  run = function(t, a)
-    local number, few = 2000, a.ending == "exit"
-    -- Each round of 140 has every size of numbered request. Threads are too dear for so many.
-    t:plateau(few and "blocks" or "bytes", few and 12 or 140, function(count)
-      for _ = 1, count do
-        number = a.same_key and number or number + 1
-        pass_through(t, a.cache, number, a.ending)
-      end
-    end, few and 64 or 16384)
-  end,
-}
-
-local function draw_on_unbounded(d)
-  d:require(is_alone(d) and not (d.scheduled or d.faults))
-  return d:one("cache", function(cache) return not cache.budget end)
-end
-
--- Shapes that differ in any size never share an entry: here in each size in turn, or in a grid of two.
-operations.shapes = {
-  clause = "cache.key", weight = 1.5,
-  draw = function(d)
-    local a = { cache = draw_on_unbounded(d), kind = d:pick({ "table", "table", "weights" }) }
-    local sizes = requests.sizes[a.kind]
-    if d:chance(0.25) then
-      a.along, a.across, a.rows = { d:pick(sizes) }, d:pick(sizes), d:count(2, 8)
-      a.length = d:count(2, math.min(d.fuel, 300))
-    else
-      a.along, a.length = sizes, d:pick({ 3, math.min(d.fuel // 2, 270), math.min(d.fuel // 2, 140) })
-      a.step = a.length == 3 and 1 << d:pick({ 0, 4, 8, 8, 10, 12, 15 }) or nil
-    end
-    a.from, a.padded = d:chance(0.4) and d:count(2, 3) or nil, d:chance(0.3) or nil
-    return a
-  end,
-  run = function(t, a)
-    local handle = a.cache.handle
-    requests.each_shape(t, a, function(convolution)
-      handle[a.kind](handle, convolution):close()
-    end)
-  end,
-}
-
--- Nor do weights or biases that differ in any bit, though they lie at one address.
-operations.contents = {
-  clause = "cache.key",
-  draw = function(d)
-    local a = { cache = draw_on_unbounded(d), array = d:pick({ "weights", "bias" }) }
-    a.floats = d:chance(0.1) and math.min(32 * d.fuel, 65536) or d:count(1, 140)
-    a.places, a.apart = math.max(3, math.min(a.floats, 20000 // a.floats)), d:pick({ 1, 2, 8, 32, 64 })
-    return a
-  end,
-  run = function(t, a)
-    local fields = { kind = "weights", kernel_width = 1, input_channels = 1, output_channels = a.floats }
-    local convolution = requests.make(t, fields).convolution
-    requests.each_content(convolution, a.array, a.places, a.apart, function()
-      a.cache.handle:weights(convolution):close()
-    end)
   end,
 }
 
@@ -322,17 +205,17 @@ end
 
 -- Racing misses all get a whole value, and in a cache that promises it they build once.
 operations.stampede = {
-  clause = "cache.concurrent",
-  when = function(d) return d.main end,
+  clause = "cache.concurrent", when = may_start_threads,
   draw = function(d)
-    local a = draw_get(d)
+    local a = steps.cache_and_request(d, "shared")
     a.threads = d:count(2, math.min(d.fuel // 4, d.scheduled and 3 or 17))
     return a
   end,
   run = function(t, a)
     local builds, from = t:counter(), a.cache.log:now()
     join(start_askers(t, a, a.threads, { held = true, on_build = builds }))
-    a.cache.log:add({ call = "stampede", from = from, device = a.request.device, builds = builds:get() })
+    a.cache.log:add({ call = "stampede", from = from, device = a.request.device,
+      builds = builds:get() })
   end,
 }
 
@@ -340,13 +223,14 @@ operations.stampede = {
 -- Every waiter wakes. A cache that builds once holds up no other key, so there the build may be
 -- `stalled` until the steps end; otherwise they may be waiting for it, and it soon goes on.
 operations.during_build = {
-  clause = "cache.concurrent", weight = 1.5,
-  when = function(d) return d.main and d.runs <= 4 end,
+  clause = "cache.concurrent", weight = 1.5, when = may_start_threads,
   draw = function(d)
-    local a, stalled = draw_get(d), {}
-    a.waiters, a.fails = d:count(0, d.scheduled and 2 or 5), d:chance(0.3) or nil
+    local a, stalled = steps.cache_and_request(d, "shared"), {}
+    a.waiters, a.fails = d:count(0, d.scheduled and 2 or 3), d:chance(0.3) or nil
     a.stalled = d.alone and is_shared(a.cache) and d:has("cache.once") and d:chance(0.35) or nil
-    a.removal = not a.stalled and d:chance(0.6) and d:pick(removals(d, "nothing")) or nil
+    local removals = a.stalled and {} or steps.removals(d)
+    a.removal = #removals > 0 and d:chance(0.6) and d:pick(removals) or nil
+    a.then_ask = a.removal and d:chance(0.5) or nil
     for key in pairs(d.stalled or {}) do
       stalled[key] = true
     end
@@ -356,8 +240,9 @@ operations.during_build = {
     return a
   end,
   run = function(t, a)
-    local cache, request, fails, patience = a.cache, a.request, a.fails, not a.stalled and 0.002 or nil
-    local entered, resume, refusals = t:counter(), t:gate(), t:counter()
+    local cache, request, fails = a.cache, a.request, a.fails
+    local patience = not a.stalled and 0.002 or nil
+    local entered, refusals, resume, woken = t:counter(), t:counter(), t:gate(), t:gate()
     local builder = t:spawn(function()
       watched.get(t, cache, request, { background = true, refusals = refusals, on_build = function()
         entered:add()
@@ -366,8 +251,8 @@ operations.during_build = {
         return not fails
       end })
       entered:add()
-      -- In thread scope only this thread can be served what it built.
-      resume:wait()
+      -- In thread scope only this thread can ask again. Any sooner, that might wake the waiters.
+      woken:wait()
       watched.get(t, cache, request, { background = true })
     end)
     entered:wait(1)
@@ -376,26 +261,29 @@ operations.during_build = {
       t:reached("requests wait for a build")
       t:gate():wait(0.0002)
     end
-    if a.removal and a.removal ~= "nothing" then
+    if a.removal then
       watched.remove(cache, a.removal, request.device)
+    end
+    if a.then_ask then
+      watched.get(t, cache, request)
     end
     if a.steps then
       a.steps()
     end
     resume:open()
-    builder:join()
     join(waiters)
+    woken:open()
+    builder:join()
   end,
 }
 
--- A hit is whole, however it meets the removal or eviction of its entry, or the growth of the cache.
+-- A hit is whole, however it meets the removal or eviction of its entry, or the cache's growth.
 operations.during_hits = {
-  clause = "cache.pinned", weight = 1.5,
-  when = function(d) return d.main end,
+  clause = "cache.pinned", weight = 1.5, when = may_start_threads,
   draw = function(d)
-    local a = draw_get(d)
-    a.threads, a.by = d:pick({ 1, 1, 2 }), d:pick(removals(d, "new keys"))
-    a.rounds = d:count(1, d.scheduled and 3 or d.fuel // 4)
+    local a = steps.cache_and_request(d)
+    a.threads, a.by = d:pick({ 1, 1, 2 }), d:pick(steps.removals(d, "new keys"))
+    a.rounds = d:count(1, d.scheduled and 3 or math.min(d.fuel // 4, 100))
     a.filled = a.by == "new keys" and d:count(0, math.min(d.fuel, 33), { 4, 12 }) or nil
     return a
   end,
@@ -403,7 +291,7 @@ operations.during_hits = {
     local cache, request, rounds, threads = a.cache, a.request, a.rounds, {}
     local start, filled = t:barrier(a.threads + 1), a.filled or 0
     for number = 1, filled do
-      pass_through(t, cache, number)
+      steps.pass_through(t, cache, number)
     end
     for index = 1, a.threads do
       threads[index] = t:spawn(function()
@@ -417,7 +305,7 @@ operations.during_hits = {
     for round = 1, rounds do
       start:wait()
       if a.filled then
-        pass_through(t, cache, filled + round)
+        steps.pass_through(t, cache, filled + round)
       else
         watched.remove(cache, a.by, request.device)
       end
@@ -426,68 +314,50 @@ operations.during_hits = {
   end,
 }
 
--- New threads use a cache, and exit: at once, which in thread scope releases all that they built, or
--- while the cache is being destroyed, or afterwards.
+-- New threads use a cache, may lose entries, and exit: at once, which in thread scope releases all
+-- that they built, or while the cache is being destroyed, or afterwards.
 operations.visit = {
-  clause = "cache.teardown",
-  when = function(d) return d.main and d.runs <= 16 end,
+  clause = "cache.teardown", weight = 1.5, when = may_start_threads,
   draw = function(d)
-    local a = draw_get(d)
-    a.threads = d:count(1, d.scheduled and 2 or math.min(d.fuel // 8, 65))
-    a.stay_until = d.runs == 1 and d:chance(0.5) and d:pick({ "closing", "closed" }) or nil
-    a.alone, a.steps = is_alone(d), d:steps({ runs = a.threads })
+    local a = steps.cache_and_request(d, "thread")
+    a.threads = d:count(1, d.scheduled and 2 or math.min(d.fuel // 16, 65))
+    a.keys = d:count(0, d.scheduled and 1 or most_calls(d) // a.threads)
+    a.ending = a.keys > 0 and d:pick(steps.endings(d)) or nil
+    if d.runs == 1 and d:chance(0.5) then
+      a.stay_until = d:pick({ "closing", "closing", "closed" })
+    else
+      a.alone, a.steps = steps.is_alone(d), d:steps({ runs = a.threads })
+    end
     return a
   end,
-  run = function(t, a, world)
-    local caches = a.alone and not a.stay_until and (world.caches and world.caches:entries() or { a.cache }) or {}
-    local before, idle, threads = {}, t:counter(), {}
-    for index, cache in ipairs(caches) do
-      before[index] = not is_shared(cache) and cache.handle:counts().live
-    end
+  run = function(t, a)
+    local cache, idle, threads = a.cache, t:counter(), {}
+    local before = cache.handle:counts().live
     for index = 1, a.threads do
       threads[index] = t:spawn(function()
-        watched.get(t, a.cache, a.request)
+        for number = 1, a.keys do
+          steps.pass_through(t, cache, number, number == 1 and a.ending or nil)
+        end
+        watched.get(t, cache, a.request)
         if a.steps then
           a.steps()
         end
         idle:add()
         if a.stay_until then
-          a.cache[a.stay_until]:wait()
+          cache.closing:wait()
+          cache.leaving:add()
+          cache[a.stay_until]:wait()
         end
       end)
       if a.stay_until then
-        a.cache.idlers:add({ thread = threads[index] })
+        cache.idlers:add({ thread = threads[index] })
       end
     end
     idle:wait(a.threads)
     join(a.stay_until and {} or threads)
-    for index, cache in ipairs(caches) do
-      local limit = before[index] or math.huge
-      t:clause("cache.thread"):at_most(cache.handle:counts().live, limit, "values after threads exit")
-    end
-  end,
-}
-
--- Caches come and go, several at a time, and leave each other alone.
-operations.other_caches = {
-  clause = "cache.teardown", weight = 0.4, anywhere = true,
-  draw = function(d)
-    local count = d:count(1, d.fuel // 2)
-    return { request = d:one("request"), scope = d:pick(offered(d, { "shared", "thread" })),
-      count = count, at_once = d:count(1, math.min(count, 70)) }
-  end,
-  run = function(t, a)
-    local open, request = {}, a.request
-    for index = 1, a.count + a.at_once do
-      local oldest = open[index - a.at_once]
-      if oldest then
-        oldest[request.kind](oldest, request.convolution):close()
-        oldest:close()
-      end
-      if index <= a.count then
-        open[index] = t:cache({ scope = a.scope })
-        open[index][request.kind](open[index], request.convolution):close()
-      end
+    if a.alone and not is_shared(cache) then
+      local live = cache.handle:counts().live
+      t:clause("cache.thread"):at_most(live, before, "values once the threads have exited")
     end
   end,
 }
@@ -497,6 +367,7 @@ pp.model("programs", {
   covers = { "cache.concurrent" },
   faults = { malloc = "cache.failure", mmap = "cache.failure", signal = true },
   states = { "budget full", "pins over the budget", "ample room", "requests wait for a build" },
+  programs = { long = 120, races = 100, faults = 200 },
   timeout = 5,
   operations = operations,
   setup = {

@@ -30,7 +30,7 @@ local function check_errors(t, calls)
       for _, other in ipairs(refusals) do
         waited = waited or other.key == get.key and other.from < get.time and get.from < other.time
       end
-      t:clause("cache.failure"):check(waited, "a request failed, though no build of it did meanwhile")
+      t:clause("cache.failure"):check(waited, "a request failed, though no build of it did")
     end
   end
 end

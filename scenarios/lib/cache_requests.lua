@@ -1,4 +1,4 @@
--- The requests that the cache's model makes: drawn ones, numbered ones, and families of near misses.
+-- The requests of the cache's models: drawn ones, numbered ones, and families of near misses.
 local requests = {}
 
 ---A request as a program spells it: its `kind`, and how its convolution differs from the smallest.
@@ -60,9 +60,11 @@ local function fit(kind, o)
     return fits and 1.0 * taps * o.input_channels * (o.output_channels + o.tile) or math.huge
   end
   o.output_channels, o.tile = 1, 1
-  local cells = 1.0 * taps
-    * positions(o.input_height, o.padding_height, o.kernel_height, o.dilation_height, o.stride_height)
-    * positions(o.input_width, o.padding_width, o.kernel_width, o.dilation_width, o.stride_width)
+  local rows =
+    positions(o.input_height, o.padding_height, o.kernel_height, o.dilation_height, o.stride_height)
+  local columns =
+    positions(o.input_width, o.padding_width, o.kernel_width, o.dilation_width, o.stride_width)
+  local cells = 1.0 * taps * rows * columns
   local floats = (1.0 * o.input_height * o.input_width + taps) * o.input_channels
   return cells > 0 and 4 * cells + floats / 4 or math.huge
 end
@@ -83,8 +85,11 @@ function requests.key(fields)
   for index, name in ipairs(requests.sizes[fields.kind]) do
     parts[index + 1] = options[name]
   end
-  local contents = ("%s %s %s %s"):format(options.flipped, options.weights, options.bias, fields.last)
-  return table.concat(parts, " ") .. (fields.kind == "weights" and " " .. contents or "")
+  if fields.kind == "weights" then
+    table.insert(parts, ("%s %s"):format(options.flipped, options.weights))
+    table.insert(parts, ("%s %s"):format(options.bias, fields.last))
+  end
+  return table.concat(parts, " ")
 end
 
 ---Draws a request that differs from `like` in one field, if in any.
@@ -92,8 +97,8 @@ end
 ---@param like pp.RequestFields
 ---@return pp.RequestFields
 function requests.vary(d, like)
-  local fields = copy(like)
-  local what = d:pick({ "device", "input_channels", "size", like.kind == "table" and "size" or "contents" })
+  local fields, other = copy(like), like.kind == "table" and "size" or "contents"
+  local what = d:pick({ "device", "input_channels", "size", other })
   if what == "contents" then
     -- No seed gives a fraction, so `last` always makes another request.
     local change = d:pick({ { "weights", 2 }, { "bias", 2 }, { "bias", false }, { "flipped", true },
@@ -102,7 +107,8 @@ function requests.vary(d, like)
   else
     local name = what == "size" and d:pick(requests.sizes[like.kind]) or what
     local largest = name == "device" and LARGEST_FIELD or name == "input_channels" and 8 * d.fuel
-    fields[name] = d:count(name:find("^padding") and 0 or name == "device" and 0 or 1, largest or 999)
+    local least = (name == "device" or name:find("^padding")) and 0 or 1
+    fields[name] = d:count(least, largest or 999)
   end
   d:require(select(2, options_of(fields)) <= 32 * d.fuel)
   return fields
@@ -126,15 +132,17 @@ function requests.make(t, fields, input)
 end
 
 local OUTPUTS, CHANNELS = { 1, 2, 1, 3, 1, 20, 40 }, { 1, 3, 17, 70, 300 }
+local DEVICES = { 0, 1, 0, 2, 0, 1, 17, 256, LARGEST_FIELD - 1 }
 
----One of a series of requests, of both kinds, many sizes and three devices. None equals a drawn one.
+---One of a series of requests of both kinds, many sizes and devices. None equals a drawn one.
 ---@param t pp.Context
 ---@param number integer from 1 to 64,000
+---@param input? integer a seed for the image
 ---@return pp.Request
-function requests.numbered(t, number)
-  local kind, device = number % 4 == 0 and "table" or "weights", number % 3
+function requests.numbered(t, number, input)
+  local kind, device = number % 4 == 0 and "table" or "weights", DEVICES[number % #DEVICES + 1]
   local options = { device = device, kernel_height = 1, kernel_width = 1, input_height = 1,
-    input_width = 1, tile = 1, weights = 1000 + number, stride_width = 1000 + number }
+    input_width = 1, tile = 1, weights = 1000 + number, stride_width = 1000 + number, input = input }
   if kind == "table" then
     options.input_channels = CHANNELS[(number // 4 - 1) % #CHANNELS + 1]
   else
@@ -184,8 +192,8 @@ function requests.each_shape(t, family, visit)
   end
 end
 
--- Pairs with equal sums, exclusive-ors, magnitudes or whole parts; that differ in the lowest bit; and
--- that compare otherwise as numbers than as bytes.
+-- Pairs with equal sums, exclusive-ors, magnitudes or whole parts; that differ in the lowest bit;
+-- and that compare otherwise as numbers than as bytes.
 local TWINS = { { 1, 4 }, { 4, 1 }, { 2, 3 }, { -1, -4 }, { 5, 5 }, { 6, 6 }, { 1.5, 4 },
   { 1 + 2 ^ -23, 4 }, { 0.0, 0.0 }, { -0.0, 0.0 }, { 2 ^ -149, 0.0 }, { 0 / 0, 0.0 } }
 
@@ -194,7 +202,7 @@ local TWINS = { { 1, 4 }, { 4, 1 }, { 2, 3 }, { -1, -4 }, { 5, 5 }, { 6, 6 }, { 
 ---@param convolution pp.Convolution
 ---@param array pp.ConvolutionArray
 ---@param places integer
----@param apart integer
+---@param apart? integer
 ---@param visit fun(convolution: pp.Convolution)
 function requests.each_content(convolution, array, places, apart, visit)
   local count = convolution:count(array)
@@ -206,7 +214,7 @@ function requests.each_content(convolution, array, places, apart, visit)
     visit(convolution)
     convolution:set(array, index, before)
   end
-  for _, twin in ipairs(apart < count and TWINS or {}) do
+  for _, twin in ipairs(apart and apart < count and TWINS or {}) do
     convolution:set(array, count - apart, twin[1])
     convolution:set(array, count, twin[2])
     visit(convolution)

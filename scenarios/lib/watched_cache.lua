@@ -10,10 +10,11 @@ local watched = {}
 ---@field exceeded pp.Tally at 1 if it has been over `budget`, and at 2 if over `max_entries`
 ---@field idlers pp.Log threads that have used it, and exit as it is destroyed
 ---@field closing pp.Gate
+---@field leaving pp.Counter of the idlers that have passed `closing`
 ---@field closed pp.Gate
 
 ---@class pp.Pin
----@field entry pp.CacheEntry
+---@field entry? pp.CacheEntry absent if it was not held
 ---@field id integer
 ---@field log pp.Log
 
@@ -23,7 +24,7 @@ local watched = {}
 function watched.open(t, options)
   return { handle = t:cache(options), scope = options.scope, budget = options.budget,
     max_entries = options.max_entries, log = t:log(), exceeded = t:tally(2), idlers = t:log(),
-    closing = t:gate(), closed = t:gate() }
+    closing = t:gate(), leaving = t:counter(), closed = t:gate() }
 end
 
 ---@param t pp.Context
@@ -33,16 +34,18 @@ function watched.close(t, cache)
   local hits = not cache.budget and t:injected() == 0
   local once = cache.scope == "shared" and t:has("cache.once")
   history.judge(t, cache.log:entries(), { hits = hits, once = once })
+  local idlers = cache.idlers:entries()
   cache.closing:open()
+  cache.leaving:wait(#idlers)
   cache.handle:close()
   cache.closed:open()
-  for _, idler in ipairs(cache.idlers:entries()) do
+  for _, idler in ipairs(idlers) do
     idler.thread:join()
   end
 end
 
 ---@class pp.GetOptions
----@field held? boolean return a pin, where by default the entry is released at once
+---@field held? boolean keep the entry pinned, where by default it is released at once
 ---@field on_build? function|pp.NativeBody
 ---@field refusals? pp.Counter of the builds that `on_build` has failed
 ---@field background? boolean the main thread goes on meanwhile, and may inject fault after fault
@@ -58,7 +61,8 @@ function watched.get(t, cache, request, options)
   if cache.scope == "thread" then
     key = key .. " on " .. t:this_thread().id
   end
-  local call = { call = "get", key = key, device = request.device, held = options.held, from = log:now() }
+  local call = { call = "get", key = key, device = request.device, held = options.held }
+  call.from = log:now()
   local served, entry = t:try(handle[request.kind], handle, request.convolution, options.on_build)
   call.refused = options.refusals and options.refusals:get() > 0
   if not served then
@@ -71,12 +75,12 @@ function watched.get(t, cache, request, options)
   if not options.held then
     entry:close()
   end
-  return { entry = entry, id = call.id, log = log }
+  return { entry = options.held and entry or nil, id = call.id, log = log }
 end
 
----@param pin? pp.Pin one that is held
+---@param pin? pp.Pin
 function watched.release(pin)
-  if pin then
+  if pin and pin.entry then
     pin.log:add({ call = "release", id = pin.id })
     pin.entry:close()
   end
@@ -108,8 +112,8 @@ function watched.remove(cache, by, device, times)
   cache.log:add(call)
 end
 
----Checks the budget, while no call is in progress. A library may count in either unit, but cannot be
----over each in turn. One value may stay although it is larger than the budget.
+---Checks the budget, while no call is in progress. A library may count in either unit, but cannot
+---be over each in turn. One value may stay although it is larger than the budget.
 ---@param t pp.Context
 ---@param cache pp.WatchedCache
 function watched.audit(t, cache)
@@ -146,7 +150,7 @@ function watched.expect_retained(t, cache, request)
     end
     latest = pin.id
   end
-  t:clause("cache.retains"):fail("an entry with ample room was built for each of 32 requests in a row")
+  t:clause("cache.retains"):fail("an entry with ample room was built for 32 requests in a row")
   return true
 end
 
