@@ -4,6 +4,10 @@ local world = require("lib.pool_world")
 
 local calls = {}
 
+-- A function that crosses threads takes a copy of all that it captures, so those here capture other
+-- functions and never a module.
+local try = options.try
+
 ---A pool or a session.
 ---@class pp.Host: pp.PoolOwner
 ---@field balance pp.Counter minus the number of its unfinished tasks
@@ -31,9 +35,10 @@ end
 
 ---@param to pp.Target
 ---@return pp.Crew
-function calls.crew(to)
+local function crew_of(to)
   return to.on[to.lane or "intra_op"]
 end
+calls.crew = crew_of
 
 -- A pool's methods take no lane, not even nil.
 local function lane_of(to)
@@ -65,26 +70,29 @@ end
 ---@param count integer
 ---@param body pp.Body
 function calls.loop(t, to, count, body)
-  options.call(t, to.on.handle.parallel_for, to.on.handle, count, body, lane_of(to))
+  local done, problem = try(t, to.on.handle.parallel_for, to.on.handle, count, body, lane_of(to))
+  t:check(done, not done and problem.message or nil)
 end
 
----Submits a task whose place has been taken from `spare`.
-local function submit(t, w, to, body, has_room)
-  local host, crew = to.on, calls.crew(to)
-  w.balance:add(-1)
-  host.balance:add(-1)
+---Submits tasks whose places have been taken from `spare`, and returns how many were accepted.
+local function submit(t, w, to, count, body, has_room)
+  local host, crew, refused = to.on, crew_of(to), 0
+  w.balance:add(-count)
+  host.balance:add(-count)
   local task = t:steps(body, host.ended, crew.spare, host.balance, w.balance)
-  local accepted, problem = options.try(t, host.handle.submit, host.handle, task, lane_of(to))
-  if accepted then
-    host.accepted:add()
-    return true
+  for _ = 1, count do
+    local accepted, problem = try(t, host.handle.submit, host.handle, task, lane_of(to))
+    if not accepted then
+      local is_full = not has_room and (problem.status == "exhausted" or problem.status == "busy")
+      t:check(is_full or crew.workers == 0 or t:injected() > 0, problem.message)
+      refused = refused + 1
+      crew.spare:add()
+      host.balance:add()
+      w.balance:add()
+    end
   end
-  local is_full = not has_room and (problem.status == "exhausted" or problem.status == "busy")
-  t:check(is_full or crew.workers == 0 or t:injected() > 0, problem.message)
-  crew.spare:add()
-  host.balance:add()
-  w.balance:add()
-  return false
+  host.accepted:add(count - refused)
+  return count - refused
 end
 
 ---Submits a task unless the queue may be full. A full queue may block its caller, which would be
@@ -94,19 +102,20 @@ end
 ---@param to pp.Target
 ---@param body pp.Body
 ---@return boolean accepted
-function calls.offer(t, w, to, body)
-  local crew, accepted = calls.crew(to), false
+local function offer(t, w, to, body)
+  local crew, accepted = crew_of(to), false
   crew.landing:add(-1)
   local spare = crew.spare:add(-1)
   if spare >= 0 then
     -- Loops may have places in the queue too.
-    accepted = submit(t, w, to, body, 2 * spare >= crew.room)
+    accepted = submit(t, w, to, 1, body, 2 * spare >= crew.room) == 1
   else
     crew.spare:add()
   end
   crew.landing:add()
   return accepted
 end
+calls.offer = offer
 
 ---Submits tasks however full the queue is, for a caller that may be blocked.
 ---@param t pp.Context
@@ -115,12 +124,10 @@ end
 ---@param count integer
 ---@param body pp.Body
 function calls.force(t, w, to, count, body)
-  local crew = calls.crew(to)
+  local crew = crew_of(to)
   crew.spare:add(-count)
   crew.landing:wait(0)
-  for _ = 1, count do
-    submit(t, w, to, body, false)
-  end
+  submit(t, w, to, count, body, false)
 end
 
 ---Starts tasks of which each submits the next, to the other lane if there are two.
@@ -139,7 +146,7 @@ function calls.relay(t, w, a)
     end
     body = seconds and t:steps(function() never:wait(seconds) end, body) or body
     balance:add(-1)
-    if not calls.offer(t, w, to, body) then
+    if not offer(t, w, to, body) then
       balance:add()
     end
   end
@@ -166,11 +173,11 @@ function calls.hold(t, w, to, workers, seconds)
   end
   for number = 1, workers do
     -- In a pool that does not steal, one may be queued behind another.
-    if not (calls.offer(t, w, to, hold) and held:wait(number, 0.02)) then
+    if not (offer(t, w, to, hold) and held:wait(number, 0.02)) then
       return release
     end
   end
-  if workers > 0 and workers == calls.crew(to).workers then
+  if workers > 0 and workers == crew_of(to).workers then
     t:reached("every worker blocked")
   end
   return release
@@ -181,13 +188,14 @@ end
 ---@param w pp.PoolWorld
 ---@param parties integer
 ---@return pp.Body
----@return pp.Counter arrived
 function calls.meeting(t, w, parties)
-  local arrived, patience = t:counter(), w.faults and 0.005 or nil
-  return function()
-    arrived:add()
-    repeat until arrived:wait(parties, patience) or t:injected() > 0
-  end, arrived
+  if not w.faults then
+    return t:barrier(parties)
+  end
+  local arrived = t:counter()
+  return t:steps(arrived, function()
+    repeat until arrived:wait(parties, 0.005) or t:injected() > 0
+  end)
 end
 
 ---Has `gather` run a body on the threads of a pool that nothing else is using, and checks the workers
@@ -197,8 +205,8 @@ end
 ---@param to pp.Target
 ---@param gather fun(inspect: pp.Body)
 function calls.inspect(t, w, to, gather)
-  local crew, workers = calls.crew(to), {}
-  local recorder = t:recorder(options.inspection(t, w, crew))
+  local crew, workers = crew_of(to), {}
+  local recorder = t:recorder(options.inspection(t, crew))
   gather(calls.announced(t, to, recorder))
   for _, thread in ipairs(recorder:threads()) do
     if thread.id ~= w.main then
@@ -206,7 +214,7 @@ function calls.inspect(t, w, to, gather)
       world.note_worker(t, w, thread.id, crew.serial)
     end
   end
-  options.check_masks(t, w, crew, workers)
+  options.check_workers(t, w, crew, workers)
   if #workers > 0 and to.on.attended then
     to.on.attended:open()
   end
@@ -218,8 +226,8 @@ end
 ---@param to pp.Target
 ---@param body? pp.Body
 function calls.meet(t, w, to, body)
-  local threads = calls.crew(to).threads
-  local meeting = w.faults and calls.meeting(t, w, threads) or t:barrier(threads)
+  local threads = crew_of(to).threads
+  local meeting = calls.meeting(t, w, threads)
   calls.inspect(t, w, to, function(inspect)
     calls.loop(t, to, threads, t:steps(inspect, meeting, table.unpack({ body })))
   end)

@@ -26,7 +26,7 @@ local LARGE = 16
 local function draw_size(d)
   if d.scheduled then
     return d:pick({ 2, 3, 2, 3, 2, 3, 1, 4 })
-  elseif d.main and d.runs == 1 and d:chance(0.12) then
+  elseif d.main and d.runs == 1 and d:chance(0.1) then
     return d:pick({ 4, 4, 32, 64 }) + d:count(1, 6)
   end
   return d:pick({ 2, 3, 2, 3, 1, 4, 5 })
@@ -136,36 +136,32 @@ function options.bury(w, owner)
   w.returned:add(owner.entitled)
 end
 
----Makes a body which checks, on any thread but this one, that the options have reached it.
+---Makes a body which checks, on any thread but this one, what only that thread can see.
 ---@param t pp.Context
----@param w pp.PoolWorld
 ---@param crew pp.Crew
----@return function
-function options.inspection(t, w, crew)
+---@return function?
+function options.inspection(t, crew)
   local caller, manager, flush = t:this_thread().id, crew.manager, crew.flush
-  -- Without the option, a worker may keep the mode of the thread that started it.
-  local inherits = not flush and (crew.creator_flushed or w.flushed:is_open())
-  local judges_mode = t:has("thread_pool.denormal") and not inherits
-  return function()
+  return (manager or flush) and function()
     if t:this_thread().id == caller then
       return
     elseif manager then
       t:clause("pool.manager"):check(manager:owns_this_thread(), "a worker is not the manager's")
     end
-    if judges_mode then
+    if flush then
       local state = t:float_state()
       t:clause("pool.denormal.workers"):equal({ state.flush_to_zero, state.denormals_are_zero },
-        { flush, flush }, "whether a worker flushes results and operands")
+        { true, true }, "whether a worker flushes results and operands")
     end
-  end
+  end or nil
 end
 
----Checks the masks of some of a pool's workers.
+---Checks the masks and modes of some of a pool's workers.
 ---@param t pp.Context
 ---@param w pp.PoolWorld
 ---@param crew pp.Crew
 ---@param workers pp.Sighting[]
-function options.check_masks(t, w, crew, workers)
+function options.check_workers(t, w, crew, workers)
   local judge, unclaimed = t:clause("pool.affinity.applied"), {}
   for group in (crew.affinity or ""):gmatch("[^;]+") do
     local mask = table.concat(affinity.cpus(group), ",")
@@ -173,7 +169,12 @@ function options.check_masks(t, w, crew, workers)
   end
   -- A worker that starts late, or belongs to the process, may have inherited another mask.
   local inherits = crew.confinements == w.confinements:get() and not t:has("thread_pool.shared_workers")
+  -- Without the option, a worker may keep the mode of the thread that started it.
+  local may_flush = crew.flush or crew.creator_flushed or w.flushed:is_open()
   for _, worker in ipairs(workers) do
+    if worker.flushes_denormals and not may_flush and t:has("thread_pool.denormal") then
+      t:clause("pool.denormal.workers"):fail("a worker flushes denormals without the option")
+    end
     local mask = table.concat(worker.cpus, ",")
     if crew.affinity then
       unclaimed[mask] = (unclaimed[mask] or 0) - 1

@@ -41,7 +41,7 @@ progress.spread = {
   when = nesting.is_quiet,
   draw = function(d)
     local a, _, workers = nesting.target(d, "wait")
-    d:require(workers > 0 and workers <= 2 * d.fuel)
+    d:require(workers > 0 and workers <= 2 * d.fuel and workers < (d:bound("thread_pool.queue_length") or 64))
     a.from = d:pick(workers <= 4 and { "the caller", "a task", "threads" } or { "the caller", "a task" })
     a.body = nesting.work(d, a, { runs = workers, fuel = d.fuel // workers // 2 })
     return a
@@ -49,11 +49,11 @@ progress.spread = {
   run = function(t, a, w)
     world.settle(t, w)
     local workers = calls.crew(a).workers
-    local meeting, arrived = calls.meeting(t, w, workers)
+    local meeting, offer = calls.meeting(t, w, workers), calls.offer
     local to, steps = { on = a.on, lane = a.lane }, a.body
     local function submit(count, task)
       for _ = 1, count do
-        arrived:add(calls.offer(t, w, to, task) and 0 or 1)
+        offer(t, w, to, task)
       end
     end
     local task = steps and t:steps(meeting, steps) or meeting
@@ -78,15 +78,20 @@ progress.spread = {
   end,
 }
 
----Starts a task that submits itself again until `enough` is open.
-local function start_chain(t, w, to, enough, laps)
+---Starts a task that submits itself again until `enough` is open, and then adds 1 to `ended`.
+local function start_chain(t, to, enough, ended)
+  local handle, lane, laps = to.on.handle, { to.lane }, t:counter()
   local function link()
-    -- A pool that starves a task is found by its hang, which need not be a busy one.
-    if not enough:wait(laps:add() > 2000 and 0.001 or 0) then
-      calls.offer(t, w, to, link)
+    laps:add()
+    -- It leaves the processor to the threads that it is racing.
+    if enough:wait(1e-5) then
+      ended:add()
+    else
+      handle:submit(link, table.unpack(lane))
     end
   end
-  return calls.offer(t, w, to, link)
+  handle:submit(link, table.unpack(lane))
+  laps:wait(2, 0.02)
 end
 
 -- While one worker is not blocked, a task gets past the blocked ones, past tasks that keep
@@ -99,7 +104,7 @@ progress.overtake = {
   end,
   draw = function(d)
     local a, _, workers = nesting.target(d, "wait")
-    d:require(workers > 0 and workers <= 8)
+    d:require(workers > 0 and workers <= 4)
     a.blocked = d:chance(0.6) and workers - 1 or d:count(0, workers - 1)
     a.chains = not d.scheduled and d:chance(0.6) and workers - a.blocked + d:count(0, 1) or nil
     a.waiter = nesting.offers(d, "wait") and d:chance(0.25) or nil
@@ -108,11 +113,11 @@ progress.overtake = {
   end,
   run = function(t, a, w)
     world.settle(t, w)
-    local release, laps, handle = calls.hold(t, w, a, a.blocked), t:counter(), a.on.handle
-    for _ = 1, calls.crew(a).room >= 64 and a.chains or 0 do
-      if start_chain(t, w, a, release, laps) then
-        laps:wait(laps:get() + 2, 0.02)
-      end
+    local release, ended, handle = calls.hold(t, w, a, a.blocked), t:counter(), a.on.handle
+    -- A full queue may run a chain's next task inside the last, without end.
+    local chains = calls.crew(a).room >= 16 and a.chains or 0
+    for _ = 1, chains do
+      start_chain(t, a, release, ended)
     end
     local waiter = a.waiter and t:spawn(function() handle:wait() end)
     for _ = 1, a.tasks do
@@ -120,6 +125,7 @@ progress.overtake = {
       done:wait(calls.offer(t, w, a, done) and 1 or 0)
     end
     release:open()
+    ended:wait(chains)
     if waiter then
       waiter:join()
     end

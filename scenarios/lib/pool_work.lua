@@ -8,6 +8,9 @@ local world = require("lib.pool_world")
 ---@type table<string, pp.OperationFields>
 local work = {}
 
+-- For tasks to capture, which would take a copy of the whole module.
+local force, loop = calls.force, calls.loop
+
 ---How long some work dawdles. The longer pause outlasts a spin, and under a schedule all other work.
 local function draw_seconds(d, probability)
   local longer = d.scheduled and 0.01 or 0.001
@@ -59,7 +62,7 @@ work.loop = {
       end, body)
     end
     body = a.seconds and t:steps(lingering(t, a.seconds), body) or body
-    calls.loop(t, a, a.count, a.count <= 16 and calls.announced(t, a, body) or body)
+    loop(t, a, a.count, a.count <= 16 and calls.announced(t, a, body) or body)
     visits:expect(1, "pool.for.once")
   end,
 }
@@ -84,7 +87,7 @@ work.nest = {
         end
       end
     end
-    calls.loop(t, a, count, level(a.depth))
+    loop(t, a, count, level(a.depth))
     t:equal(leaves:get(), branches and count ^ a.depth or count, "innermost indexes")
   end,
 }
@@ -137,14 +140,14 @@ work.wait = {
 local function overflowing(t, w, to, returned)
   local caller, nests = t:this_thread().id, t:has("thread_pool.nested") and t:has("thread_pool.parallel_for")
   local function submit()
-    calls.force(t, w, to, 1, t:counter())
+    force(t, w, to, 1, t:counter())
   end
   return function()
     if t:this_thread().id == caller and not returned:is_open() then
       t:reached("a task ran on its submitter")
       submit()
       if nests then
-        calls.loop(t, to, 2, t:counter())
+        loop(t, to, 2, t:counter())
       end
       t:spawn(submit):join()
     end
@@ -152,10 +155,10 @@ local function overflowing(t, w, to, returned)
 end
 
 local function flood(t, w, a)
-  calls.force(t, w, a, a.tasks, t:counter())
+  force(t, w, a, a.tasks, t:counter())
   if a.last_uses_pool then
     local returned = t:gate()
-    calls.force(t, w, a, 1, overflowing(t, w, a, returned))
+    force(t, w, a, 1, overflowing(t, w, a, returned))
     returned:open()
   end
 end
@@ -187,7 +190,7 @@ work.flood = {
     local release = calls.hold(t, w, a, not a.stalled and 0 or a.from_task and workers - 1 or workers, 0.02)
     if a.from_task then
       local done = t:counter()
-      calls.force(t, w, a, 1, t:steps(function() flood(t, w, a) end, done))
+      force(t, w, a, 1, t:steps(function() flood(t, w, a) end, done))
       done:wait(1)
     else
       flood(t, w, a)
@@ -224,7 +227,7 @@ work.crowding = {
       calls.offer(t, w, a, running)
     end
     if a.indexes then
-      calls.loop(t, a, a.indexes, a.nested and function() calls.loop(t, a, 2, running) end or running)
+      loop(t, a, a.indexes, a.nested and function() loop(t, a, 2, running) end or running)
     end
     world.settle(t, w)
     t:at_most(running:peak(), threads, "work running at once")
