@@ -176,7 +176,9 @@ local function fill_bag(drawing)
   local share = drawing.shape.scheduled and math.max(0.2, 3 / #own) or 0.2 + 0.6 * random()
   local surely = own[#own > 0 and random(#own)]
   for _, operation in ipairs(own) do
-    if random() < share or operation == surely then
+    -- Among many operations, a small share would seldom bring the main ones together.
+    local chances = drawing.shape.scheduled and #own > 15 and math.max(operation.weight, 1) or 1
+    if random() >= (1 - share) ^ chances or operation == surely then
       local weight = operation.weight * math.max(1, random(-4, 4))
       bag[#bag + 1], total = { operation = operation, weight = weight }, total + weight
     end
