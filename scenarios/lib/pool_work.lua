@@ -88,7 +88,11 @@ work.nest = {
       end
     end
     loop(t, a, count, level(a.depth))
-    t:equal(leaves:get(), branches and count ^ a.depth or count, "innermost indexes")
+    local expected = count
+    for _ = 2, branches and a.depth or 1 do
+      expected = expected * count
+    end
+    t:equal(leaves:get(), expected, "innermost indexes")
   end,
 }
 
