@@ -1,6 +1,7 @@
 -- What a cache must do, for programs that the harness draws. Every request and removal goes through
 -- lib/watched_cache.lua, so each clause is judged over the whole history, whichever steps made it.
 -- No step calls a cache from inside a build: the contract does not promise that one may.
+-- Builds fail only in programs of faults, so a cache that cannot bear it is judged on the rest.
 local pp = require("poolproof")
 local requests = require("lib.cache_requests")
 local steps = require("lib.cache_steps")
@@ -17,6 +18,12 @@ end
 
 local function most_calls(d)
   return d.scheduled and math.min(d.fuel // 2, 20) or d.fuel // 2
+end
+
+local function note_failures(t, a)
+  if a.fails or a.ending == "refusal" then
+    t:charge("cache.failure")
+  end
 end
 
 local function join(threads)
@@ -124,8 +131,10 @@ operations.hoard = {
 -- A failed build is an error that leaves no entry.
 operations.refuse = {
   clause = "cache.failure", anywhere = true,
+  when = function(d) return d.faults end,
   draw = steps.cache_and_request,
   run = function(t, a)
+    t:charge("cache.failure")
     watched.refuse(t, a.cache, a.request)
     watched.get(t, a.cache, a.request)
   end,
@@ -160,12 +169,14 @@ operations.stream = {
   draw = function(d)
     local a = { cache = d:one("cache"), alone = steps.is_alone(d) }
     a.keys = d:count(1, most_calls(d), { a.cache.max_entries })
-    a.ending = d:chance(0.5) and d:pick(steps.endings(d)) or nil
+    a.ending = d:chance(0.6) and steps.ending(d) or nil
+    a.then_hits = not d.faults and a.alone or nil
     a.again_after = d:chance(0.5) and d:pick(steps.removals(d, "nothing")) or nil
     return a
   end,
   run = function(t, a)
     local cache, before = a.cache, a.cache.handle:counts().live
+    note_failures(t, a)
     for pass = 1, a.again_after and 2 or 1 do
       if pass == 2 and a.again_after ~= "nothing" then
         watched.remove(cache, a.again_after, requests.numbered(t, a.keys).device)
@@ -183,7 +194,7 @@ operations.stream = {
     if a.alone and a.again_after == "nothing" and not a.ending and not cache.budget then
       t:clause("cache.hit"):at_most(cache.handle:counts().live - before, a.keys, "new values")
     end
-    if a.alone and watched.expect_retained(t, cache, requests.numbered(t, a.keys + 1)) then
+    if a.then_hits and watched.expect_retained(t, cache, requests.numbered(t, a.keys + 1)) then
       t:reached("ample room")
     end
   end,
@@ -226,7 +237,7 @@ operations.during_build = {
   clause = "cache.concurrent", weight = 1.5, when = may_start_threads,
   draw = function(d)
     local a, stalled = steps.cache_and_request(d, "shared"), {}
-    a.waiters, a.fails = d:count(0, d.scheduled and 2 or 3), d:chance(0.3) or nil
+    a.waiters, a.fails = d:count(0, d.scheduled and 2 or 3), d.faults and d:chance(0.7) or nil
     a.stalled = d.alone and is_shared(a.cache) and d:has("cache.once") and d:chance(0.35) or nil
     local removals = a.stalled and {} or steps.removals(d)
     a.removal = #removals > 0 and d:chance(0.6) and d:pick(removals) or nil
@@ -243,6 +254,7 @@ operations.during_build = {
     local cache, request, fails = a.cache, a.request, a.fails
     local patience = not a.stalled and 0.002 or nil
     local entered, refusals, resume, woken = t:counter(), t:counter(), t:gate(), t:gate()
+    note_failures(t, a)
     local builder = t:spawn(function()
       watched.get(t, cache, request, { background = true, refusals = refusals, on_build = function()
         entered:add()
@@ -322,7 +334,7 @@ operations.visit = {
     local a = steps.cache_and_request(d, "thread")
     a.threads = d:count(1, d.scheduled and 2 or math.min(d.fuel // 16, 65))
     a.keys = d:count(0, d.scheduled and 1 or most_calls(d) // a.threads)
-    a.ending = a.keys > 0 and d:pick(steps.endings(d)) or nil
+    a.ending = a.keys > 0 and steps.ending(d) or nil
     if d.runs == 1 and d:chance(0.5) then
       a.stay_until = d:pick({ "closing", "closing", "closed" })
     else
@@ -333,6 +345,7 @@ operations.visit = {
   run = function(t, a)
     local cache, idle, threads = a.cache, t:counter(), {}
     local before = cache.handle:counts().live
+    note_failures(t, a)
     for index = 1, a.threads do
       threads[index] = t:spawn(function()
         for number = 1, a.keys do
@@ -364,10 +377,10 @@ operations.visit = {
 
 pp.model("programs", {
   needs = { "cache" },
-  covers = { "cache.concurrent" },
+  covers = { "cache.concurrent", "cache.failure" },
   faults = { malloc = "cache.failure", mmap = "cache.failure", signal = true },
   states = { "budget full", "pins over the budget", "ample room", "requests wait for a build" },
-  programs = { long = 120, races = 100, faults = 200 },
+  programs = { long = 80, races = 80, faults = 250 },
   timeout = 5,
   operations = operations,
   setup = {

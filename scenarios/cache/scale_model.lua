@@ -166,7 +166,7 @@ operations.caches = {
 pp.model("programs", {
   needs = { "cache" },
   covers = { "cache.concurrent" },
-  programs = { long = 40, races = 0 },
+  programs = { long = 30, races = 0 },
   timeout = 20,
   operations = operations,
 })

@@ -140,7 +140,8 @@ local DEVICES = { 0, 1, 0, 2, 0, 1, 17, 256, LARGEST_FIELD - 1 }
 ---@param input? integer a seed for the image
 ---@return pp.Request
 function requests.numbered(t, number, input)
-  local kind, device = number % 4 == 0 and "table" or "weights", DEVICES[number % #DEVICES + 1]
+  local kind = number % 4 == 0 and "table" or "weights"
+  local device = DEVICES[number % #DEVICES + 1]
   local options = { device = device, kernel_height = 1, kernel_width = 1, input_height = 1,
     input_width = 1, tile = 1, weights = 1000 + number, stride_width = 1000 + number, input = input }
   if kind == "table" then
@@ -153,7 +154,7 @@ end
 
 ---@class pp.Family
 ---@field kind "weights"|"table"
----@field along string[] the fields that take `length` values, one field at a time
+---@field along string[] the fields that take `length` values, one at a time
 ---@field length integer
 ---@field step? integer between those values; 1 if absent
 ---@field across? string a field that takes `rows` values meanwhile
@@ -161,7 +162,7 @@ end
 ---@field from? integer what every size starts at; 1 if absent
 ---@field padded? boolean the image is mostly padding, so that a large kernel fits
 
----Visits each member of a family of shapes. A key that packs, sums, joins or mixes two sizes gives
+---Visits each shape of a family. A key that packs, sums, joins or mixes two sizes gives
 ---one digest for two points of a small grid, and most often for two on its axes.
 ---@param t pp.Context
 ---@param family pp.Family

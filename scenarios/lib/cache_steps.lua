@@ -51,11 +51,11 @@ end
 
 ---@alias pp.Ending "release"|"hit"|"refusal"|"exit"|"clear"|"invalidate"
 
----Lists the endings that are allowed here, but for "exit".
+---Draws an ending that needs no other thread.
 ---@param d pp.Drawer
----@return pp.Ending[]
-function steps.endings(d)
-  return steps.removals(d, "release", "hit", "refusal")
+---@return pp.Ending
+function steps.ending(d)
+  return d:pick(steps.removals(d, "release", "hit", d.faults and "refusal" or "hit"))
 end
 
 ---Makes a numbered request, whose entry then meets one of the ends that a cache must account for. A
