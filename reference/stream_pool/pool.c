@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_WAITS = 3
+};
+
 pp_stream_pool *pp_stream_pool_create(pp_context *context, const pp_device_stream_options *options,
                                       unsigned size) {
     const size_t line = alignof(pp_stream_pool);
@@ -32,9 +36,16 @@ pp_status pp_stream_pool_pick(pp_stream_pool *pool, void **native) {
     return PP_OK;
 }
 
+/* On Level Zero a wait is itself a submission, which the driver may have no room for just now.
+ * After any other failure the stream is broken, and has no more work to do. */
+static void wait_until_idle(pp_device_stream *stream) {
+    for (int attempt = 0; attempt < MOST_WAITS; attempt++)
+        if (pp_device_stream_synchronize(stream) != PP_EXHAUSTED)
+            return;
+}
+
 static void finish_and_destroy(pp_device_stream *stream) {
-    /* If the wait fails the stream is broken, and has no more work to do. */
-    (void)pp_device_stream_synchronize(stream);
+    wait_until_idle(stream);
     pp_device_stream_destroy(stream);
 }
 

@@ -200,3 +200,17 @@ static void check_order_of_list(pp_stream_registry *registry) {
 PP_TEST(a_list_is_in_order_if_the_driver_has_such_lists) {
     run_on(PP_API_LEVEL_ZERO, check_order_of_list);
 }
+
+static void release_with_no_room_for_a_wait(pp_stream_registry *registry) {
+    pp_simulator_lag(100);
+    pp_stream stream = pick(registry, plain);
+    CU_ASSERT_EQUAL(zeCommandListAppendBarrier(stream.native, NULL, 0, NULL), ZE_RESULT_SUCCESS);
+    pp_simulator_fail("zeCommandListAppendBarrier", 0, 1);
+    pp_stream_registry_release(registry);
+    CU_ASSERT_EQUAL(pp_simulator_count().failed, 1);
+    CU_ASSERT_EQUAL(pp_simulator_count().pending, 0);
+}
+
+PP_TEST(a_list_is_drained_although_its_first_wait_is_refused) {
+    run_on(PP_API_LEVEL_ZERO, release_with_no_room_for_a_wait);
+}
