@@ -51,6 +51,9 @@ local calls = {}
 -- No library may refuse a pool as small as this.
 local MODEST_SIZE = 35
 
+---The most that a library may choose for the host's or a green context's pool.
+calls.CHOSEN_SIZE = 64
+
 ---@param w pp.StreamWorld
 ---@param number? integer
 ---@return integer
@@ -264,7 +267,9 @@ local function resolve(t, w, registry, request, current)
   local site = ("%d/%d/%d/%d/%d"):format(t:has("stream_pool.registry") and born or 0, device,
     w.resets:get(device + 1), kind == "green" and green.born or 0, priority)
   local pool = { site = site, use = use, place = kind, registry = born }
-  pool.size = kind == "device" and registry.handle:size(use) or nil
+  local handle = registry.handle
+  pool.size = kind == "device" and handle:size(use) or nil
+  pool.most = pool.size or math.max(calls.CHOSEN_SIZE, handle:size(), handle:size("transfer"))
   return { place = place, use = use, priority = priority }, device, pool
 end
 
@@ -276,6 +281,12 @@ local function check_kind(t, w, shared, native_request, device, facts)
   end
   if t:has("stream_pool.flags") and w.driver:api() == "cuda" and not facts.green then
     t:clause("stream.kinds"):equal(not facts.non_blocking, shared.blocking == true, "blocking")
+  end
+end
+
+local function spin(handle, request, picks)
+  for _ = 1, picks do
+    handle:pick(request)
   end
 end
 
@@ -318,8 +329,8 @@ function calls.ask(t, w, how, registry, request, times, unlogged_laps)
       else
         t:fail(result.message)
       end
-      for _ = 1, unlogged_laps and turn == call.pool.size and unlogged_laps * turn or 0 do
-        call.hurt = not t:try(handle.pick, handle, native_request) or call.hurt
+      if unlogged_laps and turn == call.pool.size then
+        call.hurt = not t:try(spin, handle, native_request, unlogged_laps * turn) or call.hurt
       end
     end
   end

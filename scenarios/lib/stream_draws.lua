@@ -1,10 +1,11 @@
 -- Draws the arguments that several operations of the stream pool's model take.
+local calls = require("lib.stream_calls")
 local streams = require("lib.stream_pool")
 
 local draws = {}
 
 ---Picks that are taken to fill any small pool, and one whose size the library chooses.
-draws.WARM_UP = 64
+draws.WARM_UP = calls.CHOSEN_SIZE
 
 ---Draws a device. Without the simulator their number is not known yet, so it wraps round later.
 ---@param d pp.Drawer
@@ -70,12 +71,20 @@ function draws.handle(d)
   return d:one("registry", d.warming and draws.is_small or nil)
 end
 
+---Whether work may be left for destroy to wait for. On Level Zero that wait takes a submission, so
+---a library whose submissions are made to fail cannot be blamed for the work in flight.
+---@param d pp.Drawer
+---@return boolean
+function draws.may_leave_work(d)
+  return not d.faults or d.parameters.api == "cuda"
+end
+
 ---Draws work for streams. Level Zero wants the appends to a list serialised.
 ---@param d pp.Drawer
 ---@param is_shared boolean other threads may be given the same streams
 ---@return "pending"|"finished"|nil
 function draws.work(d, is_shared)
-  local work = d:pick({ false, false, "pending", "finished" })
+  local work = d:pick({ false, false, draws.may_leave_work(d) and "pending", "finished" })
   return (d.alone or not is_shared or d.parameters.api == "cuda") and work or nil
 end
 

@@ -9,6 +9,7 @@ local history = {}
 ---@field place "device"|"green"|"host"
 ---@field registry integer
 ---@field size? integer absent where a library may choose it
+---@field most integer streams that it may have
 
 ---@class pp.StreamCall
 ---@field event "open"|"pick"|"lend"|"return"|"break"|"user"
@@ -102,6 +103,7 @@ end
 ---What is known of one pool's rotation since it was last disturbed.
 ---@class pp.StreamRotation
 ---@field size? integer
+---@field most integer
 ---@field seen table<integer, true>
 ---@field distinct integer
 ---@field picks table<integer, integer> how often each stream has come
@@ -121,7 +123,7 @@ local function count_streams(t, rotation, ids, clause)
     rotation.distinct = rotation.distinct + (rotation.seen[id] and 0 or 1)
     rotation.seen[id] = true
   end
-  t:clause(clause):at_most(rotation.distinct, rotation.size or math.huge, "streams of one pool")
+  t:clause(clause):at_most(rotation.distinct, rotation.most, "streams of one pool")
 end
 
 local function take_turn(t, rotation, id)
@@ -164,7 +166,7 @@ local function check_pool(t, pool, calls)
     local is_apart = kinds and call.pool.place == "device" and call.pool.use ~= pool.use
     relevant[#relevant + 1] = not is_apart and call or nil
   end
-  local rotation, grace = { size = pool.size, seen = {}, distinct = 0 }, pool.size or math.huge
+  local rotation = { size = pool.size, most = pool.most, seen = {}, distinct = 0 }
   local rotates = t:has("stream_pool.rotation")
   lose_order(rotation, 0)
   for _, group in ipairs(overlapping(relevant, "ended")) do
@@ -180,7 +182,7 @@ local function check_pool(t, pool, calls)
       count_streams(t, rotation, ids, #group > 1 and "stream.concurrent" or "stream.bounded")
     end
     if lent or hurt or shared or not rotates then
-      lose_order(rotation, (lent or hurt) and grace or rotation.grace)
+      lose_order(rotation, (lent or hurt) and pool.most or rotation.grace)
     elseif #group > 1 and rotation.grace > 0 then
       rotation.grace = rotation.grace - #ids
     elseif #group > 1 then
@@ -212,7 +214,7 @@ local function check_pools(t, calls)
   end
   for _, used in pairs(pools) do
     check_pool(t, used.pool, sites[used.pool.site])
-    room = room and room + math.min(used.picks, used.pool.size or used.picks)
+    room = room and room + math.min(used.picks, used.pool.most)
   end
   return room
 end

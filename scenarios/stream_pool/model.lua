@@ -19,6 +19,10 @@ local function has_driver_to_itself(d)
   return d.alone and not d.mixed
 end
 
+local function has_time(d)
+  return d.fuel >= 300 and not d.scheduled and not d.faults
+end
+
 ---Once a registry has outlived a reset, the contract only recommends.
 local function charge(t, w, clause)
   t:charge(w.stale:is_open() and "stream.reset.held" or clause)
@@ -163,12 +167,17 @@ operations.green_tour = {
 
 -- The rotation goes on past the wrap of a narrow counter.
 operations.wear = {
-  clause = "stream.rotation", weight = 0.5,
-  when = function(d) return d.alone and not d.faults and d.fuel >= 300 end,
+  clause = "stream.rotation", weight = 0.6,
+  when = function(d) return d.alone and has_time(d) end,
   draw = function(d)
-    local bits = d:pick(d.fuel > 2000 and { 8, 16, 16, 16 } or { 8 })
-    return { registry = d:one("registry", draws.is_small), device = draws.device(d),
-      use = d:pick(streams.uses), picks = 1 << bits }
+    local use = d:pick({ 1, 2 })
+    -- A wrap hides in a size that divides it.
+    local registry = d:one("registry", function(registry)
+      local size = registry._sizes[use]
+      return draws.is_small(registry) and (size & size - 1 ~= 0 or not d:has("stream_pool.sized"))
+    end)
+    return { registry = registry, device = draws.device(d), use = streams.uses[use],
+      picks = 1 << d:pick({ 8, 16, 16 }) }
   end,
   run = function(t, a, w)
     local size = a.registry.handle:size(a.use)
@@ -250,30 +259,36 @@ operations.pass_through = {
 
 -- Whatever is done over and over, on one thread or on ever new ones, streams do not pile up.
 operations.plateau = {
-  clause = "stream.bounded", weight = 0.5,
-  when = function(d)
-    return has_driver_to_itself(d) and not d.scheduled and not d.faults and d.fuel >= 300
-  end,
+  clause = "stream.bounded",
+  when = function(d) return has_driver_to_itself(d) and has_time(d) end,
   draw = function(d)
-    local rounds = d:count(1, d.fuel // 100)
-    local steps = d:steps({ runs = draws.WARM_UP + 9 * rounds, size = 3, fuel = 4, warming = true })
-    d:require(steps)
-    return { rounds = rounds, steps = steps, threads = d:chance(0.3) or nil }
+    local a = { registry = d:one("registry", draws.is_small), request = d:one("request") }
+    a.loans = d:has("stream_pool.lend") and d:pick({ 0, 1, 1, 3 }) or nil
+    a.rounds, a.threads = d:count(1, d.fuel // 100), d:chance(0.5) or nil
+    a.steps = d:steps({ runs = draws.WARM_UP + 9 * a.rounds, fuel = 4, warming = true })
+    return a
   end,
   run = function(t, a, w)
-    local rounds = draws.WARM_UP
-    local function work()
-      for _ = 1, rounds do
-        if a.threads then
-          t:spawn(a.steps):join()
-        else
-          a.steps()
-        end
+    local registry, request = { handle = a.registry.handle, shared = a.registry.shared }, a.request
+    local rounds, loans, steps = draws.WARM_UP, a.loans or 0, a.steps
+    local function round()
+      calls.ask(t, w, "pick", registry, request, 1)
+      if loans > 0 then
+        calls.give_back(t, calls.lend(t, w, registry, request, loans), w)
       end
-      rounds = a.rounds
+      return steps and steps()
     end
     if w.limited:get() == 0 then
-      t:plateau("streams", a.rounds, work)
+      t:plateau("streams", a.rounds, function()
+        for _ = 1, rounds do
+          if a.threads then
+            t:spawn(round):join()
+          else
+            round()
+          end
+        end
+        rounds = a.rounds
+      end)
     end
   end,
 }
@@ -281,7 +296,7 @@ operations.plateau = {
 -- Work that is held up during destroy still completes. Destroy may return first, or wait.
 operations.close_while_busy = {
   clause = "stream.teardown", weight = 0.3,
-  when = function(d) return d.alone and d.runs == 1 end,
+  when = function(d) return d.alone and d.runs == 1 and draws.may_leave_work(d) end,
   draw = function(d)
     local registry = d:take("registry", is_owner)
     return { registry = registry, request = d:one("request"), times = d:count(1, 4) }

@@ -126,3 +126,20 @@ END
     run -3 poolproof replay "$(found .replay)"
     says "has changed since this token was printed"
 }
+
+@test "t:charge takes the failures that need its step, whatever clause they name, and no others" {
+    scenario m.lua <<'END'
+pp.model("charges", {
+  covers = { "cache.key", "stream.late" },
+  programs = { races = 0 },
+  setup = { run = function(t) return { upset = t:gate() } end },
+  operations = {
+    upset = { weight = 9, run = function(t, _, world) t:charge("stream.late") world.upset:open() end },
+    always = { run = function(t) t:clause("cache.key"):fail("always") end },
+    after = { run = function(t, _, world) t:clause("cache.key"):check(not world.upset:is_open()) end },
+  },
+})
+END
+    run -1 poolproof run m.lua --out out --seed 1 --no-explore
+    same "$(found .clause | sort | xargs)" "cache.key stream.late"
+}
