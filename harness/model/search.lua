@@ -253,6 +253,20 @@ local function gather_facts(model, parameters, trials)
   return facts
 end
 
+local function what_is_lacking(facts)
+  local model, parts = facts.model, 0
+  for _, part in ipairs(model.parts) do
+    parts = parts + (part.name and facts.available[part.setup] and 1 or 0)
+  end
+  if not facts.operates then
+    return "the backend offers none of the model's operations"
+  elseif facts.parameters.style == "faults" and not facts.injects then
+    return "this build can inject none of the model's faults"
+  elseif parts == 1 and #model.parts > 2 and not next(model.fields.operations or {}) then
+    return "the backend offers only one of the models that this one mixes"
+  end
+end
+
 local function watch_slots(facts, trials)
   for index, slot in ipairs(facts.model.slots) do
     local applies = not slot.operations and (facts.injects or slot.state ~= methods.FAULTED)
@@ -274,9 +288,9 @@ function search.run(model, parameters, trials)
     return trials.keep(finding, {})
   end
   local facts = gather_facts(model, parameters, trials)
-  if not facts.operates or parameters.style == "faults" and not facts.injects then
-    return trials.skip(facts.operates and "this build can inject none of the model's faults"
-      or "the backend offers none of the model's operations")
+  local lack = what_is_lacking(facts)
+  if lack then
+    return trials.skip(lack)
   end
   trials.use(model:freeze())
   if trials.replay then

@@ -247,12 +247,16 @@ local function compile(name, fields)
     add_missing(model.covers, { clause ~= true and clause or nil })
     add_builtin("inject_" .. fault, builtin.injection(fault))
   end
+  -- Mixing reaches too little of each included model to vouch for its clauses.
+  local own_covers = model.covers
+  model.covers = {}
   for key, other in pairs(fields.includes or {}) do
     if getmetatable(other) ~= Model or other.fields.includes then
       refuse("'includes' takes models from pp.import or pp.model that include none themselves")
     end
     add_part(model, other.fields, check_name(key))
   end
+  model.covers = own_covers
   add_part(model, fields, nil)
   add_states(model, { methods.FAULTED })
   if not next(fields.operations or {}) and #model.parts == 1 then

@@ -52,4 +52,7 @@ END
     run -0 jq -r 'select(.states) | .states["inside the other"] > 0, (.operations | keys | map(select(test("_"))) | join(" "))' \
         out/results.jsonl
     same "$output" $'true\na_nest a_visit b_nest b_visit'
+    sed -i 's/b = pp.import("parts.lua", "two"), //' m.lua
+    run -2 poolproof run m.lua --out out --backend ./pool.so --set excuse=none
+    says "offers only one of the models"
 }

@@ -21,6 +21,9 @@ package.loaded.poolproof = {
       covered[id] = true
     end
   end,
+  -- Each clause needs a written scenario, which meets it on every seed.
+  model = function() end,
+  import = function() end,
 }
 
 local clauses = {}
