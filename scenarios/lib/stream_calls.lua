@@ -48,8 +48,8 @@ local calls = {}
 ---@field command? pp.Command
 ---@field loan? pp.StreamLoan
 
--- No library may refuse a pool as small as this.
-local MODEST_SIZE = 35
+---No library may refuse a pool as small as this.
+calls.MODEST_SIZE = 35
 
 ---The most that a library may choose for the host's or a green context's pool.
 calls.CHOSEN_SIZE = 64
@@ -180,7 +180,7 @@ function calls.open(t, w, a)
       calls.lift_limit(w)
       served, result = attempt(t, w, t.stream_registry, t, options)
     end
-    if not served and math.max(a.compute or 0, a.transfer or 0) > MODEST_SIZE then
+    if not served and math.max(a.compute or 0, a.transfer or 0) > calls.MODEST_SIZE then
       served, result = attempt(t, w, t.stream_registry, t, { blocking = a.blocking })
     end
     call.made = t:made("streams") - made
@@ -251,6 +251,27 @@ function calls.close(t, registry, w)
       t:fail("a stream outlived its registry")
     end
   end
+end
+
+---Makes, uses and destroys registries, as one call in the log.
+---@param t pp.Context
+---@param w pp.StreamWorld
+---@param a { compute: integer?, transfer: integer?, blocking: boolean?, lives: integer }
+---@param device integer
+function calls.churn(t, w, a, device)
+  local options = { compute = a.compute, transfer = a.transfer, blocking = a.blocking }
+  local function life()
+    local registry <close> = t:stream_registry(options)
+    registry:pick()
+    registry:pick({ place = device, use = "transfer" })
+  end
+  local call = { event = "churn" }
+  logged(t, w, call, function()
+    for _ = 1, a.lives do
+      local served, problem = attempt(t, w, life)
+      t:check(served or call.hurt, not served and problem.message or nil)
+    end
+  end)
 end
 
 ---Returns the request as the binding takes it, its device, and its pool.

@@ -71,6 +71,13 @@ function draws.handle(d)
   return d:one("registry", d.warming and draws.is_small or nil)
 end
 
+---Whether the step may change the whole driver, which would upset other threads and other models.
+---@param d pp.Drawer
+---@return boolean
+function draws.has_driver(d)
+  return d.alone and not d.mixed
+end
+
 ---Whether work may be left for destroy to wait for. On Level Zero that wait takes a submission, so
 ---a library whose submissions are made to fail cannot be blamed for the work in flight.
 ---@param d pp.Drawer

@@ -12,7 +12,7 @@ local history = {}
 ---@field most integer streams that it may have
 
 ---@class pp.StreamCall
----@field event "open"|"pick"|"lend"|"return"|"break"|"user"
+---@field event "open"|"pick"|"lend"|"return"|"break"|"user"|"churn"
 ---@field began integer
 ---@field time integer
 ---@field ids integer[] of the streams given out, broken or made by the user, in order
@@ -210,7 +210,7 @@ local function check_pools(t, calls)
       pools[name] = pools[name] or { pool = pool, picks = 0 }
       pools[name].picks = pools[name].picks + #call.ids
     end
-    room = call.event ~= "lend" and not call.hurt and room or nil
+    room = call.event ~= "lend" and call.event ~= "churn" and not call.hurt and room or nil
   end
   for _, used in pairs(pools) do
     check_pool(t, used.pool, sites[used.pool.site])

@@ -22,39 +22,45 @@ local function with(request, changes)
   return result
 end
 
--- Green contexts last until the program ends, so loops make none.
-local function may_make_green(d)
-  return d.parameters.api == "cuda" and d.runs == 1
+---Requests are made where all threads can use them. Green contexts last until the program ends.
+local function is_shared(d)
+  return d.main and d.runs == 1
+end
+
+local function is_shared_on_cuda(d)
+  return is_shared(d) and d.parameters.api == "cuda"
 end
 
 ---@type table<string, pp.OperationFields>
 return {
   device = {
-    makes = "request", weight = 0.3, anywhere = true,
+    makes = "request", weight = 0.3,
+    when = is_shared,
     draw = function(d) return draw_kind(d, { device = draws.device(d) }) end,
     run = function(_, a) return a end,
   },
   host = {
-    makes = "request", weight = 0.2, anywhere = true, needs = { "stream_pool.host" },
-    when = function(d) return d.parameters.api == "cuda" end,
+    makes = "request", weight = 0.2, needs = { "stream_pool.host" },
+    when = is_shared_on_cuda,
     draw = function(d) return draw_kind(d, { host = true }) end,
     run = function(_, a) return a end,
   },
   green_context = {
     makes = "request", weight = 0.2, needs = { "stream_pool.green" },
-    when = may_make_green,
+    when = is_shared_on_cuda,
     draw = function(d) return draw_kind(d, { device = draws.device(d) }) end,
     run = function(_, a, w) return with({ green = calls.green_context(w, a.device) }, a) end,
   },
   same_place = {
-    makes = "request", weight = 0.4, anywhere = true,
+    makes = "request", weight = 0.4,
+    when = is_shared,
     draw = function(d) return draw_kind(d, { as = d:one("request") }) end,
     run = function(_, a) return with(a.as, a) end,
   },
   from_green_context = {
     makes = "request", weight = 0.1,
     when = function(d)
-      return may_make_green(d) and (d:has("simulator") or d:has("stream_pool.green"))
+      return is_shared_on_cuda(d) and (d:has("simulator") or d:has("stream_pool.green"))
     end,
     draw = function(d) return { request = d:one("request"), device = draws.device(d) } end,
     run = function(_, a, w)

@@ -1,37 +1,33 @@
 -- The stream pool's specification, from which programs are drawn. The harness checks that each
 -- stream given out is alive and of the place asked for. lib/stream_calls.lua checks its kind and
 -- the caller's context, and lib/stream_history.lua the rotation, the loans and who gets a stream.
+-- Requests are made in lib/stream_requests.lua, and errors and resets in lib/stream_mishaps.lua.
 local pp = require("poolproof")
 local calls = require("lib.stream_calls")
 local draws = require("lib.stream_draws")
 local history = require("lib.stream_history")
+local mishaps = require("lib.stream_mishaps")
 local requests = require("lib.stream_requests")
 local streams = require("lib.stream_pool")
 
-local MOST_DEVICES = 32
+local MOST_DEVICES, WARMING_THREADS = 32, 10
+-- A logged step costs as much as dozens of calls, so longer loops are inside the operations.
+local MOST_RUNS = 130
 
 local function is_owner(registry)
   return not registry.from
-end
-
----What changes the whole driver would upset other threads and other models.
-local function has_driver_to_itself(d)
-  return d.alone and not d.mixed
 end
 
 local function has_time(d)
   return d.fuel >= 300 and not d.scheduled and not d.faults
 end
 
----Once a registry has outlived a reset, the contract only recommends.
-local function charge(t, w, clause)
-  t:charge(w.stale:is_open() and "stream.reset.held" or clause)
-end
-
 ---@type table<string, pp.OperationFields>
 local operations = {}
-for name, operation in pairs(requests) do
-  operations[name] = operation
+for _, group in ipairs({ requests, mishaps }) do
+  for name, operation in pairs(group) do
+    operations[name] = operation
+  end
 end
 
 -- Handles -----------------------------------------------------------------------------------------
@@ -120,8 +116,8 @@ operations.tour = {
   clause = "stream.place", anywhere = true,
   draw = function(d)
     local registry = draws.handle(d)
-    local pools = d:count(2, d.fuel // 2, { 2 * (d.setup.devices or 2) })
-    local times = d:count(1, d.fuel // pools, registry._sizes)
+    local pools = d:count(2, d.fuel // 8 + 2, { 2 * (d.setup.devices or 2) })
+    local times = d:count(1, d.fuel // 2 // pools, registry._sizes)
     return { registry = registry, pools = pools, times = times,
       lend = d:has("stream_pool.lend") and d:chance(0.3) or nil, work = draws.work(d, true) }
   end,
@@ -211,7 +207,7 @@ operations.lend = {
 -- A Level Zero list cannot break by itself.
 operations.break_loans = {
   clause = "stream.exclusive", needs = { "simulator" },
-  when = function(d) return has_driver_to_itself(d) and d.parameters.api == "cuda" end,
+  when = function(d) return draws.has_driver(d) and d.parameters.api == "cuda" end,
   draw = function(d)
     local times = d:count(1, math.min(d.fuel // 4, 20))
     return { registry = d:one("registry"), request = d:one("request"), times = times,
@@ -260,11 +256,12 @@ operations.pass_through = {
 -- Whatever is done over and over, on one thread or on ever new ones, streams do not pile up.
 operations.plateau = {
   clause = "stream.bounded",
-  when = function(d) return has_driver_to_itself(d) and has_time(d) end,
+  when = function(d) return draws.has_driver(d) and has_time(d) end,
   draw = function(d)
     local a = { registry = d:one("registry", draws.is_small), request = d:one("request") }
     a.loans = d:has("stream_pool.lend") and d:pick({ 0, 1, 1, 3 }) or nil
-    a.rounds, a.threads = d:count(1, d.fuel // 100), d:chance(0.5) or nil
+    a.threads = d:chance(0.5) or nil
+    a.rounds = d:count(1, a.threads and 1 or d.fuel // 300)
     a.steps = d:steps({ runs = draws.WARM_UP + 9 * a.rounds, fuel = 4, warming = true })
     return a
   end,
@@ -280,8 +277,8 @@ operations.plateau = {
     end
     if w.limited:get() == 0 then
       t:plateau("streams", a.rounds, function()
-        for _ = 1, rounds do
-          if a.threads then
+        for left = rounds, 1, -1 do
+          if a.threads and left <= WARMING_THREADS then
             t:spawn(round):join()
           else
             round()
@@ -290,6 +287,22 @@ operations.plateau = {
         rounds = a.rounds
       end)
     end
+  end,
+}
+
+-- Registries come and go, so that the leak check meets a leak that few of them have.
+operations.churn = {
+  clause = "stream.teardown", needs = { "stream_pool.registry" }, weight = 0.5,
+  when = function(d) return draws.has_driver(d) and has_time(d) end,
+  draw = function(d)
+    local a = draws.registry(d)
+    d:require(math.max(table.unpack(a._sizes)) <= calls.MODEST_SIZE or not a.compute)
+    a.lives = d:has("stream_pool.lazy") and d:pick({ 17, 257, d.fuel // 2 }) or 17
+    a.device = draws.device(d)
+    return a
+  end,
+  run = function(t, a, w)
+    calls.from(t, w, a.current, function() calls.churn(t, w, a, calls.device(w, a.device)) end)
   end,
 }
 
@@ -321,89 +334,17 @@ operations.close_while_busy = {
 -- Like a static object, the handle is destroyed only after the driver has shut down.
 operations.keep_until_exit = {
   clause = "stream.late", needs = { "simulator" }, weight = 0.2,
-  when = function(d) return has_driver_to_itself(d) and d.runs == 1 end,
+  when = function(d) return draws.has_driver(d) and d.runs == 1 end,
   draw = function(d) return { registry = d:take("registry", is_owner) } end,
   run = function(_, a, w) w.kept:add({ handle = a.registry.handle }) end,
 }
 
--- Errors and resets -------------------------------------------------------------------------------
-
-operations.no_such_device = {
-  clause = "stream.failure", weight = 0.3, anywhere = true,
-  draw = function(d)
-    return { registry = d:one("registry"), beyond = d:count(0, 1 << 30, { 30, 62, 254, 65534 }),
-      how = d:pick({ "pick", d:has("stream_pool.lend") and "lend" or nil }),
-      current = draws.current(d, 0.5) }
-  end,
-  run = function(t, a, w)
-    local handle, request = a.registry.handle, { place = w.driver:devices() + a.beyond }
-    calls.from(t, w, a.current, function()
-      t:check(not t:try(handle[a.how], handle, request), "a device that does not exist was served")
-    end)
-  end,
-}
-
-operations.pool_of_none = {
-  clause = "stream.failure", needs = { "stream_pool.sized" }, weight = 0.2, anywhere = true,
-  draw = function(d) return { use = d:pick(streams.uses) } end,
-  run = function(t, a)
-    t:check(not t:try(function()
-      local registry <close> = t:stream_registry({ [a.use] = 0 })
-      registry:pick({ use = a.use })
-    end), "creation or the first pick must fail")
-  end,
-}
-
--- While the driver has room for only so many more streams, requests may fail. Afterwards they work.
-operations.with_room_for = {
-  clause = "stream.failure", needs = { "simulator" }, weight = 0.5,
-  when = has_driver_to_itself,
-  draw = function(d)
-    return { streams = d:count(0, 5), steps = d:steps({ inline = true, size = 3 }) }
-  end,
-  run = function(t, a, w)
-    charge(t, w, "stream.failure")
-    w.limited:set(1)
-    w.simulator:set({ max_streams = w.simulator:counts().streams + a.streams })
-    if a.steps then
-      a.steps()
-    end
-    calls.lift_limit(w)
-  end,
-}
-
--- The driver refuses some of the next streams, to whichever thread asks, and a retry works.
-operations.refuse_streams = {
-  clause = "stream.failure", needs = { "simulator" }, weight = 0.5,
-  when = has_driver_to_itself,
-  draw = function(d) return { after = d:count(0, 4), times = d:count(1, 3) } end,
-  run = function(t, a, w)
-    charge(t, w, "stream.failure")
-    w.refusing:open()
-    w.simulator:fail("create_stream", a)
-  end,
-}
-
--- Nobody is told of a reset, and the user's new streams may take over the dead ones' handles. New
--- registries work; old ones work or give an error, and touch nothing that is dead.
-operations.reset = {
-  clause = "stream.reset", needs = { "simulator" },
-  when = has_driver_to_itself,
-  draw = function(d) return { device = draws.device(d), user_streams = d:count(0, 3) } end,
-  run = function(t, a, w)
-    if w.open:get() > 0 then
-      t:reached("a registry outlives a reset")
-      w.stale:open()
-    end
-    charge(t, w, "stream.reset")
-    local device = calls.device(w, a.device)
-    w.driver:reset(device)
-    w.resets:add(device + 1, w.log:now() - w.resets:get(device + 1))
-    for _ = 1, a.user_streams do
-      calls.user_stream(w, device)
-    end
-  end,
-}
+for _, operation in pairs(operations) do
+  local when = operation.when
+  function operation.when(d)
+    return d.runs <= MOST_RUNS and (not when or when(d))
+  end
+end
 
 local setup = {
   draw = function(d)
@@ -450,6 +391,7 @@ pp.model("programs", {
   states = { "a pool has come round", "more are lent than a pool holds", "a request is refused",
     "a call is retried", "a registry outlives a reset" },
   timeout = 10,
+  programs = { long = 100, races = 100, faults = 250 },
   setup = setup,
   operations = operations,
   objects = {
