@@ -70,6 +70,35 @@ function avoid.has_all(program, traits)
   return true
 end
 
+---@param program pp.Record
+---@return table<string, true> names of its operations
+function avoid.operations(program)
+  local names = {}
+  for _, step in ipairs((tree.flatten(program))) do
+    names[step.name] = true
+  end
+  return names
+end
+
+---Returns the operation that a fault's traits and another program with that fault have in common,
+---and that is in the fewest programs that pass, if it stands out.
+---@param program pp.Record
+---@param traits pp.Trait[]
+---@param passes { all: integer, with: table<string, integer> }
+---@return pp.Trait?
+function avoid.culprit(program, traits, passes)
+  local present, culprit, fewest = avoid.operations(program), nil, (passes.all + 1) // 3
+  for _, trait in ipairs(traits) do
+    local count = passes.with[trait.name] or 0
+    if present[trait.name] and count < fewest then
+      culprit, fewest = { name = trait.name, weight = 1 }, count
+    elseif present[trait.name] and count == fewest and culprit and culprit.name ~= trait.name then
+      culprit = nil
+    end
+  end
+  return culprit
+end
+
 local function any_trait(traits)
   local chosen, total = nil, 0
   for _, trait in ipairs(traits) do

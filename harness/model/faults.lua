@@ -17,6 +17,7 @@ local SCHEDULES_OF_A_REPORT = 3000
 ---@field trials pp.Trials
 ---@field scale integer
 ---@field known { finding: pp.Finding, traits: pp.Trait[], operations: string }[]
+---@field passes { all: integer, with: table<string, integer> } programs, by their operations
 ---@field seconds number
 ---@field is_dear? boolean a failure has taken much longer than a pass
 local Faults = {}
@@ -26,7 +27,17 @@ Faults.__index = Faults
 ---@param scale integer of the time, over the quick profile's
 ---@return pp.Faults
 function faults.new(trials, scale)
-  return setmetatable({ trials = trials, scale = scale, known = {}, seconds = 0 }, Faults)
+  return setmetatable({ trials = trials, scale = scale, known = {}, seconds = 0,
+    passes = { all = 0, with = {} } }, Faults)
+end
+
+---@param program pp.Drawing one that passed
+function Faults:note_pass(program)
+  local passes = self.passes
+  passes.all = passes.all + 1
+  for name in pairs(avoid.operations(program)) do
+    passes.with[name] = (passes.with[name] or 0) + 1
+  end
 end
 
 ---Returns the traits of a known fault that the program has, and that gave a finding like this one.
@@ -91,11 +102,32 @@ local function operations_of(program)
   return table.concat(names, " "), #names
 end
 
+local function is_hang(finding)
+  return finding.kind == "timeout" or finding.kind == "deadlock"
+end
+
+---A fault may show through many operations, and shrinking each way would take all the time. So when
+---one that is reported comes again in a new way, programs lose the operation that seems to blame.
+---@param failure pp.Failure
+---@return boolean widened
+function Faults:widen(failure)
+  local finding = failure.finding
+  for _, fault in ipairs(is_hang(finding) and {} or self.known) do
+    local again = fault.finding.clause == finding.clause and reproduce.alike(fault.finding, finding)
+    local culprit = again and avoid.culprit(failure.program, fault.traits, self.passes)
+    if culprit then
+      table.insert(self.known, { finding = fault.finding, traits = { culprit }, operations = "" })
+      return true
+    end
+  end
+  return false
+end
+
 function Faults:is_reported(failure)
   local finding = failure.finding
   for _, fault in ipairs(self.known) do
     -- Hangs all look alike, but for what they take.
-    local hang = finding.kind == "timeout" or finding.kind == "deadlock"
+    local hang = is_hang(finding)
     if
       fault.finding.clause == finding.clause
       and reproduce.alike(fault.finding, finding)
@@ -117,8 +149,10 @@ function Faults:add(failure, usual)
   end
   self.is_dear = self.is_dear or failure.seconds > 0.1 + usual
   -- The first hang is not counted: it alone may take longer than all that is allowed.
-  self.seconds = self.seconds + (#self.known > 0 and failure.seconds or 0)
-  if not self:find(failure.program, failure.finding) then
+  if #self.known > 0 and is_hang(failure.finding) then
+    self.seconds = self.seconds + failure.seconds
+  end
+  if not self:find(failure.program, failure.finding) and not self:widen(failure) then
     local limits = {
       seconds = math.min(SHRINKING * self.scale, FAILING * self.scale - self.seconds),
       usual = usual,

@@ -137,6 +137,7 @@ function Search:try(program, stored)
   self.next = goes_on and with_next_fault(program) or nil
   if not finding then
     self.passed, self.slowest = self.passed + 1, math.max(self.slowest, effort.seconds)
+    self.faults:note_pass(program)
     if effort.is_new then
       table.insert(self.promising, tree.copy(program))
     end

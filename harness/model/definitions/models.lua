@@ -163,7 +163,7 @@ local Context = {}
 function Context:reached(state) end
 
 ---Charges whatever fails from now on to this clause, even a check that names another. It is for a
----step that changes what is promised, such as a device reset. Shrinking removes the step, and so the
----charge, from a failure that does not need it.
+---step that changes what is promised, such as a device reset. Shrinking removes the step, and with
+---it the charge, from a failure that does not need it.
 ---@param clause string one of the model's `covers`
 function Context:charge(clause) end
