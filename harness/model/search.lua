@@ -229,18 +229,26 @@ local function replay(facts, trials)
   end
 end
 
+---A backend offers a component that has a driver only on the APIs that it names.
+---@return string? capability the first that is missing
+local function lacking(capabilities, parameters, needs)
+  for _, need in ipairs(needs) do
+    local on_api = parameters.api and need .. "." .. tostring(parameters.api):gsub("-", "_")
+    if not capabilities[need] then
+      return need
+    elseif on_api and not capabilities[on_api] and pcall(native.check_capability, on_api) then
+      return on_api
+    end
+  end
+end
+
 ---@return pp.Facts
 local function gather_facts(model, parameters, trials)
   local capabilities, bounds = trials.facts()
   local facts = { model = model, capabilities = capabilities, bounds = bounds, available = {},
     parameters = parameters, nightly = trials.nightly }
   local function has_needs(operation)
-    for _, need in ipairs(operation.needs) do
-      if not capabilities[need] then
-        return false
-      end
-    end
-    return true
+    return not lacking(capabilities, parameters, operation.needs)
   end
   for _, part in ipairs(model.parts) do
     facts.available[part.setup] = has_needs(part.setup)
@@ -289,7 +297,9 @@ function search.run(model, parameters, trials)
     return trials.keep(finding, {})
   end
   local facts = gather_facts(model, parameters, trials)
-  local lack = what_is_lacking(facts)
+  local missing = lacking(facts.capabilities, parameters, model.needs)
+  local lack = missing and ("the backend does not offer %s"):format(missing)
+    or what_is_lacking(facts)
   if lack then
     return trials.skip(lack)
   end

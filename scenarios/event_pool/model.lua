@@ -39,7 +39,10 @@ end
 
 operations.pool = {
   makes = "pool", clause = "event.teardown", weight = 0.2,
-  when = function(d) return may_wait(d) and not d.room end,
+  when = function(d)
+    -- A real device takes a good part of a second to open.
+    return may_wait(d) and not d.room and d.runs <= (d:has("simulator") and 64 or 2)
+  end,
   draw = function(d)
     local several = d:chance(d:has("event_pool.devices") and 0.3 or 0)
     return { devices = several and d:count(2, math.max(d.setup.devices or 2, 2)) or nil }
@@ -49,7 +52,7 @@ operations.pool = {
 
 operations.queue = {
   makes = "queue", owner = "pool", clause = "event.teardown",
-  when = function(d) return may_wait(d) and may_hold(d) end,
+  when = function(d) return may_wait(d) and may_hold(d) and d.runs <= 64 end,
   draw = function(d)
     local pool = d:one("pool", function(other) return not d.near or other == d.near.pool end)
     local device = d:count(0, (pool.devices or 1) - 1)
@@ -83,7 +86,7 @@ operations.launch_many = {
   when = function(d) return not d.room end,
   draw = function(d)
     local a, most = draw_launch(d)
-    a.count = d:count(2, math.min(most // 2, 300), { 64, draws.slack(d) })
+    a.count = d:count(2, math.min(most // 2, d.faults and 130 or 300), { 64, draws.slack(d) })
     a.between = d:chance(0.2) and d:count(1, math.min(most // a.count - 1, 70)) or nil
     return a
   end,
@@ -178,14 +181,15 @@ operations.recycle = {
   end,
   run = function(t, a, w)
     local origin = a.queue.profiling and calls.launch(t, w, a.queue, {})
+    local timed = origin and calls.await(t, w, a.by, a.queue, origin) and a.kind ~= "barrier"
+      and a.kind ~= "wait"
     for _ = 1, a.lives do
       local event = calls.launch(t, w, a.queue, a)
       if not a.unasked then
         calls.query(t, w, event)
       end
-      local ended = calls.await(t, w, a.by, a.queue, event)
-      if ended and origin and calls.await(t, w, "wait", nil, origin) then
-        calls.check_elapsed(t, w, origin, event)
+      if calls.await(t, w, a.by, a.queue, event) and timed then
+        calls.check_elapsed(t, w, origin, event, true)
       end
       calls.release(t, w, event)
     end
@@ -219,10 +223,9 @@ operations.gather = {
     return draws.queue_options(d, a)
   end,
   run = function(t, a, w)
-    local options = { device = a.queue.device, order = a.order, profiling = a.profiling }
     local queues, held = {}, {}
     for index = 1, a.queues do
-      queues[index] = calls.queue(t, w, a.queue.pool, options)
+      queues[index] = calls.neighbour(t, w, a.queue, a)
       held[index] = calls.launch(t, w, queues[index], {})
     end
     calls.send(t, w, a.queue, { kind = a.kind, events = a.events, after = { held } }, 1)
@@ -285,16 +288,11 @@ operations.set_current = {
   end,
 }
 
-for _, more in ipairs({ loads, troubles.operations }) do
-  for name, operation in pairs(more) do
-    operations[name] = operation
-  end
-end
-
 local setup = {}
 
 function setup.draw(d)
   local a = { inspects = d:chance(d:has("event_pool.native") and 0.4 or 0) or nil }
+  a.queries = d:chance(0.4) or nil
   if d:has("simulator") then
     local lag = draws.lag(d)
     a.lag, a.reuse_handles = lag ~= events.UNTIL_AWAITED and lag or nil, d:chance(0.5) or nil
@@ -309,9 +307,10 @@ end
 
 ---@return pp.EventWorld
 function setup.run(t, a)
-  local w = { log = t:log(), unlogged = t:counter(), trouble = t:counter() }
+  local w = { log = t:log(), unlogged = t:counter(), trouble = t:counter(), refused = t:counter() }
   w.lag = t:counter(a.lag or events.UNTIL_AWAITED)
-  w.inspects, w.simulator = a.inspects, t:has("simulator") and t:simulator() or nil
+  w.inspects, w.queries = a.inspects, a.queries
+  w.simulator = t:has("simulator") and t:simulator() or nil
   if w.simulator then
     w.simulator:hardware({ devices = a.devices, clock_bits = a.clock_bits, tick = a.tick })
     w.simulator:set({ reuse_handles = a.reuse_handles, command_ticks = a.command_ticks })
@@ -327,34 +326,74 @@ local function close_handle(t, object, w)
   calls.close(t, w, object.handle)
 end
 
-pp.model("programs", {
+local objects = {
+  pool = {
+    clause = "event.teardown", passes = true, most = 2, when = may_wait, close = close_handle,
+  },
+  queue = { clause = "event.teardown", passes = true, when = may_wait, close = close_handle },
+  events = {
+    clause = "event.pending", passes = true, most = 8,
+    close = function(t, held, w)
+      if w.trouble:get() ~= calls.GONE then
+        release_all(t, w, held)
+      end
+    end,
+  },
+}
+
+-- No work is lost at teardown. A program whose device went away was judged before that.
+local function finish(t, w)
+  if w.trouble:get() == calls.GONE then
+    return
+  end
+  events.lag(t, 0)
+  local kernels = event_history.judge(t, w)
+  if w.simulator then
+    t:clause("event.teardown"):at_least(events.kernels_run(t), kernels, "kernels run")
+  end
+end
+
+local function union(...)
+  local all = {}
+  for _, fields in ipairs({ ... }) do
+    for key, value in pairs(fields) do
+      all[key] = value
+    end
+  end
+  return all
+end
+
+local common = {
   needs = { "event_pool" },
-  covers = { "event.teardown", "event.order", "event.kinds" },
-  faults = { driver = "event.failure", malloc = "event.failure" },
-  states = {
-    "a backlog was reclaimed at the limit",
-    "a call failed and was made again",
-    "a thread is asleep in the driver",
-    "two events were timed",
-  },
-  programs = { long = 250, races = 150, faults = 500 },
-  timeout = 10,
+  covers = { "event.teardown", "event.order", "event.kinds", "event.failure" },
   setup = setup,
-  operations = operations,
-  objects = {
-    pool = {
-      clause = "event.teardown", passes = true, most = 2, when = may_wait, close = close_handle,
-    },
-    queue = { clause = "event.teardown", passes = true, when = may_wait, close = close_handle },
-    events = {
-      clause = "event.pending", passes = true, most = 8,
-      close = function(t, held, w)
-        if w.trouble:get() ~= calls.GONE then
-          release_all(t, w, held)
-        end
-      end,
-    },
-    loss = troubles.loss,
-  },
-  finish = event_history.judge,
-})
+  finish = finish,
+}
+
+pp.model("programs", union(common, {
+  operations = union(operations, troubles.operations),
+  objects = union(objects, { loss = troubles.loss }),
+  states = { "a backlog was reclaimed at the limit", "a call failed and was made again",
+    "a thread is asleep in the driver", "two events were timed" },
+  faults = { driver = "event.failure", malloc = "event.failure" },
+  programs = { long = 110, races = 60, faults = 250 },
+  timeout = 5,
+}))
+
+-- Loads are dear, so they have programs of their own. The other operations are what a load repeats,
+-- or set the scene for it on one thread.
+local supporting = {}
+for name, operation in pairs(union(operations, { refusing = troubles.operations.refusing })) do
+  local when = operation.when
+  supporting[name] = union(operation, { when = function(d)
+    return (d.steady or name ~= "refusing" and d.main and d.runs == 1) and (not when or when(d))
+  end })
+end
+
+pp.model("loads", union(common, {
+  operations = union(supporting, loads),
+  objects = objects,
+  states = { "a call failed and was made again", "two events were timed" },
+  programs = { long = 36, races = 0 },
+  timeout = 20,
+}))

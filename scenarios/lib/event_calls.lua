@@ -4,11 +4,13 @@ local calls = {}
 
 ---@class pp.EventWorld
 ---@field log pp.Log
----@field unlogged pp.Counter 1 while a long repetition leaves its calls out, which only hides faults
+---@field unlogged pp.Counter 1 while a long repetition leaves its calls out of the log
 ---@field simulator? pp.Simulator
 ---@field lag pp.Counter the simulator's `completion`, with `calls.CHOSEN` for "chosen"
 ---@field trouble pp.Counter 0, or that the driver is `calls.REFUSING`, `LIMITED` or `GONE`
+---@field refused pp.Counter 1 once the driver has been told to refuse a call
 ---@field inspects? boolean ask for each event's driver event
+---@field queries? boolean query each event before it is released
 
 ---@class pp.LoggedQueue: pp.QueueOptions
 ---@field handle pp.Queue
@@ -103,12 +105,24 @@ end
 ---@param pool pp.EventPool
 ---@param options pp.QueueOptions
 ---@return pp.LoggedQueue
-function calls.queue(t, w, pool, options)
+local function make_queue(t, w, pool, options)
   local queue = { order = options.order, profiling = options.profiling }
   queue.device = options.device or 0
   queue.handle, queue.pool = insist(t, w, pool.queue, pool, queue), pool
   queue.id = record(w, { call = "queue", handle = queue.handle, order = queue.order or "in" })
   return queue
+end
+calls.queue = make_queue
+
+---Makes another queue of the same pool and device.
+---@param t pp.Context
+---@param w pp.EventWorld
+---@param queue pp.LoggedQueue
+---@param like pp.QueueOptions for its `order` and `profiling`
+---@return pp.LoggedQueue
+function calls.neighbour(t, w, queue, like)
+  local options = { device = queue.device, order = like.order, profiling = like.profiling }
+  return make_queue(t, w, queue.pool, options)
 end
 
 -- Returns the command for the binding, and the start of its entry for the log.
@@ -187,17 +201,6 @@ function calls.send(t, w, queue, command, count)
   return sent
 end
 
----@param t pp.Context
----@param w pp.EventWorld
----@param event pp.LoggedEvent
-function calls.release(t, w, event)
-  if w.inspects then
-    inspect(t, w, event.handle)
-    record(w, { call = "release", event = event.id })
-  end
-  insist(t, w, event.handle.close, event.handle)
-end
-
 local function observe(t, w, entry, call, handle)
   entry.began = w.log:now()
   local answered, complete = attempt(t, w, call, handle)
@@ -217,6 +220,20 @@ local function query(t, w, event)
   return observe(t, w, { call = "query", event = event.id }, event.handle.complete, event.handle)
 end
 calls.query = query
+
+---@param t pp.Context
+---@param w pp.EventWorld
+---@param event pp.LoggedEvent
+function calls.release(t, w, event)
+  if w.queries then
+    query(t, w, event)
+  end
+  if w.inspects then
+    inspect(t, w, event.handle)
+    record(w, { call = "release", event = event.id })
+  end
+  insist(t, w, event.handle.close, event.handle)
+end
 
 ---Returns once the backend has said that a command has ended, or has given an excused error.
 ---@param t pp.Context
@@ -245,9 +262,13 @@ end
 ---@param w pp.EventWorld
 ---@param one pp.LoggedEvent
 ---@param other pp.LoggedEvent
-function calls.check_elapsed(t, w, one, other)
+---@param in_turn? boolean `one` had ended before `other` was launched
+function calls.check_elapsed(t, w, one, other, in_turn)
   local simulator = w.simulator
-  if not (simulator and one.stamped_by and other.stamped_by) then
+  if not simulator and in_turn then
+    local elapsed = other.handle:since(one.handle)
+    return t:clause("event.fresh"):at_least(elapsed, 0, "nanoseconds since an earlier command")
+  elseif not (simulator and one.stamped_by and other.stamped_by) then
     return
   elseif simulator:counts().submitted - math.min(one.command, other.command) >= 1 << 15 then
     return -- the simulator will soon have forgotten it

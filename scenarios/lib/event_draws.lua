@@ -25,13 +25,6 @@ function draws.undisturbed(d)
   return d.main and d.alone and d.runs == 1 and not (d.nested or d.mixed or d.faults)
 end
 
----The same, for a step that makes hundreds of calls whatever its fuel.
----@param d pp.Drawer
----@return boolean
-function draws.at_leisure(d)
-  return draws.undisturbed(d) and not d.scheduled
-end
-
 ---Most mistakes show only while work is pending, so that is the usual state.
 ---@param d pp.Drawer
 ---@return integer
@@ -45,7 +38,7 @@ end
 ---@return table arguments with a queue's `order` and `profiling`
 function draws.queue_options(d, arguments)
   arguments.order = d:chance(d:has("event_pool.out_of_order") and 0.5 or 0) and "out" or nil
-  arguments.profiling = d:chance(d:has("event_pool.profiling") and 0.3 or 0) or nil
+  arguments.profiling = d:chance(d:has("event_pool.profiling") and 0.4 or 0) or nil
   return arguments
 end
 

@@ -3,8 +3,6 @@
 --
 -- On any driver, what the backend has said must agree: once a command is known to have ended, so
 -- is all that it had to follow. On the simulator, it must also agree with what the device did.
-local calls = require("lib.event_calls")
-
 local history = {}
 
 -- The simulator remembers this many commands. Of a long run, only the last is looked at.
@@ -178,24 +176,18 @@ function rules.finish(judge, entry)
   learn({ { line = line, follows = "all", earlier = earlier, waits = NONE } }, entry.time)
 end
 
----Call it once the program's objects are closed.
+---Call it while no other thread is making calls.
 ---@param t pp.Context
 ---@param w pp.EventWorld
+---@return integer kernels how many the log has
 function history.judge(t, w)
-  local simulator = w.simulator
-  local judge = { t = t, simulator = simulator, kernels = 0 }
+  local judge = { t = t, simulator = w.simulator, kernels = 0 }
   judge.lines, judge.launches, judge.owners = {}, {}, {}
-  if simulator then
-    simulator:set({ completion = 0 })
-    judge.forgotten = simulator:counts().submitted - REMEMBERED
-  end
+  judge.forgotten = w.simulator and w.simulator:counts().submitted - REMEMBERED
   for _, entry in ipairs(w.log:entries()) do
     rules[entry.call](judge, entry)
   end
-  if simulator and w.trouble:get() ~= calls.GONE then
-    local run = simulator:counts().kernels_run
-    t:clause("event.teardown"):at_least(run, judge.kernels, "kernels run")
-  end
+  return judge.kernels
 end
 
 return history

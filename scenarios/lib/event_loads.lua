@@ -39,7 +39,7 @@ end
 
 -- With no finish and no event kept, the driver's events stay within the lag and the slack.
 loads.load = {
-  clause = "event.bounded", needs = { "simulator" }, weight = 0.8, when = draws.at_leisure,
+  clause = "event.bounded", needs = { "simulator" }, weight = 10,
   draw = function(d)
     return draw_load(d, { queue = draws.queue(d), lag = d:count(0, d.fuel // 2) })
   end,
@@ -54,7 +54,7 @@ loads.load = {
 
 -- The same holds beside a command that never ends, on another queue or out of order on the same.
 loads.load_beside_stall = {
-  clause = "event.stalled", needs = { "simulator" }, weight = 0.3, when = draws.at_leisure,
+  clause = "event.stalled", needs = { "simulator" }, weight = 4,
   draw = function(d)
     local slow = draws.queue(d)
     local queue = draws.queue(d, function(other) return other ~= slow or other.order == "out" end)
@@ -90,7 +90,7 @@ local GROWTH = {
 
 -- Any steps that give back what they take reach a plateau when they are repeated.
 loads.steadily = {
-  clause = "event.slabs", needs = { "simulator" }, weight = 0.5, when = draws.at_leisure,
+  clause = "event.slabs", needs = { "simulator" }, weight = 6,
   draw = function(d)
     draws.queue(d)
     local steps = d:steps({ runs = 64, size = 3, fuel = 5, steady = true })
@@ -129,23 +129,25 @@ loads.steadily = {
 
 -- Most of what a burst took is given back, in whatever order its events are released.
 loads.burst = {
-  clause = "event.slabs.shrink", weight = 0.1, when = draws.at_leisure,
+  clause = "event.slabs.shrink", weight = 3,
   draw = function(d)
-    -- The strides are primes, or one less than the count, so that each position comes once.
-    return { queue = draws.queue(d), stride = d:pick({ 1, -1, 1000003 }) }
+    -- No stride has a factor in common with the count, so each position comes once.
+    return draws.queue_options(d, { beside = draws.queue(d), stride = d:pick({ 1, -1, 1000003 }) })
   end,
   run = function(t, a, w)
+    local queue = calls.neighbour(t, w, a.beside, a)
+    local _ <close> = queue.handle
     local before, pools_before = t:live("events"), t:live("event_pools")
     local count = math.max(8 * events.slack(t), 1024)
-    local held = events.take(a.queue.handle, count)
+    local held = events.take(queue.handle, count)
     local pools = math.max(t:live("event_pools") - pools_before, 0)
-    calls.await(t, w, "finish", a.queue)
+    calls.await(t, w, "finish", queue)
     events.check_distinct(t, w.inspects and held or {})
     for position = 1, count do
       held[position * a.stride % count + 1]:close()
     end
-    calls.send(t, w, a.queue, { events = "released" }, 100)
-    calls.await(t, w, "finish", a.queue)
+    calls.send(t, w, queue, { events = "released" }, 100)
+    calls.await(t, w, "finish", queue)
     t:at_most(t:live("events"), before + count // 2, "live driver events")
     t:at_most(t:live("event_pools"), pools_before + pools // 2 + 3, "live driver event pools")
   end,
@@ -153,7 +155,7 @@ loads.burst = {
 
 -- A launch behind a long backlog makes no more driver calls than one behind a short one.
 loads.backlog = {
-  clause = "event.cost", needs = { "simulator" }, weight = 0.1, when = draws.at_leisure,
+  clause = "event.cost", needs = { "simulator" }, weight = 2,
   draw = function(d)
     return draw_load(d, draws.queue_options(d, {}), { "fill" })
   end,
@@ -178,11 +180,29 @@ loads.backlog = {
   end,
 }
 
+-- Pools come and go, so that the leak check meets a rare leak. A slow backend gets fewer.
+loads.churn = {
+  clause = "event.teardown", weight = 1,
+  draw = function(d) return draws.queue_options(d, { events = draws.use(d) }) end,
+  run = function(t, a)
+    local deadline = t:now() + 1
+    for _ = 1, 1024 do
+      local pool <close> = t:event_pool()
+      local queue = pool:queue({ order = a.order, profiling = a.profiling })
+      local event <close> = queue:launch()
+      queue:send({ after = { event }, events = a.events })
+      if t:now() > deadline then
+        return
+      end
+    end
+  end,
+}
+
 -- Events keep their states as a new pool's count of commands passes a power of two.
 loads.age = {
-  clause = "event.fresh", weight = 0.06, when = draws.at_leisure,
+  clause = "event.fresh", weight = 1.5,
   draw = function(d)
-    local bits = d:pick(d.nightly and { 8, 12, 15, 16, 20 } or { 8, 12, 15, 16, 16 })
+    local bits = d:pick({ 16, 8, 12, 15, d.nightly and d:has("simulator") and 20 or 16 })
     return draws.queue_options(d, { commands = 1 << bits })
   end,
   run = function(t, a, w)
@@ -207,5 +227,9 @@ loads.age = {
     end
   end,
 }
+
+for _, operation in pairs(loads) do
+  operation.when = draws.undisturbed
+end
 
 return loads

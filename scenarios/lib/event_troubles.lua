@@ -2,6 +2,7 @@
 -- out of room or goes away.
 local calls = require("lib.event_calls")
 local draws = require("lib.event_draws")
+local event_history = require("lib.event_history")
 local events = require("lib.event_pool")
 
 ---@type table<string, pp.OperationFields>
@@ -68,14 +69,17 @@ troubles.stall = {
 
 -- A thread that waits for a stalled command holds up no call on another queue of its pool.
 troubles.bystander = {
-  clause = "event.stalled", needs = { "simulator" }, weight = 0.2, when = draws.undisturbed,
+  clause = "event.stalled", needs = { "simulator" }, weight = 0.7, when = draws.undisturbed,
   draw = function(d)
     return draws.queue_options(d, { slow = draws.queue(d), by = d:pick({ "wait", "finish" }),
       count = d:count(1, draws.fuel(d)), events = draws.use(d) })
   end,
   run = function(t, a, w)
-    local options = { device = a.slow.device, order = a.order, profiling = a.profiling }
-    local queue = calls.queue(t, w, a.slow.pool, options)
+    -- A hang would be charged to the refusal, whose clause is stricter than this one.
+    if w.refused:get() > 0 then
+      return
+    end
+    local queue = calls.neighbour(t, w, a.slow, a)
     local _ <close> = queue.handle
     calls.send(t, w, queue, { events = "released" }, 1)
     calls.await(t, w, "finish", queue)
@@ -107,30 +111,69 @@ local function with_trouble(w, trouble, steps)
   w.trouble:set(0)
 end
 
+-- What goes wrong after a refusal is charged to it, unless the refusal is part of a load.
+local function refuse(t, w, a, steps)
+  w.simulator:fail(a.call, { after = a.after, times = a.times })
+  if not a.repeated then
+    w.refused:set(1)
+    t:charge("event.failure")
+  end
+  with_trouble(w, calls.REFUSING, steps)
+end
+
+local function may_refuse(d)
+  return (d.steady or d.main and d.alone) and not (d.stalled or d.troubled or d.mixed)
+end
+
+local function refusable_calls(d)
+  local kinds = { "launch", "order", "synchronize", "create_event", "create_stream" }
+  local level_zero = d.parameters.api == "level-zero"
+  kinds[#kinds + 1] = level_zero and "create_event_pool" or nil
+  -- Without these nothing can be reclaimed.
+  if not d.steady then
+    kinds[#kinds + 1] = "query"
+    kinds[#kinds + 1] = level_zero and "zeEventHostReset" or nil
+  end
+  return kinds
+end
+
 -- The driver refuses some calls of one kind. Steps may then fail, but break no other promise.
 troubles.refusing = {
-  clause = "event.failure", needs = { "simulator" }, weight = 0.8,
-  when = function(d)
-    return (d.steady or d.main and d.alone) and not (d.stalled or d.troubled or d.mixed)
-  end,
+  clause = "event.failure", needs = { "simulator" }, weight = 0.6, when = may_refuse,
   draw = function(d)
-    local kinds = { "launch", "order", "synchronize", "create_event", "create_stream" }
-    local level_zero = d.parameters.api == "level-zero"
-    kinds[#kinds + 1] = level_zero and "create_event_pool" or nil
-    -- Without these nothing can be reclaimed.
-    if not d.steady then
-      kinds[#kinds + 1] = "query"
-      kinds[#kinds + 1] = level_zero and "zeEventHostReset" or nil
-    end
-    local a = { call = d:pick(kinds), after = d:pick({ 0, 0, 1, false }) or d:count(2, d.fuel) }
+    local a = { call = d:pick(refusable_calls(d)), repeated = d.steady }
+    a.after = d:pick({ 0, 0, 1, false }) or d:count(2, d.fuel)
     a.times = d:pick({ 1, 2, 3, 1000 })
     a.steps = d:steps({ inline = true, size = 4, troubled = true })
     d:require(a.steps)
     return a
   end,
-  run = function(_, a, w)
-    w.simulator:fail(a.call, { after = a.after, times = a.times })
-    with_trouble(w, calls.REFUSING, a.steps)
+  run = function(t, a, w) refuse(t, w, a, a.steps) end,
+}
+
+-- The same for each kind of call in turn, while a few events are launched, awaited and reused.
+troubles.refusing_each = {
+  clause = "event.failure", needs = { "simulator" }, weight = 0.4,
+  when = function(d) return may_refuse(d) and d.runs == 1 and not d.scheduled end,
+  draw = function(d)
+    local a, most = draws.command(d)
+    d:require(most >= 16)
+    a.calls, a.times, a.by = refusable_calls(d), d:count(1, 3), draws.way_to_await(d)
+    return a
+  end,
+  run = function(t, a, w)
+    local function live()
+      local event = calls.launch(t, w, a.queue, a)
+      calls.query(t, w, event)
+      calls.await(t, w, a.by, a.queue, event)
+      calls.release(t, w, event)
+    end
+    for _, call in ipairs(a.calls) do
+      for after = 0, 2 do
+        refuse(t, w, { call = call, after = after, times = a.times }, live)
+        live()
+      end
+    end
   end,
 }
 
@@ -139,20 +182,19 @@ troubles.refusing = {
 troubles.at_the_limit = {
   clause = "event.exhaustion", needs = { "simulator" }, weight = 0.6, when = draws.undisturbed,
   draw = function(d)
-    local queue = draws.queue(d)
-    local donor = draws.queue(d, function(other)
-      return draws.are_neighbours(other, queue) and other.profiling == queue.profiling
-    end)
-    local a = { queue = queue, donor = donor }
-    a.backlog = d:count(2, math.min(draws.fuel(d), 300), { 40, draws.slack(d) })
+    local a = { queue = draws.queue(d), elsewhere = d:chance(0.5) or nil }
+    a.backlog = d:count(d.scheduled and 2 or d:pick({ 2, 40 }), math.min(draws.fuel(d), 300))
     a.of = d:pick(d.parameters.api == "cuda" and { "events" } or { "events", "event_pools" })
     a.ended = d:chance(0.5) or nil
-    a.steps = d:steps({ inline = true, size = 3, troubled = true, near = queue, room = a.backlog })
+    a.steps = d:steps({ inline = true, size = 3, troubled = true, near = a.queue,
+      room = a.backlog })
     return a
   end,
   run = function(t, a, w)
     local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
-    calls.send(t, w, a.donor, { events = "released" }, a.backlog)
+    local other = a.elsewhere and calls.neighbour(t, w, a.queue, a.queue)
+    local _ <close> = other and other.handle
+    calls.send(t, w, other or a.queue, { events = "released" }, a.backlog)
     w.simulator:set({ ["max_" .. a.of] = t:live(a.of) })
     if a.ended then
       events.lag(t, 0)
@@ -172,7 +214,7 @@ troubles.at_the_limit = {
 
 -- As the program ends, the device is reset or the driver shut down with these objects still open.
 troubles.doom = {
-  makes = "loss", needs = { "simulator" }, weight = 0.1, when = draws.undisturbed,
+  makes = "loss", needs = { "simulator" }, weight = 0.4, when = draws.undisturbed,
   draw = function(d)
     return { queue = draws.queue(d), cause = d:pick({ "reset", "shutdown" }),
       oldest_first = d:chance(0.5) or nil }
@@ -188,7 +230,9 @@ local loss = {
   clause = "event.late", most = 1,
   when = function() return false end,
   close = function(t, a, w)
+    event_history.judge(t, w)
     local entries, survivors = w.log:entries(), {}
+    t:charge("event.late")
     w.trouble:set(calls.GONE)
     if a.cause == "shutdown" then
       w.simulator:shut_down()
