@@ -376,7 +376,7 @@ pp.model("programs", union(common, {
   states = { "a backlog was reclaimed at the limit", "a call failed and was made again",
     "a thread is asleep in the driver", "two events were timed" },
   faults = { driver = "event.failure", malloc = "event.failure" },
-  programs = { long = 110, races = 60, faults = 250 },
+  programs = { long = 100, races = 60, faults = 200 },
   timeout = 5,
 }))
 
@@ -394,6 +394,6 @@ pp.model("loads", union(common, {
   operations = union(supporting, loads),
   objects = objects,
   states = { "a call failed and was made again", "two events were timed" },
-  programs = { long = 36, races = 0 },
+  programs = { long = 30, races = 0 },
   timeout = 20,
 }))

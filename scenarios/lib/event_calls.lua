@@ -168,7 +168,7 @@ end
 function calls.launch(t, w, queue, command)
   local request, entry = prepare(w, queue, command)
   local handle = insist(t, w, queue.handle.launch, queue.handle, request)
-  local event = { handle = handle, command = handle:command() }
+  local event = { handle = handle, command = w.simulator and handle:command() }
   -- If a later command came before the event's record, the timestamp may be that one's.
   if queue.profiling and event.command and w.simulator:counts().submitted == event.command then
     event.stamped_by = w.simulator:clock()
@@ -195,7 +195,7 @@ function calls.send(t, w, queue, command, count)
   entry.first = count > 1 and w.simulator and w.simulator:counts().submitted + 1 or nil
   local sent, last = attempt(t, w, queue.handle.send, queue.handle, request)
   if sent and count > 0 then
-    entry.last = last
+    entry.last = w.simulator and last
     record(w, entry)
   end
   return sent
