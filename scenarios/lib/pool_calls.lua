@@ -130,19 +130,33 @@ function calls.force(t, w, to, count, body)
   submit(t, w, to, count, body, false)
 end
 
+---@class pp.Relay: pp.Target
+---@field tasks integer
+---@field generations? integer
+---@field seconds? number each task waits so long first
+---@field loops? boolean each task runs a loop
+
 ---Starts tasks of which each submits the next, to the other lane if there are two.
 ---@param t pp.Context
 ---@param w pp.PoolWorld
----@param a { on: pp.Host, lane: pp.Lane?, tasks: integer, generations: integer?, seconds: number? }
+---@param a pp.Relay
 ---@return pp.Counter balance minus the number that are unfinished
 function calls.relay(t, w, a)
-  local balance, never, seconds = t:counter(), t:gate(), a.seconds
+  local balance, never, seconds, loops = t:counter(), t:gate(), a.seconds, a.loops
   local crosses = a.on.inter_op and t:has("session.inter_op")
   local function start(to, generations)
     local body = balance ---@type pp.Body
     if generations > 0 then
       local onward = { on = to.on, lane = crosses and not to.lane and "inter_op" or nil }
       body = t:steps(function() start(onward, generations - 1) end, body)
+    end
+    if loops then
+      local handle, lane = to.on.handle, { to.lane }
+      body = t:steps(function()
+        local visits = t:tally(3)
+        handle:parallel_for(3, visits, table.unpack(lane))
+        visits:expect(1, "pool.for.once")
+      end, body)
     end
     body = seconds and t:steps(function() never:wait(seconds) end, body) or body
     balance:add(-1)
@@ -154,6 +168,21 @@ function calls.relay(t, w, a)
     start(a, a.generations or 0)
   end
   return balance
+end
+
+---Adds to a step's arguments those of a relay, which may have no tasks if `fewest` is 0.
+---@param d pp.Drawer
+---@param a table
+---@param fewest integer
+---@return table a
+function calls.draw_relay(d, a, fewest)
+  a.tasks = d:count(fewest, math.min(d.fuel // 2, (d.scheduled or d:chance(0.6)) and 3 or 70))
+  if a.tasks > 0 and a.tasks <= 3 then
+    a.generations = d:chance(0.4) and d:count(1, math.min(d.fuel // 4, 3)) or nil
+    a.seconds = d.runs <= 4 and d:chance(0.5) and (d.scheduled and 0.01 or 0.001) or nil
+    a.loops = d:has("thread_pool.nested") and d:has("thread_pool.parallel_for") and d:chance(0.3) or nil
+  end
+  return a
 end
 
 ---Keeps workers in tasks until the gate that it returns is opened, or `seconds` have passed.
@@ -205,11 +234,11 @@ end
 ---@param to pp.Target
 ---@param gather fun(inspect: pp.Body)
 function calls.inspect(t, w, to, gather)
-  local crew, workers = crew_of(to), {}
+  local crew, caller, workers = crew_of(to), t:this_thread().id, {}
   local recorder = t:recorder(options.inspection(t, crew))
   gather(calls.announced(t, to, recorder))
   for _, thread in ipairs(recorder:threads()) do
-    if thread.id ~= w.main then
+    if thread.id ~= caller then
       workers[#workers + 1] = thread
       world.note_worker(t, w, thread.id, crew.serial)
     end

@@ -46,6 +46,20 @@ function nesting.is_quiet(d)
   return d.main and not d.busy and d.runs <= 8
 end
 
+---Whether the step runs seldom enough to make pools.
+---@param d pp.Drawer
+---@return boolean
+function nesting.may_start_threads(d)
+  return d.runs <= (d.scheduled and 2 or 4) and d.fuel >= 4
+end
+
+---Whether the program is one of races, whose few schedules are wasted on what has none.
+---@param d pp.Drawer
+---@return boolean
+function nesting.is_racing(d)
+  return d.scheduled and not d.faults
+end
+
 local function level_of(host, lane)
   return 2 * host._rank + (lane and 0 or 1)
 end
@@ -69,6 +83,12 @@ local function may_use(d, host, lane, use)
   return level > d.level or nests or not d.looping
 end
 
+---@param d pp.Drawer
+---@return pp.Lane? lane nil for the intra-op one
+function nesting.lane(d)
+  return d:has("session.inter_op") and d:chance(d.setup._inter_op_share) and "inter_op" or nil
+end
+
 ---Begins a step's arguments with where its work goes.
 ---@param d pp.Drawer
 ---@param use "loop"|"queue"|"wait" a task that the step does not wait for is only queued
@@ -77,8 +97,7 @@ end
 ---@return integer threads of that pool
 ---@return integer workers
 function nesting.target(d, use, where)
-  local has_lanes = d.setup._kind == "session" and d:has("session.inter_op")
-  local lane = has_lanes and d:chance(0.3) and "inter_op" or nil
+  local lane = nesting.lane(d)
   local host = d:one(d.setup._kind, function(host)
     return may_use(d, host, lane, use) and (not where or where(host))
   end)

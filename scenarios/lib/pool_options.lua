@@ -34,18 +34,19 @@ end
 
 ---@param d pp.Drawer
 ---@param lanes? boolean for an intra-op and an inter-op pool
+---@param odds? number of each option that shapes the workers, where it is not to be rare
 ---@return table drawn
-function options.draw(d, lanes)
+function options.draw(d, lanes, odds)
   local a = { threads = draw_size(d) }
   a.inter_op_threads = lanes and d:pick(d.scheduled and { 1, 2 } or { 1, 2, 2, 3 }) or nil
-  if d:has("thread_pool.spin") and d:chance(0.7) then
+  if d:has("thread_pool.spin") and d:chance(d.scheduled and 0.85 or 0.7) then
     a.spin = d:chance(0.15)
   end
-  a.denormal_as_zero = d:has("thread_pool.denormal") and d:chance(0.3) or nil
-  a.managed = d:has("thread_pool.manager") and d:chance(0.25) or nil
+  a.denormal_as_zero = d:has("thread_pool.denormal") and d:chance(odds or 0.3) or nil
+  a.managed = d:has("thread_pool.manager") and d:chance(odds or 0.25) or nil
   local workers = pools.workers(d, a.threads)
   -- Reading the machine's topology is thousands of steps of a schedule.
-  local pins = d.scheduled and not d.faults and 0.03 or 0.15
+  local pins = odds or d.scheduled and not d.faults and 0.02 or 0.15
   if d:has("thread_pool.affinity") and workers > 0 and workers <= LARGE and d:chance(pins) then
     a.affinity = affinity.draw(d, workers)
   end

@@ -1,5 +1,5 @@
--- The operations that check who gets on: that a pool's workers all come, whether it is new, old or
--- partly blocked, and that they rest when there is nothing to do.
+-- The operations that check who gets on: that a pool's free workers all come, that blocked ones hold
+-- up nothing else, and that idle ones rest.
 local calls = require("lib.pool_calls")
 local nesting = require("lib.pool_nesting")
 local pools = require("lib.thread_pool")
@@ -7,10 +7,6 @@ local world = require("lib.pool_world")
 
 ---@type table<string, pp.OperationFields>
 local progress = {}
-
-local function runs_freely(d)
-  return nesting.is_quiet(d) and d.runs == 1 and not d.scheduled and not d.faults
-end
 
 -- Every idle worker joins a loop, and has the mask, mode and origin that the options gave it.
 progress.meet = {
@@ -201,73 +197,13 @@ progress.block = {
   end,
 }
 
--- Age changes nothing: narrow counters wrap, callers come and go, and memory does not grow.
-progress.many_loops = {
-  clause = "pool.for.parallel",
-  needs = { "thread_pool.parallel_for" },
-  weight = 0.6,
-  when = runs_freely,
-  draw = function(d)
-    local a, threads = nesting.target(d, "loop")
-    d:require(threads <= 3)
-    a.each = d:pick({ "alone", "meets", "has a new caller" })
-    local most = ({ alone = 32 * d.fuel, meets = math.min(2 * d.fuel, 600) })[a.each] or math.min(d.fuel // 2, 140)
-    a.times = d:chance(0.5) and most or d:count(1, most, { 256, 65536 })
-    return a
-  end,
-  run = function(t, a, w)
-    world.settle(t, w)
-    local handle, lane, threads = a.on.handle, { a.lane }, calls.crew(a).threads
-    local visits = t:counter()
-    local body = a.each == "alone" and visits or t:steps(visits, t:barrier(threads))
-    local function loop()
-      handle:parallel_for(threads, body, table.unpack(lane))
-    end
-    calls.meet(t, w, a)
-    local done = world.wear(t, w, a.times, 1, function()
-      if a.each == "has a new caller" then
-        return t:spawn(loop):join()
-      end
-      loop()
-    end)
-    t:clause("pool.for.once"):equal(visits:get(), done * threads, "indexes run")
-    calls.meet(t, w, a)
-  end,
-}
-
-progress.many_tasks = {
-  clause = "pool.submit.once",
-  needs = { "thread_pool.submit" },
-  weight = 0.6,
-  when = runs_freely,
-  draw = function(d)
-    local a, _, workers = nesting.target(d, "wait")
-    d:require(workers > 0 and workers <= 3)
-    a.batch = d:pick({ 199, 1, 7, 61 })
-    local most = math.min(32 * d.fuel // a.batch, 2 * d.fuel, 600)
-    a.times = d:chance(0.5) and most or d:count(1, most)
-    return a
-  end,
-  run = function(t, a, w)
-    world.settle(t, w)
-    local handle, lane, ran = a.on.handle, { a.lane }, t:counter()
-    local batch = math.min(a.batch, calls.crew(a).room)
-    world.wear(t, w, a.times, batch, function(round)
-      for _ = 1, batch do
-        handle:submit(ran, table.unpack(lane))
-      end
-      ran:wait(round * batch)
-    end)
-  end,
-}
-
 -- Whatever has gone before, idle workers stop using the processor. CPU time is all that is
 -- measured, and a busy machine only lowers it.
 progress.idle = {
   clause = "pool.idle",
   weight = 0.7,
   when = function(d)
-    return runs_freely(d) and not d.mixed
+    return nesting.is_quiet(d) and d.runs == 1 and not d.scheduled and not d.faults and not d.mixed
   end,
   draw = function(d)
     return (nesting.target(d, "wait"))

@@ -40,7 +40,7 @@ work.loop = {
     local few = d:chance(0.6)
     a.count = d:count(0, few and math.min(2 * threads + 1, 2 * d.fuel) or d.fuel * (d.scheduled and 2 or 32), { threads })
     if few and a.count > 0 then
-      a.seconds = draw_seconds(d, d.faults and 0.6 or 0.25)
+      a.seconds = draw_seconds(d, 0.25)
       a.only_at = d:chance(0.5) and d:count(1, a.count) or nil
       local runs = a.only_at and 1 or a.count
       a.body = nesting.work(d, a, { looping = true, runs = runs, fuel = d.fuel // runs // 2 })
@@ -124,13 +124,7 @@ work.wait = {
   needs = { "thread_pool.submit", "thread_pool.wait" },
   weight = 2,
   draw = function(d)
-    local a = nesting.target(d, "wait")
-    a.tasks = d:count(0, math.min(d.fuel // 2, d.scheduled and 2 or 70))
-    if a.tasks > 0 and a.tasks <= 3 then
-      a.generations = d:chance(0.4) and d:count(1, math.min(d.fuel // 4, 4)) or nil
-      a.seconds = draw_seconds(d, d.faults and 0.6 or 0.3)
-    end
-    return a
+    return calls.draw_relay(d, nesting.target(d, "wait"), 0)
   end,
   run = function(t, a, w)
     local own, accepted = calls.relay(t, w, a), a.on.accepted:get()
@@ -206,11 +200,48 @@ work.flood = {
   end,
 }
 
+-- Most faults strike while pools are made. This one is saved for a pool that is at work: no failed
+-- allocation loses any of it, and no signal cuts a wait short.
+work.afflict = {
+  weight = 2,
+  when = function(d)
+    return d.faults and not d.mixed and nesting.is_quiet(d) and d.runs == 1
+  end,
+  draw = function(d)
+    local a, threads = nesting.target(d, "wait")
+    a.fault = d:has("heap_ledger") and d:pick({ "signal", "malloc" }) or "signal"
+    a.call, a.persistent = d:pick({ 1, 1, 1, 2, 3 }), d:chance(0.5) or nil
+    a.seconds = a.fault == "signal" and (d.scheduled and 0.01 or 0.001) or nil
+    local most = a.seconds and 2 * threads or math.min(4 * d.fuel, 140)
+    a.count = nesting.offers(d, "parallel_for") and d:count(2, most) or nil
+    a.tasks = nesting.offers(d, "submit") and d:count(1, a.seconds and 2 or most) or nil
+    a.waits = nesting.offers(d, "wait") or nil
+    return a
+  end,
+  run = function(t, a, w)
+    world.settle(t, w)
+    t:inject(a.fault, a.call, a.persistent == true)
+    if a.count then
+      work.loop.run(t, a, w)
+    end
+    if a.tasks and not a.seconds then
+      local release = calls.hold(t, w, a, math.min(calls.crew(a).workers, 4), 0.02)
+      flood(t, w, a)
+      release:open()
+    elseif a.tasks and a.waits then
+      work.wait.run(t, a, w)
+    end
+    world.settle(t, w)
+  end,
+}
+
 -- One caller's work runs on at most N threads at once, whichever way it is given.
 work.crowding = {
   clause = "pool.size",
   weight = 0.5,
-  when = nesting.is_quiet,
+  when = function(d)
+    return nesting.is_quiet(d) and not nesting.is_racing(d)
+  end,
   draw = function(d)
     local a, threads = nesting.target(d, "wait")
     local loops, tasks = nesting.offers(d, "parallel_for"), nesting.offers(d, "submit")
@@ -242,7 +273,7 @@ work.crowding = {
 work.float_mode = {
   weight = 0.7,
   when = function(d)
-    return nesting.is_outside(d) and not d.mixed
+    return nesting.is_outside(d) and not d.mixed and (not nesting.is_racing(d) or d:chance(0.3))
   end,
   draw = function(d)
     local flush = d:chance(0.5)
@@ -270,8 +301,7 @@ work.confine = {
     return { cpus = affinity.draw(d, 1) }
   end,
   run = function(t, a, w)
-    w.confinements:add()
-    t:set_cpus(affinity.cpus(affinity.spell(a.cpus, w.letters)))
+    world.confine(t, w, a.cpus)
   end,
 }
 

@@ -12,8 +12,8 @@ local THREADS_FOLLOWED = 512
 ---@field letters pp.Letters
 ---@field faults? boolean calls may fail, so a pool may be smaller than it was asked to be
 ---@field mixed? boolean other models have threads and memory too
----@field leak_clause string
 ---@field deadline number
+---@field cpu_deadline number
 ---@field main integer the main thread's id
 ---@field before integer the backend's threads at the start
 ---@field granted pp.Counter how many threads all pools so far were entitled to
@@ -26,7 +26,7 @@ local THREADS_FOLLOWED = 512
 
 ---The deep states that the shared operations reach.
 world.states = { "every worker blocked", "a queue is full", "a task ran on its submitter",
-  "closed with a backlog", "65,536 calls on one pool" }
+  "closed with a backlog" }
 
 local function draw_quota(d, cpus)
   local limits = {}
@@ -53,18 +53,19 @@ function world.setup(kind)
   return {
     draw = function(d)
       local machine = not d.mixed and not d.scheduled and d:chance(0.35) and draw_machine(d) or nil
-      return { _kind = kind, machine = machine, faults = d.faults or nil, mixed = d.mixed or nil }
+      return { machine = machine, faults = d.faults or nil, mixed = d.mixed or nil,
+        _kind = kind, _inter_op_share = kind == "session" and d:pick({ 0.3, 0.3, 0.1, 1 }) or 0 }
     end,
     run = function(t, a)
       local machine = a.mixed and {} or t:machine(a.machine or {})
       local main = t:this_thread()
       return {
         machine = machine, letters = affinity.letters(main.cpus), faults = a.faults, mixed = a.mixed,
-        deadline = t:now() + t:size({ quick = 0.4, controlled = math.huge }),
+        deadline = t:now() + t:size({ quick = 1.5, controlled = math.huge }),
+        cpu_deadline = os.clock() + t:size({ quick = 0.3, controlled = math.huge }),
         main = main.id, before = t:live("threads"), granted = t:counter(), returned = t:counter(),
         balance = t:counter(), serials = t:counter(), employers = t:tally(THREADS_FOLLOWED),
         confinements = t:counter(), flushed = t:gate(),
-        leak_clause = kind == "pool" and "pool.destroy.joins" or "session.lifetime",
       }
     end,
   }
@@ -82,37 +83,18 @@ end
 ---@param w pp.PoolWorld
 ---@return boolean
 function world.is_late(t, w)
-  return t:now() > w.deadline
+  return t:now() > w.deadline or os.clock() > w.cpu_deadline
 end
 
----Repeats some calls, on pools that nothing else is using, and checks that the heap does not grow.
+---Gives the main thread another mask, which the workers of its next pools inherit.
 ---@param t pp.Context
 ---@param w pp.PoolWorld
----@param times integer
----@param batch integer how many calls each round has in progress at once
----@param round fun(number: integer)
----@return integer rounds that there was time for
-function world.wear(t, w, times, batch, round)
-  local done = 0
-  local function run(rounds)
-    for _ = 1, rounds do
-      if world.is_late(t, w) then
-        return
-      end
-      done = done + 1
-      round(done)
-    end
+---@param group? string a pattern of lib/affinity.lua; the mask stays if there is none
+function world.confine(t, w, group)
+  if group then
+    w.confinements:add()
+    t:set_cpus(affinity.cpus(affinity.spell(group, w.letters)))
   end
-  if times >= 10 and t:has("heap_ledger") and not w.mixed then
-    -- Each thread may keep a cache of the blocks that a batch needs.
-    local slack = (8 * batch + 16) * (t:live("threads") + 1)
-    t:clause(w.leak_clause):plateau("blocks", times // 10, run, slack)
-  end
-  run(times - done)
-  if done * batch > 1 << 16 then
-    t:reached("65,536 calls on one pool")
-  end
-  return done
 end
 
 ---Checks that the backend has no more threads than its open pools are entitled to.

@@ -1,6 +1,7 @@
 -- An environment and its sessions, as operations from which programs are drawn. Here are their
 -- lives. A session's work is a thread pool's: lib/pool_work.lua and lib/pool_progress.lua.
 local pp = require("poolproof")
+local age = require("lib.pool_age")
 local calls = require("lib.pool_calls")
 local nesting = require("lib.pool_nesting")
 local options = require("lib.pool_options")
@@ -14,22 +15,24 @@ local CLAUSES = { ["pool.independent"] = "session.isolated", ["pool.idle"] = "po
 local NEEDS = { ["thread_pool.parallel_for"] = "session", ["thread_pool.submit"] = "session.submit",
   ["thread_pool.wait"] = "session.wait" }
 
----@type table<string, pp.OperationFields>
-local operations = {}
-for _, shared in ipairs({ (require("lib.pool_work")), (require("lib.pool_progress")) }) do
-  for name, operation in pairs(shared) do
-    local needs = {}
-    for index, need in ipairs(operation.needs or {}) do
-      needs[index] = NEEDS[need] or need
+local function adapt(...)
+  local adapted = {}
+  for _, shared in ipairs({ ... }) do
+    for name, operation in pairs(shared) do
+      local needs, clause = {}, operation.clause and (CLAUSES[operation.clause] or "session.global")
+      for index, need in ipairs(operation.needs or {}) do
+        needs[index] = NEEDS[need] or need
+      end
+      adapted[name] = { when = operation.when, draw = operation.draw, run = operation.run,
+        weight = operation.weight, needs = needs, clause = clause }
     end
-    operations[name] = { when = operation.when, draw = operation.draw, run = operation.run, needs = needs,
-      weight = operation.weight, clause = operation.clause and (CLAUSES[operation.clause] or "session.global") }
   end
+  return adapted
 end
 
-local function may_start_threads(d)
-  return d.runs <= (d.scheduled and 2 or 4) and d.fuel >= 4
-end
+---@type table<string, pp.OperationFields>
+local operations = adapt(require("lib.pool_work"), (require("lib.pool_progress")))
+local may_start_threads = nesting.may_start_threads
 
 -- A process has one environment at a time.
 operations.environment = {
@@ -53,16 +56,13 @@ local function close_environment(t, environment, w)
   world.count_threads(t, w)
 end
 
+local CALLBACKS = { "on_enqueue", "on_start", "on_stop", "on_abandon" }
+
 ---Most often all four callbacks, but any may be null.
 local function draw_callbacks(d)
-  if not (d:has("session.callbacks") and d:chance(0.75)) then
-    return nil
-  end
-  local given = {}
-  for _, name in ipairs(d:chance(0.3) and { "on_enqueue", "on_start", "on_stop", "on_abandon" } or {}) do
-    if d:chance(0.35) then
-      given[name] = false
-    end
+  local given = d:has("session.callbacks") and d:chance(0.75) and {} or nil
+  for _ = 1, given and d:chance(0.45) and d:pick({ 1, 1, 2, 4 }) or 0 do
+    given[d:pick(CALLBACKS)] = false
   end
   return given
 end
@@ -191,13 +191,10 @@ operations.release_busy = {
   clause = "session.isolated",
   needs = { "session.submit", "session.drains" },
   draw = function(d)
-    local a = { tasks = d:count(1, math.min(d.fuel // 2, 70)) }
-    a.on = d:take("session", function(session) return not (d.blocked and d.blocked._global and session._global) end)
-    a.lane = d:has("session.inter_op") and d:chance(0.4) and "inter_op" or nil
-    if a.tasks <= 4 then
-      a.generations, a.seconds = d:count(0, 2), d:chance(0.5) and (d.scheduled and 0.01 or 0.001) or nil
-    end
-    return a
+    local session = d:take("session", function(session)
+      return not (d.blocked and d.blocked._global and session._global)
+    end)
+    return calls.draw_relay(d, { on = session, lane = nesting.lane(d) }, 1)
   end,
   run = function(t, a, w)
     calls.relay(t, w, a)
@@ -205,68 +202,75 @@ operations.release_busy = {
   end,
 }
 
--- One session's callbacks see nothing of another's work, even where their tasks share a queue.
-operations.beside = {
-  clause = "callbacks.scope",
-  when = nesting.is_quiet,
+---Makes a body that checks that its work is reported to its own session, and not to the other.
+local function attributed(t, to, other)
+  local foreign = other.callbacks
+  return calls.announced(t, to, not foreign and t:counter() or function()
+    t:clause("callbacks.scope"):check(not foreign:is_working(), "work ran between another session's start and stop")
+  end)
+end
+
+-- Two sessions whose tasks are mixed in the same queues keep them apart: each one's callbacks see
+-- only its own, and the release of one leaves the other's.
+operations.neighbours = {
+  clause = "session.isolated",
+  weight = 2,
+  when = function(d)
+    return nesting.is_quiet(d) and may_start_threads(d)
+  end,
   draw = function(d)
-    local a = nesting.target(d, "wait")
-    a.other = d:one("session", function(session) return session ~= a.on and session.callbacks end)
-    a.tasks = nesting.offers(d, "submit") and d:count(0, d.scheduled and 2 or 6) or 0
+    local a = { first = draw_session(d, false), lane = nesting.lane(d) }
+    a.second = draw_session(d, d:has("session.own_pools") and d:chance(0.2))
+    a.tasks = nesting.offers(d, "submit") and d:pick(d.scheduled and { 1, 2 } or { 2, 6, 12 }) or 0
+    a.overflows = a.tasks > 0 and not d.scheduled and d:chance(0.5) or nil
     return a
   end,
   run = function(t, a, w)
     world.settle(t, w)
-    local callbacks, other = a.other.callbacks, { on = a.other, lane = a.lane }
-    if not callbacks then
-      return
-    end
-    local function check()
-      t:check(not callbacks:is_working(), "work ran between another session's start and stop")
-    end
-    local enqueued = callbacks:counts().enqueued
-    calls.meet(t, w, a, check)
-    t:equal(callbacks:counts().enqueued, enqueued, "the other session's tokens")
-    local queued = calls.hold(t, w, a, a.tasks > 0 and math.min(calls.crew(a).workers, 4) or 0, 0.02)
+    local first, second = open(t, w, a.first), open(t, w, a.second)
+    local one, two = { on = first, lane = a.lane }, { on = second, lane = a.lane }
+    local of_one, of_two = attributed(t, one, second), attributed(t, two, first)
+    calls.meet(t, w, one, second.callbacks and of_one)
+    t:clause("callbacks.scope"):equal(second.callbacks and second.callbacks:counts().enqueued or 0, 0, "an idle session's tokens")
+    local crew = calls.crew(two)
+    local held = calls.hold(t, w, two, a.tasks > 0 and math.min(crew.workers, 4) or 0, a.overflows and 0.01 or 0.002)
     for _ = 1, a.tasks do
-      calls.offer(t, w, other, calls.announced(t, other, t:counter()))
-      calls.offer(t, w, a, calls.announced(t, a, check))
+      calls.offer(t, w, one, of_one)
+      calls.offer(t, w, two, of_two)
     end
-    queued:open()
-    world.settle(t, w)
+    if a.overflows and crew.workers <= 4 then
+      calls.force(t, w, two, crew.workers * math.min(crew.room + 1, 1024), t:counter())
+      calls.force(t, w, one, 2, t:counter())
+      held:open()
+    end
+    release(t, first, w)
+    release(t, second, w)
   end,
 }
 
--- Sessions come and go, and leave nothing in the environment. Its workers stay, with or without them.
-operations.many_sessions = {
+-- The global workers stay while there is no session, and serve the next.
+operations.succession = {
   clause = "session.global",
-  weight = 0.6,
+  weight = 0.5,
   when = function(d)
     return nesting.is_quiet(d) and d.runs == 1 and not d.faults and not d.mixed
   end,
   draw = function(d)
     local a = draw_session(d, false)
-    a.lane = d:has("session.inter_op") and d:chance(0.3) and "inter_op" or nil
-    a.times = d:count(0, d.scheduled and 1 or math.min(d.fuel, 300), { 256 })
+    a.lane = nesting.lane(d)
     return a
   end,
   run = function(t, a, w)
     world.settle(t, w)
-    local function visit(action)
-      local session = open(t, w, a)
-      action(t, w, { on = session, lane = a.lane })
-      release(t, session, w)
-    end
+    local started = {}
     -- A pool may start its workers on first use.
-    visit(calls.meet)
-    local started = t:made("threads")
-    world.wear(t, w, a.times, 1, function()
-      visit(function(_, _, to) calls.loop(t, to, 2, t:counter()) end)
-    end)
-    visit(calls.meet)
-    if not t:has("thread_pool.shared_workers") then
-      t:equal(t:made("threads"), started, "threads ever started")
+    for turn = 1, 2 do
+      local session = open(t, w, a)
+      calls.meet(t, w, { on = session, lane = a.lane })
+      release(t, session, w)
+      started[turn] = t:made("threads")
     end
+    t:check(started[2] == started[1] or t:has("thread_pool.shared_workers"), "the next session started threads")
   end,
 }
 
@@ -313,7 +317,7 @@ operations.refused_session = {
 -- in turn or at once. The holders here are the environment, references to it, and sessions.
 operations.last_release = {
   clause = "session.lifetime",
-  weight = 1.5,
+  weight = 2.5,
   when = nesting.is_quiet,
   draw = function(d)
     local kinds = { d:has("session.retain") and "reference" or nil }
@@ -321,7 +325,8 @@ operations.last_release = {
       table.insert(kinds, "session")
       table.insert(kinds, d:has("session.own_pools") and "own session" or "session")
     end
-    local a = { environment = d:take("environment"), order = {}, at_once = d:chance(0.5) or nil }
+    local a = { environment = d:take("environment"), order = {}, at_once = d:chance(d.scheduled and 0.8 or 0.5) or nil }
+    a.unused = a.at_once and d:chance(0.6) or nil
     for number = 1, d:count(1, d.scheduled and 2 or 4) do
       a.order[number] = d:pick(kinds)
     end
@@ -337,6 +342,11 @@ operations.last_release = {
         or kind == "reference" and { handle = environment.handle:retain() }
         or open(t, w, { environment = environment, own = own })
     end
+    local start = t:barrier(#holders)
+    local function let_go_unused(handle)
+      start:wait()
+      handle:close()
+    end
     local function let_go(holder, alone)
       local session = holder.balance and holder or open(t, w, { environment = environment }, holder.handle)
       if alone then
@@ -348,7 +358,9 @@ operations.last_release = {
       holder.handle:close()
     end
     for number, holder in ipairs(holders) do
-      if a.at_once and number < #holders then
+      if a.unused then
+        threads[number] = t:spawn(let_go_unused, holder.handle)
+      elseif a.at_once and number < #holders then
         threads[number] = t:spawn(let_go, holder)
       else
         let_go(holder, not a.at_once)
@@ -357,27 +369,68 @@ operations.last_release = {
     for _, thread in ipairs(threads) do
       thread:join()
     end
+    for _, holder in ipairs(a.unused and holders or {}) do
+      w.returned:add(holder.balance and holder.entitled or 0)
+    end
     close_environment(t, environment, w)
   end,
+}
+
+local objects = {
+  environment = { close = close_environment, clause = "session.lifetime", most = 1,
+    when = function(d) return d.main and not d.nested end },
+  session = { close = release, clause = "session.isolated", passes = true },
 }
 
 pp.model("programs", {
   needs = { "session" },
   covers = { "session.global", "callbacks.paired", "callbacks.abandon", "callbacks.global",
-    "callbacks.optional" },
+    "callbacks.optional", "callbacks.scope" },
   faults = { malloc = "session.failure", mmap = "session.failure", thread_start = "session.failure",
     signal = true },
   states = world.states,
   timeout = 5,
+  programs = { faults = 150 },
   setup = world.setup("session"),
-  objects = {
-    environment = { close = close_environment, clause = "session.lifetime", most = 1,
-      when = function(d) return d.main and not d.nested end },
-    session = { close = release, clause = "session.isolated", passes = true },
-  },
+  objects = objects,
   operations = operations,
   settle = { run = world.settle, clause = "session.global" },
   invariant = function(t, w)
     world.count_threads(t, w, "session.global")
   end,
+})
+
+local old = adapt(age.operations)
+old.environment, old.session = operations.environment, operations.session
+
+-- Sessions come and go, and leave nothing in the environment.
+old.many_sessions = age.operation({
+  clause = "session.lifetime",
+  weight = 3,
+  draw = function(d)
+    return { environment = d:one("environment"), times = age.draw_times(d, age.LIVES),
+      own = d:has("session.own_pools") and d:chance(0.5) or nil, callbacks = draw_callbacks(d) }
+  end,
+  run = function(t, a, w)
+    local own_pools = a.own and { threads = 2, inter_op_threads = 1 }
+    if own_pools and t:has("thread_pool.spin") then
+      own_pools.spin = false
+    end
+    age.wear(t, w, a.times, 1, function()
+      local callbacks = a.own and a.callbacks and t:work_callbacks(a.callbacks)
+      local session <close> = a.environment.handle:session({ own_pools = own_pools, callbacks = callbacks })
+      session:parallel_for(2, t:counter())
+    end)
+  end,
+})
+
+pp.model("age", {
+  needs = { "session" },
+  covers = { "session.lifetime" },
+  states = age.states,
+  timeout = 10,
+  programs = { long = 20, races = 0 },
+  setup = age.setup("session"),
+  objects = objects,
+  operations = old,
 })

@@ -2,6 +2,7 @@
 -- is the same for a session, is in lib/pool_work.lua and lib/pool_progress.lua.
 local pp = require("poolproof")
 local affinity = require("lib.affinity")
+local age = require("lib.pool_age")
 local calls = require("lib.pool_calls")
 local nesting = require("lib.pool_nesting")
 local options = require("lib.pool_options")
@@ -16,9 +17,7 @@ for _, shared in ipairs({ (require("lib.pool_work")), (require("lib.pool_progres
   end
 end
 
-local function may_start_threads(d)
-  return d.runs <= (d.scheduled and 2 or 4) and d.fuel >= 4
-end
+local may_start_threads = nesting.may_start_threads
 
 local function open(t, w, a)
   local pool = options.create(t, w, a, function(given) return t:thread_pool(given) end)
@@ -79,17 +78,38 @@ operations.brief_pool = {
   end,
 }
 
+local function draw_mask(d)
+  return not d.mixed and d:chance(0.5) and affinity.draw(d, 1) or nil
+end
+
+-- Each combination of options, and the creator's mask, reaches every worker of that pool alone.
+operations.tuned_pool = {
+  clause = "pool.for.parallel",
+  fault_clause = "pool.create.failure",
+  weight = 1.5,
+  when = function(d)
+    return nesting.is_quiet(d) and may_start_threads(d) and not nesting.is_racing(d)
+  end,
+  draw = function(d)
+    local a = options.draw(d, false, 0.45)
+    a.cpus = draw_mask(d)
+    return a
+  end,
+  run = function(t, a, w)
+    world.confine(t, w, a.cpus)
+    local pool = open(t, w, a)
+    calls.meet(t, w, { on = pool })
+    close(t, pool, w)
+  end,
+}
+
 -- Destroy runs a backlog and what that submits. A pool that does not drain may drop it instead.
 operations.destroy_busy = {
   clause = "pool.destroy.joins",
   needs = { "thread_pool.submit" },
+  weight = 1.5,
   draw = function(d)
-    local a = { on = d:take("pool"), tasks = d:count(1, math.min(d.fuel // 2, 70)) }
-    if a.tasks <= 4 then
-      a.generations = d:has("thread_pool.drains") and d:count(0, 2) or nil
-      a.seconds = d:chance(0.5) and (d.scheduled and 0.01 or 0.001) or nil
-    end
-    return a
+    return calls.draw_relay(d, { on = d:take("pool") }, 1)
   end,
   run = function(t, a, w)
     if a.on.drains then
@@ -155,8 +175,12 @@ operations.default_size = {
     local is_wanted = machine and machine.cpus <= 70 or not machine and not d.scheduled and d:chance(0.2)
     return is_wanted and nesting.is_quiet(d) and d.runs == 1 and not d.mixed
   end,
-  run = function(t, _, w)
+  draw = function(d)
+    return { cpus = draw_mask(d) }
+  end,
+  run = function(t, a, w)
     world.settle(t, w)
+    world.confine(t, w, a.cpus)
     local fewest, most = default_sizes(t, w.machine)
     uncounted(t, w, function()
       local made, begun = t:made("threads"), t:counter()
@@ -236,7 +260,9 @@ end
 operations.half_manager = {
   clause = "pool.manager",
   weight = 0.2,
-  when = may_start_threads,
+  when = function(d)
+    return may_start_threads(d) and not nesting.is_racing(d)
+  end,
   draw = function(d)
     return { threads = d:count(1, 3), lacks = d:pick({ "create", "join" }) }
   end,
@@ -313,6 +339,7 @@ pp.model("programs", {
     signal = true },
   states = world.states,
   timeout = 5,
+  programs = { faults = 200 },
   setup = world.setup("pool"),
   objects = { pool = { close = close, clause = "pool.destroy.joins", passes = true, most = 3 } },
   operations = operations,
@@ -323,14 +350,42 @@ pp.model("programs", {
   end,
 })
 
+pp.model("age", {
+  needs = { "thread_pool" },
+  covers = { "pool.destroy.joins" },
+  states = age.states,
+  timeout = 10,
+  programs = { long = 30, races = 0 },
+  setup = age.setup("pool"),
+  objects = { pool = { close = close, clause = "pool.destroy.joins", most = 2 } },
+  operations = {
+    pool = operations.pool,
+    many_loops = age.operations.many_loops,
+    many_tasks = age.operations.many_tasks,
+    many_pools = age.operation({
+      clause = "pool.destroy.joins",
+      weight = 0.5,
+      draw = function(d)
+        return { times = age.draw_times(d, age.LIVES) }
+      end,
+      run = function(t, a, w)
+        age.wear(t, w, a.times, 1, function()
+          local pool <close> = pools.open_sleepy(t, 2)
+          pools.check_works(t, pool)
+        end)
+      end,
+    }),
+  },
+})
+
 -- A loop whose length does not fit in 31 or 32 bits takes many seconds, so it has a model and a
 -- time limit of its own, and is drawn only in the nightly profile.
-local LONGEST_SECONDS = 60
+local LONGEST_SECONDS = 40
 
 pp.model("lengths", {
   needs = { "thread_pool", "thread_pool.parallel_for" },
   states = { "2^31 indexes" },
-  timeout = 10 * LONGEST_SECONDS,
+  timeout = 3 * LONGEST_SECONDS,
   programs = { long = 20, races = 0 },
   setup = {
     draw = function(d)
@@ -348,7 +403,7 @@ pp.model("lengths", {
       end,
       draw = function(d)
         local bits = d.nightly and d:chance(0.02) and d:pick({ 31, 31, 32 })
-        return { count = bits and (1 << bits) + d:count(0, 1 << 20) or d:count(0, 512 * d.fuel, { 65536 }) }
+        return { count = bits and (1 << bits) + d:count(0, 1 << 20) or d:count(0, 256 * d.fuel, { 65536 }) }
       end,
       run = function(t, a, w)
         if a.count >= 1 << 31 then
