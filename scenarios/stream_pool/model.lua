@@ -297,7 +297,7 @@ operations.churn = {
   draw = function(d)
     local a = draws.registry(d)
     d:require(math.max(table.unpack(a._sizes)) <= calls.MODEST_SIZE or not a.compute)
-    a.lives = d:has("stream_pool.lazy") and d:pick({ 17, 257, d.fuel // 2 }) or 17
+    a.lives = d:has("stream_pool.lazy") and d:pick({ 17, 1025, 1025 }) or 17
     a.device = draws.device(d)
     return a
   end,
