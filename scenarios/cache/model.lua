@@ -141,22 +141,25 @@ operations.refuse = {
 }
 
 -- What has been cleared, or built for a device before its invalidation, is never served again.
+-- If it is still held, its release neither brings it back nor ends its successor.
 for _, by in ipairs({ "clear", "invalidate" }) do
   operations[by] = {
     clause = "cache." .. by, anywhere = true,
     when = function(d) return not d.stalled end,
     draw = function(d)
       local a = steps.cache_and_request(d)
-      a.between_uses = d:chance(0.5) or nil
+      a.between = d:chance(0.6) and d:pick({ "uses", "holds" }) or nil
       return a
     end,
     run = function(t, a)
-      if a.between_uses then
-        watched.get(t, a.cache, a.request)
-      end
+      local options = { held = a.between == "holds" }
+      local dropped = a.between and watched.get(t, a.cache, a.request, options)
       watched.remove(a.cache, by, a.request.device)
-      if a.between_uses then
+      local successor = a.between and watched.get(t, a.cache, a.request, options)
+      if options.held then
+        watched.release(dropped)
         watched.get(t, a.cache, a.request)
+        watched.release(successor)
       end
     end,
   }
@@ -197,6 +200,44 @@ operations.stream = {
     if a.then_hits and watched.expect_retained(t, cache, requests.numbered(t, a.keys + 1)) then
       t:reached("ample room")
     end
+  end,
+}
+
+-- An allocation may fail in every request, and so just as any part of the cache has to grow.
+operations.starve = {
+  clause = "cache.failure", needs = { "heap_ledger" },
+  when = function(d) return d.faults and d.runs == 1 and steps.is_alone(d) end,
+  draw = function(d)
+    return { cache = d:one("cache"), keys = d:pick({ 2, 20, 40 }), call = d:pick({ 1, 2, 3, 4 }) }
+  end,
+  run = function(t, a)
+    for number = 1, a.keys do
+      t:inject("malloc", a.call)
+      steps.pass_through(t, a.cache, number)
+    end
+  end,
+}
+
+-- Sessions that build different entries at once, as tables ever wider, each get their own whole.
+operations.sessions = {
+  clause = "cache.concurrent", weight = 1.5, when = may_start_threads,
+  draw = function(d)
+    return { cache = d:one("cache"), threads = d:pick({ 2, 2, 3 }), tables = d:chance(0.7) or nil,
+      keys = d:count(1, d.scheduled and 2 or d.fuel // 8) }
+  end,
+  run = function(t, a)
+    local start, threads = t:barrier(a.threads), {}
+    for index = 1, a.threads do
+      threads[index] = t:spawn(function()
+        start:wait()
+        for key = 1, a.keys do
+          -- Every fourth numbered request is for a table.
+          local number = (a.tables and 4 or 1) * (key * a.threads + index)
+          steps.pass_through(t, a.cache, number, "hit")
+        end
+      end)
+    end
+    join(threads)
   end,
 }
 

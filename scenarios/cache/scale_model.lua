@@ -79,24 +79,37 @@ operations.flood = {
   end,
 }
 
--- No number of removals brings an entry back, though it brings a narrow generation round again.
+-- A removal reaches any number of entries, and no number of removals brings one back, though it
+-- brings a narrow generation round again.
 operations.removals = {
-  clause = "cache.concurrent", weight = 0.5, when = is_seldom_repeated,
+  clause = "cache.concurrent", weight = 0.7, when = is_seldom_repeated,
   draw = function(d)
-    return { scope = steps.scope(d), by = d:pick(steps.removals(d)), number = d:count(1, 20),
-      times = 1 << d:pick(is_large(d) and { 8, 16 } or { 1, 4, 8 }) }
+    local a = { scope = steps.scope(d), by = d:pick(steps.removals(d)), keys = 1, times = 1 }
+    if not is_large(d) then
+      a.keys, a.times = d:count(1, d.fuel), 1 << d:pick({ 0, 1, 4, 8 })
+    elseif d:chance(0.5) then
+      a.keys = d:pick({ 900, 1100 })
+    else
+      a.times = 1 << 16
+    end
+    return a
   end,
   run = function(t, a)
-    local cache, request = watched.open(t, { scope = a.scope }), requests.numbered(t, a.number)
-    watched.get(t, cache, request)
-    watched.remove(cache, a.by, request.device, a.times)
-    watched.get(t, cache, request)
+    local cache = watched.open(t, { scope = a.scope })
+    for pass = 1, 2 do
+      if pass == 2 then
+        watched.remove(cache, a.by, requests.numbered(t, a.keys).device, a.times)
+      end
+      for number = 1, a.keys do
+        steps.pass_through(t, cache, number)
+      end
+    end
     watched.close(t, cache)
   end,
 }
 
 -- However its entries end, and however many have, a full cache neither exceeds its budget nor loses
--- any of it. Its own memory grows neither with them nor with hits.
+-- any of it, whatever another cache's is. Its own memory grows neither with them nor with hits.
 operations.age = {
   clause = "cache.bounded", needs = { "cache.bounded" },
   when = function(d) return steps.is_alone(d) and d.runs == 1 end,
@@ -106,11 +119,13 @@ operations.age = {
       a.endings[#a.endings + 1] = d:chance(ending == "exit" and 0.15 or 0.5) and ending or nil
     end
     a.spell, a.measured = d:pick({ 1, 5, 25 }), is_large(d) and d:has("heap_ledger") or nil
+    a.other = d:pick({ 1, 1 << 20 })
     d:require(a.measured or d:chance(0.3))
     return a
   end,
   run = function(t, a)
     local cache, number = watched.open(t, { scope = a.scope, budget = 3200, max_entries = 20 }), 0
+    local _ <close> = t:cache({ scope = a.scope, budget = a.other, max_entries = a.other })
     local function pass(count)
       for _ = 1, count do
         number = number + 1

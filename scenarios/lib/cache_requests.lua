@@ -143,7 +143,8 @@ function requests.numbered(t, number, input)
   local kind = number % 4 == 0 and "table" or "weights"
   local device = DEVICES[number % #DEVICES + 1]
   local options = { device = device, kernel_height = 1, kernel_width = 1, input_height = 1,
-    input_width = 1, tile = 1, weights = 1000 + number, stride_width = 1000 + number, input = input }
+    input_width = 1, tile = 1, input = input }
+  options.weights, options.stride_width = 1000 + number, 1000 + number
   if kind == "table" then
     options.input_channels = CHANNELS[(number // 4 - 1) % #CHANNELS + 1]
   else
