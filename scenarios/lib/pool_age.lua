@@ -20,7 +20,7 @@ function age.setup(kind)
   return {
     draw = function(d)
       local a = young.draw(d)
-      a.machine = nil
+      a.machine, a._small = nil, true
       return a
     end,
     run = function(t, a)

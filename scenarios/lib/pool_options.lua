@@ -26,7 +26,7 @@ local LARGE = 16
 local function draw_size(d)
   if d.scheduled then
     return d:pick({ 2, 3, 2, 3, 2, 3, 1, 4 })
-  elseif d.main and d.runs == 1 and d:chance(0.1) then
+  elseif d.main and d.runs == 1 and not d.setup._small and d:chance(0.1) then
     return d:pick({ 4, 4, 32, 64 }) + d:count(1, 6)
   end
   return d:pick({ 2, 3, 2, 3, 1, 4, 5 })

@@ -8,6 +8,9 @@ local world = require("lib.pool_world")
 ---@type table<string, pp.OperationFields>
 local progress = {}
 
+-- For other threads to capture, which would take a copy of the whole module.
+local loop, offer, is_late = calls.loop, calls.offer, world.is_late
+
 -- Every idle worker joins a loop, and has the mask, mode and origin that the options gave it.
 progress.meet = {
   clause = "pool.for.parallel",
@@ -24,7 +27,7 @@ progress.meet = {
   end,
   run = function(t, a, w)
     world.settle(t, w)
-    if not world.is_late(t, w) then
+    if not is_late(t, w) then
       calls.meet(t, w, a, a.body)
     end
   end,
@@ -45,7 +48,7 @@ progress.spread = {
   run = function(t, a, w)
     world.settle(t, w)
     local workers = calls.crew(a).workers
-    local meeting, offer = calls.meeting(t, w, workers), calls.offer
+    local meeting = calls.meeting(t, w, workers)
     local to, steps = { on = a.on, lane = a.lane }, a.body
     local function submit(count, task)
       for _ = 1, count do
@@ -118,7 +121,7 @@ progress.overtake = {
     local waiter = a.waiter and t:spawn(function() handle:wait() end)
     for _ = 1, a.tasks do
       local done = t:counter()
-      done:wait(calls.offer(t, w, a, done) and 1 or 0)
+      done:wait(offer(t, w, a, done) and 1 or 0)
     end
     release:open()
     ended:wait(chains)
@@ -127,6 +130,63 @@ progress.overtake = {
     end
   end,
 }
+
+---Makes these calls round after round: a number is a loop of that length. The bodies are native, so
+---that the next call comes while the workers are still leaving the last.
+local function volley(t, w, to, sequence, rounds)
+  for _ = 1, rounds do
+    for _, call in ipairs(is_late(t, w) and {} or sequence) do
+      if math.type(call) then
+        local visits = t:tally(call)
+        loop(t, to, call, visits)
+        visits:expect(1, "pool.for.once")
+      else
+        local done = t:counter()
+        local accepted = offer(t, w, to, done) and 1 or 0
+        if call == "task and wait" then
+          to.on.handle:wait()
+          t:clause("pool.wait"):equal(done:get(), accepted, "tasks finished when wait returned")
+        end
+        done:wait(accepted)
+      end
+    end
+  end
+end
+
+---Calls in quick succession, from one thread or two, meet the workers at every stage of arriving,
+---leaving and falling asleep.
+local function volleys(clause, need, has_tasks)
+  local function draw_sequence(d, threads, first)
+    local sequence = { first }
+    for position = #sequence + 1, d:count(2, 3) do
+      local is_loop = nesting.offers(d, "parallel_for") and (not has_tasks or d:chance(0.6))
+      sequence[position] = is_loop and d:count(2, 2 * threads + 1)
+        or nesting.offers(d, "wait") and d:chance(0.3) and "task and wait" or "task"
+    end
+    return sequence
+  end
+  return {
+    clause = clause,
+    needs = { need },
+    weight = 2,
+    when = nesting.is_outside,
+    draw = function(d)
+      local a, threads = nesting.target(d, "wait")
+      d:require(threads >= 2 and threads <= 5 and not d.faults)
+      a.calls = draw_sequence(d, threads, has_tasks and "task" or nil)
+      a.rival = d.main and d:chance(0.6) and draw_sequence(d, threads) or nil
+      a.rounds = d:count(1, d.scheduled and 2 or math.min(d.fuel // 2, 100))
+      return a
+    end,
+    run = function(t, a, w)
+      local _ <close> = a.rival and t:spawn(volley, t, w, a, a.rival, a.rounds)
+      volley(t, w, a, a.calls, a.rounds)
+    end,
+  }
+end
+
+progress.loop_volley = volleys("pool.for.concurrent", "thread_pool.parallel_for", false)
+progress.task_volley = volleys("pool.submit.wakes", "thread_pool.submit", true)
 
 local function draw_holders(d)
   local a, _, workers = nesting.target(d, "wait")

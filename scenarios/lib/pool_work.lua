@@ -203,7 +203,7 @@ work.flood = {
 -- Most faults strike while pools are made. This one is saved for a pool that is at work: no failed
 -- allocation loses any of it, and no signal cuts a wait short.
 work.afflict = {
-  weight = 2,
+  weight = 3,
   when = function(d)
     return d.faults and not d.mixed and nesting.is_quiet(d) and d.runs == 1
   end,
@@ -213,8 +213,8 @@ work.afflict = {
     a.call, a.persistent = d:pick({ 1, 1, 1, 2, 3 }), d:chance(0.5) or nil
     a.seconds = a.fault == "signal" and (d.scheduled and 0.01 or 0.001) or nil
     local most = a.seconds and 2 * threads or math.min(4 * d.fuel, 140)
-    a.count = nesting.offers(d, "parallel_for") and d:count(2, most) or nil
-    a.tasks = nesting.offers(d, "submit") and d:count(1, a.seconds and 2 or most) or nil
+    a.count = nesting.offers(d, "parallel_for") and (d:chance(0.5) and most or d:count(2, most)) or nil
+    a.tasks = nesting.offers(d, "submit") and (a.seconds and d:count(1, 2) or 2 * most) or nil
     a.waits = nesting.offers(d, "wait") or nil
     return a
   end,

@@ -31,7 +31,7 @@ world.states = { "every worker blocked", "a queue is full", "a task ran on its s
 local function draw_quota(d, cpus)
   local limits = {}
   for level = 1, d:pick({ 1, 1, 2, 3 }) do
-    limits[level] = not d:chance(0.2) and d:count(1, 2 * cpus) / 2 or math.huge
+    limits[level] = not d:chance(0.2) and d:count(1, cpus + 2) / 2 or math.huge
   end
   return limits
 end
@@ -39,7 +39,7 @@ end
 local function draw_machine(d)
   local cpus = d:count(2, d.nightly and d:chance(0.05) and 1100 or d:pick({ 8, 8, 8, 70 }), { 64, 1024 })
   local machine = { cpus = cpus, cores = d:chance(0.3) and (cpus + 1) // 2 or nil }
-  if d:chance(0.6) then
+  if d:chance(0.8) then
     machine.quota, machine.cgroup = draw_quota(d, cpus), d:pick({ "v2", "v1" })
     machine.period = d:chance(0.3) and d:pick({ 50000, 1000000 }) or nil
   end
@@ -52,7 +52,7 @@ end
 function world.setup(kind)
   return {
     draw = function(d)
-      local machine = not d.mixed and not d.scheduled and d:chance(0.35) and draw_machine(d) or nil
+      local machine = not d.mixed and not d.scheduled and d:chance(0.45) and draw_machine(d) or nil
       return { machine = machine, faults = d.faults or nil, mixed = d.mixed or nil,
         _kind = kind, _inter_op_share = kind == "session" and d:pick({ 0.3, 0.3, 0.1, 1 }) or 0 }
     end,

@@ -59,9 +59,9 @@ end
 local CALLBACKS = { "on_enqueue", "on_start", "on_stop", "on_abandon" }
 
 ---Most often all four callbacks, but any may be null.
-local function draw_callbacks(d)
+local function draw_callbacks(d, odds_of_null)
   local given = d:has("session.callbacks") and d:chance(0.75) and {} or nil
-  for _ = 1, given and d:chance(0.45) and d:pick({ 1, 1, 2, 4 }) or 0 do
+  for _ = 1, given and d:chance(odds_of_null or 0.4) and d:pick({ 1, 1, 2, 4 }) or 0 do
     given[d:pick(CALLBACKS)] = false
   end
   return given
@@ -222,7 +222,11 @@ operations.neighbours = {
     local a = { first = draw_session(d, false), lane = nesting.lane(d) }
     a.second = draw_session(d, d:has("session.own_pools") and d:chance(0.2))
     a.tasks = nesting.offers(d, "submit") and d:pick(d.scheduled and { 1, 2 } or { 2, 6, 12 }) or 0
-    a.overflows = a.tasks > 0 and not d.scheduled and d:chance(0.5) or nil
+    a.overflows = a.tasks > 0 and not d.scheduled and d:chance(0.6) or nil
+    if a.overflows then
+      -- A full queue has a path of its own, which must do without each callback too.
+      a.first.callbacks, a.second.callbacks = draw_callbacks(d, 0.9), draw_callbacks(d, 0.9)
+    end
     return a
   end,
   run = function(t, a, w)

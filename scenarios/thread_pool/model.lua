@@ -93,10 +93,14 @@ operations.tuned_pool = {
   draw = function(d)
     local a = options.draw(d, false, 0.45)
     a.cpus = draw_mask(d)
+    a.failed_start = d.faults and not d.mixed and d:chance(0.6) and d:count(1, math.max(a.threads - 1, 1)) or nil
     return a
   end,
   run = function(t, a, w)
     world.confine(t, w, a.cpus)
+    if a.failed_start then
+      t:inject("thread_start", a.failed_start)
+    end
     local pool = open(t, w, a)
     calls.meet(t, w, { on = pool })
     close(t, pool, w)
@@ -169,10 +173,10 @@ end
 operations.default_size = {
   clause = "pool.size.default",
   fault_clause = "pool.create.failure",
-  weight = 1.5,
+  weight = 3,
   when = function(d)
     local machine = d.setup.machine
-    local is_wanted = machine and machine.cpus <= 70 or not machine and not d.scheduled and d:chance(0.2)
+    local is_wanted = machine and machine.cpus <= 70 or not machine and not d.scheduled and d:chance(0.1)
     return is_wanted and nesting.is_quiet(d) and d.runs == 1 and not d.mixed
   end,
   draw = function(d)
@@ -187,13 +191,14 @@ operations.default_size = {
       local pool <close> = t:thread_pool()
       local running = t:recorder(function() begun:wait(begun:add() + most, 3e-4) end)
       pools.run(t, pool, most + 2, running)
+      if w.faults then
+        return -- it may have been unable to read its limits
+      end
       t:at_most(running:peak(), most, "work running at once")
-      if t:has("thread_pool.caller") and not t:has("thread_pool.shared_workers") and not w.faults then
+      if t:has("thread_pool.caller") and not t:has("thread_pool.shared_workers") then
         t:at_most(t:made("threads") - made, most - 1, "threads started")
       end
-      if not w.faults then
-        pools.on_every_thread(t, pool, fewest, t:counter())
-      end
+      pools.on_every_thread(t, pool, fewest, t:counter())
     end)
   end,
 }
@@ -339,7 +344,6 @@ pp.model("programs", {
     signal = true },
   states = world.states,
   timeout = 5,
-  programs = { faults = 200 },
   setup = world.setup("pool"),
   objects = { pool = { close = close, clause = "pool.destroy.joins", passes = true, most = 3 } },
   operations = operations,
@@ -355,7 +359,7 @@ pp.model("age", {
   covers = { "pool.destroy.joins" },
   states = age.states,
   timeout = 10,
-  programs = { long = 30, races = 0 },
+  programs = { long = 24, races = 0 },
   setup = age.setup("pool"),
   objects = { pool = { close = close, clause = "pool.destroy.joins", most = 2 } },
   operations = {
