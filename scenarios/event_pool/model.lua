@@ -391,6 +391,7 @@ for name, operation in pairs(union(operations, { refusing = troubles.operations.
 end
 
 pp.model("loads", union(common, {
+  needs = { "event_pool", "simulator" },
   operations = union(supporting, loads),
   objects = objects,
   states = { "a call failed and was made again", "two events were timed" },

@@ -148,16 +148,17 @@ local function inspect(t, w, handle)
     or t:clause("event.pending"):fail("a held event has been destroyed")
 end
 
--- Returns what identifies the driver's event, which must be of the kind that its queue needs.
-local function slot_of(t, w, queue, handle)
-  local facts = inspect(t, w, handle)
+local function slot_of(facts)
+  return facts.pool and facts.pool .. ":" .. facts.index or facts.id
+end
+
+local function check_kind(t, queue, facts)
   local fault = not facts.host_visible and "is not visible to the host"
     or queue.profiling and not facts.profiling and "has no timestamps, on a profiling queue"
     or (facts.device or queue.device) ~= queue.device and "is of another device than its queue"
   if fault then
     t:clause("event.kinds"):fail("an output event " .. fault)
   end
-  return facts.pool and facts.pool .. ":" .. facts.index or facts.id
 end
 
 ---@param t pp.Context
@@ -175,7 +176,9 @@ function calls.launch(t, w, queue, command)
   end
   -- A barrier or a wait may be given the event of the command that it stands for.
   if w.inspects and command.kind ~= "barrier" and command.kind ~= "wait" then
-    entry.slot = slot_of(t, w, queue, handle)
+    local facts = inspect(t, w, handle)
+    check_kind(t, queue, facts)
+    entry.slot = slot_of(facts)
   end
   entry.handle, entry.last = handle, event.command
   event.id = record(w, entry)
@@ -229,8 +232,7 @@ function calls.release(t, w, event)
     query(t, w, event)
   end
   if w.inspects then
-    inspect(t, w, event.handle)
-    record(w, { call = "release", event = event.id })
+    record(w, { call = "release", event = event.id, slot = slot_of(inspect(t, w, event.handle)) })
   end
   insist(t, w, event.handle.close, event.handle)
 end

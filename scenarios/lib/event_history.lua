@@ -18,6 +18,8 @@ local NONE = {}
 ---@field follows "all"|"barriers" which earlier launches of its queue
 ---@field earlier integer how many of them there were
 ---@field latest? pp.CommandLife the last to end of its commands and all that they follow
+---@field slot? integer|string its driver event
+---@field is_shared? boolean another launch was given that before this one's release
 ---@field known? integer when the host learnt that it had ended
 
 ---@class pp.QueueHistory
@@ -138,17 +140,21 @@ function rules.launch(judge, launch)
   latest.barriers[position] = later(latest.barriers[position - 1], is_barrier and launch.latest)
   judge.kernels = judge.kernels + (launch.kind and 0 or launch.count or 1)
   if launch.slot then
-    if judge.owners[launch.slot] then
-      judge.t:clause("event.unique"):fail("two held events share a driver event")
+    local owner = judge.owners[launch.slot]
+    if owner then
+      owner.is_shared = true
     end
     judge.owners[launch.slot] = launch
   end
 end
 
+-- An event that has moved to another driver event may have given up the first in good time.
 function rules.release(judge, entry)
-  local slot = judge.launches[entry.event].slot
-  if slot then
-    judge.owners[slot] = nil
+  local launch = judge.launches[entry.event]
+  if launch.is_shared and entry.slot == launch.slot then
+    judge.t:clause("event.unique"):fail("two held events share a driver event")
+  elseif judge.owners[launch.slot] == launch then
+    judge.owners[launch.slot] = nil
   end
 end
 

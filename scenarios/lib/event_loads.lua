@@ -39,7 +39,7 @@ end
 
 -- With no finish and no event kept, the driver's events stay within the lag and the slack.
 loads.load = {
-  clause = "event.bounded", needs = { "simulator" }, weight = 10,
+  clause = "event.bounded", weight = 10,
   draw = function(d)
     return draw_load(d, { queue = draws.queue(d), lag = d:count(0, d.fuel // 2) })
   end,
@@ -54,7 +54,7 @@ loads.load = {
 
 -- The same holds beside a command that never ends, on another queue or out of order on the same.
 loads.load_beside_stall = {
-  clause = "event.stalled", needs = { "simulator" }, weight = 4,
+  clause = "event.stalled", weight = 4,
   draw = function(d)
     local slow = draws.queue(d)
     local queue = draws.queue(d, function(other) return other ~= slow or other.order == "out" end)
@@ -90,7 +90,7 @@ local GROWTH = {
 
 -- Any steps that give back what they take reach a plateau when they are repeated.
 loads.steadily = {
-  clause = "event.slabs", needs = { "simulator" }, weight = 6,
+  clause = "event.slabs", weight = 6,
   draw = function(d)
     draws.queue(d)
     local steps = d:steps({ runs = 64, size = 3, fuel = 5, steady = true })
@@ -155,7 +155,7 @@ loads.burst = {
 
 -- A launch behind a long backlog makes no more driver calls than one behind a short one.
 loads.backlog = {
-  clause = "event.cost", needs = { "simulator" }, weight = 2,
+  clause = "event.cost", weight = 2,
   draw = function(d)
     return draw_load(d, draws.queue_options(d, {}), { "fill" })
   end,
@@ -182,16 +182,16 @@ loads.backlog = {
 
 -- Pools come and go, so that the leak check meets a rare leak. A slow backend gets fewer.
 loads.churn = {
-  clause = "event.teardown", weight = 1,
+  clause = "event.teardown", weight = 1.2,
   draw = function(d) return draws.queue_options(d, { events = draws.use(d) }) end,
   run = function(t, a)
-    local deadline = t:now() + 1
+    local deadline, budget = t:now() + 2, os.clock() + 0.08
     for _ = 1, 1024 do
       local pool <close> = t:event_pool()
       local queue = pool:queue({ order = a.order, profiling = a.profiling })
       local event <close> = queue:launch()
       queue:send({ after = { event }, events = a.events })
-      if t:now() > deadline then
+      if t:now() > deadline or os.clock() > budget then
         return
       end
     end
@@ -202,7 +202,7 @@ loads.churn = {
 loads.age = {
   clause = "event.fresh", weight = 1.5,
   draw = function(d)
-    local bits = d:pick({ 16, 8, 12, 15, d.nightly and d:has("simulator") and 20 or 16 })
+    local bits = d:pick({ 16, 8, 12, 15, d.nightly and 20 or 16 })
     return draws.queue_options(d, { commands = 1 << bits })
   end,
   run = function(t, a, w)
