@@ -46,3 +46,9 @@ LUA
     says "one profiling queue"
     says "an event pool needs an API"
 }
+
+@test "generated programs run on the system's driver, and loads say that they need the simulator" {
+    run -0 on system "$SOURCE/scenarios/event_pool/model.lua" --strict \
+        --filter '*api=level-zero,style=long*'
+    [[ $(status_of programs) == pass && $(status_of loads) == skip ]]
+}
