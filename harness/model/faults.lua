@@ -63,7 +63,7 @@ function Faults:steer(program)
   end
   for _ = 0, 2 * #self.known do
     local traits = program and self:find(program)
-    if not traits then
+    if not program or not traits then
       return program
     end
     program = #traits > 0 and draw.program(program.facts, avoid.without_one(program, traits))
@@ -162,25 +162,15 @@ function Faults:add(failure, usual)
     end)
     self.seconds = self.seconds + math.min(seconds, 2 * SHRINKING * self.scale)
     local operations, size = operations_of(smallest.program)
+    local _, first_size = operations_of(failure.program)
+    local remark = ("steps in the program: %d, shrunk from %d"):format(size, first_size)
     if not self:is_reported(smallest) then
-      self:report(
-        smallest,
-        smallest.recurs
-            and ("steps in the program: %d, shrunk from %d"):format(
-              size,
-              select(2, operations_of(failure.program))
-            )
-          or "the program is as it was found: it did not fail in this way again"
-      )
+      self:report(smallest, smallest.recurs and remark
+        or "the program is as it was found: it did not fail in this way again")
     end
-    table.insert(
-      self.known,
-      {
-        finding = smallest.finding,
-        traits = avoid.traits(smallest.program),
-        operations = operations,
-      }
-    )
+    local traits = avoid.traits(smallest.program)
+    table.insert(self.known,
+      { finding = smallest.finding, traits = traits, operations = operations })
   end
   return self.seconds < FAILING * self.scale
 end

@@ -23,7 +23,7 @@ function Shrinker:try(edit)
   local record = tree.copy(self.best)
   edit(record)
   local candidate = draw.program(self.best.facts, record)
-  local word = candidate and encoding.encode(candidate)
+  local word = candidate and encoding.encode(candidate) or ""
   if not candidate or self.tried[word] then
     return false
   end

@@ -181,7 +181,10 @@ end
 
 local function add_objects(model, part, objects)
   for name, fields in pairs(objects or {}) do
-    local kind = model.kinds[part.prefix .. name] or refuse("no operation makes a '%s'", name)
+    local kind = model.kinds[part.prefix .. name]
+    if not kind then
+      refuse("no operation makes a '%s'", name)
+    end
     for key, value in pairs(read(fields, FIELDS.object, ("the object '%s'"):format(name))) do
       kind[key] = value
     end
@@ -284,7 +287,7 @@ end
 
 ---@param name string
 ---@param given pp.ModelFields
----@param declare fun(name: string, fields: pp.Scenario)
+---@param declare fun(name: string, fields: table) as pp.scenario, but `run` gets pp.Trials
 ---@return pp.CompiledModel
 function spec.declare(name, given, declare)
   local fields = read(given, FIELDS.model, "the model")

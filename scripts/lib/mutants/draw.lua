@@ -64,7 +64,10 @@ end
 
 local function write(candidates, folder, names)
   for _, name in ipairs(#names > 0 and names or names_of(candidates)) do
-    local candidate = candidates[name] or give_up("there is no edit named " .. name)
+    local candidate = candidates[name]
+    if not candidate then
+      give_up("there is no edit named " .. name)
+    end
     local edit, path = candidate.edit, candidate.path
     local file <close> = assert(io.open(("%s/%s.mutant"):format(folder, name), "w"))
     local place = ("%s:%d, in %s"):format(path, edit.line, edit.within.name)
