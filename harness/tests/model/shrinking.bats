@@ -143,3 +143,25 @@ END
     run -1 poolproof run m.lua --out out --seed 1 --no-explore
     same "$(found .clause | sort | xargs)" "cache.key stream.late"
 }
+
+@test "a fault that shows through many operations is not shrunk once for each" {
+    scenario m.lua <<END
+local function use(t, _, world)
+  if world.armed:is_open() then
+    local file <close> = assert(io.open("$PWD/failures", "a"))
+    file:write("failed\n"):flush()
+    t:fail("armed")
+  end
+end
+local operations = { arm = { weight = 5, run = function(_, _, world) world.armed:open() end } }
+for index = 1, 40 do operations["use" .. index] = { run = use } end
+pp.model("many", {
+  covers = { "cache.key" },
+  programs = { races = 0 },
+  setup = { run = function(t) return { armed = t:gate() } end },
+  operations = operations,
+})
+END
+    run -1 poolproof run m.lua --out out --seed 1 --no-explore
+    (($(wc -l <failures) < 150))
+}
