@@ -9,6 +9,19 @@ local function charge(t, w, clause)
   t:charge(w.stale:is_open() and "stream.reset.held" or clause)
 end
 
+local function reset(t, w, device, user_streams)
+  if w.open:get() > 0 then
+    t:reached("a registry outlives a reset")
+    w.stale:open()
+  end
+  charge(t, w, "stream.reset")
+  w.driver:reset(device)
+  w.resets:add(device + 1, w.log:now() - w.resets:get(device + 1))
+  for _ = 1, user_streams do
+    calls.user_stream(w, device)
+  end
+end
+
 ---Schedules are too dear for a call that only has to be refused.
 local function is_no_race(d)
   return d.faults or not d.scheduled
@@ -78,21 +91,25 @@ operations.refuse_streams = {
 -- Nobody is told of a reset, and the user's new streams may take over the dead ones' handles. New
 -- registries work; old ones work or give an error, and touch nothing that is dead.
 operations.reset = {
-  clause = "stream.reset", needs = { "simulator" },
+  clause = "stream.reset", needs = { "simulator" }, weight = 0.7,
   when = draws.has_driver,
   draw = function(d) return { device = draws.device(d), user_streams = d:count(0, 3) } end,
+  run = function(t, a, w) reset(t, w, calls.device(w, a.device), a.user_streams) end,
+}
+
+-- The same, between two requests to one pool, whether that is partly filled or full.
+operations.reset_in_use = {
+  clause = "stream.reset.held", needs = { "simulator" }, weight = 0.5,
+  when = draws.has_driver,
+  draw = function(d)
+    local registry = d:one("registry")
+    return { registry = registry, request = d:one("request"), user_streams = d:count(0, 3),
+      times = d:count(1, d.fuel // 2, registry._sizes) }
+  end,
   run = function(t, a, w)
-    if w.open:get() > 0 then
-      t:reached("a registry outlives a reset")
-      w.stale:open()
-    end
-    charge(t, w, "stream.reset")
-    local device = calls.device(w, a.device)
-    w.driver:reset(device)
-    w.resets:add(device + 1, w.log:now() - w.resets:get(device + 1))
-    for _ = 1, a.user_streams do
-      calls.user_stream(w, device)
-    end
+    local first = calls.ask(t, w, "pick", a.registry, a.request, a.times)[1]
+    reset(t, w, first and first.device or 0, a.user_streams)
+    calls.work(t, w, a.registry, (calls.ask(t, w, "pick", a.registry, a.request, 2)), "finished")
   end,
 }
 
