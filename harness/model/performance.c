@@ -99,9 +99,8 @@ static const char *charge(pp_finding_kind kind, const char *named) {
     if (standing || named)
         return standing ? standing : named;
     bool hang = kind == PP_FINDING_DEADLOCK || kind == PP_FINDING_TIMEOUT;
-    const slot *blamed = innermost && !hang ? &current->slots[innermost - 1] : NULL;
-    if (!blamed || !blamed->clause)
-        blamed = latest_with_clause();
+    bool own = innermost && !hang && current->slots[innermost - 1].clause;
+    const slot *blamed = own ? &current->slots[innermost - 1] : latest_with_clause();
     pp_failed_call fault = pp_fault_first();
     if (fault.name && blamed && blamed->fault_clause)
         return blamed->fault_clause;

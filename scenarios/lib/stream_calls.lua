@@ -105,12 +105,11 @@ local function native_place(w, place)
 end
 
 ---Runs `action` with that context current, and checks that it still is afterwards.
----@generic T
 ---@param t pp.Context
 ---@param w pp.StreamWorld
 ---@param current? integer|pp.MadeGreenContext absent for whatever is current now, usually nothing
----@param action fun(device: integer?): T is given the current device
----@return T
+---@param action fun(device: integer?): any is given the current device
+---@return any result of `action`
 function calls.from(t, w, current, action)
   local driver = w.driver
   if driver:api() ~= "cuda" then
@@ -337,6 +336,7 @@ function calls.ask(t, w, how, registry, request, times, unlogged_laps)
       if served then
         local native = how == "lend" and result:native() or result
         local facts = w.driver:inspect_stream(native) or t:fail("a stream died once given out")
+        ---@cast facts -nil
         call.ids[#call.ids + 1] = facts.id
         if how == "lend" or not known[facts.id] then
           check_kind(t, w, shared, native_request, device, facts)

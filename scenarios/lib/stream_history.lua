@@ -174,7 +174,8 @@ local function check_pool(t, pool, calls)
     for _, call in ipairs(group) do
       local is_own = is_same_pool(call.pool, pool)
       table.move(call.ids, 1, is_own and #call.ids or 0, #ids + 1, ids)
-      lent, hurt, shared = lent or call.event ~= "pick", hurt or call.hurt, shared or not is_own
+      lent, shared = lent or call.event ~= "pick", shared or not is_own
+      hurt = hurt or call.hurt == true
     end
     if lent then
       rotation.seen, rotation.distinct = {}, 0
@@ -198,7 +199,7 @@ end
 
 ---@return integer|nil room the most streams that the picks may have made; nil if nothing says
 local function check_pools(t, calls)
-  local sites, pools, room = {}, {}, 0
+  local sites, pools, room, only_picks = {}, {}, 0, true
   for _, call in ipairs(calls) do
     local pool = call.pool
     if pool then
@@ -210,13 +211,13 @@ local function check_pools(t, calls)
       pools[name] = pools[name] or { pool = pool, picks = 0 }
       pools[name].picks = pools[name].picks + #call.ids
     end
-    room = call.event ~= "lend" and call.event ~= "churn" and not call.hurt and room or nil
+    only_picks = only_picks and call.event ~= "lend" and call.event ~= "churn" and not call.hurt
   end
   for _, used in pairs(pools) do
     check_pool(t, used.pool, sites[used.pool.site])
-    room = room and room + math.min(used.picks, used.pool.most)
+    room = room + math.min(used.picks, used.pool.most)
   end
-  return room
+  return only_picks and room or nil
 end
 
 local function check_laziness(t, calls)
