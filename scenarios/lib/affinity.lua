@@ -35,7 +35,8 @@ end
 ---@param workers integer
 ---@return string pattern one edit away from a valid one
 function affinity.draw_damaged(d, workers)
-  local pattern, edit = affinity.draw(d, workers), d:pick({ "insert", "replace", "number", "reverse" })
+  local pattern, edit =
+    affinity.draw(d, workers), d:pick({ "insert", "replace", "number", "reverse" })
   local at = d:count(1, #pattern + 1)
   if edit == "reverse" then
     return pattern:reverse()
@@ -61,7 +62,9 @@ end
 function affinity.is_malformed(text, workers)
   for group in (text .. ";"):gmatch("(.-);") do
     local low, high = group:match("^(%d+)%-(%d+)$")
-    if low and tonumber(low) > tonumber(high) or not low and (group .. ","):gsub("%d+,", "") ~= "" then
+    if
+      low and tonumber(low) > tonumber(high) or not low and (group .. ","):gsub("%d+,", "") ~= ""
+    then
       return text ~= ""
     end
     workers = workers - 1

@@ -25,7 +25,8 @@ function age.setup(kind)
     end,
     run = function(t, a)
       local w = young.run(t, a, {})
-      w.aged, w.leak_clause = t:counter(), kind == "pool" and "pool.destroy.joins" or "session.lifetime"
+      w.aged, w.leak_clause =
+        t:counter(), kind == "pool" and "pool.destroy.joins" or "session.lifetime"
       return w
     end,
   }
@@ -85,7 +86,8 @@ function age.wear(t, w, times, batch, round)
   return done
 end
 
-local LOOPS = { ["is left to itself"] = 66000, ["needs every thread"] = 520, ["has a new caller"] = 140 }
+local LOOPS =
+  { ["is left to itself"] = 66000, ["needs every thread"] = 520, ["has a new caller"] = 140 }
 
 ---@type table<string, pp.OperationFields>
 age.operations = {}
@@ -97,18 +99,27 @@ age.operations.many_loops = age.operation({
   draw = function(d)
     local a, threads = nesting.target(d, "loop")
     d:require(threads >= 2 and threads <= 4)
-    a.each = d:pick({ "needs every thread", "has a new caller", "needs every thread", "has a new caller", "is left to itself" })
+    a.each = d:pick({
+      "needs every thread",
+      "has a new caller",
+      "needs every thread",
+      "has a new caller",
+      "is left to itself",
+    })
     a.times = age.draw_times(d, LOOPS[a.each])
     return a
   end,
   run = function(t, a, w)
-    local handle, lane, threads, visits = a.on.handle, { a.lane }, calls.crew(a).threads, t:counter()
+    local handle, lane, threads, visits =
+      a.on.handle, { a.lane }, calls.crew(a).threads, t:counter()
     local body = a.each == "is left to itself" and visits or t:steps(visits, t:barrier(threads))
     local function loop()
       handle:parallel_for(threads, body, table.unpack(lane))
     end
     calls.meet(t, w, a)
-    local done = age.wear(t, w, a.times, 1, a.each == "has a new caller" and function() t:spawn(loop):join() end or loop)
+    local done = age.wear(t, w, a.times, 1, a.each == "has a new caller" and function()
+      t:spawn(loop):join()
+    end or loop)
     t:clause("pool.for.once"):equal(visits:get(), done * threads, "indexes run")
     calls.meet(t, w, a)
   end,

@@ -52,7 +52,12 @@ end
 ---@return pp.Body
 function calls.announced(t, to, body)
   local callbacks, given, global = to.on.callbacks, to.on.given, not to.on.entitled
-  if not callbacks or given.on_enqueue == false or given.on_start == false or given.on_stop == false then
+  if
+    not callbacks
+    or given.on_enqueue == false
+    or given.on_start == false
+    or given.on_stop == false
+  then
     return body
   end
   local caller = t:this_thread().id
@@ -148,7 +153,9 @@ function calls.relay(t, w, a)
     local body = balance ---@type pp.Body
     if generations > 0 then
       local onward = { on = to.on, lane = crosses and not to.lane and "inter_op" or nil }
-      body = t:steps(function() start(onward, generations - 1) end, body)
+      body = t:steps(function()
+        start(onward, generations - 1)
+      end, body)
     end
     if loops then
       local handle, lane = to.on.handle, { to.lane }
@@ -158,7 +165,9 @@ function calls.relay(t, w, a)
         visits:expect(1, "pool.for.once")
       end, body)
     end
-    body = seconds and t:steps(function() never:wait(seconds) end, body) or body
+    body = seconds and t:steps(function()
+      never:wait(seconds)
+    end, body) or body
     balance:add(-1)
     if not offer(t, w, to, body) then
       balance:add()
@@ -180,7 +189,8 @@ function calls.draw_relay(d, a, fewest)
   if a.tasks > 0 and a.tasks <= 3 then
     a.generations = d:chance(0.4) and d:count(1, math.min(d.fuel // 4, 3)) or nil
     a.seconds = d.runs <= 4 and d:chance(0.5) and (d.scheduled and 0.01 or 0.001) or nil
-    a.loops = d:has("thread_pool.nested") and d:has("thread_pool.parallel_for") and d:chance(0.3) or nil
+    a.loops = d:has("thread_pool.nested") and d:has("thread_pool.parallel_for") and d:chance(0.3)
+      or nil
   end
   return a
 end
@@ -223,12 +233,13 @@ function calls.meeting(t, w, parties)
   end
   local arrived = t:counter()
   return t:steps(arrived, function()
-    repeat until arrived:wait(parties, 0.005) or t:injected() > 0
+    repeat
+    until arrived:wait(parties, 0.005) or t:injected() > 0
   end)
 end
 
----Has `gather` run a body on the threads of a pool that nothing else is using, and checks the workers
----against the pool's options.
+---Has `gather` run a body on the threads of a pool that nothing else is using, and checks the
+---workers against the pool's options.
 ---@param t pp.Context
 ---@param w pp.PoolWorld
 ---@param to pp.Target

@@ -1,4 +1,5 @@
--- Which pool or session a step of a generated program may use, so that no correct backend deadlocks.
+-- Which pool or session a step of a generated program may use, so that no correct backend
+-- deadlocks.
 --
 -- Each has a `_rank`, and work may wait only for a higher rank than its own. Sessions that are
 -- `_global` have the same pools and rank, and among them `_turn` does the same job: a session can
@@ -73,7 +74,10 @@ local function may_use(d, host, lane, use)
     return false
   elseif not d.inside or host._rank > d.inside._rank then
     return true
-  elseif use == "wait" or host ~= d.inside and not (shares_pools(host, d.inside) and host._turn > d.inside._turn) then
+  elseif
+    use == "wait"
+    or host ~= d.inside and not (shares_pools(host, d.inside) and host._turn > d.inside._turn)
+  then
     return false
   end
   local level, nests = level_of(host, lane), d:has("thread_pool.nested")

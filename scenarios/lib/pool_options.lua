@@ -1,4 +1,5 @@
--- A pool's options in a generated program: how they are drawn, and what they promise of its workers.
+-- A pool's options in a generated program: how they are drawn, and what they promise of its
+-- workers.
 local affinity = require("lib.affinity")
 local pools = require("lib.thread_pool")
 
@@ -42,6 +43,10 @@ function options.draw(d, lanes, odds)
   if d:has("thread_pool.spin") and d:chance(d.scheduled and 0.85 or 0.7) then
     a.spin = d:chance(0.15)
   end
+  -- Many more spinning threads than cores would leave the program no time.
+  if d:has("thread_pool.spin") and a.threads > LARGE then
+    a.spin = false
+  end
   a.denormal_as_zero = d:has("thread_pool.denormal") and d:chance(odds or 0.3) or nil
   a.managed = d:has("thread_pool.manager") and d:chance(odds or 0.25) or nil
   local workers = pools.workers(d, a.threads)
@@ -80,10 +85,17 @@ end
 local function new_crew(t, w, threads, given, creator)
   local room = math.max((t:bound("thread_pool.queue_length") or 65) - 1, 1)
   return {
-    serial = w.serials:add(), threads = threads, workers = pools.workers(t, threads),
-    room = room, spare = t:counter(room), landing = t:counter(),
-    spins = given.spin ~= false, flush = given.denormal_as_zero == true, manager = given.manager,
-    inherited = "," .. table.concat(creator.cpus, ",") .. ",", confinements = w.confinements:get(),
+    serial = w.serials:add(),
+    threads = threads,
+    workers = pools.workers(t, threads),
+    room = room,
+    spare = t:counter(room),
+    landing = t:counter(),
+    spins = given.spin ~= false,
+    flush = given.denormal_as_zero == true,
+    manager = given.manager,
+    inherited = "," .. table.concat(creator.cpus, ",") .. ",",
+    confinements = w.confinements:get(),
     creator_flushed = creator.flushes_denormals,
   }
 end
@@ -103,8 +115,11 @@ end
 ---@return pp.PoolOwner
 function options.create(t, w, a, make)
   local given = {
-    threads = a.threads, inter_op_threads = a.inter_op_threads, spin = a.spin,
-    denormal_as_zero = a.denormal_as_zero, manager = a.managed and t:thread_manager() or nil,
+    threads = a.threads,
+    inter_op_threads = a.inter_op_threads,
+    spin = a.spin,
+    denormal_as_zero = a.denormal_as_zero,
+    manager = a.managed and t:thread_manager() or nil,
     affinity = a.affinity and affinity.spell(a.affinity, w.letters),
   }
   local creator = t:this_thread()
@@ -143,18 +158,24 @@ end
 ---@return function?
 function options.inspection(t, crew)
   local caller, manager, flush = t:this_thread().id, crew.manager, crew.flush
-  return (manager or flush) and function()
-    if t:this_thread().id == caller then
-      return
-    elseif manager then
-      t:clause("pool.manager"):check(manager:owns_this_thread(), "a worker is not the manager's")
-    end
-    if flush then
-      local state = t:float_state()
-      t:clause("pool.denormal.workers"):equal({ state.flush_to_zero, state.denormals_are_zero },
-        { true, true }, "whether a worker flushes results and operands")
-    end
-  end or nil
+  return (manager or flush)
+      and function()
+        if t:this_thread().id == caller then
+          return
+        elseif manager then
+          t:clause("pool.manager")
+            :check(manager:owns_this_thread(), "a worker is not the manager's")
+        end
+        if flush then
+          local state = t:float_state()
+          t:clause("pool.denormal.workers"):equal(
+            { state.flush_to_zero, state.denormals_are_zero },
+            { true, true },
+            "whether a worker flushes results and operands"
+          )
+        end
+      end
+    or nil
 end
 
 ---Checks the masks and modes of some of a pool's workers.
@@ -169,7 +190,8 @@ function options.check_workers(t, w, crew, workers)
     unclaimed[mask] = (unclaimed[mask] or 0) + 1
   end
   -- A worker that starts late, or belongs to the process, may have inherited another mask.
-  local inherits = crew.confinements == w.confinements:get() and not t:has("thread_pool.shared_workers")
+  local inherits = crew.confinements == w.confinements:get()
+    and not t:has("thread_pool.shared_workers")
   -- Without the option, a worker may keep the mode of the thread that started it.
   local may_flush = crew.flush or crew.creator_flushed or w.flushed:is_open()
   for _, worker in ipairs(workers) do
@@ -179,10 +201,16 @@ function options.check_workers(t, w, crew, workers)
     local mask = table.concat(worker.cpus, ",")
     if crew.affinity then
       unclaimed[mask] = (unclaimed[mask] or 0) - 1
-      judge:check(unclaimed[mask] >= 0, ("with '%s', a worker has CPUs %s"):format(crew.affinity, mask))
+      judge:check(
+        unclaimed[mask] >= 0,
+        ("with '%s', a worker has CPUs %s"):format(crew.affinity, mask)
+      )
     elseif inherits then
       for _, cpu in ipairs(worker.cpus) do
-        judge:check(crew.inherited:find("," .. cpu .. ",", 1, true), "a worker has left its creator's mask")
+        judge:check(
+          crew.inherited:find("," .. cpu .. ",", 1, true),
+          "a worker has left its creator's mask"
+        )
       end
     end
   end

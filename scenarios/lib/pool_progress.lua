@@ -1,5 +1,5 @@
--- The operations that check who gets on: that a pool's free workers all come, that blocked ones hold
--- up nothing else, and that idle ones rest.
+-- The operations that check who gets on: that a pool's free workers all come, that blocked ones
+-- hold up nothing else, and that idle ones rest.
 local calls = require("lib.pool_calls")
 local nesting = require("lib.pool_nesting")
 local pools = require("lib.thread_pool")
@@ -22,7 +22,8 @@ progress.meet = {
   draw = function(d)
     local a, threads = nesting.target(d, "loop")
     d:require(threads <= 2 * d.fuel)
-    a.body = nesting.work(d, a, { looping = true, runs = threads, fuel = d.fuel // threads // 2 })
+    a.body =
+      nesting.work(d, a, { looping = true, runs = threads, fuel = d.fuel // threads // 2 })
     return a
   end,
   run = function(t, a, w)
@@ -40,8 +41,13 @@ progress.spread = {
   when = nesting.is_quiet,
   draw = function(d)
     local a, _, workers = nesting.target(d, "wait")
-    d:require(workers > 0 and workers <= 2 * d.fuel and workers < (d:bound("thread_pool.queue_length") or 64))
-    a.from = d:pick(workers <= 4 and { "the caller", "a task", "threads" } or { "the caller", "a task" })
+    d:require(
+      workers > 0
+        and workers <= 2 * d.fuel
+        and workers < (d:bound("thread_pool.queue_length") or 64)
+    )
+    a.from =
+      d:pick(workers <= 4 and { "the caller", "a task", "threads" } or { "the caller", "a task" })
     a.body = nesting.work(d, a, { runs = workers, fuel = d.fuel // workers // 2 })
     return a
   end,
@@ -57,7 +63,12 @@ progress.spread = {
     end
     local task = steps and t:steps(meeting, steps) or meeting
     if a.from == "a task" then
-      submit(1, t:steps(function() submit(workers - 1, task) end, task))
+      submit(
+        1,
+        t:steps(function()
+          submit(workers - 1, task)
+        end, task)
+      )
     elseif a.from == "threads" then
       local others = {}
       for _ = 2, workers do
@@ -118,7 +129,9 @@ progress.overtake = {
     for _ = 1, chains do
       start_chain(t, a, release, ended)
     end
-    local waiter = a.waiter and t:spawn(function() handle:wait() end)
+    local waiter = a.waiter and t:spawn(function()
+      handle:wait()
+    end)
     for _ = 1, a.tasks do
       local done = t:counter()
       done:wait(offer(t, w, a, done) and 1 or 0)
@@ -161,7 +174,8 @@ local function volleys(clause, need, has_tasks)
     for position = #sequence + 1, d:count(2, 3) do
       local is_loop = nesting.offers(d, "parallel_for") and (not has_tasks or d:chance(0.6))
       sequence[position] = is_loop and d:count(2, 2 * threads + 1)
-        or nesting.offers(d, "wait") and d:chance(0.3) and "task and wait" or "task"
+        or nesting.offers(d, "wait") and d:chance(0.3) and "task and wait"
+        or "task"
     end
     return sequence
   end
@@ -203,8 +217,13 @@ local function while_held(t, w, a, seconds)
   if a.in_loop then
     local held, handle, count, lane = t:counter(), a.on.handle, a.workers + 1, { a.lane }
     local gate = t:gate()
-    local body = t:steps(held, seconds and function() gate:wait(seconds) end or gate)
-    release, caller = gate, t:spawn(function() handle:parallel_for(count, body, table.unpack(lane)) end)
+    local body = t:steps(held, seconds and function()
+      gate:wait(seconds)
+    end or gate)
+    release, caller =
+      gate, t:spawn(function()
+        handle:parallel_for(count, body, table.unpack(lane))
+      end)
     held:wait(math.min(count, calls.crew(a).threads), 0.02)
   else
     release = calls.hold(t, w, a, a.workers, seconds)

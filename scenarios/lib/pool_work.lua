@@ -11,7 +11,8 @@ local work = {}
 -- For tasks to capture, which would take a copy of the whole module.
 local force, loop = calls.force, calls.loop
 
----How long some work dawdles. The longer pause outlasts a spin, and under a schedule all other work.
+---How long some work dawdles. The longer pause outlasts a spin, and under a schedule all other
+---work.
 local function draw_seconds(d, probability)
   local longer = d.scheduled and 0.01 or 0.001
   return d.runs <= 4 and d:chance(probability) and d:pick({ longer, 1e-4 }) or nil
@@ -38,7 +39,11 @@ work.loop = {
   draw = function(d)
     local a, threads = nesting.target(d, "loop")
     local few = d:chance(0.6)
-    a.count = d:count(0, few and math.min(2 * threads + 1, 2 * d.fuel) or d.fuel * (d.scheduled and 2 or 32), { threads })
+    a.count = d:count(
+      0,
+      few and math.min(2 * threads + 1, 2 * d.fuel) or d.fuel * (d.scheduled and 2 or 32),
+      { threads }
+    )
     if few and a.count > 0 then
       a.seconds = draw_seconds(d, 0.25)
       a.only_at = d:chance(0.5) and d:count(1, a.count) or nil
@@ -75,17 +80,22 @@ work.nest = {
   draw = function(d)
     local a = nesting.target(d, "loop")
     a.count, a.branches = d:count(2, 4), d:chance(0.5) or nil
-    a.depth = d:count(2, a.branches and math.floor(math.log(d.fuel, a.count)) or math.min(d.fuel // 4, 40))
+    a.depth = d:count(
+      2,
+      a.branches and math.floor(math.log(d.fuel, a.count)) or math.min(d.fuel // 4, 40)
+    )
     return a
   end,
   run = function(t, a)
-    local handle, lane, count, branches, leaves = a.on.handle, { a.lane }, a.count, a.branches, t:counter()
+    local handle, lane, count, branches, leaves =
+      a.on.handle, { a.lane }, a.count, a.branches, t:counter()
     local function level(depth)
-      return depth == 1 and leaves or function(index)
-        if branches or index == depth % count + 1 then
-          handle:parallel_for(count, level(depth - 1), table.unpack(lane))
+      return depth == 1 and leaves
+        or function(index)
+          if branches or index == depth % count + 1 then
+            handle:parallel_for(count, level(depth - 1), table.unpack(lane))
+          end
         end
-      end
     end
     loop(t, a, count, level(a.depth))
     local expected = count
@@ -111,8 +121,14 @@ work.task = {
   run = function(t, a, w)
     local done, seconds = t:counter(), a.seconds
     local body = a.body and t:steps(a.body, done) or done
-    body = seconds and t:steps(function() t:gate():wait(seconds) end, body) or body
-    if not world.is_late(t, w) and calls.offer(t, w, a, calls.announced(t, a, body)) and a.awaited then
+    body = seconds and t:steps(function()
+      t:gate():wait(seconds)
+    end, body) or body
+    if
+      not world.is_late(t, w)
+      and calls.offer(t, w, a, calls.announced(t, a, body))
+      and a.awaited
+    then
       done:wait(1)
     end
   end,
@@ -136,7 +152,8 @@ work.wait = {
 
 ---Makes a task that, if its submit runs it, uses the pool and waits for another thread to do so.
 local function overflowing(t, w, to, returned)
-  local caller, nests = t:this_thread().id, t:has("thread_pool.nested") and t:has("thread_pool.parallel_for")
+  local caller, nests =
+    t:this_thread().id, t:has("thread_pool.nested") and t:has("thread_pool.parallel_for")
   local function submit()
     force(t, w, to, 1, t:counter())
   end
@@ -173,7 +190,8 @@ work.flood = {
     if capacity < most and d:chance(0.6) then
       a.tasks, a.stalled = capacity - 1 + d:count(0, math.min(most - capacity, capacity + 2)), true
     else
-      a.tasks, a.stalled = d:count(1, math.min(most, 3 * length), { length }), d.runs <= 4 and d:chance(0.3) or nil
+      a.tasks, a.stalled =
+        d:count(1, math.min(most, 3 * length), { length }), d.runs <= 4 and d:chance(0.3) or nil
     end
     -- With a second worker, even a submit that blocks comes to an end.
     a.from_task = nesting.is_quiet(d) and workers > 1 and not d.faults and d:chance(0.3) or nil
@@ -185,10 +203,19 @@ work.flood = {
     if a.from_task then
       world.settle(t, w)
     end
-    local release = calls.hold(t, w, a, not a.stalled and 0 or a.from_task and workers - 1 or workers, 0.02)
+    local release =
+      calls.hold(t, w, a, not a.stalled and 0 or a.from_task and workers - 1 or workers, 0.02)
     if a.from_task then
       local done = t:counter()
-      force(t, w, a, 1, t:steps(function() flood(t, w, a) end, done))
+      force(
+        t,
+        w,
+        a,
+        1,
+        t:steps(function()
+          flood(t, w, a)
+        end, done)
+      )
       done:wait(1)
     else
       flood(t, w, a)
@@ -213,7 +240,8 @@ work.afflict = {
     a.call, a.persistent = d:pick({ 1, 1, 1, 2, 3 }), d:chance(0.5) or nil
     a.seconds = a.fault == "signal" and (d.scheduled and 0.01 or 0.001) or nil
     local most = a.seconds and 2 * threads or math.min(4 * d.fuel, 140)
-    a.count = nesting.offers(d, "parallel_for") and (d:chance(0.5) and most or d:count(2, most)) or nil
+    a.count = nesting.offers(d, "parallel_for") and (d:chance(0.5) and most or d:count(2, most))
+      or nil
     a.tasks = nesting.offers(d, "submit") and (a.seconds and d:count(1, 2) or 2 * most) or nil
     a.waits = nesting.offers(d, "wait") or nil
     return a
@@ -257,12 +285,16 @@ work.crowding = {
     world.settle(t, w)
     -- Each gives up its processor until there are too many, so that they show on one core too.
     local threads, begun = calls.crew(a).threads, t:counter()
-    local running = t:recorder(function() begun:wait(begun:add() + threads, 3e-4) end)
+    local running = t:recorder(function()
+      begun:wait(begun:add() + threads, 3e-4)
+    end)
     for _ = 1, a.tasks or 0 do
       calls.offer(t, w, a, running)
     end
     if a.indexes then
-      loop(t, a, a.indexes, a.nested and function() loop(t, a, 2, running) end or running)
+      loop(t, a, a.indexes, a.nested and function()
+        loop(t, a, 2, running)
+      end or running)
     end
     world.settle(t, w)
     t:at_most(running:peak(), threads, "work running at once")

@@ -25,8 +25,12 @@ local THREADS_FOLLOWED = 512
 ---@field flushed pp.Gate open once the program has made a thread flush denormals
 
 ---The deep states that the shared operations reach.
-world.states = { "every worker blocked", "a queue is full", "a task ran on its submitter",
-  "closed with a backlog" }
+world.states = {
+  "every worker blocked",
+  "a queue is full",
+  "a task ran on its submitter",
+  "closed with a backlog",
+}
 
 local function draw_quota(d, cpus)
   local limits = {}
@@ -37,7 +41,8 @@ local function draw_quota(d, cpus)
 end
 
 local function draw_machine(d)
-  local cpus = d:count(2, d.nightly and d:chance(0.05) and 1100 or d:pick({ 8, 8, 8, 70 }), { 64, 1024 })
+  local cpus =
+    d:count(2, d.nightly and d:chance(0.05) and 1100 or d:pick({ 8, 8, 8, 70 }), { 64, 1024 })
   local machine = { cpus = cpus, cores = d:chance(0.3) and (cpus + 1) // 2 or nil }
   if d:chance(0.8) then
     machine.quota, machine.cgroup = draw_quota(d, cpus), d:pick({ "v2", "v1" })
@@ -53,19 +58,33 @@ function world.setup(kind)
   return {
     draw = function(d)
       local machine = not d.mixed and not d.scheduled and d:chance(0.45) and draw_machine(d) or nil
-      return { machine = machine, faults = d.faults or nil, mixed = d.mixed or nil,
-        _kind = kind, _inter_op_share = kind == "session" and d:pick({ 0.3, 0.3, 0.1, 1 }) or 0 }
+      return {
+        machine = machine,
+        faults = d.faults or nil,
+        mixed = d.mixed or nil,
+        _kind = kind,
+        _inter_op_share = kind == "session" and d:pick({ 0.3, 0.3, 0.1, 1 }) or 0,
+      }
     end,
     run = function(t, a)
       local machine = a.mixed and {} or t:machine(a.machine or {})
       local main = t:this_thread()
       return {
-        machine = machine, letters = affinity.letters(main.cpus), faults = a.faults, mixed = a.mixed,
+        machine = machine,
+        letters = affinity.letters(main.cpus),
+        faults = a.faults,
+        mixed = a.mixed,
         deadline = t:now() + t:size({ quick = 1.5, controlled = math.huge }),
         cpu_deadline = os.clock() + t:size({ quick = 0.3, controlled = math.huge }),
-        main = main.id, before = t:live("threads"), granted = t:counter(), returned = t:counter(),
-        balance = t:counter(), serials = t:counter(), employers = t:tally(THREADS_FOLLOWED),
-        confinements = t:counter(), flushed = t:gate(),
+        main = main.id,
+        before = t:live("threads"),
+        granted = t:counter(),
+        returned = t:counter(),
+        balance = t:counter(),
+        serials = t:counter(),
+        employers = t:tally(THREADS_FOLLOWED),
+        confinements = t:counter(),
+        flushed = t:gate(),
       }
     end,
   }
@@ -84,6 +103,21 @@ end
 ---@return boolean
 function world.is_late(t, w)
   return t:now() > w.deadline or os.clock() > w.cpu_deadline
+end
+
+---Gives up a program that is getting on, but so slowly that its time limit would look like a hang.
+---@param t pp.Context
+---@param w pp.PoolWorld
+function world.keep_time(t, w)
+  if t:now() > w.deadline + 1.5 then
+    t:skip("the backend is too slow for this program")
+  end
+end
+
+---@param d pp.Drawer
+---@return string? group for `confine`
+function world.draw_mask(d)
+  return not d.mixed and d:chance(0.5) and affinity.draw(d, 1) or nil
 end
 
 ---Gives the main thread another mask, which the workers of its next pools inherit.

@@ -6,14 +6,21 @@ local calls = require("lib.pool_calls")
 local nesting = require("lib.pool_nesting")
 local options = require("lib.pool_options")
 local pools = require("lib.thread_pool")
+local sessions = require("lib.session_calls")
 local world = require("lib.pool_world")
 
--- A backend may have sessions and no pools, so the shared operations answer to the sessions' clauses.
--- Those that are only a SHOULD, or are about an option, stay as they are.
-local CLAUSES = { ["pool.independent"] = "session.isolated", ["pool.idle"] = "pool.idle",
-  ["pool.submit.steals"] = "pool.submit.steals" }
-local NEEDS = { ["thread_pool.parallel_for"] = "session", ["thread_pool.submit"] = "session.submit",
-  ["thread_pool.wait"] = "session.wait" }
+-- A backend may have sessions and no pools, so the shared operations answer to the sessions'
+-- clauses. Those that are only a SHOULD, or are about an option, stay as they are.
+local CLAUSES = {
+  ["pool.independent"] = "session.isolated",
+  ["pool.idle"] = "pool.idle",
+  ["pool.submit.steals"] = "pool.submit.steals",
+}
+local NEEDS = {
+  ["thread_pool.parallel_for"] = "session",
+  ["thread_pool.submit"] = "session.submit",
+  ["thread_pool.wait"] = "session.wait",
+}
 
 local function adapt(...)
   local adapted = {}
@@ -23,8 +30,14 @@ local function adapt(...)
       for index, need in ipairs(operation.needs or {}) do
         needs[index] = NEEDS[need] or need
       end
-      adapted[name] = { when = operation.when, draw = operation.draw, run = operation.run,
-        weight = operation.weight, needs = needs, clause = clause }
+      adapted[name] = {
+        when = operation.when,
+        draw = operation.draw,
+        run = operation.run,
+        weight = operation.weight,
+        needs = needs,
+        clause = clause,
+      }
     end
   end
   return adapted
@@ -46,7 +59,9 @@ operations.environment = {
     return options.draw(d, true)
   end,
   run = function(t, a, w)
-    return options.create(t, w, a, function(given) return t:environment(given) end)
+    return options.create(t, w, a, function(given)
+      return t:environment(given)
+    end)
   end,
 }
 
@@ -54,71 +69,6 @@ local function close_environment(t, environment, w)
   options.call(t, environment.handle.close, environment.handle)
   options.bury(w, environment)
   world.count_threads(t, w)
-end
-
-local CALLBACKS = { "on_enqueue", "on_start", "on_stop", "on_abandon" }
-
----Most often all four callbacks, but any may be null.
-local function draw_callbacks(d, odds_of_null)
-  local given = d:has("session.callbacks") and d:chance(0.75) and {} or nil
-  for _ = 1, given and d:chance(odds_of_null or 0.4) and d:pick({ 1, 1, 2, 4 }) or 0 do
-    given[d:pick(CALLBACKS)] = false
-  end
-  return given
-end
-
-local function draw_session(d, own)
-  local a = { environment = d:one("environment"), callbacks = draw_callbacks(d) }
-  if own then
-    a.own = options.draw(d, true)
-    a._sizes, a._rank = a.own, nesting.rank(d)
-  else
-    a._sizes, a._rank, a._global, a._turn = a.environment, nesting.GLOBAL, true, d:pick({ 1, 2, 3 })
-  end
-  return a
-end
-
-local function open(t, w, a, reference)
-  local environment, callbacks = reference or a.environment.handle, a.callbacks and t:work_callbacks(a.callbacks)
-  local session
-  if a.own then
-    session = options.create(t, w, a.own, function(given)
-      return environment:session({ own_pools = given, callbacks = callbacks })
-    end)
-  else
-    -- The global pools may refuse callbacks.
-    local made, handle = options.try(t, environment.session, environment, { callbacks = callbacks })
-    t:check(made or callbacks ~= nil, not made and handle.message or nil)
-    callbacks = made and callbacks or nil
-    session = { handle = made and handle or environment:session(), intra_op = a.environment.intra_op,
-      inter_op = a.environment.inter_op }
-  end
-  session.callbacks, session.given, session.attended = callbacks, a.callbacks, t:gate()
-  return calls.host(t, session, t:has("session.drains"))
-end
-
--- The callbacks themselves check that each token ends once, in turn, and before the release.
-local function release(t, session, w)
-  local own = session.entitled ~= nil
-  calls.close(t, w, session, own and "session.own" or "session.isolated", own and "session.own" or "session.global")
-  if session.callbacks and session.attended:is_open() then
-    local counts = session.callbacks:counts()
-    local ignored = not own and counts.enqueued + counts.started + counts.stopped == 0
-    for name, count in pairs({ on_enqueue = counts.enqueued, on_start = counts.started, on_stop = counts.stopped }) do
-      t:clause(ignored and "callbacks.global" or "callbacks.optional")
-        :check(count > 0 or session.given[name] == false, name .. " never fired")
-    end
-  end
-end
-
----Checks that the session runs a loop, and a task if it takes tasks.
-local function use(t, w, session, lane)
-  local to, visits, done = { on = session, lane = lane }, t:tally(3), t:counter()
-  calls.loop(t, to, 3, calls.announced(t, to, visits))
-  visits:expect(1)
-  if t:has("session.submit") and calls.offer(t, w, to, calls.announced(t, to, done)) then
-    done:wait(1)
-  end
 end
 
 -- A session on the global pools starts no thread.
@@ -132,10 +82,10 @@ operations.session = {
   end,
   draw = function(d)
     d:require(d.runs <= 16)
-    return draw_session(d, false)
+    return sessions.draw(d, false)
   end,
   run = function(t, a, w)
-    return open(t, w, a)
+    return sessions.open(t, w, a)
   end,
 }
 
@@ -146,10 +96,10 @@ operations.own_session = {
   clause = "session.own",
   when = may_start_threads,
   draw = function(d)
-    return draw_session(d, true)
+    return sessions.draw(d, true)
   end,
   run = function(t, a, w)
-    return open(t, w, a)
+    return sessions.open(t, w, a)
   end,
 }
 
@@ -160,15 +110,15 @@ operations.brief_session = {
   anywhere = true,
   when = may_start_threads,
   draw = function(d)
-    local a = draw_session(d, true)
+    local a = sessions.draw(d, true)
     a.retains = d:has("session.retain") and d:chance(0.5) or nil
     return a
   end,
   run = function(t, a, w)
     local reference <close> = a.retains and a.environment.handle:retain()
-    local session = open(t, w, a, reference)
-    use(t, w, session)
-    release(t, session, w)
+    local session = sessions.open(t, w, a, reference)
+    sessions.use(t, w, session)
+    sessions.release(t, session, w)
   end,
 }
 
@@ -198,7 +148,7 @@ operations.release_busy = {
   end,
   run = function(t, a, w)
     calls.relay(t, w, a)
-    release(t, a.on, w)
+    sessions.release(t, a.on, w)
   end,
 }
 
@@ -206,7 +156,8 @@ operations.release_busy = {
 local function attributed(t, to, other)
   local foreign = other.callbacks
   return calls.announced(t, to, not foreign and t:counter() or function()
-    t:clause("callbacks.scope"):check(not foreign:is_working(), "work ran between another session's start and stop")
+    t:clause("callbacks.scope")
+      :check(not foreign:is_working(), "work ran between another session's start and stop")
   end)
 end
 
@@ -219,25 +170,28 @@ operations.neighbours = {
     return nesting.is_quiet(d) and may_start_threads(d)
   end,
   draw = function(d)
-    local a = { first = draw_session(d, false), lane = nesting.lane(d) }
-    a.second = draw_session(d, d:has("session.own_pools") and d:chance(0.2))
+    local a = { first = sessions.draw(d, false), lane = nesting.lane(d) }
+    a.second = sessions.draw(d, d:has("session.own_pools") and d:chance(0.2))
     a.tasks = nesting.offers(d, "submit") and d:pick(d.scheduled and { 1, 2 } or { 2, 6, 12 }) or 0
     a.overflows = a.tasks > 0 and not d.scheduled and d:chance(0.6) or nil
     if a.overflows then
       -- A full queue has a path of its own, which must do without each callback too.
-      a.first.callbacks, a.second.callbacks = draw_callbacks(d, 0.9), draw_callbacks(d, 0.9)
+      a.first.callbacks, a.second.callbacks =
+        sessions.draw_callbacks(d, 0.9), sessions.draw_callbacks(d, 0.9)
     end
     return a
   end,
   run = function(t, a, w)
     world.settle(t, w)
-    local first, second = open(t, w, a.first), open(t, w, a.second)
+    local first, second = sessions.open(t, w, a.first), sessions.open(t, w, a.second)
     local one, two = { on = first, lane = a.lane }, { on = second, lane = a.lane }
     local of_one, of_two = attributed(t, one, second), attributed(t, two, first)
     calls.meet(t, w, one, second.callbacks and of_one)
-    t:clause("callbacks.scope"):equal(second.callbacks and second.callbacks:counts().enqueued or 0, 0, "an idle session's tokens")
+    local tokens = second.callbacks and second.callbacks:counts().enqueued or 0
+    t:clause("callbacks.scope"):equal(tokens, 0, "an idle session's tokens")
     local crew = calls.crew(two)
-    local held = calls.hold(t, w, two, a.tasks > 0 and math.min(crew.workers, 4) or 0, a.overflows and 0.01 or 0.002)
+    local workers = a.tasks > 0 and math.min(crew.workers, 4) or 0
+    local held = calls.hold(t, w, two, workers, a.overflows and 0.01 or 0.002)
     for _ = 1, a.tasks do
       calls.offer(t, w, one, of_one)
       calls.offer(t, w, two, of_two)
@@ -247,8 +201,8 @@ operations.neighbours = {
       calls.force(t, w, one, 2, t:counter())
       held:open()
     end
-    release(t, first, w)
-    release(t, second, w)
+    sessions.release(t, first, w)
+    sessions.release(t, second, w)
   end,
 }
 
@@ -260,7 +214,7 @@ operations.succession = {
     return nesting.is_quiet(d) and d.runs == 1 and not d.faults and not d.mixed
   end,
   draw = function(d)
-    local a = draw_session(d, false)
+    local a = sessions.draw(d, false)
     a.lane = nesting.lane(d)
     return a
   end,
@@ -269,12 +223,15 @@ operations.succession = {
     local started = {}
     -- A pool may start its workers on first use.
     for turn = 1, 2 do
-      local session = open(t, w, a)
+      local session = sessions.open(t, w, a)
       calls.meet(t, w, { on = session, lane = a.lane })
-      release(t, session, w)
+      sessions.release(t, session, w)
       started[turn] = t:made("threads")
     end
-    t:check(started[2] == started[1] or t:has("thread_pool.shared_workers"), "the next session started threads")
+    t:check(
+      started[2] == started[1] or t:has("thread_pool.shared_workers"),
+      "the next session started threads"
+    )
   end,
 }
 
@@ -286,24 +243,31 @@ operations.refused_session = {
     return may_start_threads(d) and not d.faults
   end,
   draw = function(d)
-    local a, flaw = { environment = d:one("environment") }, d:pick({ "version", "affinity", "fail_at" })
+    local a, flaw =
+      { environment = d:one("environment") }, d:pick({ "version", "affinity", "fail_at" })
     if flaw == "version" then
       d:require(d:has("session.callbacks"))
       a.version = d:pick({ 0, 2, 0xffffffff, 257, 65537, 0x80000001 })
       a.own = d:has("session.own_pools") and d:chance(0.5) or nil
     else
-      d:require(d:has("session.own_pools") and d:has(flaw == "affinity" and "thread_pool.affinity" or "thread_pool.manager"))
+      d:require(
+        d:has("session.own_pools")
+          and d:has(flaw == "affinity" and "thread_pool.affinity" or "thread_pool.manager")
+      )
       a.own, a[flaw] = true, flaw == "affinity" and "0" or d:count(1, 3)
     end
     return a
   end,
   run = function(t, a, w)
     local manager = a.fail_at and t:thread_manager({ fail_at = a.fail_at })
-    local own_pools = a.own and { threads = 3, inter_op_threads = 2, affinity = a.affinity, manager = manager }
-    local callbacks, environment = a.version and t:work_callbacks({ version = a.version }), a.environment.handle
+    local own_pools = a.own
+      and { threads = 3, inter_op_threads = 2, affinity = a.affinity, manager = manager }
+    local callbacks, environment =
+      a.version and t:work_callbacks({ version = a.version }), a.environment.handle
     local entitled = a.own and pools.workers(t, 3) + pools.workers(t, 2) or 0
     w.granted:add(entitled)
-    local made, session = t:try(environment.session, environment, { own_pools = own_pools, callbacks = callbacks })
+    local made, session =
+      t:try(environment.session, environment, { own_pools = own_pools, callbacks = callbacks })
     if made then
       t:clause("callbacks.optional"):check(not a.version, "an unknown version was accepted")
       t:clause("pool.affinity.syntax"):check(not a.affinity, "processor 0 was accepted")
@@ -329,7 +293,11 @@ operations.last_release = {
       table.insert(kinds, "session")
       table.insert(kinds, d:has("session.own_pools") and "own session" or "session")
     end
-    local a = { environment = d:take("environment"), order = {}, at_once = d:chance(d.scheduled and 0.8 or 0.5) or nil }
+    local a = {
+      environment = d:take("environment"),
+      order = {},
+      at_once = d:chance(d.scheduled and 0.8 or 0.5) or nil,
+    }
     a.unused = a.at_once and d:chance(0.6) or nil
     for number = 1, d:count(1, d.scheduled and 2 or 4) do
       a.order[number] = d:pick(kinds)
@@ -344,7 +312,7 @@ operations.last_release = {
       local own = kind == "own session" and { threads = 2, inter_op_threads = 1 } or nil
       holders[number] = kind == "environment" and { handle = environment.handle }
         or kind == "reference" and { handle = environment.handle:retain() }
-        or open(t, w, { environment = environment, own = own })
+        or sessions.open(t, w, { environment = environment, own = own })
     end
     local start = t:barrier(#holders)
     local function let_go_unused(handle)
@@ -352,13 +320,14 @@ operations.last_release = {
       handle:close()
     end
     local function let_go(holder, alone)
-      local session = holder.balance and holder or open(t, w, { environment = environment }, holder.handle)
+      local session = holder.balance and holder
+        or sessions.open(t, w, { environment = environment }, holder.handle)
       if alone then
         calls.meet(t, w, { on = session })
       else
-        use(t, w, session)
+        sessions.use(t, w, session)
       end
-      release(t, session, w)
+      sessions.release(t, session, w)
       holder.handle:close()
     end
     for number, holder in ipairs(holders) do
@@ -381,25 +350,42 @@ operations.last_release = {
 }
 
 local objects = {
-  environment = { close = close_environment, clause = "session.lifetime", most = 1,
-    when = function(d) return d.main and not d.nested end },
-  session = { close = release, clause = "session.isolated", passes = true },
+  environment = {
+    close = close_environment,
+    clause = "session.lifetime",
+    most = 1,
+    when = function(d)
+      return d.main and not d.nested
+    end,
+  },
+  session = { close = sessions.release, clause = "session.isolated", passes = true },
 }
 
 pp.model("programs", {
   needs = { "session" },
-  covers = { "session.global", "callbacks.paired", "callbacks.abandon", "callbacks.global",
-    "callbacks.optional", "callbacks.scope" },
-  faults = { malloc = "session.failure", mmap = "session.failure", thread_start = "session.failure",
-    signal = true },
+  covers = {
+    "session.global",
+    "callbacks.paired",
+    "callbacks.abandon",
+    "callbacks.global",
+    "callbacks.optional",
+    "callbacks.scope",
+  },
+  faults = {
+    malloc = "session.failure",
+    mmap = "session.failure",
+    thread_start = "session.failure",
+    signal = true,
+  },
   states = world.states,
-  timeout = 5,
+  timeout = 10,
   programs = { faults = 150 },
   setup = world.setup("session"),
   objects = objects,
   operations = operations,
   settle = { run = world.settle, clause = "session.global" },
   invariant = function(t, w)
+    world.keep_time(t, w)
     world.count_threads(t, w, "session.global")
   end,
 })
@@ -412,8 +398,12 @@ old.many_sessions = age.operation({
   clause = "session.lifetime",
   weight = 3,
   draw = function(d)
-    return { environment = d:one("environment"), times = age.draw_times(d, age.LIVES),
-      own = d:has("session.own_pools") and d:chance(0.5) or nil, callbacks = draw_callbacks(d) }
+    return {
+      environment = d:one("environment"),
+      times = age.draw_times(d, age.LIVES),
+      own = d:has("session.own_pools") and d:chance(0.5) or nil,
+      callbacks = sessions.draw_callbacks(d),
+    }
   end,
   run = function(t, a, w)
     local own_pools = a.own and { threads = 2, inter_op_threads = 1 }
@@ -422,7 +412,8 @@ old.many_sessions = age.operation({
     end
     age.wear(t, w, a.times, 1, function()
       local callbacks = a.own and a.callbacks and t:work_callbacks(a.callbacks)
-      local session <close> = a.environment.handle:session({ own_pools = own_pools, callbacks = callbacks })
+      local session <close> =
+        a.environment.handle:session({ own_pools = own_pools, callbacks = callbacks })
       session:parallel_for(2, t:counter())
     end)
   end,

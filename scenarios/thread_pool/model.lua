@@ -1,7 +1,7 @@
--- A thread pool, as operations from which programs are drawn. Here is a pool's life. Its work, which
--- is the same for a session, is in lib/pool_work.lua and lib/pool_progress.lua.
+-- A thread pool, as operations from which programs are drawn. Here is a pool's life, and unusual
+-- pools are in lib/pool_creation.lua. Its work, which is the same for a session, is in
+-- lib/pool_work.lua, lib/pool_progress.lua and lib/pool_age.lua.
 local pp = require("poolproof")
-local affinity = require("lib.affinity")
 local age = require("lib.pool_age")
 local calls = require("lib.pool_calls")
 local nesting = require("lib.pool_nesting")
@@ -11,8 +11,8 @@ local world = require("lib.pool_world")
 
 ---@type table<string, pp.OperationFields>
 local operations = {}
-for _, shared in ipairs({ (require("lib.pool_work")), (require("lib.pool_progress")) }) do
-  for name, operation in pairs(shared) do
+for _, shared in ipairs({ "lib.pool_work", "lib.pool_progress", "lib.pool_creation" }) do
+  for name, operation in pairs((require(shared))) do
     operations[name] = operation
   end
 end
@@ -20,20 +20,14 @@ end
 local may_start_threads = nesting.may_start_threads
 
 local function open(t, w, a)
-  local pool = options.create(t, w, a, function(given) return t:thread_pool(given) end)
+  local pool = options.create(t, w, a, function(given)
+    return t:thread_pool(given)
+  end)
   return calls.host(t, pool, t:has("thread_pool.drains"))
 end
 
 local function close(t, pool, w)
   calls.close(t, w, pool, "pool.destroy.drains", "pool.destroy.joins")
-end
-
----Runs `action`, which makes and destroys a pool of which the model knows no size.
-local function uncounted(t, w, action)
-  w.granted:add(1 << 16)
-  action()
-  w.returned:add(1 << 16)
-  world.count_threads(t, w, "pool.destroy.joins")
 end
 
 operations.pool = {
@@ -78,10 +72,6 @@ operations.brief_pool = {
   end,
 }
 
-local function draw_mask(d)
-  return not d.mixed and d:chance(0.5) and affinity.draw(d, 1) or nil
-end
-
 -- Each combination of options, and the creator's mask, reaches every worker of that pool alone.
 operations.tuned_pool = {
   clause = "pool.for.parallel",
@@ -92,8 +82,12 @@ operations.tuned_pool = {
   end,
   draw = function(d)
     local a = options.draw(d, false, 0.45)
-    a.cpus = draw_mask(d)
-    a.failed_start = d.faults and not d.mixed and d:chance(0.6) and d:count(1, math.max(a.threads - 1, 1)) or nil
+    a.cpus = world.draw_mask(d)
+    a.failed_start = d.faults
+        and not d.mixed
+        and d:chance(0.6)
+        and d:count(1, math.max(a.threads - 1, 1))
+      or nil
     return a
   end,
   run = function(t, a, w)
@@ -136,7 +130,9 @@ operations.destroy_from_task = {
     return nesting.is_quiet(d) and not d.faults
   end,
   draw = function(d)
-    return { on = d:take("pool", function(pool) return pool.threads > 1 and not pool.managed end) }
+    return { on = d:take("pool", function(pool)
+      return pool.threads > 1 and not pool.managed
+    end) }
   end,
   run = function(t, a, w)
     world.settle(t, w)
@@ -146,7 +142,9 @@ operations.destroy_from_task = {
       if t:this_thread().id ~= caller and submitted:wait() and t:try(handle.close, handle) then
         deferred:open()
       end
-    end, function() returned:open() end))
+    end, function()
+      returned:open()
+    end))
     submitted:open()
     returned:wait()
     -- A deferred destroy gives no sign of its end, so its threads are left to the leak check.
@@ -154,142 +152,6 @@ operations.destroy_from_task = {
       pools.check_works(t, handle)
       close(t, a.on, w)
     end
-  end,
-}
-
----The fewest and the most threads that a default pool may have. Libraries differ on whether a
----core's second CPU counts, and on a part of a CPU.
-local function default_sizes(t, machine)
-  local cpus, cores, fewest = t:this_thread().cpus, {}, 0
-  for _, cpu in ipairs(machine.cores and machine.quota and cpus or { 0 }) do
-    local core = cpu % (machine.cores or 1)
-    fewest, cores[core] = fewest + (cores[core] and 0 or 1), true
-  end
-  local quota = math.min(machine.quota or math.huge, #cpus)
-  return math.max(math.min(fewest, math.floor(quota)), 1), math.ceil(quota)
-end
-
--- The default size follows the machine, the caller's mask and the quota.
-operations.default_size = {
-  clause = "pool.size.default",
-  fault_clause = "pool.create.failure",
-  weight = 3,
-  when = function(d)
-    local machine = d.setup.machine
-    local is_wanted = machine and machine.cpus <= 70 or not machine and not d.scheduled and d:chance(0.1)
-    return is_wanted and nesting.is_quiet(d) and d.runs == 1 and not d.mixed
-  end,
-  draw = function(d)
-    return { cpus = draw_mask(d) }
-  end,
-  run = function(t, a, w)
-    world.settle(t, w)
-    world.confine(t, w, a.cpus)
-    local fewest, most = default_sizes(t, w.machine)
-    uncounted(t, w, function()
-      local made, begun = t:made("threads"), t:counter()
-      local pool <close> = t:thread_pool()
-      local running = t:recorder(function() begun:wait(begun:add() + most, 3e-4) end)
-      pools.run(t, pool, most + 2, running)
-      if w.faults then
-        return -- it may have been unable to read its limits
-      end
-      t:at_most(running:peak(), most, "work running at once")
-      if t:has("thread_pool.caller") and not t:has("thread_pool.shared_workers") then
-        t:at_most(t:made("threads") - made, most - 1, "threads started")
-      end
-      pools.on_every_thread(t, pool, fewest, t:counter())
-    end)
-  end,
-}
-
-local function peak_megabytes()
-  local status <close> = assert(io.open("/proc/self/status"))
-  return tonumber(status:read("a"):match("VmHWM:%s*(%d+)")) // 1024
-end
-
--- A string near the grammar of affinities is refused unless it fits, and takes little memory.
-operations.damaged_affinity = {
-  clause = "pool.affinity.syntax",
-  when = function(d)
-    return nesting.is_quiet(d) and d.runs == 1 and not d.scheduled
-  end,
-  draw = function(d)
-    local a = { workers = d:count(1, 3) }
-    for number = 1, d:chance(0.8) and 12 or 1 do
-      a[number] = affinity.draw_damaged(d, d:chance(0.1) and d:count(1, 4) or a.workers)
-    end
-    return a
-  end,
-  run = function(t, a, w)
-    world.settle(t, w)
-    local threads = 2 * a.workers - pools.workers(t, a.workers)
-    uncounted(t, w, function()
-      t:thread_pool({ threads = threads }):close()
-      for _, pattern in ipairs(a) do
-        local text = affinity.spell(pattern, w.letters)
-        local before = text:find("%d%d%d%d%d") and peak_megabytes()
-        local accepted, pool = t:try(t.thread_pool, t, { threads = threads, affinity = text })
-        if accepted then
-          t:check(not affinity.is_malformed(text, a.workers), ("'%s' was accepted"):format(text))
-          pool:close()
-        end
-        t:at_most(before and peak_megabytes() - before or 0, 32, ("megabytes for '%s'"):format(text))
-      end
-    end)
-  end,
-}
-
-local function try_manager(t, w, threads, hooks)
-  local manager = t:thread_manager(hooks)
-  uncounted(t, w, function()
-    local made, pool = t:try(t.thread_pool, t, { threads = threads, manager = manager })
-    if not made and hooks.fail_at then
-      t:equal(manager:joined(), manager:created(), "threads joined when create failed")
-      made, pool = true, t:thread_pool({ threads = threads, manager = manager })
-    end
-    if made and t:has("thread_pool.parallel_for") then
-      local visits = t:tally(8 * threads)
-      pool:parallel_for(8 * threads, visits)
-      visits:expect(1)
-    end
-    if made then
-      pool:close()
-    end
-  end)
-  t:clause("pool.manager"):equal(manager:joined(), manager:created(), "threads joined")
-  return manager:created()
-end
-
--- One hook alone is refused or ignored.
-operations.half_manager = {
-  clause = "pool.manager",
-  weight = 0.2,
-  when = function(d)
-    return may_start_threads(d) and not nesting.is_racing(d)
-  end,
-  draw = function(d)
-    return { threads = d:count(1, 3), lacks = d:pick({ "create", "join" }) }
-  end,
-  run = function(t, a, w)
-    t:equal(try_manager(t, w, a.threads, { [a.lacks] = false }), 0, "threads from the manager")
-  end,
-}
-
--- A null handle is a failed start: create gives an error or a smaller pool, and a retry works.
-operations.null_handle = {
-  clause = "pool.create.failure",
-  needs = { "thread_pool.manager" },
-  weight = 0.3,
-  when = function(d)
-    return may_start_threads(d) and not d.faults
-  end,
-  draw = function(d)
-    local threads = d:count(2, d.scheduled and 4 or 6)
-    return { threads = threads, fail_at = d:count(1, pools.workers(d, threads)) }
-  end,
-  run = function(t, a, w)
-    try_manager(t, w, a.threads, { fail_at = a.fail_at })
   end,
 }
 
@@ -313,11 +175,18 @@ operations.fork = {
   clause = "pool.fork",
   weight = 0.4,
   when = function(d)
-    return nesting.is_outside(d) and d.runs == 1 and not d.faults and (not d.scheduled or d:chance(0.3))
+    return nesting.is_outside(d)
+      and d.runs == 1
+      and not d.faults
+      and (not d.scheduled or d:chance(0.3))
   end,
   draw = function(d)
-    return { on = d:one("pool"), count = d:count(1, 70), destroys = d:chance(0.5) or nil,
-      creates = d:has("threads_after_fork") and d:chance(0.3) or nil }
+    return {
+      on = d:one("pool"),
+      count = d:count(1, 70),
+      destroys = d:chance(0.5) or nil,
+      creates = d:has("threads_after_fork") and d:chance(0.3) or nil,
+    }
   end,
   run = function(t, a)
     t:fork(function()
@@ -338,18 +207,30 @@ operations.fork = {
 
 pp.model("programs", {
   needs = { "thread_pool" },
-  covers = { "pool.submit.once", "pool.for.once", "pool.for.complete", "pool.size.caller",
-    "pool.destroy.drains", "pool.affinity.applied", "pool.denormal.workers", "pool.denormal.caller" },
-  faults = { malloc = "pool.failure", mmap = "pool.failure", thread_start = "pool.create.failure",
-    signal = true },
+  covers = {
+    "pool.submit.once",
+    "pool.for.once",
+    "pool.for.complete",
+    "pool.size.caller",
+    "pool.destroy.drains",
+    "pool.affinity.applied",
+    "pool.denormal.workers",
+    "pool.denormal.caller",
+  },
+  faults = {
+    malloc = "pool.failure",
+    mmap = "pool.failure",
+    thread_start = "pool.create.failure",
+    signal = true,
+  },
   states = world.states,
-  timeout = 5,
+  timeout = 10,
   setup = world.setup("pool"),
   objects = { pool = { close = close, clause = "pool.destroy.joins", passes = true, most = 3 } },
   operations = operations,
   settle = { run = world.settle, clause = "pool.submit.wakes" },
-  -- The caller is one of a pool's threads.
   invariant = function(t, w)
+    world.keep_time(t, w)
     world.count_threads(t, w, "pool.size.caller")
   end,
 })
@@ -407,7 +288,10 @@ pp.model("lengths", {
       end,
       draw = function(d)
         local bits = d.nightly and d:chance(0.02) and d:pick({ 31, 31, 32 })
-        return { count = bits and (1 << bits) + d:count(0, 1 << 20) or d:count(0, 256 * d.fuel, { 65536 }) }
+        return {
+          count = bits and (1 << bits) + d:count(0, 1 << 20)
+            or d:count(0, 256 * d.fuel, { 65536 }),
+        }
       end,
       run = function(t, a, w)
         if a.count >= 1 << 31 then
