@@ -8,7 +8,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct task {
     void (*function)(void *argument);
@@ -48,9 +50,47 @@ static void *work(void *argument) {
     return NULL;
 }
 
+/* Returns the number at `position` in a cgroup's file, or 0 if there is none. */
+static long read_setting(const char *group, int length, const char *file, int position) {
+    char path[1024], text[64] = "", *next = text;
+    snprintf(path, sizeof path, "/sys/fs/cgroup%s%.*s/%s", strstr(file, "cfs") ? "/cpu" : "",
+             length, group, file);
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return 0;
+    long number = 0;
+    for (bool read = fgets(text, sizeof text, stream); read && position >= 0; position--)
+        number = strtol(next, &next, 10);
+    fclose(stream);
+    return number;
+}
+
+/* Lowers `cpus` to the quota of a cgroup, of version 2 or 1, and of each that it is inside. */
+static unsigned within_quota(unsigned cpus, const char *group) {
+    for (int length = 0; length <= (int)strlen(group); length++) {
+        if (group[length] != '/' && group[length] != '\n')
+            continue;
+        long quota = read_setting(group, length, "cpu.max", 0) +
+                     read_setting(group, length, "cpu.cfs_quota_us", 0);
+        long period = read_setting(group, length, "cpu.max", 1) +
+                      read_setting(group, length, "cpu.cfs_period_us", 0);
+        if (quota > 0 && period > 0 && (quota - 1) / period < cpus)
+            cpus = (unsigned)((quota - 1) / period + 1);
+    }
+    return cpus;
+}
+
 static unsigned usable_cpus(void) {
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : 1;
+    cpu_set_t mask;
+    unsigned cpus = sched_getaffinity(0, sizeof mask, &mask) == 0 ? (unsigned)CPU_COUNT(&mask) : 1;
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    /* A container sees only the end of its group's path, so each ending is tried. */
+    for (char line[512]; groups && fgets(line, sizeof line, groups);)
+        for (const char *group = strchr(line, '/'); group; group = strchr(group + 1, '/'))
+            cpus = within_quota(cpus, group);
+    if (groups)
+        fclose(groups);
+    return cpus;
 }
 
 int tiny_pool_create(unsigned threads, tiny_pool **created) {
