@@ -13,6 +13,7 @@ local event_history = require("lib.event_history")
 local events = require("lib.event_pool")
 local loads = require("lib.event_loads")
 local pp = require("poolproof")
+local surroundings = require("lib.event_surroundings")
 local troubles = require("lib.event_troubles")
 
 ---@type table<string, pp.OperationFields>
@@ -168,6 +169,34 @@ operations.every_count = {
   end,
 }
 
+-- Each kind of command, with a wait list and without, takes its place between runs of kernels.
+operations.every_kind = {
+  clause = "event.order", weight = 0.5,
+  when = function(d) return may_wait(d) and not (d.room or d.scheduled) and d.fuel > 24 end,
+  draw = function(d)
+    local queue = draws.queue(d)
+    local other = draws.queue(d, function(other) return draws.are_neighbours(other, queue) end)
+    return { queue = queue, other = other, events = draws.use(d), run = d:count(1, 9) }
+  end,
+  run = function(t, a, w)
+    local function place(kind, listed)
+      calls.send(t, w, a.queue, {}, a.run)
+      local awaited = calls.launch(t, w, a.other, {})
+      local after = listed and { { awaited } } or nil
+      calls.send(t, w, a.queue, { kind = kind, after = after, events = a.events }, 1)
+      calls.release(t, w, awaited)
+      calls.send(t, w, a.queue, {}, a.run)
+      calls.await(t, w, "finish", a.queue)
+    end
+    for _, kind in ipairs(events.KINDS) do
+      if kind == "kernel" or t:has("event_pool." .. kind) then
+        place(kind ~= "kernel" and kind or nil, true)
+        place(kind ~= "kernel" and kind or nil, kind == "wait")
+      end
+    end
+  end,
+}
+
 -- Whole lives of events, one after another, so that each is the one before it recycled. On a
 -- profiling queue each has its own command's time.
 operations.recycle = {
@@ -256,72 +285,6 @@ operations.hand_over = {
   end,
 }
 
--- The device falls behind, or catches up.
-operations.lag = {
-  needs = { "simulator" }, weight = 0.5,
-  when = function(d) return d.main and not (d.steady or d.room) end,
-  draw = function(d) return { commands = draws.lag(d) } end,
-  run = function(_, a, w)
-    w.lag:set(a.commands)
-    calls.lagging(w, a.commands)
-  end,
-}
-
--- It ends its oldest commands, with no call by the backend, and then stands idle for a time.
-operations.device_runs = {
-  needs = { "simulator" }, weight = 0.7,
-  draw = function(d) return { commands = d:count(1, d.fuel), ticks = d:count(0, 1 << 31) } end,
-  run = function(_, a, w)
-    local _ <close> = w.simulator:pause()
-    w.simulator:step(a.commands)
-    w.simulator:advance(a.ticks)
-  end,
-}
-
--- Whichever device is current on a thread, its calls go to their own.
-operations.set_current = {
-  weight = 0.1,
-  when = function(d) return d.parameters.api == "cuda" and not d.mixed end,
-  draw = function(d) return { device = d:pick({ false, 0, 1 }) or nil } end,
-  run = function(t, a)
-    t:driver():set_current(a.device and a.device % t:driver():devices())
-  end,
-}
-
-local setup = {}
-
-function setup.draw(d)
-  local a = { inspects = d:chance(d:has("event_pool.native") and 0.4 or 0) or nil }
-  a.queries = d:chance(0.4) or nil
-  if d:has("simulator") then
-    local lag = draws.lag(d)
-    a.lag, a.reuse_handles = lag ~= events.UNTIL_AWAITED and lag or nil, d:chance(0.5) or nil
-    a.devices = not d.mixed and d:chance(0.2) and d:count(1, 9) or nil
-    a.clock_bits = d:chance(0.5) and d:pick({ 16, 24, 36, 48, 63, 64 }) or nil
-    a.tick = d:chance(0.5) and d:count(1, 10000, { 52, 83 }) or nil
-    a.wraps_after = d:chance(0.5) and d:count(1, 1000) or nil
-    a.command_ticks = d:chance(0.3) and d:count(2, 1 << 24) or nil
-  end
-  return a
-end
-
----@return pp.EventWorld
-function setup.run(t, a)
-  local w = { log = t:log(), unlogged = t:counter(), trouble = t:counter(), refused = t:counter() }
-  w.lag = t:counter(a.lag or events.UNTIL_AWAITED)
-  w.inspects, w.queries = a.inspects, a.queries
-  w.simulator = t:has("simulator") and t:simulator() or nil
-  if w.simulator then
-    w.simulator:hardware({ devices = a.devices, clock_bits = a.clock_bits, tick = a.tick })
-    w.simulator:set({ reuse_handles = a.reuse_handles, command_ticks = a.command_ticks })
-    if a.wraps_after and w.simulator:counts().submitted == 0 then
-      w.simulator:set({ clock = -a.wraps_after })
-    end
-    calls.lagging(w, w.lag:get())
-  end
-  return w
-end
-
 local function close_handle(t, object, w)
   calls.close(t, w, object.handle)
 end
@@ -366,12 +329,12 @@ end
 local common = {
   needs = { "event_pool" },
   covers = { "event.teardown", "event.order", "event.kinds", "event.failure" },
-  setup = setup,
+  setup = surroundings.setup,
   finish = finish,
 }
 
 pp.model("programs", union(common, {
-  operations = union(operations, troubles.operations),
+  operations = union(operations, surroundings.operations, troubles.operations),
   objects = union(objects, { loss = troubles.loss }),
   states = { "a backlog was reclaimed at the limit", "a call failed and was made again",
     "a thread is asleep in the driver", "two events were timed" },
@@ -382,8 +345,8 @@ pp.model("programs", union(common, {
 
 -- Loads are dear, so they have programs of their own. The other operations are what a load repeats,
 -- or set the scene for it on one thread.
-local supporting = {}
-for name, operation in pairs(union(operations, { refusing = troubles.operations.refusing })) do
+local supporting, refusing = {}, { refusing = troubles.operations.refusing }
+for name, operation in pairs(union(operations, surroundings.operations, refusing)) do
   local when = operation.when
   supporting[name] = union(operation, { when = function(d)
     return (d.steady or name ~= "refusing" and d.main and d.runs == 1) and (not when or when(d))

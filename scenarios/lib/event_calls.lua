@@ -277,7 +277,8 @@ function calls.check_elapsed(t, w, one, other, in_turn)
   end
   local function stamp(event)
     local time = simulator:command(event.command).time
-      or t:clause("event.fresh"):fail("an event is complete though its command has not ended")
+    t:clause("event.fresh"):check(time, "an event is complete though its command has not ended")
+    ---@cast time -nil
     return { handle = event.handle, least = time, most = math.max(time, event.stamped_by) }
   end
   local from, to, hardware = stamp(one), stamp(other), simulator:hardware()

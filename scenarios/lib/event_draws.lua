@@ -64,6 +64,7 @@ end
 ---@param among? string[]
 ---@return string? kind nil for a kernel
 function draws.kind(d, among)
+  ---@type (string|false)[]
   local kinds = { false, false }
   for _, kind in ipairs(among or { "fill", "barrier", "wait" }) do
     kinds[#kinds + 1] = d:has("event_pool." .. kind) and kind or nil

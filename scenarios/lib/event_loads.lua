@@ -78,6 +78,28 @@ loads.load_beside_stall = {
   end,
 }
 
+-- Events come back though the threads that launched them, or released them, have exited.
+loads.passing_threads = {
+  clause = "event.bounded", weight = 2,
+  draw = function(d)
+    return { queue = draws.queue(d), threads = d:pick({ "launch", "release" }) }
+  end,
+  run = function(t, a, w)
+    local before, batch = t:live("events"), events.slack(t) // 4 + 1
+    for _ = 1, 12 do
+      local held = a.threads == "launch" and t:spawn(events.take, a.queue.handle, batch):join()
+        or events.take(a.queue.handle, batch)
+      calls.await(t, w, "finish", a.queue)
+      if a.threads == "release" then
+        t:spawn(events.release, held):join()
+      else
+        events.release(held)
+      end
+    end
+    t:at_most(t:live("events"), before + batch + events.slack(t), "live driver events")
+  end,
+}
+
 -- So many stretches of work in a row, each with a new peak, are no warming up. A stretch is at
 -- least a slack of launches, and every queue in reach may have a slack or two to fill.
 local STRETCHES = 24
@@ -121,7 +143,7 @@ loads.steadily = {
         return
       end
     end
-    local growth = next(growing)
+    local growth = assert(next(growing))
     local text = "live %s rose in each of %d stretches of the same work, to %d"
     t:clause(growth.clause):fail(text:format(growth.resource, STRETCHES, peaks[growth]))
   end,

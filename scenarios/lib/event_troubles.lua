@@ -28,9 +28,10 @@ local function start_waiter(t, w, by, queue, event)
 end
 
 -- Steps run while a command is stalled, and again after each further thread has begun to wait for
--- it. A backend may make them wait too, so the stall ends by itself.
+-- it. A backend may make them wait too, so the stall ends by itself. With `overlaps`, a command is
+-- launched during each wait and is still pending after it, for the next call to meet.
 troubles.stall = {
-  clause = "event.concurrent", needs = { "simulator" }, weight = 1,
+  clause = "event.concurrent", needs = { "simulator" }, weight = 1.5,
   when = function(d)
     return d.main and d.alone and d.runs <= 2 and not (d.stalled or d.mixed)
   end,
@@ -41,9 +42,11 @@ troubles.stall = {
     end
     local steps = d:steps({ inline = true, runs = #waiters, size = 3, stalled = true, near = queue,
       fuel = math.min(d.fuel, 100) })
-    return { queue = queue, waiters = waiters, steps = steps, send_after = d:chance(0.5) or nil }
+    return { queue = queue, waiters = waiters, steps = steps, overlaps = d:chance(0.7) or nil,
+      afterwards = d:pick({ false, "send", "send", "send", "finish", "finish" }) or nil }
   end,
   run = function(t, a, w)
+    local _ <close> = a.overlaps and calls.lagging(w, events.UNTIL_AWAITED)
     local hold <close>, done = w.simulator:hold_next(), t:gate()
     local threads = { t:spawn(function()
       done:wait(0.05)
@@ -56,13 +59,18 @@ troubles.stall = {
       if a.steps then
         a.steps()
       end
+      calls.send(t, w, a.queue, {}, a.overlaps and 1 or 0)
     end
     calls.query(t, w, stalled)
     done:open()
     for _, thread in ipairs(threads) do
       thread:join()
     end
-    calls.send(t, w, a.queue, {}, a.send_after and 1 or 0)
+    if a.afterwards == "finish" then
+      calls.await(t, w, "finish", a.queue)
+    elseif a.afterwards == "send" then
+      calls.send(t, w, a.queue, {}, 1)
+    end
     calls.release(t, w, stalled)
   end,
 }
@@ -151,7 +159,7 @@ troubles.refusing = {
   run = function(t, a, w) refuse(t, w, a, a.steps) end,
 }
 
--- The same for each kind of call in turn, while a few events are launched, awaited and reused.
+-- The same for each kind of call in turn, while events are pending, awaited and reused.
 troubles.refusing_each = {
   clause = "event.failure", needs = { "simulator" }, weight = 0.4,
   when = function(d) return may_refuse(d) and d.runs == 1 and not d.scheduled end,
@@ -162,16 +170,19 @@ troubles.refusing_each = {
     return a
   end,
   run = function(t, a, w)
-    local function live()
+    local function live(earlier)
       local event = calls.launch(t, w, a.queue, a)
       calls.query(t, w, event)
+      calls.query(t, w, earlier)
       calls.await(t, w, a.by, a.queue, event)
       calls.release(t, w, event)
     end
     for _, call in ipairs(a.calls) do
       for after = 0, 2 do
-        refuse(t, w, { call = call, after = after, times = a.times }, live)
-        live()
+        local earlier = calls.launch(t, w, a.queue, {})
+        refuse(t, w, { call = call, after = after, times = a.times }, function() live(earlier) end)
+        live(earlier)
+        calls.release(t, w, earlier)
       end
     end
   end,
@@ -180,7 +191,7 @@ troubles.refusing_each = {
 -- The driver has room for nothing more. Once a backlog has ended its events must be reclaimed,
 -- from whichever queue. Until then, and in the steps, a launch may wait or fail.
 troubles.at_the_limit = {
-  clause = "event.exhaustion", needs = { "simulator" }, weight = 0.6, when = draws.undisturbed,
+  clause = "event.exhaustion", needs = { "simulator" }, weight = 1, when = draws.undisturbed,
   draw = function(d)
     local a = { queue = draws.queue(d), elsewhere = d:chance(0.5) or nil }
     a.backlog = d:count(d.scheduled and 2 or d:pick({ 2, 40 }), math.min(draws.fuel(d), 300))
