@@ -17,24 +17,46 @@ local function start_waiter(t, w, by, queue, event)
     await(t, w, by, queue, event)
   end)
   started:wait()
-  for _ = 1, 10 do
+  for round = 0, 6 do
     if w.simulator:counts().blocked > blocked then
       t:reached("a thread is asleep in the driver")
       break
     end
-    t:gate():wait(5e-5)
+    t:gate():wait(5e-5 * 2 ^ round)
   end
   return waiter
 end
 
--- Steps run while a command is stalled, and again after each further thread has begun to wait for
--- it. A backend may make them wait too, so the stall ends by itself. With `overlaps`, a command is
--- launched during each wait and is still pending after it, for the next call to meet.
+-- Runs the steps while a command is stalled, after each further thread has begun to wait for it. A
+-- backend may make the steps wait too, so the stall ends by itself.
+local function stall(t, w, queue, waiters, steps)
+  local hold <close>, done = w.simulator:hold_next(), t:gate()
+  local threads = { t:spawn(function()
+    done:wait(0.05)
+    hold:release()
+  end) }
+  local stalled = calls.launch(t, w, queue, {})
+  for round = 1, math.max(#waiters, 1) do
+    threads[round + 1] = waiters[round] and start_waiter(t, w, waiters[round], queue, stalled)
+    if steps then
+      steps()
+    end
+  end
+  calls.query(t, w, stalled)
+  done:open()
+  for _, thread in ipairs(threads) do
+    thread:join()
+  end
+  calls.release(t, w, stalled)
+end
+
+local function may_stall(d)
+  return d.main and d.alone and d.runs <= 2 and not (d.stalled or d.mixed)
+end
+
+-- Every promise holds while a command is stalled, and threads are waiting for it.
 troubles.stall = {
-  clause = "event.concurrent", needs = { "simulator" }, weight = 1.5,
-  when = function(d)
-    return d.main and d.alone and d.runs <= 2 and not (d.stalled or d.mixed)
-  end,
+  clause = "event.concurrent", needs = { "simulator" }, when = may_stall,
   draw = function(d)
     local queue, waiters = draws.queue(d), {}
     for index = 1, d:pick(d.scheduled and { 0, 1, 1 } or { 0, 0, 1, 1, 1, 2 }) do
@@ -42,36 +64,26 @@ troubles.stall = {
     end
     local steps = d:steps({ inline = true, runs = #waiters, size = 3, stalled = true, near = queue,
       fuel = math.min(d.fuel, 100) })
-    return { queue = queue, waiters = waiters, steps = steps, overlaps = d:chance(0.7) or nil,
-      afterwards = d:pick({ false, "send", "send", "send", "finish", "finish" }) or nil }
+    return { queue = queue, waiters = waiters, steps = steps }
+  end,
+  run = function(t, a, w) stall(t, w, a.queue, a.waiters, a.steps) end,
+}
+
+-- A command that is launched during another thread's wait is still pending after it. The next
+-- finish waits for it, and the next command in order follows it.
+troubles.overlap = {
+  clause = "event.concurrent", needs = { "simulator" }, when = may_stall,
+  draw = function(d)
+    local by = d:pick({ "finish", "finish", "finish", "wait" })
+    return { queue = draws.queue(d), by = by, events = draws.use(d) }
   end,
   run = function(t, a, w)
-    local _ <close> = a.overlaps and calls.lagging(w, events.UNTIL_AWAITED)
-    local hold <close>, done = w.simulator:hold_next(), t:gate()
-    local threads = { t:spawn(function()
-      done:wait(0.05)
-      hold:release()
-    end) }
-    local stalled = calls.launch(t, w, a.queue, {})
-    for round = 1, math.max(#a.waiters, 1) do
-      local by = a.waiters[round]
-      threads[round + 1] = by and start_waiter(t, w, by, a.queue, stalled)
-      if a.steps then
-        a.steps()
-      end
-      calls.send(t, w, a.queue, {}, a.overlaps and 1 or 0)
-    end
-    calls.query(t, w, stalled)
-    done:open()
-    for _, thread in ipairs(threads) do
-      thread:join()
-    end
-    if a.afterwards == "finish" then
-      calls.await(t, w, "finish", a.queue)
-    elseif a.afterwards == "send" then
-      calls.send(t, w, a.queue, {}, 1)
-    end
-    calls.release(t, w, stalled)
+    local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
+    local function send() calls.send(t, w, a.queue, a, 1) end
+    stall(t, w, a.queue, { a.by }, send)
+    calls.await(t, w, "finish", a.queue)
+    stall(t, w, a.queue, { a.by }, send)
+    send()
   end,
 }
 
