@@ -27,9 +27,10 @@ typedef struct pp_record_case {
     json_t *covers;     /* clause ids; may be null */
     pp_case_status status;
     pp_change change;
-    bool unfinished; /* it has had fewer runs than --repeat asked for */
-    bool plain;      /* its result has no findings, output, series or programs */
-    bool of_driver;  /* it tests the driver, and says nothing of the backend */
+    bool unfinished;   /* it has had fewer runs than --repeat asked for */
+    bool plain;        /* its result has no findings, output, series or programs */
+    bool has_untested; /* its result lists clauses that it covers and did not test */
+    bool of_driver;    /* it tests the driver, and says nothing of the backend */
     double seconds;
     uint64_t runs, skips, failures;
     off_t offset;  /* of its result in the journal; 0 if it has none */

@@ -182,6 +182,7 @@ static const char *read_result(reader *state, const json_t *line, off_t offset) 
     entry->plain = !json_object_get(line, "findings") && !json_object_get(line, "output") &&
                    !json_object_get(line, "series") && !json_object_get(line, "programs") &&
                    !pp_result_was_cut(line);
+    entry->has_untested = json_object_get(line, "untested");
     entry->seconds = pp_field_number(line, "seconds");
     entry->runs = pp_field_count(line, "runs");
     entry->skips = pp_field_count(line, "skips");

@@ -40,36 +40,26 @@ static state state_of_covered(pp_case_status status) {
     }
 }
 
-/* A generated case covers all that its model speaks of, and leaves out what the backend lacks. */
-static bool applies(const pp_record_run *run, const char *clause) {
-    const json_t *needs = json_object_get(json_object_get(run->clauses, clause), "needs");
-    const json_t *lacks = json_object_get(json_object_get(run->header, "backend"), "lacks");
-    for (size_t i = 0; i < json_array_size(needs); i++)
-        if (pp_json_holds(lacks, pp_json_text(json_array_get(needs, i))))
-            return false;
-    return true;
-}
-
-static void raise_covered(json_t *states, const pp_record_run *run, const pp_record_case *entry,
+/* A generated case covers all that its model speaks of, and its result lists what it could not try.
+ */
+static void raise_covered(json_t *states, const pp_record_case *entry, const json_t *result,
                           state next) {
     for (size_t i = 0; i < json_array_size(entry->covers); i++) {
         const char *clause = pp_json_text(json_array_get(entry->covers, i));
-        raise_state(states, clause, next < SKIPPED || applies(run, clause) ? next : SKIPPED);
+        bool untested = pp_json_holds(json_object_get(result, "untested"), clause);
+        raise_state(states, clause, untested && next > SKIPPED ? SKIPPED : next);
     }
 }
 
-static void charge_findings(json_t *states, const pp_record *record, const pp_record_run *run,
-                            const pp_record_case *entry) {
-    json_t *result = pp_record_result(record, entry);
+static void charge_findings(json_t *states, const pp_record_case *entry, const json_t *result) {
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         if (pp_finding_blames_backend(finding))
             raise_state(states, pp_field_text(finding, "clause"), BROKEN);
         if (pp_finding_is_undecided(finding))
-            raise_covered(states, run, entry, UNDECIDED);
+            raise_covered(states, entry, result, UNDECIDED);
     }
-    json_decref(result);
 }
 
 static json_t *clause_states(const pp_record *record, const pp_record_run *run) {
@@ -77,10 +67,13 @@ static json_t *clause_states(const pp_record *record, const pp_record_run *run) 
     for (size_t i = 0; i < run->case_count; i++) {
         const pp_record_case *entry = &run->cases[i];
         state covered = state_of_covered(entry->status);
-        raise_covered(states, run, entry, covered);
         /* A finding that leaves the case undecided may stand in front of a failure. */
-        if (covered == UNTESTED || (covered == UNDECIDED && entry->offset))
-            charge_findings(states, record, run, entry);
+        bool may_charge = covered == UNTESTED || (covered == UNDECIDED && entry->offset);
+        json_t *result = may_charge || entry->has_untested ? pp_record_result(record, entry) : NULL;
+        raise_covered(states, entry, result, covered);
+        if (may_charge)
+            charge_findings(states, entry, result);
+        json_decref(result);
     }
     return states;
 }

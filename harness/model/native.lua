@@ -38,6 +38,7 @@
 ---@field facts fun(): table<string, integer>, table<string, integer>
 ---@field use fun(frozen: pp.Frozen) names the model that programs are given
 ---@field watch fun(slot: integer, name: string, is_state: boolean) reports that slot's count
+---@field leave_untested fun(clauses: string) with spaces between
 ---@field keep fun(finding: pp.Finding, with: { token: string?, program: string?, remark: string? })
 ---@field doubt fun(reason: string) makes the case inconclusive
 ---@field skip fun(reason: string)

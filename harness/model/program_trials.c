@@ -228,6 +228,12 @@ static int watch(lua_State *L) {
     return 0;
 }
 
+static int leave_untested(lua_State *L) {
+    pp_outcome *outcome = pp_current_run.outcome;
+    snprintf(outcome->untested, sizeof outcome->untested, "%s", luaL_checkstring(L, 1));
+    return 0;
+}
+
 static int keep(lua_State *L) {
     lua_getfield(L, 1, "record");
     pp_finding *found = lua_touserdata(L, -1);
@@ -299,6 +305,7 @@ static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path
                                          {"facts", push_facts},
                                          {"use", use_model},
                                          {"watch", watch},
+                                         {"leave_untested", leave_untested},
                                          {"keep", keep},
                                          {"doubt", doubt},
                                          {"skip", skip},

@@ -276,16 +276,37 @@ local function what_is_lacking(facts)
   end
 end
 
-local function watch_slots(facts, trials)
-  for index, slot in ipairs(facts.model.slots) do
-    local applies = not slot.operations and (facts.injects or slot.state ~= methods.FAULTED)
-    for _, operation in ipairs(slot.operations or {}) do
-      applies = applies or facts.available[operation]
-    end
-    if slot.name and applies then
-      trials.watch(index, slot.name, slot.state ~= nil)
+local function applies(facts, slot)
+  for _, operation in ipairs(slot.operations or {}) do
+    if facts.available[operation] then
+      return true
     end
   end
+  return not slot.operations and (facts.injects or slot.state ~= methods.FAULTED)
+end
+
+---Names what the reports are to count, and the clauses for which a pass will be no evidence.
+local function watch_slots(facts, trials)
+  local model, tested, untested = facts.model, {}, {}
+  for _, clause in ipairs(model.fields.covers or {}) do
+    tested[clause] = true
+  end
+  for fault, clause in pairs(model.faults) do
+    tested[clause] = tested[clause] or facts.available[model.by_name["inject_" .. fault]]
+  end
+  for index, slot in ipairs(model.slots) do
+    if applies(facts, slot) then
+      tested[slot.clause or true], tested[facts.injects and slot.fault_clause or true] = true, true
+      if slot.name then
+        trials.watch(index, slot.name, slot.state ~= nil)
+      end
+    end
+  end
+  for _, clause in ipairs(model.covers) do
+    local lack = lacking(facts.capabilities, facts.parameters, native.needs_of_clause(clause))
+    untested[#untested + 1] = (lack or not tested[clause]) and clause or nil
+  end
+  trials.leave_untested(table.concat(untested, " "))
 end
 
 ---@param model pp.CompiledModel

@@ -152,6 +152,16 @@ static void add_goals(json_t *result, const pp_goal *goals) {
     }
 }
 
+static void set_untested(json_t *result, const pp_outcome *outcome) {
+    g_autofree char *text =
+        pp_printable_text(outcome->untested, strnlen(outcome->untested, sizeof outcome->untested));
+    g_auto(GStrv) clauses = g_strsplit(text, " ", 0);
+    json_t *list = json_array();
+    for (char **clause = clauses; *clause; clause++)
+        json_array_append_new(list, json_string(*clause));
+    json_object_set_new(result, "untested", list);
+}
+
 static void add_figures(json_t *result, const pp_job *job) {
     const pp_outcome *outcome = job->outcome;
     double seconds = pp_field_number(result, "seconds") + job->seconds;
@@ -163,6 +173,8 @@ static void add_figures(json_t *result, const pp_job *job) {
     add_count(result, "programs_left_out", outcome->programs_left_out);
     if (outcome->programs)
         add_goals(result, outcome->goals);
+    if (*outcome->untested)
+        set_untested(result, outcome);
     add_count(result, "free_runs", outcome->free_runs);
     add_count(result, "schedules", outcome->schedules);
     if (outcome->schedules_wanted)

@@ -65,6 +65,7 @@ typedef struct pp_outcome {
     char doubt[512];  /* why the case is inconclusive if it does not fail; empty if it is not */
     uint32_t series_count;
     pp_series series[PP_OUTCOME_SERIES];
+    char untested[4096]; /* clauses of a model that no program can try here, with spaces between */
     pp_goal goals[PP_OUTCOME_GOALS];
     /* Those in use come first. Only a sweep or a model fills more than one. */
     pp_finding findings[PP_OUTCOME_FINDINGS];

@@ -52,6 +52,7 @@ pp.model('m', { covers = { 'pool.for.once' }, programs = { races = 0 }, $1 })"
 pp.model("m", { matrix = { size = { 7 } }, programs = { races = 0 }, operations = {
   loop = { clause = "pool.for.once", draw = function(d) return d.parameters end,
     run = function(t, a) t:equal(a.size, 7) end },
+  nest = { clause = "pool.for.concurrent", needs = { "cache" }, run = function() end },
   get = { clause = "cache.key", run = function(t) t:fail("it has no cache") end },
 } })
 END
