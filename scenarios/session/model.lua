@@ -171,7 +171,7 @@ operations.neighbours = {
   end,
   draw = function(d)
     local a = { first = sessions.draw(d, false), lane = nesting.lane(d) }
-    a.second = sessions.draw(d, d:has("session.own_pools") and d:chance(0.2))
+    a.second = sessions.draw(d, d:has("session.own_pools") and d:chance(0.35))
     a.tasks = nesting.offers(d, "submit") and d:pick(d.scheduled and { 1, 2 } or { 2, 6, 12 }) or 0
     a.overflows = a.tasks > 0 and not d.scheduled and d:chance(0.6) or nil
     if a.overflows then
@@ -189,6 +189,14 @@ operations.neighbours = {
     calls.meet(t, w, one, second.callbacks and of_one)
     local tokens = second.callbacks and second.callbacks:counts().enqueued or 0
     t:clause("callbacks.scope"):equal(tokens, 0, "an idle session's tokens")
+    if a.second.own then
+      -- Work that one session's work gives to the other is the other's.
+      local use, both = sessions.use, calls.meeting(t, w, math.min(calls.crew(one).threads, 2))
+      local function use_second()
+        use(t, w, second)
+      end
+      calls.loop(t, one, 2, t:steps(both, use_second))
+    end
     local crew = calls.crew(two)
     local workers = a.tasks > 0 and math.min(crew.workers, 4) or 0
     local held = calls.hold(t, w, two, workers, a.overflows and 0.01 or 0.002)

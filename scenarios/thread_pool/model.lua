@@ -185,10 +185,12 @@ operations.fork = {
       on = d:one("pool"),
       count = d:count(1, 70),
       destroys = d:chance(0.5) or nil,
+      beside_newer = d:chance(0.5) or nil,
       creates = d:has("threads_after_fork") and d:chance(0.3) or nil,
     }
   end,
-  run = function(t, a)
+  run = function(t, a, w)
+    local newer = a.beside_newer and open(t, w, { threads = 2 })
     t:fork(function()
       use_in_child(t, a.on.handle, a.count)
       if a.destroys then
@@ -202,6 +204,9 @@ operations.fork = {
         end
       end
     end)
+    if newer then
+      close(t, newer, w)
+    end
   end,
 }
 
