@@ -17,6 +17,8 @@ local random = math.random
 local SECONDS, NIGHTLY, CAMPAIGN = 2, 10, 4
 -- Fewer than this say too little for a pass.
 local FEWEST_PROGRAMS = 20
+-- How many times its time a nightly case may take to reach them.
+local NIGHTLY_OVERRUN = 6
 -- Many programs with a few schedules each find more than a few with many.
 local SCHEDULES, RUNS_IN_PLACE_OF_SCHEDULES = 8, 2
 local RUNS_OF_A_REPLAY = 20
@@ -192,7 +194,10 @@ function Search:run()
     if trials.is_winding_up() then
       wanted, least = self.passed, 0
     end
-    if self.passed >= wanted or trials.is_out_of_time(used, seconds, self.passed, least) then
+    -- A night has time for a few programs that each take a whole case's share.
+    local persists = trials.nightly and self.passed < least and used < NIGHTLY_OVERRUN * seconds
+    local is_late = not persists and trials.is_out_of_time(used, seconds, self.passed, least)
+    if self.passed >= wanted or is_late then
       break
     end
     local program, stored = self:next_program()
