@@ -51,7 +51,7 @@ end
 ---@param body pp.Body
 ---@return pp.Body
 function calls.announced(t, to, body)
-  local callbacks, given, global = to.on.callbacks, to.on.given, not to.on.entitled
+  local callbacks, given, global = to.on.callbacks, to.on.given or {}, not to.on.entitled
   if
     not callbacks
     or given.on_enqueue == false

@@ -41,7 +41,8 @@ end
 function sessions.open(t, w, a, reference)
   local environment, callbacks =
     reference or a.environment.handle, a.callbacks and t:work_callbacks(a.callbacks)
-  local session
+  local is_heard = true
+  local session ---@type table
   if a.own then
     session = options.create(t, w, a.own, function(given)
       return environment:session({ own_pools = given, callbacks = callbacks })
@@ -50,15 +51,16 @@ function sessions.open(t, w, a, reference)
     -- The global pools may refuse callbacks.
     local made, handle = options.try(t, environment.session, environment, { callbacks = callbacks })
     t:check(made or callbacks ~= nil, not made and handle.message or nil)
-    callbacks = made and callbacks or nil
+    is_heard = made
     session = {
       handle = made and handle or environment:session(),
       intra_op = a.environment.intra_op,
       inter_op = a.environment.inter_op,
     }
   end
-  session.callbacks, session.given, session.attended = callbacks, a.callbacks, t:gate()
-  return calls.host(t, session, t:has("session.drains"))
+  local host = calls.host(t, session, t:has("session.drains"))
+  host.callbacks, host.given, host.attended = is_heard and callbacks or nil, a.callbacks, t:gate()
+  return host
 end
 
 ---The callbacks themselves check that each token ends once, in turn, and before the release.

@@ -48,7 +48,7 @@ function pools.rounds(t, sizes)
 end
 
 ---How many workers a pool of this size has.
----@param t pp.Context
+---@param t pp.Context|pp.Drawer
 ---@param threads integer
 ---@return integer
 function pools.workers(t, threads)

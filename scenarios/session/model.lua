@@ -262,7 +262,8 @@ operations.refused_session = {
         d:has("session.own_pools")
           and d:has(flaw == "affinity" and "thread_pool.affinity" or "thread_pool.manager")
       )
-      a.own, a[flaw] = true, flaw == "affinity" and "0" or d:count(1, 3)
+      a.own, a.affinity = true, flaw == "affinity" and "0" or nil
+      a.fail_at = flaw == "fail_at" and d:count(1, 3) or nil
     end
     return a
   end,

@@ -292,7 +292,7 @@ pp.model("lengths", {
         return d.main and d.runs == 1
       end,
       draw = function(d)
-        local bits = d.nightly and d:chance(0.02) and d:pick({ 31, 31, 32 })
+        local bits = d.nightly and d:chance(0.004) and d:pick({ 31, 31, 32 })
         return {
           count = bits and (1 << bits) + d:count(0, 1 << 20)
             or d:count(0, 256 * d.fuel, { 65536 }),
