@@ -58,10 +58,12 @@ static void conclude_unseen(pp_search *search, const char *reason) {
                        "synchronisation that the scheduler cannot see: %s", reason);
 }
 
-bool pp_explore_is_out_of_time(double used, double seconds, uint64_t done, uint64_t least) {
+/* A search that is on course for the least number that means anything may overrun to reach it. */
+static bool is_out_of_time(const pp_exploration *exploration, uint64_t done, double used) {
     const double overrun = 3;
-    return used > seconds &&
-           (done >= least || used * (double)least > overrun * seconds * (double)done);
+    return exploration->seconds > 0 && used > exploration->seconds &&
+           (done >= PP_SCHEDULES_LEAST ||
+            used * PP_SCHEDULES_LEAST > overrun * exploration->seconds * (double)done);
 }
 
 static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
@@ -81,9 +83,8 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
         pp_portfolio_learn(portfolio, &schedule->recipe, &schedule->result);
         if (schedule->result.unseen[0] && unseen++ == 0)
             memcpy(reason, schedule->result.unseen, sizeof reason);
-        if (exploration->seconds > 0 &&
-            pp_explore_is_out_of_time(pp_explore_seconds_used(exploration) - start,
-                                      exploration->seconds, summary->schedules, PP_SCHEDULES_LEAST))
+        if (is_out_of_time(exploration, summary->schedules,
+                           pp_explore_seconds_used(exploration) - start))
             break;
     }
     if (unseen)

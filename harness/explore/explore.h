@@ -65,10 +65,6 @@ void pp_explore_shrink(const pp_exploration *exploration, const char *token);
  * one. */
 double pp_explore_seconds_used(const pp_exploration *exploration);
 
-/* Whether a search that has `seconds` and has done so many of its runs must stop. One that is on
- * course for the `least` number that means anything may overrun to reach it. */
-bool pp_explore_is_out_of_time(double used, double seconds, uint64_t done, uint64_t least);
-
 /* Runs the one trial that `token` describes; `trial` may run it in this very process. The finding
  * is INCONCLUSIVE if the run diverges and passes, and ERROR if the token is malformed. */
 pp_exploration_summary pp_explore_replay(const pp_exploration *exploration, const char *token);

@@ -44,7 +44,6 @@
 ---@field skip fun(reason: string)
 ---@field account fun(programs: integer, left_out: integer, free_runs: integer)
 ---@field seconds_used fun(): number processor time
----@field is_out_of_time fun(used: number, seconds: number, done: integer, least: integer): boolean
 ---@field is_winding_up fun(): boolean whether the run's time is up
 ---@field path string the scenario file's
 ---@field suite string the shipped suite's folder
@@ -55,6 +54,7 @@
 ---@field debugged boolean
 ---@field nightly boolean
 ---@field shrinks boolean
+---@field sanitized? boolean
 ---@field can_schedule? boolean
 
 ---A model's methods, packed for any thread to use.

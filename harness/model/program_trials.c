@@ -277,13 +277,6 @@ static int seconds_used(lua_State *L) {
     return 1;
 }
 
-static int is_out_of_time(lua_State *L) {
-    lua_pushboolean(L, pp_explore_is_out_of_time(luaL_checknumber(L, 1), luaL_checknumber(L, 2),
-                                                 (uint64_t)luaL_checkinteger(L, 3),
-                                                 (uint64_t)luaL_checkinteger(L, 4)));
-    return 1;
-}
-
 static int is_winding_up(lua_State *L) {
     lua_pushboolean(L, pp_current_run.outcome->winding_up);
     return 1;
@@ -312,7 +305,6 @@ static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path
                                          {"is_winding_up", is_winding_up},
                                          {"account", account},
                                          {"seconds_used", seconds_used},
-                                         {"is_out_of_time", is_out_of_time},
                                          {0}};
     const pp_script_settings *settings = &pp_current_run.settings;
     bool campaign = plan->replay && strcmp(plan->replay, PP_SOAK) == 0;
@@ -327,7 +319,9 @@ static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path
     pp_field_set_boolean(L, "debugged", plan->trap);
     pp_field_set_boolean(L, "nightly", plan->profile == PP_PROFILE_NIGHTLY);
     pp_field_set_boolean(L, "shrinks", !settings->no_shrink);
-#ifndef PP_SANITIZED
+#ifdef PP_SANITIZED
+    pp_field_set_boolean(L, "sanitized", true);
+#else
     pp_field_set_boolean(L, "can_schedule", !plan->no_scheduler);
 #endif
 }

@@ -17,10 +17,11 @@ local random = math.random
 local SECONDS, NIGHTLY, CAMPAIGN = 2, 10, 4
 -- Fewer than this say too little for a pass.
 local FEWEST_PROGRAMS = 20
--- How many times its time a nightly case may take to reach them.
-local NIGHTLY_OVERRUN = 6
+-- How many times its time a case may take to reach them, and how much more under a sanitizer.
+local OVERRUN, SLOWDOWN = 8, 5
 -- Many programs with a few schedules each find more than a few with many.
 local SCHEDULES, RUNS_IN_PLACE_OF_SCHEDULES = 8, 2
+local SECONDS_OF_A_RACE = 0.06
 local RUNS_OF_A_REPLAY = 20
 -- The room that a scenario's other lines, and a schedule's token, take.
 local LONGEST_SOURCE, LONGEST_WORD = native.longest_source - 8192, native.longest_token - 4100
@@ -47,6 +48,7 @@ local SHAPES = {
 ---@field blindness? pp.Finding
 ---@field skip? pp.Finding
 ---@field slowest number
+---@field costs number[] processor time of each of the first programs
 ---@field began number processor time, moved on by what failures take
 ---@field halted? boolean by a finding after which the count of programs means nothing
 local Search = {}
@@ -84,7 +86,7 @@ function Search:run_scheduled(text)
   -- One thread has only one order.
   if not finding and self.style == "races" and effort.threads > 1 then
     local is_new = effort.is_new
-    manner.schedules = SCHEDULES - 1
+    manner.schedules, manner.seconds = SCHEDULES - 1, SECONDS_OF_A_RACE
     finding, effort = self.trials.run(text, manner)
     effort.is_new = effort.is_new or is_new
   end
@@ -179,11 +181,20 @@ function Search:conclude(wanted, least)
   end
 end
 
+---Whether the case lacks the programs that a verdict takes, and can have them within `seconds`. It
+---goes by the median, since one program may cost as much as a hundred others.
+function Search:is_on_course(least, seconds, used)
+  table.sort(self.costs)
+  local usual = #self.costs >= 3 and self.costs[(#self.costs + 1) // 2] or 0
+  return self.passed < least and used + usual * (least - self.passed) < seconds
+end
+
 function Search:run()
   local trials = self.trials
   local scale = trials.nightly and NIGHTLY or trials.campaign and CAMPAIGN or 1
   local wanted = scale * self.facts.model.programs[self.style]
   local seconds, least = scale * SECONDS, math.min(wanted, FEWEST_PROGRAMS)
+  local longest = OVERRUN * seconds * (trials.sanitized and SLOWDOWN or 1)
   self.faults, self.began = faults.new(trials, scale), trials.seconds_used()
   self.stored = self.corpus and corpus.read(self.corpus) or {}
   while #self.stored > wanted // 2 do
@@ -194,15 +205,15 @@ function Search:run()
     if trials.is_winding_up() then
       wanted, least = self.passed, 0
     end
-    -- A night has time for a few programs that each take a whole case's share.
-    local persists = trials.nightly and self.passed < least and used < NIGHTLY_OVERRUN * seconds
-    local is_late = not persists and trials.is_out_of_time(used, seconds, self.passed, least)
+    local is_late = used > seconds and not self:is_on_course(least, longest, used)
     if self.passed >= wanted or is_late then
       break
     end
     local program, stored = self:next_program()
     if program and not self:try(program, stored) then
       break
+    elseif program and self.passed < least then
+      table.insert(self.costs, trials.seconds_used() - self.began - used)
     end
   end
   self:conclude(wanted, least)
@@ -335,6 +346,7 @@ function search.run(model, parameters, trials)
   end
   watch_slots(facts, trials)
   setmetatable({ trials = trials, facts = facts, style = parameters.style, promising = {},
+    costs = {},
     corpus = corpus.path(trials, model.name, parameters), passed = 0, free_runs = 0, scheduled = 0,
     blind = 0, slowest = 0 }, Search):run()
 end
