@@ -142,6 +142,25 @@ function pools.check_every_share(t, pool, threads)
   end
 end
 
+---Uses a pool in a forked child, where each call may be refused. One that is accepted must be as
+---good as its word.
+---@param t pp.Context
+---@param pool pp.ThreadPool
+---@param count integer of a loop's indexes
+function pools.use_in_child(t, pool, count)
+  if t:has("thread_pool.parallel_for") then
+    local visits = t:tally(count)
+    visits:expect(t:try(pool.parallel_for, pool, count, visits) and 1 or 0)
+  end
+  local done = t:counter()
+  if t:has("thread_pool.submit") and t:try(pool.submit, pool, done) then
+    done:wait(1)
+  end
+  if t:has("thread_pool.wait") then
+    t:try(pool.wait, pool)
+  end
+end
+
 ---Runs `body` once on each thread of the pool, by holding them until all have come.
 ---@param t pp.Context
 ---@param pool pp.ThreadPool

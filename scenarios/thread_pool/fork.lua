@@ -1,21 +1,6 @@
 local pp = require("poolproof")
 local pools = require("lib.thread_pool")
 
--- In a child each call may be refused. One that is accepted must be as good as its word.
-local function use_in_child(t, pool)
-  if t:has("thread_pool.parallel_for") then
-    local visits = t:tally(20)
-    visits:expect(t:try(pool.parallel_for, pool, 20, visits) and 1 or 0)
-  end
-  local done = t:counter()
-  if t:has("thread_pool.submit") and t:try(pool.submit, pool, done) then
-    done:wait(1)
-  end
-  if t:has("thread_pool.wait") then
-    t:try(pool.wait, pool)
-  end
-end
-
 pp.scenario("a forked child can use the pool and exit", {
   covers = { "pool.fork" },
   tags = { "teardown" },
@@ -28,7 +13,7 @@ pp.scenario("a forked child can use the pool and exit", {
     end
     t:fork(function()
       if p.child ~= "exits" then
-        use_in_child(t, pool)
+        pools.use_in_child(t, pool, 20)
       end
       if p.child == "destroys" then
         t:try(pool.close, pool)
@@ -46,7 +31,7 @@ pp.scenario("a child does not wait for its parent's tasks", {
     local pool <close> = t:thread_pool({ threads = 3 })
     local release = pools.block_workers(t, pool, 2, 0.5)
     t:fork(function()
-      use_in_child(t, pool)
+      pools.use_in_child(t, pool, 20)
       t:try(pool.close, pool)
     end)
     release:open()
@@ -63,7 +48,7 @@ pp.scenario("a child does not wait for its parent's loop", {
     local entered, release = t:counter(), t:gate()
     local caller = t:spawn(function() pool:parallel_for(3, t:steps(entered, release)) end)
     entered:wait(3)
-    t:fork(function() use_in_child(t, pool) end)
+    t:fork(function() pools.use_in_child(t, pool, 20) end)
     release:open()
     caller:join()
     pools.check_works(t, pool)
@@ -83,11 +68,11 @@ pp.scenario("a fork reaches every pool that is alive, and a child can make its o
     table.remove(all, 2):close()
     t:fork(function()
       for _, pool in ipairs(all) do
-        use_in_child(t, pool)
+        pools.use_in_child(t, pool, 20)
       end
       local made, own = t:try(t.thread_pool, t, { threads = 2 })
       if made then
-        use_in_child(t, own)
+        pools.use_in_child(t, own, 20)
         t:try(own.close, own)
       end
     end)

@@ -155,21 +155,6 @@ operations.destroy_from_task = {
   end,
 }
 
----In a child each call may be refused. One that is accepted must be as good as its word.
-local function use_in_child(t, pool, count)
-  if t:has("thread_pool.parallel_for") then
-    local visits = t:tally(count)
-    visits:expect(t:try(pool.parallel_for, pool, count, visits) and 1 or 0)
-  end
-  local done = t:counter()
-  if t:has("thread_pool.submit") and t:try(pool.submit, pool, done) then
-    done:wait(1)
-  end
-  if t:has("thread_pool.wait") then
-    t:try(pool.wait, pool)
-  end
-end
-
 -- A child that is forked at any moment can use the pool, destroy it, make its own, and exit.
 operations.fork = {
   clause = "pool.fork",
@@ -192,14 +177,14 @@ operations.fork = {
   run = function(t, a, w)
     local newer = a.beside_newer and open(t, w, { threads = 2 })
     t:fork(function()
-      use_in_child(t, a.on.handle, a.count)
+      pools.use_in_child(t, a.on.handle, a.count)
       if a.destroys then
         t:try(a.on.handle.close, a.on.handle)
       end
       if a.creates then
         local made, own = t:try(t.thread_pool, t, { threads = 2 })
         if made then
-          use_in_child(t, own, a.count)
+          pools.use_in_child(t, own, a.count)
           t:try(own.close, own)
         end
       end
