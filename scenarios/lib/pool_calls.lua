@@ -128,11 +128,12 @@ calls.offer = offer
 ---@param to pp.Target
 ---@param count integer
 ---@param body pp.Body
+---@return integer accepted
 function calls.force(t, w, to, count, body)
   local crew = crew_of(to)
   crew.spare:add(-count)
   crew.landing:wait(0)
-  submit(t, w, to, count, body, false)
+  return submit(t, w, to, count, body, false)
 end
 
 ---@class pp.Relay: pp.Target

@@ -298,6 +298,11 @@ progress.idle = {
         return
       end
       calls.meet(t, w, a)
+      -- If its workers start on first use, the threads seen before were another pool's.
+      threads = t:live("threads")
+      if threads > crew.workers then
+        return
+      end
     end
     local total, allowed = 0, pools.idle_slack + threads * (2 * math.min(spin, 0.01) + 5e-4)
     repeat

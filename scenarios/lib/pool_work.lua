@@ -207,16 +207,10 @@ work.flood = {
       calls.hold(t, w, a, not a.stalled and 0 or a.from_task and workers - 1 or workers, 0.02)
     if a.from_task then
       local done = t:counter()
-      force(
-        t,
-        w,
-        a,
-        1,
-        t:steps(function()
-          flood(t, w, a)
-        end, done)
-      )
-      done:wait(1)
+      local task = t:steps(function()
+        flood(t, w, a)
+      end, done)
+      done:wait(force(t, w, a, 1, task))
     else
       flood(t, w, a)
     end
