@@ -47,7 +47,7 @@ end
 local operations = adapt(require("lib.pool_work"), (require("lib.pool_progress")))
 local may_start_threads = nesting.may_start_threads
 
--- A process has one environment at a time.
+-- A library may refuse a second environment, so a program has one at a time.
 operations.environment = {
   makes = "environment",
   clause = "session.lifetime",

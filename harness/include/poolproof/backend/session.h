@@ -49,7 +49,8 @@ typedef struct pp_backend_session_options {
     const pp_backend_work_callbacks *callbacks; /* may be null */
 } pp_backend_session_options;
 
-/* Any thread may call any function. A process has at most one environment at a time. */
+/* Any thread may call any function. A second environment may be asked for while one is alive, with
+ * the same options. The library may refuse it, give it the first one's pools, or make new ones. */
 typedef struct pp_backend_session {
     pp_backend_component component;
     pp_backend_status (*create_environment)(const pp_backend_threading *global_pools,
