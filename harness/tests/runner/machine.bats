@@ -3,6 +3,7 @@
 # What the machine does to a run is never charged to the backend, and loses no result.
 load ../helpers
 load ../reports/checks
+load background
 load task_pool
 
 teardown() {
@@ -13,15 +14,6 @@ family() {
     local child
     echo "$1"
     for child in $(ps -o pid= --ppid "$1"); do family "$child"; done
-}
-
-# finish: waits for the runner, and leaves its status and output as `run` would.
-finish() {
-    status=0
-    wait "$runner" || status=$?
-    runner=
-    output=$(<console)
-    mapfile -t lines <console
 }
 
 @test "time for which a run is suspended does not count" {

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2016 # the scenarios hold commands for another shell
 load ../helpers
 load ../reports/checks
+load background
 
 # Three cases, of which the second starts a child and blocks while the file `hold` exists.
 setup() {
@@ -32,11 +33,7 @@ start_held() {
 # stop SIGNAL: signals the runner, and leaves its status and output as `run` would.
 stop() {
     kill "-$1" "$runner"
-    status=0
-    wait "$runner" || status=$?
-    runner=
-    output=$(<console)
-    mapfile -t lines <console
+    finish
 }
 
 @test "SIGINT and SIGTERM stop the cases, report the rest as not run, and exit 3" {
