@@ -1,5 +1,6 @@
 /* t:log: a history that all threads write to, on a logical clock. Writing takes no lock and is no
- * step of a schedule, so it hides no race that the same calls would have without it. */
+ * step of a schedule, so the scheduler finds the same races with it as without. To ThreadSanitizer,
+ * though, it orders the threads that use it. */
 #include "lua/binding.h"
 #include "lua/parcel.h"
 

@@ -47,11 +47,20 @@ static int needs_of_clause(lua_State *L) {
     return 1;
 }
 
+static int is_binding(lua_State *L) {
+    const pp_clause *clause = pp_contract_find(luaL_checkstring(L, 1));
+    lua_pushboolean(L, !clause || clause->must);
+    return 1;
+}
+
 static int open_native(lua_State *L) {
-    static const luaL_Reg checks[] = {
-        {"check_fields", check_fields},       {"check_capability", check_capability},
-        {"check_bound", check_bound},         {"check_fault", check_fault},
-        {"needs_of_clause", needs_of_clause}, {0}};
+    static const luaL_Reg checks[] = {{"check_fields", check_fields},
+                                      {"check_capability", check_capability},
+                                      {"check_bound", check_bound},
+                                      {"check_fault", check_fault},
+                                      {"needs_of_clause", needs_of_clause},
+                                      {"is_binding", is_binding},
+                                      {0}};
     luaL_newlib(L, checks);
     luaL_setfuncs(L, pp_performance_functions, 0);
     pp_field_set_integer(L, "most_slots", PP_OUTCOME_GOALS);

@@ -139,6 +139,35 @@ function Faults:is_reported(failure)
   return false
 end
 
+---Shrinks a new failure, as far as time allows, and reports it.
+---@param failure pp.Failure
+---@param usual number
+---@return pp.Failure[] strays other failures that were seen on the way
+function Faults:learn(failure, usual)
+  local left = FAILING * self.scale - self.seconds
+  local smallest, seconds, strays = failure, 0.0, {}
+  local remark = "the program is as it was found: other failures had used up the time to shrink it"
+  if left > 0 then
+    local limits = { seconds = math.min(SHRINKING * self.scale, left), usual = usual }
+    smallest, seconds, strays = reproduce.smallest(self.trials, failure, limits, function(program)
+      return self:find(program) ~= nil and self:find(failure.program) == nil
+    end)
+    remark = "the program is as it was found: it did not fail in this way again"
+  end
+  self.seconds = self.seconds + math.min(seconds, 2 * SHRINKING * self.scale)
+  local operations, size = operations_of(smallest.program)
+  if smallest.recurs then
+    local _, first_size = operations_of(failure.program)
+    remark = ("steps in the program: %d, shrunk from %d"):format(size, first_size)
+  end
+  if not self:is_reported(smallest) then
+    self:report(smallest, remark)
+  end
+  local traits = avoid.traits(smallest.program)
+  table.insert(self.known, { finding = smallest.finding, traits = traits, operations = operations })
+  return strays
+end
+
 ---@param failure pp.Failure
 ---@param usual number seconds of the slowest run that passed
 ---@return boolean may_go_on
@@ -152,25 +181,12 @@ function Faults:add(failure, usual)
   if #self.known > 0 and is_hang(failure.finding) then
     self.seconds = self.seconds + failure.seconds
   end
-  if not self:find(failure.program, failure.finding) and not self:widen(failure) then
-    local limits = {
-      seconds = math.min(SHRINKING * self.scale, FAILING * self.scale - self.seconds),
-      usual = usual,
-    }
-    local smallest, seconds = reproduce.smallest(self.trials, failure, limits, function(program)
-      return self:find(program) ~= nil and self:find(failure.program) == nil
-    end)
-    self.seconds = self.seconds + math.min(seconds, 2 * SHRINKING * self.scale)
-    local operations, size = operations_of(smallest.program)
-    local _, first_size = operations_of(failure.program)
-    local remark = ("steps in the program: %d, shrunk from %d"):format(size, first_size)
-    if not self:is_reported(smallest) then
-      self:report(smallest, smallest.recurs and remark
-        or "the program is as it was found: it did not fail in this way again")
+  local waiting = { failure }
+  for _, each in ipairs(waiting) do
+    if not self:find(each.program, each.finding) and not self:widen(each) then
+      local strays = self:learn(each, usual)
+      table.move(strays, 1, #strays, #waiting + 1, waiting)
     end
-    local traits = avoid.traits(smallest.program)
-    table.insert(self.known,
-      { finding = smallest.finding, traits = traits, operations = operations })
   end
   return self.seconds < FAILING * self.scale
 end

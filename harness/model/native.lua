@@ -38,6 +38,7 @@
 ---@field facts fun(): table<string, integer>, table<string, integer>
 ---@field use fun(frozen: pp.Frozen) names the model that programs are given
 ---@field watch fun(slot: integer, name: string, is_state: boolean) reports that slot's count
+---@field was_reached fun(slot: integer): boolean
 ---@field leave_untested fun(clauses: string) with spaces between
 ---@field keep fun(finding: pp.Finding, with: { token: string?, program: string?, remark: string? })
 ---@field doubt fun(reason: string) makes the case inconclusive
@@ -69,6 +70,7 @@
 ---@field check_bound fun(name: string)
 ---@field check_fault fun(name: string)
 ---@field needs_of_clause fun(id: string): string[]
+---@field is_binding fun(clause: string): boolean false only for a SHOULD
 ---@field freeze fun(methods: table<string, function>, slots: pp.Slot[], faults: table): pp.Frozen
 ---@field enter fun(slot: integer): integer returns the one that this thread was in
 ---@field leave fun(outer: integer)

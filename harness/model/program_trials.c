@@ -228,6 +228,12 @@ static int watch(lua_State *L) {
     return 0;
 }
 
+static int was_reached(lua_State *L) {
+    lua_pushboolean(
+        L, pp_current_run.outcome->goals[pp_check_range(L, 1, 1, PP_OUTCOME_GOALS) - 1].count > 0);
+    return 1;
+}
+
 static int leave_untested(lua_State *L) {
     pp_outcome *outcome = pp_current_run.outcome;
     snprintf(outcome->untested, sizeof outcome->untested, "%s", luaL_checkstring(L, 1));
@@ -298,6 +304,7 @@ static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path
                                          {"facts", push_facts},
                                          {"use", use_model},
                                          {"watch", watch},
+                                         {"was_reached", was_reached},
                                          {"leave_untested", leave_untested},
                                          {"keep", keep},
                                          {"doubt", doubt},

@@ -1,4 +1,5 @@
 -- Turns a failure into the smallest program, and the simplest schedule, that show it reliably.
+local native = require("harness.model.native")
 local shrink = require("harness.model.shrink")
 local source = require("harness.model.source")
 
@@ -18,6 +19,8 @@ local SLOW = 0.3
 ---@field steady? boolean it fails on free-running threads every time
 ---@field recurs? boolean
 
+-- The kinds of failure that no short cut of shrinking can cause.
+local SURE = { check = true, deadlock = true, violation = true, crash = true, error = true }
 local CLASSES = { timeout = "hang", deadlock = "hang", violation = "crash" }
 
 ---Whether two findings are of one fault, as far as they can tell.
@@ -28,10 +31,16 @@ function reproduce.alike(one, other)
   local class = CLASSES[one.kind] or one.kind
   if class ~= (CLASSES[other.kind] or other.kind) then
     return false
-  elseif class == "hang" or class == "crash" then
+  elseif class == "hang" then
+    -- Its clause is only that of the latest operation, but a MUST may not shrink into a warning.
+    return native.is_binding(one.clause) == native.is_binding(other.clause)
+      or one.faulted ~= other.faulted
+      or one.charged
+      or other.charged
+  elseif class == "crash" then
     -- Schedules run the twin, whose addresses are not the binary's.
     local same_code = (one.schedule == "") == (other.schedule == "")
-    return class == "hang" or not same_code or one.frame == other.frame
+    return not same_code or one.frame == other.frame
   end
   -- Removing a fault or a `t:charge` that has no part in a failure changes its clause.
   local same_clause = one.clause == other.clause
@@ -49,6 +58,7 @@ end
 ---@field runs integer
 ---@field seconds number
 ---@field timeout number
+---@field strays pp.Failure[] other failures that smaller programs have shown
 local Reproducer = {}
 Reproducer.__index = Reproducer
 
@@ -64,6 +74,13 @@ function Reproducer:fails(program, manner)
   if finding and reproduce.alike(self.best.finding, finding) then
     self.best = { program = program, finding = finding, seconds = effort.seconds, recurs = true }
     return effort
+  elseif finding and SURE[finding.kind] then
+    for _, stray in ipairs(self.strays) do
+      if reproduce.alike(stray.finding, finding) then
+        return
+      end
+    end
+    table.insert(self.strays, { program = program, finding = finding, seconds = effort.seconds })
   end
 end
 
@@ -126,13 +143,12 @@ end
 ---@param is_known fun(program: pp.Drawing): boolean whether it would show another fault instead
 ---@return pp.Failure smallest
 ---@return number seconds spent
+---@return pp.Failure[] strays
 function reproduce.smallest(trials, failure, limits, is_known)
   local expected = failure.finding.kind == "timeout" and 0 or failure.seconds
   local timeout = math.min(0.2 + 3 * math.max(limits.usual, expected), trials.timeout)
-  local self = setmetatable(
-    { trials = trials, best = failure, runs = 0, seconds = 0, timeout = timeout },
-    Reproducer
-  )
+  local self = setmetatable({ trials = trials, best = failure, runs = 0, seconds = 0,
+    timeout = timeout, strays = {} }, Reproducer)
   local function fails(program)
     return not is_known(program) and self:fails_in_manner(program)
   end
@@ -151,10 +167,10 @@ function reproduce.smallest(trials, failure, limits, is_known)
     end
   end
   if self.best == failure or not self:confirm() then
-    return failure, self.seconds
+    return failure, self.seconds, self.strays
   end
   self.best.steady = self.manner.steady
-  return self.best, self.seconds
+  return self.best, self.seconds, self.strays
 end
 
 return reproduce

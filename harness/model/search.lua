@@ -149,7 +149,8 @@ function Search:try(program, stored)
       corpus.add(self.corpus, program)
     end
   elseif finding.kind == "skip" then
-    self.skip = finding
+    -- One that gives up after long work is too slow, which is no reason to skip the case.
+    self.skip = effort.seconds < SECONDS and finding or self.skip
   elseif finding.kind == "not-run" or finding.kind == "inconclusive" then
     self.faults:report({ program = program, finding = finding, seconds = 0, steady = true })
     self.halted = finding.kind == "not-run"
@@ -301,21 +302,27 @@ local function applies(facts, slot)
   return not slot.operations and (facts.injects or slot.state ~= methods.FAULTED)
 end
 
----Names what the reports are to count, and the clauses for which a pass will be no evidence.
 local function watch_slots(facts, trials)
+  for index, slot in ipairs(facts.model.slots) do
+    if slot.name and applies(facts, slot) then
+      trials.watch(index, slot.name, slot.state ~= nil)
+    end
+  end
+end
+
+---Names the clauses for which a pass is no evidence.
+local function list_untested(facts, trials)
   local model, tested, untested = facts.model, {}, {}
+  local faulted = trials.was_reached(model.states[methods.FAULTED])
   for _, clause in ipairs(model.fields.covers or {}) do
     tested[clause] = true
   end
-  for fault, clause in pairs(model.faults) do
+  for fault, clause in pairs(faulted and model.faults or {}) do
     tested[clause] = tested[clause] or facts.available[model.by_name["inject_" .. fault]]
   end
   for index, slot in ipairs(model.slots) do
-    if applies(facts, slot) then
-      tested[slot.clause or true], tested[facts.injects and slot.fault_clause or true] = true, true
-      if slot.name then
-        trials.watch(index, slot.name, slot.state ~= nil)
-      end
+    if trials.was_reached(index) then
+      tested[slot.clause or true], tested[faulted and slot.fault_clause or true] = true, true
     end
   end
   for _, clause in ipairs(model.covers) do
@@ -349,6 +356,7 @@ function search.run(model, parameters, trials)
     costs = {},
     corpus = corpus.path(trials, model.name, parameters), passed = 0, free_runs = 0, scheduled = 0,
     blind = 0, slowest = 0 }, Search):run()
+  list_untested(facts, trials)
 end
 
 return search

@@ -52,6 +52,7 @@ local LONGEST_NAME = 40
 ---@field by_name table<string, pp.Operation>
 ---@field kinds table<string, pp.Kind>
 ---@field slots pp.Slot[]
+---@field states table<string, integer> their slots
 ---@field faults table<string, string|true>
 ---@field needs string[]
 ---@field covers string[]

@@ -422,7 +422,7 @@ pp.model("programs", {
   faults = { malloc = "cache.failure", mmap = "cache.failure", signal = true },
   states = { "budget full", "pins over the budget", "ample room", "requests wait for a build" },
   programs = { long = 80, races = 80, faults = 250 },
-  timeout = 5,
+  timeout = 10,
   operations = operations,
   setup = {
     draw = function(d)

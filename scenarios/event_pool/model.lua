@@ -340,7 +340,7 @@ pp.model("programs", union(common, {
     "a thread is asleep in the driver", "two events were timed" },
   faults = { driver = "event.failure", malloc = "event.failure" },
   programs = { long = 100, races = 60, faults = 200 },
-  timeout = 5,
+  timeout = 10,
 }))
 
 -- Loads are dear, so they have programs of their own. The other operations are what a load repeats,

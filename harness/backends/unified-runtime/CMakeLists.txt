@@ -18,5 +18,6 @@ if(EXISTS ${folder}/libze_loader.so.1)
     -Wl,--push-state,--no-as-needed ${folder}/libze_loader.so.1 -Wl,--pop-state)
 endif()
 
-poolproof_add_backend(unified-runtime SOURCES adapter.c event_pool.c LIBRARIES pp-unified-runtime)
+poolproof_add_backend(unified-runtime SOURCES adapter.c event_pool.c library.c
+  LIBRARIES pp-unified-runtime)
 pp_add_fault_programs(unified-runtime pp-unified-runtime pp-driver-headers)

@@ -1,13 +1,9 @@
-#include "adapter.h"
+#include "event_pool.h"
+#include "library.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-ur_device_handle_t unified_devices[MOST_DEVICES];
-uint32_t unified_device_count;
-
-static const pp_backend_host *harness;
 
 /* Unified Runtime has two implementations on Level Zero, which it calls adapters too. */
 static const struct implementation {
@@ -18,25 +14,6 @@ static const struct implementation {
     {"v1", UR_LIBRARY_FOLDER "/libur_adapter_level_zero.so.0", {{"event_pool.slack", 1024}}},
     {"v2", UR_LIBRARY_FOLDER "/libur_adapter_level_zero_v2.so.0", {{NULL, 0}}},
 };
-
-pp_backend_status unified_status(ur_result_t result) {
-    if (result == UR_RESULT_SUCCESS)
-        return PP_BACKEND_OK;
-    char text[32];
-    snprintf(text, sizeof text, "ur_result_t %d", result);
-    harness->explain(text);
-    switch (result) {
-    case UR_RESULT_ERROR_OUT_OF_HOST_MEMORY:
-        return PP_BACKEND_NO_MEMORY;
-    case UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY:
-    case UR_RESULT_ERROR_OUT_OF_RESOURCES:
-        return PP_BACKEND_EXHAUSTED;
-    case UR_RESULT_ERROR_UNSUPPORTED_FEATURE:
-        return PP_BACKEND_UNSUPPORTED;
-    default:
-        return PP_BACKEND_DRIVER;
-    }
-}
 
 /* What this takes, the process keeps. */
 static bool find_devices(const struct implementation *chosen) {
@@ -67,7 +44,7 @@ pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend 
         .library_version = version,
         .event_pool = &unified_event_pool,
     };
-    harness = host;
+    unified_host = host;
     const struct implementation *chosen = choose(host->option("adapter"));
     if (!chosen) {
         host->explain("the option adapter must be v1 or v2");

@@ -1,6 +1,7 @@
 /* A pool is a context, where the library caches its events, with a kernel and some memory to fill.
  * An event is the library's own handle. */
-#include "adapter.h"
+#include "event_pool.h"
+#include "library.h"
 
 #include <stdlib.h>
 

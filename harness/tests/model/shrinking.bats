@@ -165,3 +165,21 @@ END
     run -1 poolproof run m.lua --out out --seed 1 --no-explore
     (($(wc -l <failures) < 150))
 }
+
+@test "another failure that shows while one is shrunk is reported too" {
+    # Only a search for the edge of the first failure comes upon the second.
+    scenario m.lua <<'END'
+pp.model("two", {
+  programs = { long = 20, races = 0 },
+  operations = { step = {
+    draw = function(d) return { size = d:count(0, 1 << 62) } end,
+    run = function(t, a)
+      t:clause("pool.idle"):at_most(a.size, 777777)
+      t:clause("cache.key"):not_equal(a.size, 777777)
+    end,
+  } },
+})
+END
+    run -1 poolproof run m.lua --out out --seed 1
+    same "$(found .clause | sort -u | xargs)" "cache.key pool.idle"
+}

@@ -1,6 +1,6 @@
-/* Unified Runtime's adapter: adapter.c starts the library, and event_pool.c translates. */
-#ifndef POOLPROOF_UNIFIED_RUNTIME_ADAPTER_H
-#define POOLPROOF_UNIFIED_RUNTIME_ADAPTER_H
+/* The library, once adapter.c has started it. */
+#ifndef POOLPROOF_UNIFIED_RUNTIME_LIBRARY_H
+#define POOLPROOF_UNIFIED_RUNTIME_LIBRARY_H
 
 #include <poolproof/backend.h>
 
@@ -10,9 +10,9 @@ enum {
     MOST_DEVICES = 16
 };
 
+extern const pp_backend_host *unified_host;
 extern ur_device_handle_t unified_devices[MOST_DEVICES];
 extern uint32_t unified_device_count;
-extern pp_backend_event_pool unified_event_pool;
 
 pp_backend_status unified_status(ur_result_t result);
 
