@@ -87,7 +87,7 @@ static int declare_model(lua_State *L) {
         /* The place where the mistake was noticed is of no use to the model's author. */
         const char *message = luaL_tolstring(L, -1, NULL), *rest = strstr(message, ": ");
         pp_raise(L, "model '%s': %s", lua_tostring(L, 1),
-                 rest && strstr(message, PP_OWN_SOURCE + 1) == message ? rest + 2 : message);
+                 rest && strstr(message, &PP_OWN_SOURCE[1]) == message ? rest + 2 : message);
     }
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &imported_key) == LUA_TTABLE) {
         lua_pushvalue(L, -2);

@@ -34,6 +34,7 @@ typedef struct started {
     pp_thread *scheduled;
     _Atomic pthread_t handle; /* stored by both sides, since either may hand it out first */
     unsigned progress;
+    _Atomic bool claimed; /* a join or a detach is under way */
     unsigned destructor_rounds;
     _Atomic pid_t id;
     pp_mask mask; /* where the CPUs are made up */
@@ -158,14 +159,19 @@ void pp_threads_clear_masks(void) {
     pp_lock_release(&lock);
 }
 
-/* Must be called before the real join or detach, after which the handle may be another thread's. */
+/* Must be called before the real join or detach. After that the handle may be another thread's,
+ * even before this record is released, so the record is claimed. A claim that was never given up,
+ * by a joiner that was cancelled, gives way if there is no other record. */
 static started *find_unreleased(pthread_t handle) {
     pp_lock_acquire(&lock);
-    started *thread = live;
-    while (thread && (thread->progress & RELEASED || !pthread_equal(thread->handle, handle)))
-        thread = thread->next;
+    started *found = NULL;
+    for (started *thread = live; thread && (!found || found->claimed); thread = thread->next)
+        if (!(thread->progress & RELEASED) && pthread_equal(thread->handle, handle))
+            found = thread;
+    if (found)
+        found->claimed = true;
     pp_lock_release(&lock);
-    return thread;
+    return found;
 }
 
 static void *run(void *argument) {
@@ -235,6 +241,8 @@ PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
 static int release(started *thread, int error) {
     if (thread && !error)
         advance(thread, RELEASED);
+    else if (thread)
+        thread->claimed = false;
     return error;
 }
 

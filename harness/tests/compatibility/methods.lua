@@ -10,7 +10,8 @@ local function handles(t)
   return {
     Context = t, Thread = t:spawn(t:counter()), Counter = t:counter(), Gate = t:gate(),
     Barrier = t:barrier(1), Tally = t:tally(1), Recorder = t:recorder(), Burner = t:burn(0),
-    Channel = t:channel(), Log = t:log(), Model = false, Drawer = false,
+    Channel = t:channel(), Log = t:log(), Checksum = t:checksum(),
+    Model = false, Drawer = false,
     ThreadPool = pool, ThreadManager = t:thread_manager(),
     Environment = environment, Session = environment:session(), WorkCallbacks = t:work_callbacks(),
     Cache = cache, Convolution = convolution, CacheEntry = cache:table(convolution),

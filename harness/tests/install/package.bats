@@ -21,8 +21,9 @@ setup_file() {
 
 @test "the package and the installed clone run from any folder" {
     for prefix in root/usr prefix; do
-        run -0 "$BATS_FILE_TMPDIR/$prefix/bin/poolproof" run --no-explore --clause pool.wait \
-            --clause cache.hit --clause stream.rotation --clause event.finish
+        run -0 "$BATS_FILE_TMPDIR/$prefix/bin/poolproof" run --no-explore \
+            --filter 'thread_pool/wait/*' --filter 'cache/hits/*' --filter 'stream_pool/kinds/*' \
+            --filter 'event_pool/order/finish*' --filter 'event_pool/model/programs*faults*'
         says "event_pool   conformant"
         [ -s reports/latest/report.html ]
     done

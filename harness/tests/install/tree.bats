@@ -14,7 +14,8 @@ setup() {
 }
 
 @test "it runs the shipped suite, on the simulator too, and leans on nothing outside itself" {
-    run -0 poolproof run --strict --no-explore --clause pool.wait --clause event.finish
+    run -0 poolproof run --strict --no-explore --filter 'thread_pool/wait/*' \
+        --filter 'event_pool/order/finish*' --filter 'cache/model/*long*'
     grep -q 'api=level-zero' reports/latest/junit.xml
     find "$PREFIX" -type f -exec readelf -d {} + 2>/dev/null | grep -E 'R(UN)?PATH' >paths
     run -1 grep -E '(\[|:)[]/:]|simulator|tap' paths
@@ -37,10 +38,10 @@ setup() {
     # shellcheck disable=SC2046 # the flags are several words
     build() { cc -g -shared -fPIC $(pkg-config --cflags poolproof) mine/*.c -o file.so; }
     build
-    run -0 poolproof run --backend ./file.so --clause pool.wait
+    run -0 poolproof run --backend ./file.so --filter 'thread_pool/wait/*'
     sed -i 's/while (pool->unfinished > 0)/while (pool->first)/' mine/tiny_pool.c
     build
-    run -1 poolproof run --backend ./file.so --clause pool.wait
+    run -1 poolproof run --backend ./file.so --filter 'thread_pool/wait/*'
     says "breaks MUST pool.wait"
 }
 
@@ -66,7 +67,7 @@ CMAKE
     # shellcheck disable=SC2046 # the flags are several words
     cc -shared -fPIC ballast.c "$SOURCE"/harness/backends/reference/*.c \
         $(pkg-config --cflags --libs poolproof poolproof-reference) -o heavy.so
-    run -0 poolproof run --strict --no-explore --backend ./heavy.so --clause pool.wait
+    run -0 poolproof run --strict --no-explore --backend ./heavy.so --filter 'thread_pool/wait/*'
 }
 
 @test "the man page has every command and option" {

@@ -71,7 +71,7 @@ add_bug() {
     cp build/template.so x.so && cp old/template.instrumented.so x.instrumented.so
     touch -r x.so x.instrumented.so
     ignored ./x.so "not from the same build"
-    run -1 poolproof run --backend ./x.so --clause pool.wait
+    run -1 poolproof run --backend ./x.so --filter 'thread_pool/wait/*'
     cp old/template.so x.so && cp build/template.instrumented.so x.instrumented.so
     ignored ./x.so "not from the same build"
     plugin -g -O2

@@ -1,11 +1,17 @@
 #!/usr/bin/env bats
-# The shipped suite catches every mutant.
+# The shipped suite catches the mutants.
 load ../helpers
 
-@test "no mutant survives" {
-    run -0 "$SOURCE/scripts/mutants" --seed 3
+# `scripts/nightly` runs all of them.
+@test "no mutant of a sample survives" {
+    local all names=()
+    mapfile -t all < <(grep -L '^profile: nightly' "$SOURCE"/harness/mutants/*/*.mutant | LC_ALL=C sort)
+    for ((index = 0; index < ${#all[@]}; index += 8)); do
+        names+=("$(basename "${all[index]}" .mutant)")
+    done
+    run -0 "$SOURCE/scripts/mutants" --seed 3 "${names[@]}"
     [[ ${lines[-1]} =~ ^([0-9]+)\ caught,\ 0\ survived$ ]]
-    ((BASH_REMATCH[1] >= 70))
+    ((BASH_REMATCH[1] >= 25))
 }
 
 @test "a mechanical mutant of the real reference is built with its twin" {

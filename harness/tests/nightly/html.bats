@@ -40,7 +40,8 @@ LUA
     [ "$(at '//h2/text()' | head -n 3 | xargs)" = "New failures (1) Still failing (1) Fixed (1)" ]
     [[ $(at 'string(//*[@id="new"])') == *flips*"pool.independent (MUST)"*"only later"*mixed.lua:7* ]]
     [ "$(at 'string(//*[@id="plots"]//polyline/@points)' | wc -w)" = 10 ]
-    run -1 grep -E '(src|href)=|url\(|@import' compared/report.html
+    # A link to a bug report loads nothing.
+    run -1 grep -P 'src=|(?<!<a )href=|url\(|@import' compared/report.html
 
     read -ra replay <<<"$(at 'string(//*[@id="new"]//*[@class="replay"])')"
     LATER=1 run -1 "${replay[@]}"
@@ -48,8 +49,9 @@ LUA
 }
 
 @test "merged runs get a column each" {
-    poolproof run --no-explore --clause pool.wait --clause pool.for.once --out one
-    poolproof run --no-explore --clause pool.wait --clause pool.for.once --out two --backend pthreadpool
+    local some=(--no-explore --filter 'thread_pool/wait/*' --filter 'thread_pool/lifetime/destroy*')
+    poolproof run "${some[@]}" --out one
+    poolproof run "${some[@]}" --out two --backend pthreadpool
     poolproof report one two --out both
     show both
     [ "$(at '//*[@id="clauses"]//tr[1]/th/text()' | xargs)" = "Clause reference pthreadpool Level Rule" ]

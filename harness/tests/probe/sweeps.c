@@ -157,8 +157,8 @@ static void die_silently_on_failure(void) {
 PP_TEST(a_trial_that_is_killed_still_names_its_point) {
     fixture setup = {.body = die_silently_on_failure,
                      .plan = {.sweeps = DRIVER, .no_scheduler = true}};
-    CU_ASSERT(is_finding(run_fixture(setup)->findings, PP_FINDING_CRASH,
-                         "point 1 (once): sent SIGKILL"));
+    CU_ASSERT(
+        is_finding(run_fixture(setup)->findings, PP_FINDING_CRASH, "point 1 (once): sent SIGKILL"));
 }
 
 static void *idle(void *unused) {

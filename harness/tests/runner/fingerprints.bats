@@ -15,7 +15,7 @@ setup() {
     library opened 1
     task_pool -DPLUG_IN='"./libopened.so"' -Wl,--no-as-needed ./liblinked.so
     mkdir elsewhere
-    for name in early late crossing done loaded elsewhere/distant; do echo 'return 1' >"$name.lua"; done
+    for name in early late crossing "done" loaded elsewhere/distant; do echo 'return 1' >"$name.lua"; done
     scenario a.lua <<'END'
 require("early")
 pp.scenario("x", { matrix = { n = { 1, 2 } }, sweep = { "thread_start" }, run = function(t)

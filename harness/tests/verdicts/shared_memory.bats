@@ -51,12 +51,12 @@ only_the_old_file_is_left() {
 }
 
 @test "those made as the backend loads last as long as its worker" {
-    ABOVE+=' __attribute__((constructor)) static void load(void) {
+    local loading=' __attribute__((constructor)) static void load(void) {
         char name[99];
         sprintf(name, NAME "-%d", getpid());
         close(shm_open(name, O_CREAT | O_RDWR, 0600));
         kept = strdup(name); }'
-    backend c <<<'int object = shm_open(kept, O_RDWR, 0); CHECK(object >= 0); close(object);'
+    ABOVE+=$loading backend c <<<'int object = shm_open(kept, O_RDWR, 0); CHECK(object >= 0); close(object);'
     gives pass 'explore = 3,'
     only_the_old_file_is_left
 }
