@@ -54,7 +54,7 @@ static bool share_outcome(pp_job *job) {
 static void clear_outcome(pp_job *job) {
     /* This costs only as much as the last case touched. */
     const size_t size = offsetof(pp_outcome, shm_files);
-    if (fallocate(job->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, size))
+    if (fallocate(job->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)size))
         memset(job->outcome, 0, size);
 }
 

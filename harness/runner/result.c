@@ -146,8 +146,8 @@ static void add_goals(json_t *result, const pp_goal *goals) {
             json_object_set_new(result, list, json_object());
         json_t *counts = json_object_get(result, list);
         char *name = pp_printable_text(goal->name, strnlen(goal->name, sizeof goal->name));
-        json_object_set_new(counts, name,
-                            json_integer((json_int_t)(pp_field_count(counts, name) + goal->count)));
+        uint64_t count = pp_field_count(counts, name) + goal->count;
+        json_object_set_new(counts, name, json_integer((json_int_t)count));
         free(name);
     }
 }

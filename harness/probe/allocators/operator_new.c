@@ -19,8 +19,10 @@
     declaration
 
 /* For a form that differs from `function` only in its name, or in arguments that it can ignore. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
 #define SAME_AS(function, name, mangled)                                                           \
     extern __typeof__(function) name __asm__(#name) __attribute__((alias(mangled)))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef void new_handler(void);
 
