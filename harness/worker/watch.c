@@ -20,6 +20,7 @@ static sigset_t awaited;
 /* With no case running, whatever this process has started is in its own group. */
 static void on_terminate(int number) {
     (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it calls only lstat, unlink and rmdir */
     pp_shm_remove_since(0);
     kill(0, SIGKILL);
 }
