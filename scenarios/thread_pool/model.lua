@@ -158,6 +158,8 @@ operations.destroy_from_task = {
 -- A child that is forked at any moment can use the pool, destroy it, make its own, and exit.
 operations.fork = {
   clause = "pool.fork",
+  -- A sanitizer's own locks do not survive a fork while other threads are busy.
+  needs = { "heap_ledger" },
   weight = 0.4,
   when = function(d)
     return nesting.is_outside(d)
