@@ -74,7 +74,8 @@ function Reproducer:fails(program, manner)
   if finding and reproduce.alike(self.best.finding, finding) then
     self.best = { program = program, finding = finding, seconds = effort.seconds, recurs = true }
     return effort
-  elseif finding and SURE[finding.kind] then
+  -- A program for free-running threads may measure real time, and so fail only because of this try.
+  elseif finding and SURE[finding.kind] and (program.shape.scheduled or not manner.scheduled) then
     for _, stray in ipairs(self.strays) do
       if reproduce.alike(stray.finding, finding) then
         return
