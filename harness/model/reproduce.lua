@@ -16,7 +16,7 @@ local SLOW = 0.3
 ---@field program pp.Drawing
 ---@field finding pp.Finding
 ---@field seconds number
----@field steady? boolean it fails on free-running threads every time
+---@field steady? boolean free-running threads show it, and no schedule is known to
 ---@field recurs? boolean
 
 -- The kinds of failure that no short cut of shrinking can cause.
@@ -170,8 +170,12 @@ function reproduce.smallest(trials, failure, limits, is_known)
   if self.best == failure or not self:confirm() then
     return failure, self.seconds, self.strays
   end
-  self.best.steady = self.manner.steady
-  return self.best, self.seconds, self.strays
+  -- A few failures in a row may be luck of timing, so schedules are printed too if they show it.
+  local smallest = self.best
+  local manner = { scheduled = true, schedules = FEWEST_SCHEDULES, seconds = SLOW }
+  smallest.steady = self.manner.steady
+    and not (trials.can_schedule and self:fails(smallest.program, manner))
+  return smallest, self.seconds, self.strays
 end
 
 return reproduce
