@@ -14,23 +14,9 @@ enum {
     LINE_WIDTH = 100
 };
 
-static const char *const kind_names[] = {
-    [PP_FINDING_NONE] = "none",         [PP_FINDING_SKIP] = "skip",
-    [PP_FINDING_NOT_RUN] = "not-run",   [PP_FINDING_INCONCLUSIVE] = "inconclusive",
-    [PP_FINDING_CHECK] = "check",       [PP_FINDING_LEAK] = "leak",
-    [PP_FINDING_DEADLOCK] = "deadlock", [PP_FINDING_VIOLATION] = "violation",
-    [PP_FINDING_CRASH] = "crash",       [PP_FINDING_TIMEOUT] = "timeout",
-    [PP_FINDING_ERROR] = "error",
-};
-
-const char *pp_finding_kind_name(pp_finding_kind kind) {
-    /* Only a wild write can have left any other value. */
-    return kind_names[kind <= PP_FINDING_ERROR ? kind : PP_FINDING_CRASH];
-}
-
 pp_finding_kind pp_finding_kind_parse(const char *name) {
     for (pp_finding_kind kind = PP_FINDING_NONE; kind <= PP_FINDING_ERROR; kind++) {
-        if (strcmp(name, kind_names[kind]) == 0)
+        if (strcmp(name, pp_finding_kind_name(kind)) == 0)
             return kind;
     }
     return PP_FINDING_NONE;
@@ -42,7 +28,7 @@ bool pp_finding_blames_backend(const json_t *finding) {
 }
 
 bool pp_finding_is_undecided(const json_t *finding) {
-    return pp_field_is(finding, "kind", kind_names[PP_FINDING_INCONCLUSIVE]);
+    return pp_field_is(finding, "kind", pp_finding_kind_name(PP_FINDING_INCONCLUSIVE));
 }
 
 const char *const pp_result_goal_lists[] = {"operations", "states", NULL};

@@ -8,9 +8,6 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* "check", "leak", "deadlock" and so on. */
-const char *pp_finding_kind_name(pp_finding_kind kind);
-
 /* Returns PP_FINDING_NONE for an unknown name. */
 pp_finding_kind pp_finding_kind_parse(const char *name);
 

@@ -88,19 +88,6 @@ static int perform(lua_State *L) {
     return 0;
 }
 
-static const char *const kind_names[] = {
-    [PP_FINDING_SKIP] = "skip",
-    [PP_FINDING_NOT_RUN] = "not-run",
-    [PP_FINDING_INCONCLUSIVE] = "inconclusive",
-    [PP_FINDING_CHECK] = "check",
-    [PP_FINDING_LEAK] = "leak",
-    [PP_FINDING_DEADLOCK] = "deadlock",
-    [PP_FINDING_VIOLATION] = "violation",
-    [PP_FINDING_CRASH] = "crash",
-    [PP_FINDING_TIMEOUT] = "timeout",
-    [PP_FINDING_ERROR] = "error",
-};
-
 static void set_text(lua_State *L, const char *name, const char *text, size_t size) {
     lua_pushlstring(L, text, strnlen(text, size));
     lua_setfield(L, -2, name);
@@ -115,8 +102,7 @@ static void push_finding(lua_State *L, const pp_finding *found) {
     lua_newtable(L);
     pp_finding_copy(lua_newuserdatauv(L, sizeof *found, 0), found);
     lua_setfield(L, -2, "record");
-    /* Only a wild write can have left another kind. */
-    lua_pushstring(L, kind_names[found->kind <= PP_FINDING_ERROR ? found->kind : PP_FINDING_CRASH]);
+    lua_pushstring(L, pp_finding_kind_name(found->kind));
     lua_setfield(L, -2, "kind");
     set_text(L, "clause", found->clause, sizeof found->clause);
     set_text(L, "location", found->location, sizeof found->location);

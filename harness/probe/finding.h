@@ -24,6 +24,20 @@ typedef enum pp_finding_kind {
     PP_FINDING_ERROR, /* the scenario itself is broken */
 } pp_finding_kind;
 
+/* As the journal names it. */
+static inline const char *pp_finding_kind_name(pp_finding_kind kind) {
+    static const char *const names[] = {
+        [PP_FINDING_NONE] = "none",         [PP_FINDING_SKIP] = "skip",
+        [PP_FINDING_NOT_RUN] = "not-run",   [PP_FINDING_INCONCLUSIVE] = "inconclusive",
+        [PP_FINDING_CHECK] = "check",       [PP_FINDING_LEAK] = "leak",
+        [PP_FINDING_DEADLOCK] = "deadlock", [PP_FINDING_VIOLATION] = "violation",
+        [PP_FINDING_CRASH] = "crash",       [PP_FINDING_TIMEOUT] = "timeout",
+        [PP_FINDING_ERROR] = "error",
+    };
+    /* Only a wild write can have left any other value. */
+    return names[kind <= PP_FINDING_ERROR ? kind : PP_FINDING_CRASH];
+}
+
 static inline bool pp_finding_is_failure(pp_finding_kind kind) {
     return kind > PP_FINDING_INCONCLUSIVE;
 }
