@@ -1,12 +1,23 @@
+# Reads a header with each run of white space, line breaks included, as one space. So how NVIDIA
+# happens to lay a declaration out cannot hide it.
+function(pp_read_cuda_header variable header)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX REPLACE "[ \t\r\n\\]+" " " text "${text}")
+  string(REPLACE "# define" "#define" text "${text}")
+  string(REPLACE "( " "(" text "${text}")
+  string(REPLACE " (" "(" text "${text}")
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
 # Reads cuda.h for the names of all its functions, so that the simulator and the tap answer for every
 # one, whichever version they are built against.
 #
 # Writes cuda_functions.inc, with PP_CUDA_FUNCTION(name) for each but cuGetProcAddress;
 # and cuda_per_thread.inc, with PP_CUDA_VARIANT(variant, name) for each per-thread variant.
 function(pp_list_cuda_functions header folder)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(READ ${header} text)
-  string(REGEX MATCHALL "CUDAAPI +cu[A-Za-z0-9_]+|#define +cu[A-Za-z0-9_]+ +[A-Z_(]*cu[A-Za-z0-9_]+"
+  pp_read_cuda_header(text ${header})
+  string(REGEX MATCHALL "CUDAAPI cu[A-Za-z0-9_]+|#define cu[A-Za-z0-9_]+ [A-Z_(]*cu[A-Za-z0-9_]+"
     names "${text}")
   string(REGEX MATCHALL "__CUDA_API_PT(SZ|DS)\\(cu[A-Za-z0-9_]+" variants "${text}")
   list(TRANSFORM names REPLACE "^.*[ (]|_pt(sz|ds)$" "")
