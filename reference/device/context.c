@@ -44,6 +44,11 @@ pp_status pp_context_alive(pp_context *context, bool *alive) {
         return PP_INVALID;
     pp_context_state state;
     pp_status status = refresh_state(context, &state);
+    if (state == PP_CONTEXT_LIVE && context->driver->is_device_lost &&
+        context->driver->is_device_lost(context)) {
+        state = PP_CONTEXT_LOST;
+        atomic_store_explicit(&context->state, state, memory_order_relaxed);
+    }
     if (status == PP_OK)
         *alive = state == PP_CONTEXT_LIVE;
     return status;
@@ -63,7 +68,7 @@ pp_status pp_memory_allocate(pp_context *context, size_t size, void **memory) {
 }
 
 void pp_memory_free(pp_context *context, void *memory) {
-    if (memory && pp_context_observe(context) != PP_CONTEXT_GONE)
+    if (memory && pp_context_observe(context) == PP_CONTEXT_LIVE)
         context->driver->memory_free(context, memory);
 }
 
@@ -91,7 +96,7 @@ pp_status pp_kernel_load(pp_context *context, const void *image, size_t size, co
 void pp_kernel_unload(pp_kernel *kernel) {
     if (!kernel)
         return;
-    if (pp_context_observe(kernel->context) != PP_CONTEXT_GONE)
+    if (pp_context_observe(kernel->context) == PP_CONTEXT_LIVE)
         kernel->context->driver->kernel_unload(kernel);
     pthread_mutex_destroy(&kernel->arguments_lock);
     pp_context_release(kernel->context);

@@ -1,7 +1,8 @@
 /* The device layer on the CUDA driver API.
  *
- * A reset destroys every object of a device, and using one afterwards is undefined. Only the
- * primary context's handle survives, with a new id: that id is how a reset is noticed. */
+ * A reset destroys every object of a device, and using one afterwards is undefined. That goes for
+ * the primary context too, until someone retains it again and it comes back with its old handle and
+ * a new id. So a reset is noticed by asking whether it is active, and only then for its id. */
 #include "device/cuda_library.h"
 #include "device/driver.h"
 
@@ -86,8 +87,17 @@ static pp_status device_current(unsigned *device) {
     return translate(result);
 }
 
-static int ask_id(void *primary, unsigned long long *id) {
-    return (int)pp_cuda.cuCtxGetId(primary, id);
+/* It cannot end between the two calls: we hold a retain, and a reset overlaps no other call. */
+static int ask_id(void *handle, unsigned long long *id) {
+    const cuda_context *context = handle;
+    unsigned flags;
+    int active;
+    CUresult result = pp_cuda.cuDevicePrimaryCtxGetState(context->device, &flags, &active);
+    if (PP_RARELY(result != CUDA_SUCCESS))
+        return (int)result;
+    if (PP_RARELY(!active))
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    return (int)pp_cuda.cuCtxGetId(context->primary, id);
 }
 
 static pp_status context_open(pp_context *base, unsigned device, void *green) {
@@ -109,7 +119,7 @@ static pp_status context_open(pp_context *base, unsigned device, void *green) {
         return translate(result);
     context->primary = native;
     context->green = green;
-    base->probe = (pp_context_probe){.ask = ask_id, .handle = context->primary};
+    base->probe = (pp_context_probe){.ask = ask_id, .handle = context};
     result = pp_cuda.cuCtxGetId(context->primary, &base->probe.id);
     if (result == CUDA_SUCCESS && green)
         result = pp_cuda.cuCtxFromGreenCtx(&native, green);
@@ -125,9 +135,8 @@ static void context_close(pp_context *base) {
 }
 
 static pp_status context_state(pp_context *base, pp_context_state *state) {
-    cuda_context *context = (cuda_context *)base;
     unsigned long long id = 0;
-    CUresult result = pp_cuda.cuCtxGetId(context->primary, &id);
+    CUresult result = (CUresult)ask_id(base, &id);
     switch (result) {
     case CUDA_SUCCESS:
         *state = id == base->probe.id ? PP_CONTEXT_LIVE : PP_CONTEXT_GONE;

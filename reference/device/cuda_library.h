@@ -13,6 +13,7 @@
     FUNCTION(cuDeviceGet, "cuDeviceGet")                                                           \
     FUNCTION(cuDevicePrimaryCtxRetain, "cuDevicePrimaryCtxRetain")                                 \
     FUNCTION(cuDevicePrimaryCtxRelease, "cuDevicePrimaryCtxRelease_v2")                            \
+    FUNCTION(cuDevicePrimaryCtxGetState, "cuDevicePrimaryCtxGetState")                             \
     FUNCTION(cuCtxGetCurrent, "cuCtxGetCurrent")                                                   \
     FUNCTION(cuCtxGetDevice, "cuCtxGetDevice")                                                     \
     FUNCTION(cuCtxGetId, "cuCtxGetId")                                                             \

@@ -12,7 +12,7 @@
 
 typedef enum pp_context_state {
     PP_CONTEXT_LIVE,
-    PP_CONTEXT_LOST, /* no work runs any more, but its objects must still be destroyed */
+    PP_CONTEXT_LOST, /* its objects are invalid, and go when it is destroyed */
     PP_CONTEXT_GONE, /* the driver has destroyed its objects, and may reuse their handles */
 } pp_context_state;
 
@@ -51,6 +51,9 @@ typedef struct pp_driver {
     pp_status (*context_open)(pp_context *context, unsigned device, void *green);
     void (*context_close)(pp_context *context); /* called in any state */
     pp_status (*context_state)(pp_context *context, pp_context_state *state);
+    /* Optional. Sees what context_state cannot, but may cost system calls. So it is not asked
+     * before a driver call, which would report the loss by itself. */
+    bool (*is_device_lost)(const pp_context *context);
 
     pp_status (*memory_allocate)(pp_context *context, size_t size, void **memory);
     void (*memory_free)(pp_context *context, void *memory);

@@ -6,7 +6,7 @@ pp_status pp_device_slab_create(pp_context *context, pp_device_slab *slab) {
 }
 
 void pp_device_slab_destroy(pp_context *context, const pp_device_slab *slab) {
-    if (pp_context_observe(context) != PP_CONTEXT_GONE)
+    if (pp_context_observe(context) == PP_CONTEXT_LIVE)
         context->driver->slab_destroy(slab->native);
 }
 
@@ -17,7 +17,7 @@ pp_status pp_device_event_create(pp_context *context, const pp_device_slab *slab
 }
 
 void pp_device_event_destroy(pp_context *context, void *event) {
-    if (pp_context_observe(context) != PP_CONTEXT_GONE)
+    if (pp_context_observe(context) == PP_CONTEXT_LIVE)
         context->driver->event_destroy(event);
 }
 

@@ -1,6 +1,7 @@
 /* The device layer on Level Zero. A stream is an immediate command list.
  *
- * A reset leaves a context lost: no work runs, but its objects remain and must be destroyed. */
+ * A hang or a reset leaves a context lost. As the programming guide says, none of its handles is
+ * used again: it is destroyed with all that it holds. */
 #include "device/driver.h"
 
 #include <level_zero/ze_api.h>
@@ -113,9 +114,22 @@ static pp_status find_engines(level_zero_context *context) {
     return compute < count ? PP_OK : PP_UNSUPPORTED;
 }
 
-static int ask_status(void *context, unsigned long long *id) {
+static ze_device_handle_t device_of(const pp_context *context) {
+    return ((const level_zero_context *)context)->device;
+}
+
+static bool is_device_lost(const pp_context *context) {
+    return zeDeviceGetStatus(device_of(context)) == ZE_RESULT_ERROR_DEVICE_LOST;
+}
+
+/* Only the device's status shows a hang on Intel's driver, and only the context's shows a reset
+ * that is over. */
+static int ask_status(void *handle, unsigned long long *id) {
     (void)id;
-    return (int)zeContextGetStatus(context);
+    const pp_context *context = handle;
+    if (PP_RARELY(is_device_lost(context)))
+        return ZE_RESULT_ERROR_DEVICE_LOST;
+    return (int)zeContextGetStatus(context->native);
 }
 
 static pp_status context_open(pp_context *base, unsigned device, void *green) {
@@ -135,13 +149,16 @@ static pp_status context_open(pp_context *base, unsigned device, void *green) {
     status = find_engines(context);
     if (status == PP_OK)
         status = translate(zeDriverGetApiVersion(search.driver, &version));
+    /* After a reset, this is what makes the device usable again. */
+    if (status == PP_OK && is_device_lost(base))
+        status = PP_DRIVER;
     /* A plain context spans every device, and would be lost with any of them. */
     if (status == PP_OK)
         status =
             translate(zeContextCreateEx(search.driver, &description, 1, &search.device, &native));
     if (status == PP_OK)
         base->native = native;
-    base->probe = (pp_context_probe){.ask = ask_status, .handle = native};
+    base->probe = (pp_context_probe){.ask = ask_status, .handle = base};
     context->in_order_lists = version >= IN_ORDER_SINCE;
     return status;
 }
@@ -151,19 +168,24 @@ static void context_close(pp_context *context) {
         zeContextDestroy(context->native);
 }
 
-static pp_status context_state(pp_context *context, pp_context_state *state) {
-    ze_result_t result = zeContextGetStatus(context->native);
-    if (result == ZE_RESULT_ERROR_DEVICE_LOST)
-        *state = PP_CONTEXT_LOST;
-    else if (result == ZE_RESULT_ERROR_UNINITIALIZED)
-        *state = PP_CONTEXT_GONE;
-    else
-        return translate(result);
-    return PP_OK;
+/* Any call on a lost context says so, and this one changes nothing. */
+static bool refuses_calls(const pp_context *context) {
+    ze_memory_allocation_properties_t properties = {
+        .stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+    return zeMemGetAllocProperties(context->native, context, &properties, NULL) ==
+           ZE_RESULT_ERROR_DEVICE_LOST;
 }
 
-static ze_device_handle_t device_of(const pp_context *context) {
-    return ((const level_zero_context *)context)->device;
+static pp_status context_state(pp_context *context, pp_context_state *state) {
+    ze_result_t result = zeContextGetStatus(context->native);
+    if (result == ZE_RESULT_ERROR_UNINITIALIZED)
+        *state = PP_CONTEXT_GONE;
+    else if (result != ZE_RESULT_ERROR_DEVICE_LOST)
+        return translate(result);
+    /* Intel's driver says that of every context while any of its devices is being reset. */
+    else if (is_device_lost(context) || refuses_calls(context))
+        *state = PP_CONTEXT_LOST;
+    return PP_OK;
 }
 
 static pp_status memory_allocate(pp_context *context, size_t size, void **memory) {
@@ -416,6 +438,7 @@ const pp_driver pp_level_zero_driver = {
     .context_open = context_open,
     .context_close = context_close,
     .context_state = context_state,
+    .is_device_lost = is_device_lost,
     .memory_allocate = memory_allocate,
     .memory_free = memory_free,
     .kernel_load = kernel_load,

@@ -24,7 +24,7 @@ pp_status pp_device_stream_create(pp_context *context, const pp_device_stream_op
 void pp_device_stream_destroy(pp_device_stream *stream) {
     if (!stream)
         return;
-    if (pp_context_observe(stream->context) != PP_CONTEXT_GONE)
+    if (pp_context_observe(stream->context) == PP_CONTEXT_LIVE)
         stream->context->driver->stream_destroy(stream);
     pthread_mutex_destroy(&stream->synchronize_lock);
     pthread_mutex_destroy(&stream->submit_lock);

@@ -1,5 +1,5 @@
 /* Handles, places and the one lock. A warm pick takes no lock, for the reasons in site.h and
- * pool.h, and costs one driver query, which is what reveals a reset. */
+ * pool.h, and costs two driver queries, which are what reveals a reset. */
 #include "stream_pool/site.h"
 
 #include <pthread.h>

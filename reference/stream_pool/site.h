@@ -3,7 +3,7 @@
  *
  * Why the lists can be read with no lock. Sites and pools are complete before a release store puts
  * them at the head of a list, heads are read with acquire, links never change, and nothing is freed
- * before the registry is. So a dead site's streams are destroyed at once, but its few hundred bytes
+ * before the registry is. So a dead site's streams are given up at once, but its few hundred bytes
  * and its context stay, since another pick may be asking that context whether it is alive.
  *
  * A pool enters `full` in the same way, by a release store after its last stream. A pick that finds

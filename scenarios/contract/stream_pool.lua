@@ -102,10 +102,12 @@ return {
     level = "should",
     needs = { "stream_pool" },
     text = "A registry that outlives a reset, of which nobody told it, passes no dead handle to "
-      .. "the driver or to its caller, even when handle values are reused.",
+      .. "the driver or to its caller, even when handle values are reused. On Level Zero a hang "
+      .. "counts as a reset. The streams of other devices live on.",
     reports = {
       "https://github.com/Cytnx-dev/Cytnx/issues/1161",
       "https://github.com/DigitalHolography/Holovibes/pull/113",
+      "https://github.com/openucx/ucx/pull/10852",
     },
   },
   {

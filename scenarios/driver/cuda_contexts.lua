@@ -94,7 +94,7 @@ pp.scenario("a reset changes the primary context's id", {
     local before = driver:call("cuCtxGetId", primary)
     t:equal(driver:call("cuCtxGetId", driver:context(0)), before, "after another retain")
     driver:reset(0)
-    t:equal(driver:status("cuCtxGetId", primary), "CUDA_ERROR_CONTEXT_IS_DESTROYED")
+    t:equal(is_active(driver, 0), false)
     t:not_equal(driver:call("cuCtxGetId", driver:context(0)), before)
   end,
 })

@@ -12,6 +12,24 @@ local function driver_on_device_0(t)
   return driver
 end
 
+---Polls work that a hold is not ordered before, and returns whether it ended. On hardware a hold is
+---a host function, and CUDA may queue any work behind one: so this gives up rather than wait.
+---@param t pp.Context
+---@param query "cuStreamQuery"|"cuEventQuery"
+---@param handle integer
+local function ends_beside_a_hold(t, query, handle)
+  local never, start = t:gate(), t:now()
+  while t:driver():status(query, handle) == NOT_READY do
+    if t:now() - start > 1 then
+      t:check(not t:has("simulator"), "work must not wait for a hold on another stream")
+      t:inconclusive("the driver ran no other stream's work while a host function was waiting")
+      return false
+    end
+    never:wait(1e-3)
+  end
+  return true
+end
+
 pp.scenario("a stream keeps its flags and a clamped priority", {
   covers = { "driver.stream.attributes" },
   tags = { "concurrency" },
@@ -46,8 +64,10 @@ pp.scenario("only a blocking stream waits for the default stream", {
     driver:call("cuEventRecord", gate, held)
     driver:call("cuStreamWaitEvent", LEGACY_STREAM, gate, 0)
     local behind, beside = driver:launch(blocking), driver:launch(free)
-    driver:synchronize(free)
-    t:equal({ behind:done(), beside:done() }, { false, true })
+    if ends_beside_a_hold(t, "cuStreamQuery", free) then
+      t:equal(beside:done(), true, "on the non-blocking stream")
+    end
+    t:equal(behind:done(), false, "on the blocking stream")
     hold:release()
     driver:synchronize(blocking)
     t:equal(behind:done(), true)
@@ -73,7 +93,7 @@ pp.scenario("a wait is for the record that was current", {
     driver:call("cuStreamWaitEvent", consumer, event, 0)
     local command = driver:launch(consumer)
     driver:call("cuEventRecord", event, idle)
-    driver:call("cuEventSynchronize", event)
+    ends_beside_a_hold(t, "cuEventQuery", event)
     t:equal(driver:status("cuStreamQuery", consumer), NOT_READY, "after a later record")
     hold:release()
     driver:call("cuStreamSynchronize", consumer)

@@ -152,7 +152,7 @@ pp.scenario("teardown is quiet once the device has gone", {
     if p.cause == "shutdown" then
       t:simulator():shut_down()
     else
-      t:driver():reset(0)
+      events.reset(t, 0)
       -- These get the dead objects' handle values, so the old pool must not destroy by value.
       local survivors = events.take(t:event_pool():queue({ order = p.order }), 20)
       events.release(held)

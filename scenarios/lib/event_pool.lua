@@ -65,6 +65,17 @@ function events.send_lagging(t, load, send)
   end
 end
 
+---Resets a device, and does what its API asks of an application before it can be used again.
+---@param t pp.Context
+---@param device integer
+function events.reset(t, device)
+  local driver = t:driver()
+  driver:reset(device)
+  if driver:api() == "level-zero" then
+    driver:call("zeDeviceGetStatus", device)
+  end
+end
+
 ---Returns a queue that has run a command, so that it has nothing left to set up.
 ---@param pool pp.EventPool
 ---@param options? pp.QueueOptions

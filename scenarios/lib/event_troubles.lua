@@ -260,7 +260,7 @@ local loss = {
     if a.cause == "shutdown" then
       w.simulator:shut_down()
     else
-      t:driver():reset(a.device)
+      events.reset(t, a.device)
     end
     local successor <close> = a.cause == "reset" and a.device == 0 and t:event_pool() or nil
     if successor then

@@ -141,6 +141,30 @@ pp.scenario("a registry is used after resets that it never saw", {
   end,
 })
 
+pp.scenario("a registry is used while a device is down, and after its reset", {
+  covers = { "stream.reset.held" },
+  needs = { "simulator" },
+  tags = { "teardown" },
+  matrix = { api = { "level-zero" }, device = { "hung", "resetting" } },
+  run = function(t, p)
+    local registry <close> = streams.registry(t, 2)
+    local spared = streams.lap(registry, { place = 1 })
+    local function use_device_0()
+      local served, picked = t:try(streams.lap, registry)
+      streams.expect_working(t, served and picked or {})
+    end
+    use_device_0()
+    t:simulator():stop_device(0, p.device)
+    for _ = 1, 2 do
+      use_device_0()
+      local served, again = t:try(streams.lap, registry, { place = 1 })
+      t:at_most(streams.distinct(spared, served and again or {}), #spared, "the other's streams")
+      streams.expect_working(t, spared)
+      t:driver():reset(0)
+    end
+  end,
+})
+
 pp.scenario("a loan comes back after a reset", {
   covers = { "stream.reset.held" },
   needs = { "stream_pool.lend" },
@@ -174,7 +198,10 @@ pp.scenario("threads race to notice a reset", {
   run = function(t)
     local registry <close> = streams.registry(t, 2)
     streams.lap(registry)
-    for _ = 1, t:size({ quick = 20, nightly = 200, controlled = 1 }) do
+    -- A real device takes up to a second to come back.
+    local resets = t:has("simulator") and { quick = 20, nightly = 200, controlled = 1 }
+      or { quick = 3, nightly = 12, controlled = 1 }
+    for _ = 1, t:size(resets) do
       t:driver():reset(0)
       local other = t:spawn(function() return t:try(streams.lap, registry) end)
       local served, mine = t:try(streams.lap, registry)

@@ -8,7 +8,9 @@
 #define PP_TAPPED_LEVEL_ZERO "POOLPROOF_TAPPED_LEVEL_ZERO"
 
 enum {
-    PP_ZE_MOST_DEVICES = 32
+    PP_ZE_MOST_DEVICES = 32,
+    /* The second is ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP, which older headers lack. */
+    PP_ZE_TIMESTAMP_FLAGS = ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | ZE_BIT(3)
 };
 
 typedef struct pp_ze_platform {

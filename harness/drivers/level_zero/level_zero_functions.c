@@ -44,6 +44,7 @@ static int append_wait(const uintptr_t *arguments) {
 }
 
 #define PLAIN_FUNCTIONS(X)                                                                         \
+    X(zeDeviceGetStatus, "d", pp_ze_loaded.devices[arguments[0]])                                  \
     X(zeContextDestroy, "i", POINTER(0))                                                           \
     X(zeContextGetStatus, "i", POINTER(0))                                                         \
     X(zeCommandListDestroy, "i", POINTER(0))                                                       \

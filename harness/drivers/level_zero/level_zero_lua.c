@@ -62,6 +62,8 @@ static int context(int device, uintptr_t *handle) {
         return ZE_RESULT_SUCCESS;
     ze_context_desc_t description = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     ze_context_handle_t made;
+    /* This is what makes a device usable again after a reset. */
+    PP_ZE(zeDeviceGetStatus, pp_ze_loaded.devices[device]);
     TRY(PP_ZE(zeContextCreateEx, pp_ze_loaded.driver, &description, 1,
               &pp_ze_loaded.devices[device], &made));
     if (atomic_compare_exchange_strong(&contexts[device], handle, (uintptr_t)made))

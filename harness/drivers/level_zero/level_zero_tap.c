@@ -79,7 +79,7 @@ static void event_pool_created(const pp_tap_call *call) {
     pp_driver_facts facts = {.context = call->arguments[0],
                              .device = for_one_device ? number_of(result_at(call, 3)) : -1,
                              .host_visible = description->flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
-                             .profiling = description->flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP,
+                             .profiling = description->flags & PP_ZE_TIMESTAMP_FLAGS,
                              .pool = result_at(call, 4)};
     pp_tap_add(call->caller, PP_RESOURCE_EVENT_POOL, facts.pool, facts.context, facts);
 }

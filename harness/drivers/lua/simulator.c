@@ -163,6 +163,16 @@ static int break_stream(lua_State *L) {
     return 0;
 }
 
+static int stop_device(lua_State *L) {
+    pp_driver_face_get(L);
+    if (!pp_current_run.api->stream_pool.options.level_zero)
+        pp_raise(L, "only a Level Zero device can be stopped");
+    int device = pp_driver_check_device(L, 2);
+    int how = luaL_checkoption(L, 3, NULL, (const char *const[]){"hung", "resetting", NULL});
+    pp_simulator_stop_device(device, how == 0);
+    return 0;
+}
+
 static int signalled(lua_State *L) {
     lua_pushboolean(L, pp_simulator_signalled((uintptr_t)luaL_checkinteger(L, 2)));
     return 1;
@@ -247,9 +257,10 @@ static const pp_handle_type simulator_type = {
     .methods = PP_METHODS(
         {"set", set, 1}, {"pause", pause_all, 0}, {"step", step, 1}, {"hold_next", hold_next, 0},
         {"fail", fail, 2}, {"break_stream", break_stream, 1}, {"shut_down", shut_down, 0},
-        {"signalled", signalled, 1}, {"calls", calls, 1}, {"counts", counts, 0},
-        {"await_blocked", await_blocked, 1}, {"history", history, 0}, {"command", command, 1},
-        {"hardware", hardware, 1}, {"clock", read_clock, 0}, {"advance", advance, 1}),
+        {"stop_device", stop_device, 2}, {"signalled", signalled, 1}, {"calls", calls, 1},
+        {"counts", counts, 0}, {"await_blocked", await_blocked, 1}, {"history", history, 0},
+        {"command", command, 1}, {"hardware", hardware, 1}, {"clock", read_clock, 0},
+        {"advance", advance, 1}),
 };
 
 static int new_simulator(lua_State *L) {

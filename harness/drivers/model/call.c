@@ -3,6 +3,7 @@
 #include "drivers/model/completion.h"
 #include "drivers/model/hardware.h"
 #include "drivers/model/host_function.h"
+#include "drivers/model/outage.h"
 #include "drivers/model/timeline.h"
 #include "probe/fault.h"
 
@@ -122,6 +123,7 @@ void pp_simulator_restore(void) {
     PP_SIM_CONTROL();
     pp_sim_is_shut_down = false;
     failure.times = 0;
+    pp_sim_outage = (pp_sim_outages){0};
     pp_sim_restore_completion();
     pp_sim_restore_objects();
     pp_sim_restore_timeline();

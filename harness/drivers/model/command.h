@@ -34,6 +34,7 @@ typedef struct pp_sim_stream {
     uint64_t time;           /* at which the latest of its finished commands ended */
     uint64_t thread;         /* whose default stream it is, by the face's numbering; or 0 */
     bool synchronous;        /* each submission waits for it */
+    bool copies_only;        /* it is on an engine that runs no kernels */
 } pp_sim_stream;
 
 typedef enum pp_sim_action {

@@ -42,7 +42,7 @@ typedef struct pp_sim_object {
      * that has been reset under it. */
     uint32_t devices, lost_devices;
     bool dead;
-    bool lost;      /* of a stream: it takes no more work, but must still be destroyed */
+    bool lost;      /* it takes no more work: its stream has broken, or its device was lost */
     bool counted;   /* against the limits: the harness did not ask for it */
     bool charged;   /* to its creator, who must destroy it */
     bool implicit;  /* made by the driver itself */

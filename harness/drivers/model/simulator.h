@@ -103,8 +103,12 @@ bool pp_simulator_await_stream(uintptr_t stream);
 /* Returns false if the stream is not alive. */
 bool pp_simulator_break_stream(uintptr_t stream);
 
-/* Makes the Level Zero contexts and command lists of a device lost. */
+/* Resets a Level Zero device: its contexts are lost, with all that they hold. It takes new ones
+ * once zeDeviceGetStatus has been called. */
 void pp_simulator_lose_device(int device);
+
+/* Has it hang, or else begin a reset. That loses the same, and it stays down until the above. */
+void pp_simulator_stop_device(int device, bool hung);
 
 void pp_simulator_shut_down(void);
 

@@ -174,18 +174,3 @@ bool pp_simulator_break_stream(uintptr_t stream) {
     pp_sim_settle();
     return found != NULL;
 }
-
-static void lose_if_on_device(pp_sim_object *object, void *context) {
-    int device = *(const int *)context;
-    if (object->kind == PP_SIM_STREAM && object->facts.device == device)
-        pp_sim_stream_lose((pp_sim_stream *)object);
-    else if (object->kind == PP_SIM_CONTEXT && object->devices & 1U << device)
-        object->lost_devices |= 1U << device;
-}
-
-void pp_simulator_lose_device(int device) {
-    PP_SIM_CONTROL();
-    pp_sim_forget();
-    pp_sim_each(lose_if_on_device, &device);
-    pp_sim_settle();
-}

@@ -14,6 +14,7 @@ static CUcontext context;
 static unsigned long long context_id;
 static CUfunction kernel;
 static void *streams[PP_RIG_STREAMS];
+static __typeof__(cuDevicePrimaryCtxGetState) *get_state;
 static __typeof__(cuCtxGetId) *get_id;
 static __typeof__(cuLaunchKernel) *launch_kernel;
 
@@ -25,6 +26,7 @@ static void must(CUresult result) {
 
 static void start(const pp_setting *setting) {
     rig = pp_rig_start(setting);
+    get_state = FIND(cuDevicePrimaryCtxGetState);
     get_id = FIND(cuCtxGetId);
     launch_kernel = FIND(cuLaunchKernel);
     CUmodule module;
@@ -46,6 +48,10 @@ static void pick(void *unused, unsigned thread, size_t repeats) {
     uintptr_t sum = 0;
     for (size_t repeat = 0; repeat < repeats; repeat++) {
         unsigned long long id;
+        unsigned flags;
+        int active;
+        must(get_state(0, &flags, &active));
+        pp_bench_check(active, "no reset");
         must(get_id(context, &id));
         pp_bench_check(id == context_id, "no reset");
         uint64_t turn = atomic_fetch_add_explicit(&ring.turn, 1, memory_order_relaxed);

@@ -1,5 +1,5 @@
 /* Bare calls to Level Zero, through its loader. It has no context ids, so a pick asks for the
- * context's status. */
+ * status of the device and of the context. */
 #include "rig.h"
 
 #include <level_zero/ze_api.h>
@@ -9,6 +9,7 @@
 #define IN_ORDER_SINCE ZE_MAKE_VERSION(1, 7)
 #define IN_ORDER_FLAG ZE_BIT(1) /* ZE_COMMAND_QUEUE_FLAG_IN_ORDER, which older headers lack */
 
+static ze_device_handle_t device;
 static ze_context_handle_t context;
 static ze_kernel_handle_t kernel;
 static void *lists[PP_RIG_STREAMS];
@@ -20,7 +21,7 @@ static void must(ze_result_t result) {
     pp_bench_check(result == ZE_RESULT_SUCCESS, "every call to succeed");
 }
 
-static void load_kernel(ze_device_handle_t device) {
+static void load_kernel(void) {
     const ze_module_desc_t source = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                      .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                      .inputSize = sizeof PP_RIG_IMAGE,
@@ -35,7 +36,6 @@ static void load_kernel(ze_device_handle_t device) {
 static void start(const pp_setting *setting) {
     bool in_order = !pp_rig_start(setting).out_of_order;
     ze_driver_handle_t driver;
-    ze_device_handle_t device;
     ze_api_version_t version;
     must(zeInit(ZE_INIT_FLAG_GPU_ONLY));
     must(zeDriverGet(&(uint32_t){1}, &driver));
@@ -43,7 +43,7 @@ static void start(const pp_setting *setting) {
     must(zeDriverGetApiVersion(driver, &version));
     must(zeContextCreate(driver, &(ze_context_desc_t){.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC},
                          &context));
-    load_kernel(device);
+    load_kernel();
 
     needs_barriers = in_order && version < IN_ORDER_SINCE;
     const ze_command_queue_desc_t description = {
@@ -61,6 +61,7 @@ static void pick(void *unused, unsigned thread, size_t repeats) {
     (void)unused, (void)thread;
     uintptr_t sum = 0;
     for (size_t repeat = 0; repeat < repeats; repeat++) {
+        must(zeDeviceGetStatus(device));
         must(zeContextGetStatus(context));
         uint64_t turn = atomic_fetch_add_explicit(&ring.turn, 1, memory_order_relaxed);
         sum += (uintptr_t)lists[turn % PP_RIG_STREAMS];

@@ -44,9 +44,10 @@ pp_context *pp_context_retain(pp_context *context);
 /* Drops a reference. Objects made in a context hold their own. Null is ignored. */
 void pp_context_release(pp_context *context);
 
-/* Tells whether the context still works. It stops for good when the device is reset, by anyone, or
- * the driver shuts down: release it and open another. Costs one driver query, and passes the driver
- * no handle that a reset could have destroyed. A reset must not overlap other calls. */
+/* Tells whether the context still works. It stops for good when the device is reset, by anyone, a
+ * Level Zero device hangs, or the driver shuts down: release it and open another. Costs two driver
+ * queries, and passes the driver no handle that a reset has destroyed. A reset must not overlap
+ * other calls. */
 pp_status pp_context_alive(pp_context *context, bool *alive);
 
 /* Returns the CUcontext or ze_context_handle_t, which the context keeps owning. */

@@ -31,12 +31,12 @@ RIG_TEST(work_on_another_device_leaves_the_current_one_alone) {
     pp_context_release(second);
 }
 
-RIG_TEST(asking_whether_a_context_is_alive_is_one_driver_call) {
+RIG_TEST(asking_whether_a_context_is_alive_is_two_driver_calls) {
     bool alive = false;
     uint64_t before = pp_simulator_calls(NULL);
     SUCCEEDS(pp_context_alive(rig->context, &alive));
     CU_ASSERT(alive);
-    CU_ASSERT(pp_simulator_calls(NULL) - before <= 1);
+    CU_ASSERT(pp_simulator_calls(NULL) - before <= 2);
 }
 
 /* The simulator's device memory is the host's. */

@@ -115,11 +115,11 @@ static void count_warm_calls(pp_stream_registry *registry) {
         pick(registry, plain);
     uint64_t calls = pp_simulator_calls(NULL);
     pick(registry, plain);
-    CU_ASSERT_EQUAL(pp_simulator_calls(NULL), calls + 1);
+    CU_ASSERT_EQUAL(pp_simulator_calls(NULL), calls + 2);
     pp_stream_registry_release(registry);
 }
 
-PP_TEST(a_warm_pick_makes_one_driver_call) {
+PP_TEST(a_warm_pick_makes_two_driver_calls) {
     on_each_api(count_warm_calls);
 }
 
@@ -174,13 +174,14 @@ static void recover(pp_stream_registry *registry) {
     for (int reset = 0; reset < 3; reset++) {
         for (size_t turn = 0; turn < COMPUTE_STREAMS; turn++)
             facts_of(pick(registry, plain));
-        CU_ASSERT_EQUAL(live_streams(), COMPUTE_STREAMS);
         pp_simulator_lose_device(0);
     }
     pp_stream_registry_release(registry);
+    CU_ASSERT_EQUAL(pp_simulator_calls("zeContextDestroy"), 3);
+    CU_ASSERT_EQUAL(pp_simulator_calls("destroy"), 3);
 }
 
-PP_TEST(a_lost_device_s_lists_are_destroyed_as_soon_as_that_is_noticed) {
+PP_TEST(a_lost_context_is_destroyed_and_none_of_its_handles) {
     run_on(PP_API_LEVEL_ZERO, recover);
 }
 

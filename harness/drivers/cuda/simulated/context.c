@@ -20,6 +20,9 @@ CUresult pp_cuda_context_get(CUcontext handle, pp_cuda_context **context) {
     if (!handle && !current())
         return CUDA_ERROR_INVALID_CONTEXT;
     *context = handle ? pp_sim_get(PP_SIM_CONTEXT, handle) : pp_sim_find(PP_SIM_CONTEXT, current());
+    /* Only the thread's current context is promised an error. */
+    if (handle && handle != current() && !(*context)->active)
+        pp_sim_violation("the primary context has been reset or released, and not retained since");
     return *context && (*context)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
@@ -96,11 +99,20 @@ CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
 PP_CUDA_ALIAS(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2);
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active) {
+    static _Thread_local pp_sim_memo flags_while_active;
+    const void *key = (void *)(uintptr_t)device;
+    if (flags && active && pp_sim_recall(&flags_while_active, key)) {
+        *flags = (unsigned)flags_while_active.value;
+        *active = true;
+        return CUDA_SUCCESS;
+    }
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(flags && active);
     PP_CUDA_TRY(pp_cuda_check_device(device));
     *flags = primary_of(device)->flags;
     *active = primary_of(device)->active;
+    if (*active)
+        pp_sim_remember(&flags_while_active, key, *flags);
     return CUDA_SUCCESS;
 }
 
@@ -108,6 +120,7 @@ CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
     PP_CUDA_CALL();
     PP_CUDA_TRY(pp_cuda_check_device(device));
     primary_of(device)->flags = flags;
+    pp_sim_forget();
     return CUDA_SUCCESS;
 }
 PP_CUDA_ALIAS(cuDevicePrimaryCtxSetFlags, cuDevicePrimaryCtxSetFlags_v2);

@@ -63,6 +63,12 @@ VIOLATION(destroyed_context_probed, "cuCtxGetId: context") {
     PP_CUDA(cuCtxGetId, own, &(unsigned long long){0});
 }
 
+VIOLATION(reset_context_probed, "cuCtxGetId: the primary context has been reset or released") {
+    OK(PP_CUDA(cuCtxSetCurrent, NULL));
+    OK(PP_CUDA(cuDevicePrimaryCtxReset, 0));
+    PP_CUDA(cuCtxGetId, primary, &(unsigned long long){0});
+}
+
 static void query_event(void *unused) {
     (void)unused;
     PP_CUDA(cuEventQuery, event);
@@ -89,7 +95,11 @@ LEGAL(the_lock_free_answers_end_with_a_reset_or_a_shutdown) {
     OK(PP_CUDA(cuCtxGetId, primary, &first));
     OK(PP_CUDA(cuCtxGetId, NULL, &again));
     EXPECT(again == first);
+    int active;
+    OK(PP_CUDA(cuDevicePrimaryCtxGetState, 0, &(unsigned){0}, &active));
     OK(PP_CUDA(cuDevicePrimaryCtxReset, 0));
+    OK(PP_CUDA(cuDevicePrimaryCtxGetState, 0, &(unsigned){0}, &active));
+    EXPECT(!active);
     EXPECT(PP_CUDA(cuCtxGetId, primary, &again) == CUDA_ERROR_CONTEXT_IS_DESTROYED);
     OK(PP_CUDA(cuCtxGetCurrent, &primary));
     pp_simulator_shut_down();

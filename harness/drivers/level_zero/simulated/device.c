@@ -1,5 +1,6 @@
 /* The driver, its devices and contexts. */
 #include "drivers/level_zero/simulated/face.h"
+#include "drivers/model/outage.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -212,8 +213,9 @@ ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, ui
     PP_ZE_REQUIRE(count, INVALID_NULL_POINTER);
     uint32_t wanted = enumerate(count, groups, PP_ZE_QUEUE_GROUPS);
     for (uint32_t index = 0; index < wanted; index++) {
-        groups[index].flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
-                              (index == 0 ? ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE : 0);
+        groups[index].flags =
+            ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
+            (index == PP_ZE_COMPUTE_GROUP ? ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE : 0);
         groups[index].maxMemoryFillPatternSize = 128;
         groups[index].numQueues = PP_ZE_QUEUES;
     }
@@ -221,8 +223,14 @@ ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, ui
 }
 
 ze_result_t zeDeviceGetStatus(ze_device_handle_t device) {
+    static _Thread_local pp_sim_memo is_available;
+    if (pp_sim_recall(&is_available, device))
+        return ZE_RESULT_SUCCESS;
     PP_ZE_CALL();
-    pp_ze_device(device);
+    uint32_t bit = 1U << pp_ze_device(device);
+    PP_ZE_REQUIRE(!((pp_sim_outage.hung | pp_sim_outage.resetting) & bit), DEVICE_LOST);
+    pp_sim_outage.unconfirmed &= ~bit;
+    pp_sim_remember(&is_available, device, true);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -230,10 +238,19 @@ static ze_result_t create_context(ze_driver_handle_t driver, const ze_context_de
                                   uint32_t devices, ze_context_handle_t *handle) {
     check_driver(driver);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
+    if (!devices)
+        devices = UINT32_MAX >> (32 - pp_sim_trait(PP_TRAIT_DEVICES));
+    PP_ZE_REQUIRE(!((pp_sim_outage.hung | pp_sim_outage.resetting) & devices), DEVICE_LOST);
+    if (pp_sim_outage.unconfirmed & devices) {
+        static _Atomic bool said;
+        pp_sim_remark(&said, pp_sim_current.name,
+                      "failed, since zeDeviceGetStatus has not been called after the reset");
+        return ZE_RESULT_ERROR_DEVICE_LOST;
+    }
     pp_sim_object *context = pp_sim_create(PP_SIM_CONTEXT, sizeof *context, NULL);
     PP_ZE_REQUIRE(context, OUT_OF_DEVICE_MEMORY);
     context->facts.context = context->handle;
-    context->devices = devices ? devices : UINT32_MAX >> (32 - pp_sim_trait(PP_TRAIT_DEVICES));
+    context->devices = devices;
     *handle = (ze_context_handle_t)context->handle;
     return ZE_RESULT_SUCCESS;
 }
@@ -258,6 +275,8 @@ ze_result_t zeContextCreateEx(ze_driver_handle_t driver, const ze_context_desc_t
 ze_result_t zeContextDestroy(ze_context_handle_t handle) {
     PP_ZE_CALL();
     pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, handle);
+    if (context->lost_devices)
+        pp_sim_kill_children(context, PP_SIM_DIED_IN_RESET);
     if (pp_sim_charged_child(context, PP_SIM_STREAM))
         pp_sim_violation("the context still has a command list");
     if (pp_sim_charged_child(context, PP_SIM_EVENT_POOL))
@@ -265,13 +284,15 @@ ze_result_t zeContextDestroy(ze_context_handle_t handle) {
     return pp_ze_result(pp_sim_destroy(context));
 }
 
+/* As on Intel's driver, it does not see a hang, and any device that is being reset is enough. */
 ze_result_t zeContextGetStatus(ze_context_handle_t handle) {
-    static _Thread_local pp_sim_memo memo;
-    if (pp_sim_recall(&memo, handle))
-        return (ze_result_t)memo.value;
+    static _Thread_local pp_sim_memo is_available;
+    if (pp_sim_recall(&is_available, handle))
+        return ZE_RESULT_SUCCESS;
     PP_ZE_CALL();
     const pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, handle);
-    ze_result_t status = context->lost_devices ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
-    pp_sim_remember(&memo, handle, status);
-    return status;
+    bool is_lost = pp_sim_outage.resetting || context->lost_devices & ~pp_sim_outage.hung;
+    PP_ZE_REQUIRE(!is_lost, DEVICE_LOST);
+    pp_sim_remember(&is_available, handle, true);
+    return ZE_RESULT_SUCCESS;
 }

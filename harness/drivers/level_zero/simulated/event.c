@@ -1,3 +1,4 @@
+#include "drivers/level_zero/level_zero_api.h"
 #include "drivers/level_zero/simulated/face.h"
 #include "drivers/model/timeline.h"
 
@@ -41,6 +42,8 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t context_handle,
 ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t handle) {
     PP_ZE_CALL();
     pp_sim_object *pool = pp_sim_get(PP_SIM_EVENT_POOL, handle), *event;
+    if (pp_ze_is_left_to_context(pool))
+        return ZE_RESULT_SUCCESS;
     TAILQ_FOREACH(event, &pool->children, siblings) {
         if (!event->abandoned)
             pp_sim_violation("the pool's event at index %u has not been destroyed",
@@ -54,6 +57,7 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t pool_handle, const ze_event_des
     PP_ZE_CALL();
     pp_ze_event_pool *pool = pp_sim_get_exclusive(PP_SIM_EVENT_POOL, pool_handle);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
+    PP_ZE_REQUIRE(!pool->object.lost, DEVICE_LOST);
     uint32_t index = description->index;
     if (index >= pool->size)
         pp_sim_violation("index %u is outside a pool of %u", index, pool->size);
@@ -66,7 +70,7 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t pool_handle, const ze_event_des
     facts->pool = pool->object.handle;
     facts->index = index;
     facts->host_visible = pool->flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
-    facts->profiling = pool->flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP;
+    facts->profiling = pool->flags & PP_ZE_TIMESTAMP_FLAGS;
     *handle = (ze_event_handle_t)event->object.handle;
     return ZE_RESULT_SUCCESS;
 }
@@ -98,6 +102,7 @@ ze_result_t zeEventDestroy(ze_event_handle_t handle) {
 ze_result_t zeEventHostReset(ze_event_handle_t handle) {
     PP_ZE_CALL();
     pp_sim_event *event = pp_sim_get(PP_SIM_EVENT, handle);
+    PP_ZE_REQUIRE(!event->object.lost, DEVICE_LOST);
     PP_ZE_REQUIRE(!pp_ze_pool_of(event)->counter_based, UNSUPPORTED_FEATURE);
     /* With no signal to lose, a reset changes nothing for those who wait. */
     if (event->flag->set || event->flag->setters > 0)
@@ -119,19 +124,25 @@ static pp_sim_event *get_for_host(ze_event_handle_t handle) {
 ze_result_t zeEventHostSignal(ze_event_handle_t handle) {
     PP_ZE_CALL();
     pp_sim_event *event = get_for_host(handle);
+    PP_ZE_REQUIRE(!event->object.lost, DEVICE_LOST);
     PP_ZE_REQUIRE(!pp_ze_pool_of(event)->counter_based, UNSUPPORTED_FEATURE);
     pp_sim_flag_set(event->flag);
     return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t await(const pp_sim_event *event, uint64_t nanoseconds) {
+    PP_ZE_REQUIRE(!event->object.lost, DEVICE_LOST);
+    return pp_ze_result(pp_sim_await(event->flag, nanoseconds));
+}
+
 ze_result_t zeEventHostSynchronize(ze_event_handle_t handle, uint64_t nanoseconds) {
     PP_ZE_CALL();
-    return pp_ze_result(pp_sim_await(get_for_host(handle)->flag, nanoseconds));
+    return await(get_for_host(handle), nanoseconds);
 }
 
 ze_result_t zeEventQueryStatus(ze_event_handle_t handle) {
     PP_ZE_CALL();
-    return pp_ze_result(pp_sim_await(get_for_host(handle)->flag, 0));
+    return await(get_for_host(handle), 0);
 }
 
 ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t handle,
@@ -141,11 +152,11 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t handle,
     PP_ZE_REQUIRE(result, INVALID_NULL_POINTER);
     if (!event->object.facts.profiling)
         pp_sim_violation("the event's pool was not created for kernel timestamps");
-    pp_sim_status status = pp_sim_await(event->flag, 0);
-    if (status == PP_SIM_OK) {
+    ze_result_t status = await(event, 0);
+    if (status == ZE_RESULT_SUCCESS) {
         uint64_t end = event->flag->timestamp;
         result->global = result->context =
             (ze_kernel_timestamp_data_t){pp_sim_counter_at(end - 1), pp_sim_counter_at(end)};
     }
-    return pp_ze_result(status);
+    return status;
 }

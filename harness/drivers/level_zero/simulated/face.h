@@ -18,7 +18,8 @@
 #endif
 
 enum {
-    PP_ZE_QUEUE_GROUPS = 2, /* compute, then copy */
+    PP_ZE_COMPUTE_GROUP = 0,
+    PP_ZE_QUEUE_GROUPS = 2, /* the other only copies */
     PP_ZE_QUEUES = 4        /* in each group */
 };
 
@@ -59,5 +60,11 @@ static inline pp_ze_event_pool *pp_ze_pool_of(const pp_sim_event *event) {
 
 /* Destroys an object that the device must not be using. */
 ze_result_t pp_ze_destroy_unused(pp_sim_object *object);
+
+/* Whether an event pool or module is of a lost context and still has children. The programming
+ * guide lets those be left to the context, so destroying it then succeeds and changes nothing. */
+static inline bool pp_ze_is_left_to_context(const pp_sim_object *object) {
+    return object->parent->lost_devices && !TAILQ_EMPTY(&object->children);
+}
 
 #endif

@@ -35,6 +35,7 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context_handle,
     pp_sim_stream *list = pp_sim_stream_create(context, false);
     PP_ZE_REQUIRE(list, OUT_OF_DEVICE_MEMORY);
     list->synchronous = description->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+    list->copies_only = description->ordinal != PP_ZE_COMPUTE_GROUP;
     pp_driver_facts *facts = &list->object.facts;
     facts->device = device;
     facts->non_blocking = true;
@@ -122,11 +123,18 @@ ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t handle,
     pp_sim_stream *list = get_list(handle);
     pp_sim_object *kernel = pp_sim_get(PP_SIM_KERNEL, kernel_handle);
     PP_ZE_REQUIRE(groups, INVALID_NULL_POINTER);
+    if (list->copies_only)
+        pp_sim_violation("the list's queue group does not support compute");
     if (kernel->facts.context != list->object.facts.context ||
         kernel->facts.device != list->object.facts.device)
         pp_sim_violation("the kernel was built for another context or device than the list's");
     return append(list, (pp_sim_request){.action = PP_SIM_KERNEL_LAUNCH, .uses = {kernel}},
                   (event_arguments){signal, wait_count, waits});
+}
+
+static void check_context_of(const pp_sim_stream *list, const pp_sim_object *memory) {
+    if (memory && memory->facts.context != list->object.facts.context)
+        pp_sim_violation("the allocation and the list belong to different contexts");
 }
 
 ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t handle, void *target,
@@ -146,6 +154,7 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t handle, void 
                               .source_size = pattern_size};
     if (!request.uses[0])
         pp_sim_violation("the target is not in a live allocation");
+    check_context_of(list, request.uses[0]);
     return append(list, request, (event_arguments){signal, wait_count, waits});
 }
 
@@ -161,6 +170,8 @@ ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t handle, void 
         .target = target,
         .source = source,
         .size = size};
+    check_context_of(list, request.uses[0]);
+    check_context_of(list, request.uses[1]);
     return append(list, request, (event_arguments){signal, wait_count, waits});
 }
 

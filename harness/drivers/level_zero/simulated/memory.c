@@ -10,7 +10,8 @@ static ze_result_t allocate(ze_context_handle_t context_handle, ze_device_handle
     PP_ZE_REQUIRE(address, INVALID_NULL_POINTER);
     PP_ZE_REQUIRE(size > 0 && size <= PP_SIM_LARGEST_ALLOCATION, UNSUPPORTED_SIZE);
     PP_ZE_REQUIRE((alignment & (alignment - 1)) == 0, UNSUPPORTED_ALIGNMENT);
-    PP_ZE_REQUIRE(device < 0 || !(context->lost_devices & 1U << device), DEVICE_LOST);
+    PP_ZE_REQUIRE(device < 0 ? !context->lost : !(context->lost_devices & 1U << device),
+                  DEVICE_LOST);
     pp_sim_memory *memory = pp_sim_memory_create(context, size, alignment);
     PP_ZE_REQUIRE(memory, OUT_OF_DEVICE_MEMORY);
     memory->type = (int)type;
@@ -73,6 +74,7 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t context_handle, const vo
     PP_ZE_CALL();
     const pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, context_handle);
     PP_ZE_REQUIRE(address && properties, INVALID_NULL_POINTER);
+    PP_ZE_REQUIRE(!context->lost, DEVICE_LOST);
     pp_ze_clear(properties, sizeof *properties);
     if (device)
         *device = NULL;

@@ -23,6 +23,8 @@ ze_result_t zeModuleCreate(ze_context_handle_t context_handle, ze_device_handle_
 ze_result_t zeModuleDestroy(ze_module_handle_t handle) {
     PP_ZE_CALL();
     pp_sim_object *module = pp_sim_get(PP_SIM_MODULE, handle);
+    if (pp_ze_is_left_to_context(module))
+        return ZE_RESULT_SUCCESS;
     if (pp_sim_charged_child(module, PP_SIM_KERNEL))
         pp_sim_violation("the module still has a kernel");
     return pp_ze_result(pp_sim_destroy(module));
@@ -57,6 +59,7 @@ ze_result_t zeKernelCreate(ze_module_handle_t module_handle, const ze_kernel_des
     PP_ZE_CALL();
     pp_sim_object *module = pp_sim_get(PP_SIM_MODULE, module_handle);
     PP_ZE_REQUIRE(description && description->pKernelName && handle, INVALID_NULL_POINTER);
+    PP_ZE_REQUIRE(!module->lost, DEVICE_LOST);
     const pp_sim_object *kernel = pp_sim_create(PP_SIM_KERNEL, sizeof *kernel, module);
     PP_ZE_REQUIRE(kernel, OUT_OF_DEVICE_MEMORY);
     *handle = (ze_kernel_handle_t)kernel->handle;

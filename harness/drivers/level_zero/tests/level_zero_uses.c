@@ -230,7 +230,64 @@ LEGAL(a_lost_device_drops_its_work_and_can_be_torn_down) {
     EXPECT(memory[1]);
     OK(PP_ZE(zeCommandListDestroy, other));
     tear_down();
+}
+
+LEGAL(a_lost_context_is_destroyed_with_all_that_it_holds) {
+    ze_module_handle_t module;
+    ze_kernel_handle_t kernel = new_kernel(0, &module);
+    pp_simulator_lose_device(0);
+    OK(PP_ZE(zeEventPoolDestroy, pool));
+    OK(PP_ZE(zeEventDestroy, event));
+    OK(PP_ZE(zeModuleDestroy, module));
+    OK(PP_ZE(zeKernelDestroy, kernel));
+    OK(PP_ZE(zeContextDestroy, context));
+    EXPECT(live_objects() == 0);
+}
+
+LEGAL(a_lost_devices_events_say_so_even_if_they_were_complete) {
+    ze_event_pool_handle_t own = new_pool(context, 0, ZE_EVENT_POOL_FLAG_HOST_VISIBLE);
+    ze_event_handle_t complete = new_event(own, 0);
+    OK(PP_ZE(zeEventHostSignal, complete));
+    pp_simulator_lose_device(0);
+    EXPECT(PP_ZE(zeEventQueryStatus, complete) == ZE_RESULT_ERROR_DEVICE_LOST);
+    EXPECT(PP_ZE(zeEventHostReset, complete) == ZE_RESULT_ERROR_DEVICE_LOST);
+    ze_event_desc_t second = {.stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .index = 1};
+    EXPECT(PP_ZE(zeEventCreate, own, &second, &complete) == ZE_RESULT_ERROR_DEVICE_LOST);
+}
+
+static ze_result_t create_context_on(int device, ze_context_handle_t *made) {
+    ze_context_desc_t description = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    return PP_ZE(zeContextCreateEx, platform.driver, &description, 1, &platform.devices[device],
+                 made);
+}
+
+LEGAL(a_new_context_needs_the_devices_status_first) {
+    pp_simulator_lose_device(0);
+    EXPECT(create_context_on(0, &context) == ZE_RESULT_ERROR_DEVICE_LOST);
+    OK(create_context_on(1, &context));
+    OK(PP_ZE(zeDeviceGetStatus, platform.devices[0]));
     new_list(new_context(), 0, 0);
+}
+
+LEGAL(a_contexts_status_misses_a_hang_and_sees_any_devices_reset) {
+    ze_context_handle_t bystander, refused;
+    OK(create_context_on(1, &bystander));
+    pp_simulator_stop_device(0, true);
+    OK(PP_ZE(zeContextGetStatus, context));
+    EXPECT(PP_ZE(zeDeviceGetStatus, platform.devices[0]) == ZE_RESULT_ERROR_DEVICE_LOST);
+    EXPECT(create_context_on(0, &refused) == ZE_RESULT_ERROR_DEVICE_LOST);
+    pp_simulator_stop_device(0, false);
+    EXPECT(PP_ZE(zeContextGetStatus, bystander) == ZE_RESULT_ERROR_DEVICE_LOST);
+    OK(PP_ZE(zeDeviceGetStatus, platform.devices[1]));
+    pp_simulator_lose_device(0);
+    OK(PP_ZE(zeContextGetStatus, bystander));
+    EXPECT(PP_ZE(zeContextGetStatus, context) == ZE_RESULT_ERROR_DEVICE_LOST);
+}
+
+LEGAL(a_pool_of_mapped_timestamps_has_kernel_timestamps) {
+    ze_event_handle_t timed = new_event(new_pool(context, 0, ZE_BIT(3)), 0);
+    fill(list, 0, timed, NULL);
+    OK(PP_ZE(zeEventQueryKernelTimestamp, timed, &(ze_kernel_timestamp_result_t){0}));
 }
 
 LEGAL(the_lock_free_answer_ends_with_a_loss) {

@@ -131,6 +131,24 @@ VIOLATION(timestamps_of_a_plain_event, "not created for kernel timestamps") {
     PP_ZE(zeEventQueryKernelTimestamp, event, &(ze_kernel_timestamp_result_t){0});
 }
 
+VIOLATION(kernel_on_a_copy_engine, "does not support compute") {
+    ze_command_queue_desc_t copying = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = 1};
+    ze_module_handle_t module;
+    OK(PP_ZE(zeCommandListCreateImmediate, context, platform.devices[0], &copying, &list));
+    PP_ZE(zeCommandListAppendLaunchKernel, list, new_kernel(0, &module),
+          &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL);
+}
+
+VIOLATION(memory_of_another_context, "the allocation and the list belong to different contexts") {
+    fill(new_list(new_context(), 0, 0), 0, NULL, NULL);
+}
+
+VIOLATION(event_used_after_its_lost_context, "died in a device reset") {
+    pp_simulator_lose_device(0);
+    OK(PP_ZE(zeContextDestroy, context));
+    PP_ZE(zeEventDestroy, event);
+}
+
 VIOLATION(memory_freed_in_use, "zeMemFree: a command that uses it") {
     pp_simulator_lag(1);
     fill(list, 0, NULL, NULL);

@@ -89,7 +89,8 @@ function Driver:green_context(device) end
 ---@return pp.Command
 function Driver:launch(stream) end
 
----Holds back whatever is submitted to the stream from now until the hold is released.
+---Holds back whatever is submitted to the stream from now until the hold is released. A real driver
+---may hold other streams' work behind it too, so the release must not wait for any work to end.
 ---@param stream integer
 ---@return pp.Hold
 function Driver:hold(stream) end
@@ -100,7 +101,8 @@ function Driver:synchronize(stream) end
 
 ---Resets a device and tells nobody. On CUDA its streams, events and green contexts die, and its
 ---primary context stays inactive until someone retains it, as `Driver:context` does. On Level Zero,
----where this needs the simulator, its contexts and lists are lost but must still be destroyed.
+---where this needs the simulator, its contexts are lost with all that they hold, and must be
+---destroyed. It takes no new one until someone calls `zeDeviceGetStatus`, as `Driver:context` does.
 ---@param device integer
 function Driver:reset(device) end
 

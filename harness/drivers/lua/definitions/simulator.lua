@@ -108,6 +108,13 @@ function Simulator:fail(call, options) end
 ---@param stream integer
 function Simulator:break_stream(stream) end
 
+---Takes a Level Zero device down until `Driver:reset`. Its contexts are lost, and
+---`zeDeviceGetStatus` says so. As on Intel's driver, `zeContextGetStatus` does not see a device that
+---is hung, and says that every context is lost while any device is resetting.
+---@param device integer
+---@param how "hung"|"resetting"
+function Simulator:stop_device(device, how) end
+
 ---Shuts the driver down, as at process exit. Later calls say so, and nothing counts as leaked.
 function Simulator:shut_down() end
 
