@@ -11,6 +11,7 @@ add_library(poolproof-probe SHARED
 if(NOT POOLPROOF_SANITIZE)
   target_sources(poolproof-probe PRIVATE heap.c heap_proof.c libc_heap.c quarantine.c)
   add_subdirectory(allocators)
+  add_subdirectory(binary)
 else()
   # A new thread takes its owner and signal stack before the sanitizer has set it up.
   set_source_files_properties(owner.c signal_stack.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -1,15 +1,22 @@
 #include "probe/kernel.h"
 
-long pp_kernel_enter(long number, long a, long b, long c, long d, long e, long f) {
+_Thread_local volatile bool pp_kernel_dispatches;
+
+/* No sanitizer may call out between the registers being set and used. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) long
+pp_kernel_enter(long number, long a, long b, long c, long d, long e, long f) {
 #if defined(__x86_64__)
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;
     register long r9 __asm__("r9") = f;
     long result;
+    bool dispatches = pp_kernel_dispatches;
+    pp_kernel_dispatches = false;
     __asm__ volatile("syscall"
                      : "=a"(result)
                      : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
+    pp_kernel_dispatches = dispatches;
     return result;
 #elif defined(__aarch64__)
     register long x8 __asm__("x8") = number;

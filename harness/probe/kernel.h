@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_PROBE_KERNEL_H
 #define POOLPROOF_PROBE_KERNEL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -16,6 +17,10 @@
     pp_kernel_enter(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 long pp_kernel_enter(long number, long a, long b, long c, long d, long e, long f);
+
+/* Whether the kernel traps this thread's own system calls (see binary/inline_calls.h). It is false
+ * during each of those above. */
+extern _Thread_local volatile bool pp_kernel_dispatches __attribute__((visibility("hidden")));
 
 /* CLOCK_MONOTONIC in nanoseconds: real time, under the scheduler too. */
 uint64_t pp_kernel_now(void);

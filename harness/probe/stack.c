@@ -106,6 +106,9 @@ static _Unwind_Reason_Code record_frame(struct _Unwind_Context *frame, void *con
     if (!address)
         return _URC_END_OF_STACK;
     if (interrupted) {
+        /* All that came before is the probe's handler, and the C library's way back from it. */
+        if (state->stack->depth == 1)
+            state->stack->depth = 0;
         state->awaits_signal = false;
         state->base = 0;
     }

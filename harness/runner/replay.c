@@ -71,8 +71,13 @@ static pp_task task_of(const replay *self) {
 static pp_exit_code become_gdb(const replay *self) {
     /* A person at the prompt takes longer than any timeout. */
     const int timeout = 86400;
-    static const char *const start[] = {"gdb", "-q",  "-iex",  "set debuginfod enabled off",
-                                        "-ex", "run", "--args"};
+    /* clang-format off */
+    static const char *const start[] = {
+        "gdb", "-q", "-iex", "set debuginfod enabled off",
+        /* The scheduler raises these to see into code that is not instrumented. */
+        "-ex", "handle SIGSYS nostop noprint pass",
+        "-ex", "run", "--args"};
+    /* clang-format on */
     pp_task task = task_of(self);
     char *numbers =
         pp_format("%" PRIu64 " %" PRIu64 " %d", task.request.index, task.request.seed, timeout);

@@ -11,5 +11,5 @@ if(POOLPROOF_SANITIZE)
 else()
   target_sources(poolproof-probe PRIVATE
     children.c clock.c condition.c futex.c interruption.c mutex.c once.c poll.c processors.c
-    rwlock.c semaphore.c timers.c transfer.c)
+    rwlock.c semaphore.c signal_claims.c timers.c transfer.c)
 endif()

@@ -1,5 +1,8 @@
 /* syscall(), by which libraries reach futexes, and now and then the other calls that matter here.
  */
+#include "probe/interpose/futex.h"
+
+#include "probe/binary/inline_calls.h"
 #include "probe/heap.h"
 #include "probe/interpose/interruption.h"
 #include "probe/interpose/real.h"
@@ -116,6 +119,21 @@ static long call_kernel(long number, const long *word, uintptr_t caller) {
     return pp_kernel_enter(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 
+long pp_futex_system_call(long number, const long *word, uintptr_t caller) {
+    if (*pp_controlled && number == SYS_sched_yield)
+        return sched_yield();
+    if (*pp_controlled && number == SYS_clock_gettime)
+        return clock_gettime((clockid_t)word[0], (void *)word[1]) == 0 ? 0 : -errno;
+    if ((*pp_controlled || pp_interruption_looms()) && number == SYS_nanosleep)
+        return nanosleep((void *)word[0], (void *)word[1]) == 0 ? 0 : -errno;
+    if (*pp_controlled && number == SYS_clock_nanosleep)
+        return -clock_nanosleep((clockid_t)word[0], (int)word[1], (void *)word[2], (void *)word[3]);
+    long result = call_kernel(number, word, caller);
+    if (*pp_controlled && number == SYS_sched_getaffinity && result > 0)
+        sched_getaffinity((pid_t)word[0], (size_t)result, (void *)word[2]);
+    return result;
+}
+
 PP_INTERPOSER long syscall(long number, ...) {
     /* Like the C library's, this takes six arguments however many were passed. */
     long word[ARGUMENTS];
@@ -134,21 +152,15 @@ PP_INTERPOSER long syscall(long number, ...) {
     if (number == SYS_mremap)
         return (long)pp_mapping_remap(PP_CALLER, (void *)word[0], (size_t)word[1], (size_t)word[2],
                                       (int)word[3], (void *)word[4]);
-    if (*pp_controlled && number == SYS_sched_yield)
-        return sched_yield();
-    if (*pp_controlled && number == SYS_clock_gettime)
-        return clock_gettime((clockid_t)word[0], (void *)word[1]);
-    if ((*pp_controlled || pp_interruption_looms()) && number == SYS_nanosleep)
-        return nanosleep((void *)word[0], (void *)word[1]);
+    if (number == SYS_rt_sigprocmask || number == SYS_rt_sigaction)
+        pp_inline_calls_release();
     if (number == SYS_sched_setaffinity)
         return sched_setaffinity((pid_t)word[0], (size_t)word[1], (void *)word[2]);
     if (number == SYS_sched_getaffinity && pp_machine_cpus())
         return sched_getaffinity((pid_t)word[0], (size_t)word[1], (void *)word[2]) == 0
                    ? (long)pp_machine_mask_size()
                    : -1;
-    long result = call_kernel(number, word, PP_CALLER);
-    if (*pp_controlled && number == SYS_sched_getaffinity && result > 0)
-        sched_getaffinity((pid_t)word[0], (size_t)result, (void *)word[2]);
+    long result = pp_futex_system_call(number, word, PP_CALLER);
     if (result >= 0 || result < -4095)
         return result;
     errno = (int)-result;

@@ -17,7 +17,7 @@
 #define PP_REAL_FUNCTIONS(X)                                                                       \
     X(pthread_create) X(pthread_join) X(pthread_tryjoin_np) X(pthread_clockjoin_np)                \
     X(pthread_detach) X(pthread_cancel) X(pthread_key_create) X(pthread_key_delete)                \
-    X(pthread_once) X(pthread_sigmask)                                                             \
+    X(pthread_once) X(pthread_sigmask) X(sigaction) X(signal) X(__sysv_signal)                     \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_clocklock)                      \
     X(pthread_mutex_unlock) X(pthread_mutex_destroy)                                               \
     X(pthread_cond_wait) X(pthread_cond_clockwait)                                                 \

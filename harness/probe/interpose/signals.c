@@ -11,7 +11,7 @@ PP_INTERPOSER int pthread_sigmask(int how, const sigset_t *set, sigset_t *previo
         allowed = *set;
         sigdelset(&allowed, PP_SIGNAL_TIMEOUT);
         /* The kernel answers a fault whose signal is blocked by killing without a handler. */
-        static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+        static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP};
         for (size_t index = 0; index < sizeof faults / sizeof *faults; index++)
             sigdelset(&allowed, faults[index]);
         set = &allowed;

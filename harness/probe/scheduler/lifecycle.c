@@ -1,6 +1,7 @@
 #include "probe/scheduler/lifecycle.h"
 
 #include "probe/arena.h"
+#include "probe/binary/inline_calls.h"
 #include "probe/finding.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
@@ -88,6 +89,7 @@ static void become(pp_thread *thread) {
     pthread_setspecific(end_key, thread);
     thread->id = (pid_t)pp_kernel_call(SYS_gettid);
     pp_self = thread;
+    pp_inline_calls_trap();
 }
 
 void pp_schedule_start(pp_schedule *schedule) {

@@ -1,6 +1,7 @@
 #include "probe/scheduler/watchdog.h"
 
 #include "clock/suspension.h"
+#include "probe/binary/inline_calls.h"
 #include "probe/finding.h"
 #include "probe/kernel.h"
 #include "probe/scheduler/kernel_view.h"
@@ -18,6 +19,7 @@ enum {
     MOST_STALLS = 200 /* turns taken away, after which the run is given up */
 };
 
+static const char futex_call[] = "a futex call";
 static _Atomic unsigned stalls;
 
 static bool is_hasty(void) {
@@ -38,9 +40,7 @@ static const char *blocking_call(pid_t thread, uint64_t idle) {
                      (number != SYS_futex && !is_hasty() && pp_has_child());
     if (for_child && idle < CHILD_PATIENCE)
         return NULL;
-    return number == SYS_futex  ? "a futex call that is inline, or private to the C library"
-           : number == SYS_read ? "read"
-                                : "a system call";
+    return number == SYS_futex ? futex_call : number == SYS_read ? "read" : "a system call";
 }
 
 static bool others_could_run(const pp_thread *suspect) {
@@ -60,7 +60,11 @@ static pp_thread *take_turn_from(pp_thread *suspect, const pp_watch *watch, cons
         suspect->place = PP_PLACE_OUTSIDE;
         return NULL;
     }
-    if (call)
+    const char *obstacle = pp_inline_calls_obstacle();
+    if (call == futex_call)
+        pp_run_note_unseen("thread %u blocked in %s: %s", suspect->number, call,
+                           obstacle ? obstacle : "the C library made it for itself");
+    else if (call)
         pp_run_note_unseen("thread %u blocked in %s", suspect->number, call);
     else
         pp_run_note_unseen("thread %u ran on and on without a step, as a spin-wait does in code "

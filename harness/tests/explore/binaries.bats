@@ -1,0 +1,76 @@
+# Code that is not instrumented: its own system calls, and its spin loops.
+load explore
+
+setup() {
+    [ "$(uname -m)" = x86_64 ] || skip "only x86-64 code is seen into"
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# replays PROGRAM...: the failure that exploring finds comes back from its token, by the same course.
+replays() {
+    local found
+    run -1 poolproof explore --seed 1 -- "$@"
+    found=$(token)
+    for _ in 1 2 3 4 5; do
+        run -1 poolproof explore --replay "$found" -- "$@"
+        never_says "diverged"
+    done
+}
+
+@test "inline system calls are steps" {
+    explore_group "$PLAIN" inline_calls twin 60 0
+    replays "$PLAIN" woken_before_the_flag buggy
+    says "waits for a futex at "
+    says "(inline_calls.c:"
+    never_says "libc.so"
+    run -1 poolproof explore -- "$PLAIN" has_own_signals_and_children buggy
+}
+
+@test "so are those of a library that is loaded late" {
+    cat >loop.c <<'END'
+int loop(void) {
+    int total = 0;
+#pragma omp parallel for num_threads(3) reduction(+ : total)
+    for (int index = 0; index < 6; index++)
+        total += index;
+    return total;
+}
+END
+    cat >late.c <<'END'
+#include <dlfcn.h>
+int main(void) { return ((int (*)(void))dlsym(dlopen("./loop.so", RTLD_NOW), "loop"))() != 15; }
+END
+    gcc -fopenmp -shared -fPIC loop.c -o loop.so
+    cc late.c -o late
+    run -0 poolproof explore --schedules 30 -- ./late
+    says "30 schedules, 0 failed"
+}
+
+@test "a kernel that will not trap them is named" {
+    cat >refuse.c <<'END'
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_prctl, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, 59, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EINVAL),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){6, rules}) == 0)
+        execvp(argv[1], argv + 1);
+    return 99;
+}
+END
+    cc refuse.c -o refuse
+    run -3 ./refuse poolproof explore --seed 1 --schedules 8 -- "$PLAIN" woken_before_the_flag twin
+    says "the kernel refuses syscall user dispatch"
+}
