@@ -152,6 +152,22 @@ static void list_untested_apis(GString *gaps, const pp_record_run *run, const ch
     json_decref(tested);
 }
 
+/* Lists the limits that the backend declares for the component or for all, and counts them. */
+static size_t list_designs(GString *list, const pp_record_run *run, const char *component) {
+    const json_t *backend = json_object_get(run->header, "backend");
+    const json_t *names = json_object_get(backend, "designs");
+    g_autofree char *prefix = g_strconcat(component, ".", NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(names) && !is_driver(component); i++) {
+        const char *name = pp_json_text(json_array_get(names, i));
+        if (!strchr(name, '.') || g_str_has_prefix(name, prefix))
+            g_string_append_printf(
+                list, "%s%s", count++ ? ", " : "; by design it ",
+                pp_json_text(json_array_get(json_object_get(backend, "design_words"), i)));
+    }
+    return count;
+}
+
 static json_t *judge(const pp_record_run *run, const json_t *states, const char *component) {
     size_t counts[STATE_COUNT] = {0}, total = 0;
     const char *id;
@@ -176,11 +192,18 @@ static json_t *judge(const pp_record_run *run, const json_t *states, const char 
 
     char *musts = list_broken(run, states, component, "MUST");
     char *shoulds = list_broken(run, states, component, "SHOULD");
-    const char *word = *musts ? "not conformant" : undecided ? "undecided" : "conformant";
-    json_t *verdict = json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s%s", word,
-                                   run->partial || gaps->len ? " (partial)" : "", counts[MET],
-                                   total, *musts ? "; breaks MUST " : "", musts,
-                                   *shoulds ? "; breaks SHOULD " : "", shoulds, gaps->str);
+    g_autoptr(GString) word = g_string_new(*musts      ? "not conformant"
+                                           : undecided ? "undecided"
+                                                       : "conformant");
+    g_autoptr(GString) designs = g_string_new("");
+    size_t limits = list_designs(designs, run, component);
+    if (limits)
+        g_string_append_printf(word, " with %zu declared limit%s", limits, limits > 1 ? "s" : "");
+    json_t *verdict =
+        json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s%s%s", word->str,
+                     run->partial || gaps->len ? " (partial)" : "", counts[MET], total,
+                     *musts ? "; breaks MUST " : "", musts, *shoulds ? "; breaks SHOULD " : "",
+                     shoulds, designs->str, gaps->str);
     free(musts);
     free(shoulds);
     return verdict;

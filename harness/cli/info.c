@@ -36,6 +36,7 @@ static bool print_backend(pp_setup setup, const char *name) {
                *version ? " " : "", version);
         print_wrapped("offers", json_object_get(backend, "capabilities"));
         print_wrapped("lacks", json_object_get(backend, "lacks"));
+        print_wrapped("designs", json_object_get(backend, "designs"));
     } else {
         printf("  %s: unusable: %s\n", pp_field_text(backend, "name"),
                pp_field_text(backend, "problem"));

@@ -14,6 +14,15 @@ typedef struct pp_component_function {
     const char *capability;
 } pp_component_function;
 
+/* A limit that a library documents, and that its adapter therefore declares. */
+typedef struct pp_design {
+    const char *name;
+    const char *words; /* for the verdict, after "it" */
+    const char *needs; /* null, or the capability without which it means nothing */
+    const char
+        *withdraws; /* null, or a capability that comes with `needs` unless this is declared */
+} pp_design;
+
 /* Names are written in full, as in "thread_pool.nested". Each list ends with null. */
 typedef struct pp_component {
     const char *name;
@@ -24,6 +33,7 @@ typedef struct pp_component {
     const pp_component_function *functions;
     const char *const *capabilities; /* those that an adapter declares */
     const char *const *bounds;       /* may be null */
+    const pp_design *designs;        /* may be null */
     /* Null, or the capability that says that its threads belong to the process and need not end. */
     const char *shared_workers;
     bool on_device; /* a scenario that needs it has a case for each driver API */

@@ -2,7 +2,7 @@
 #ifndef POOLPROOF_LOADER_LOADER_H
 #define POOLPROOF_LOADER_LOADER_H
 
-#include <poolproof/backend.h>
+#include "contract/component.h"
 
 /* Maps the plug-in at `path`, and its instrumented twin if its own lies beside it, without calling
  * into either. `options` holds "KEY=VALUE" strings, ends with null, and must outlive the backend.
@@ -20,6 +20,12 @@ const char *const *pp_loader_capabilities(void);
 
 /* Whether the open backend has the capability `name`. */
 bool pp_loader_has(const char *name);
+
+/* Returns the design that a capability stands for, or null. */
+const pp_design *pp_loader_design(const char *name);
+
+/* Returns the words of the declared design that takes `capability` away, or null. */
+const char *pp_loader_withdrawer(const char *capability);
 
 /* Every bound that the harness knows, ending with null. */
 const char *const *pp_loader_bounds(void);

@@ -3,6 +3,7 @@
 #include "contract/component.h"
 #include "drivers/apis.h"
 #include "loader/loader.h"
+#include "probe/ending.h"
 #include "text/suggest.h"
 
 #include <stdarg.h>
@@ -25,6 +26,14 @@ static union {
 static const char *capabilities[MOST_NAMES + 1], *bounds[MOST_NAMES + 1];
 static bool offered[MOST_NAMES];
 static const pp_backend_bound *declared[MOST_NAMES];
+
+static const pp_design ends_on_no_memory = {.name = "ends_on_no_memory",
+                                            .words = "ends the process when an allocation fails"};
+static const pp_design ends_on_no_thread = {.name = "ends_on_no_thread",
+                                            .words = "ends the process when a thread cannot start"};
+
+/* Each is a capability too, so that scenarios can ask for it. */
+static const pp_design *designs[MOST_NAMES + 1] = {&ends_on_no_memory, &ends_on_no_thread};
 
 const char *pp_loader_problem(const char *format, ...) {
     static char text[2048];
@@ -62,6 +71,17 @@ static void add_declarable(const char **names, const pp_component *self) {
         add_name(names, *name);
 }
 
+static void add_designs(const pp_design *design) {
+    const pp_design **slot = designs;
+    while (*slot)
+        slot++;
+    for (; design && design->name; design++) {
+        *slot++ = design;
+        if (design->withdraws)
+            add_name(capabilities, design->withdraws);
+    }
+}
+
 __attribute__((constructor)) static void gather_names(void) {
     for (const pp_component *const *next = pp_components, *each; (each = *next); next++) {
         add_name(capabilities, each->name);
@@ -71,7 +91,10 @@ __attribute__((constructor)) static void gather_names(void) {
         add_declarable(capabilities, each);
         for (const char *const *name = each->bounds; name && *name; name++)
             add_name(bounds, *name);
+        add_designs(each->designs);
     }
+    for (const pp_design *const *design = designs; *design; design++)
+        add_name(capabilities, (*design)->name);
 }
 
 static void copy_with_zero_tail(void *to, size_t size, const void *from, size_t known) {
@@ -83,6 +106,10 @@ static const char *check_name(const pp_component *self, const char *what, const 
                               const char *name) {
     if (known && known[position(known, name)])
         return NULL;
+    if (pp_loader_design(name))
+        return pp_loader_problem("the backend's %s declares '%s' as a %s, but it belongs in the "
+                                 "`designs` of pp_backend",
+                                 self->name, name, what);
     const char *nearest = known ? pp_suggest(name, known) : NULL;
     return pp_loader_problem("the backend's %s declares the unknown %s '%s'%s%s%s", self->name,
                              what, name, nearest ? "; did you mean '" : "", nearest ? nearest : "",
@@ -124,6 +151,37 @@ static const char *accept_component(const pp_component *self, const pp_backend_c
     return problem;
 }
 
+static const char *accept_design(const char *name) {
+    const pp_design *design = pp_loader_design(name);
+    if (!design) {
+        pp_suggestion suggestion = {.wrong = name};
+        for (const pp_design *const *each = designs; *each; each++)
+            pp_suggestion_offer(&suggestion, (*each)->name);
+        return pp_loader_problem("the backend declares the unknown design '%s'; did you mean '%s'?",
+                                 name, suggestion.nearest);
+    }
+    if (design->needs && !pp_loader_has(design->needs))
+        return pp_loader_problem("the backend declares the design '%s', but does not offer %s",
+                                 name, design->needs);
+    offered[position(capabilities, name)] = true;
+    return NULL;
+}
+
+static const char *accept_designs(const char *const *names) {
+    for (const char *problem; names && *names; names++)
+        if ((problem = accept_design(*names)))
+            return problem;
+    for (const pp_design *const *next = designs, *each; (each = *next); next++)
+        if (each->withdraws)
+            offered[position(capabilities, each->withdraws)] =
+                pp_loader_has(each->needs) && !pp_loader_has(each->name);
+    if (pp_loader_has(ends_on_no_memory.name))
+        pp_ending_allow(1U << PP_FAULT_MALLOC | 1U << PP_FAULT_MMAP);
+    if (pp_loader_has(ends_on_no_thread.name))
+        pp_ending_allow(1U << PP_FAULT_THREAD_START);
+    return NULL;
+}
+
 const char *pp_offer_accept(const pp_backend *backend) {
     if (!backend || backend->size < offsetof(pp_backend, library_version))
         return pp_loader_problem("pp_backend_open gave no pp_backend that begins with its size");
@@ -147,6 +205,21 @@ const char *pp_offer_accept(const pp_backend *backend) {
         const void *copy = &tables[each->owner];
         memcpy(slot, &copy, sizeof copy);
     }
+    return accept_designs(accepted.designs);
+}
+
+const pp_design *pp_loader_design(const char *name) {
+    const pp_design *const *design = designs;
+    while (*design && strcmp((*design)->name, name) != 0)
+        design++;
+    return *design;
+}
+
+const char *pp_loader_withdrawer(const char *capability) {
+    for (const pp_design *const *next = designs, *each; (each = *next); next++)
+        if (each->withdraws && strcmp(each->withdraws, capability) == 0 &&
+            pp_loader_has(each->name))
+            return each->words;
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "loader/loader.h"
 #include "lua/backend_error.h"
 #include "lua/failure.h"
+#include "probe/ending.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
 
@@ -34,6 +35,8 @@ static void excuse_refusal(pp_backend_status status) {
 }
 
 bool pp_call_repeats(pp_call *call, pp_backend_status status) {
+    if (status != PP_BACKEND_OK)
+        pp_ending_note_error();
     if (status != PP_BACKEND_OK && !call->repeated && answers_fault(call, status)) {
         call->repeated = true;
         pp_fault_disarm();

@@ -47,6 +47,9 @@ bool pp_capability_holds(const char *capability) {
 
 void pp_capability_require(const char *capability) {
     const char *reason = lacks(capability);
+    if (reason && pp_loader_withdrawer(capability))
+        pp_skip("needs the capability %s: the backend declares that it %s", capability,
+                pp_loader_withdrawer(capability));
     if (reason)
         pp_skip("needs the capability %s: %s", capability, reason);
 }

@@ -48,7 +48,7 @@ void pp_hosting_end(pp_hosting *hosting) {
     hostings = hosting->outer;
 }
 
-static bool is_hosted_by(const pp_handle *handle) {
+bool pp_handle_is_host(const pp_handle *handle) {
     for (const pp_hosting *hosting = hostings; hosting; hosting = hosting->outer)
         if (hosting->host == handle)
             return true;
@@ -85,7 +85,7 @@ static void wait_while(pp_handle *handle, bool (*condition)(uint32_t state)) {
 bool pp_handle_enter(pp_handle *handle) {
     uint32_t state = atomic_load_explicit(&handle->state, memory_order_relaxed);
     /* That the object outlasts a body that it is running is the backend's promise to keep. */
-    if (is_hosted_by(handle))
+    if (pp_handle_is_host(handle))
         return (state & PHASE) != CLOSED;
     /* Relaxed, or ThreadSanitizer would take all calls on one object as ordered. */
     while ((state & PHASE) == OPEN)
@@ -96,7 +96,7 @@ bool pp_handle_enter(pp_handle *handle) {
 }
 
 void pp_handle_leave(pp_handle *handle) {
-    if (is_hosted_by(handle))
+    if (pp_handle_is_host(handle))
         return;
     if (atomic_fetch_sub_explicit(&handle->state, USER, memory_order_release) == CLOSING + USER) {
         /* Orders the change before the look at `waiters`. */
@@ -128,7 +128,7 @@ static void close_children(lua_State *L, pp_handle *parent) {
     for (pp_handle *child = atomic_load(&parent->youngest_child); child;
          child = child->older_sibling) {
         pp_handle_close(L, child);
-        if (!is_hosted_by(child))
+        if (!pp_handle_is_host(child))
             wait_while(child, is_closing);
     }
 }
@@ -147,7 +147,7 @@ static bool begin_closing(lua_State *L, pp_handle *handle) {
     do {
         if ((state & PHASE) != OPEN)
             return false;
-        if (has_users(state) && is_hosted_by(handle))
+        if (has_users(state) && pp_handle_is_host(handle))
             pp_raise(L, "a %s's own work cannot close it while a call on it is in progress",
                      handle->type->name);
     } while (!atomic_compare_exchange_weak(&handle->state, &state, state - OPEN + CLOSING));

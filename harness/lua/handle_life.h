@@ -45,6 +45,9 @@ typedef struct pp_hosting {
 void pp_hosting_begin(pp_hosting *hosting, pp_handle *host);
 void pp_hosting_end(pp_hosting *hosting);
 
+/* Whether this thread is running a body for `handle`. */
+bool pp_handle_is_host(const pp_handle *handle);
+
 /* Gives the status of a call on `handle`'s object. Raises an error if the handle is closed. */
 #define PP_CALL_ON(L, handle, expression)                                                          \
     ({                                                                                             \

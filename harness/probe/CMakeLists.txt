@@ -5,7 +5,7 @@ target_link_libraries(pp-shm-list PUBLIC pp-harness)
 
 add_library(poolproof-probe SHARED
   arena.c cheap_forks.c coverage.c crash.c descriptor.c descriptor_calls.c exemptions.c fault.c
-  finding.c
+  ending.c finding.c
   jitter.c kernel.c ledger.c ledger_notes.c ledger_site.c lock.c mapping.c module.c owner.c
   shm_watch.c signal_stack.c stack.c thread_stacks.c)
 if(NOT POOLPROOF_SANITIZE)

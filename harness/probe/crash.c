@@ -1,5 +1,6 @@
 #include "probe/crash.h"
 
+#include "probe/ending.h"
 #include "probe/finding.h"
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
@@ -79,6 +80,7 @@ static void undo_wild_call(const siginfo_t *signal, mcontext_t *machine) {
 static void on_fatal_signal(int number, siginfo_t *signal, void *context) {
     pp_finding_end_child(number);
     mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+    pp_ending_consider_signal(signal, (const void *)PROGRAM_COUNTER(machine));
     size_t index = 0;
     while (fatal_signals[index].number != number)
         index++;
@@ -139,6 +141,7 @@ bool pp_crash_is_watched(void) {
 static void report_exit(const char *function, int status) {
     if (!pp_crash_is_watched())
         return;
+    pp_ending_consider_exit(status);
     pp_finding_begin(PP_FINDING_CRASH, NULL, NULL, "%s(%d) was called before the case had ended",
                      function, status);
     pp_thread_stacks_note("", pp_stack_here(), " exited at");

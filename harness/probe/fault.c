@@ -1,5 +1,6 @@
 #include "probe/fault.h"
 
+#include "probe/ending.h"
 #include "probe/exemptions.h"
 #include "probe/owner.h"
 
@@ -85,6 +86,7 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
         first.persistent = plan.persistent;
         first.call = call;
     }
+    pp_ending_note_refusal(kind);
     if (watcher)
         atomic_store_explicit(watcher, 1, memory_order_relaxed);
     atomic_fetch_add_explicit(kind == PP_FAULT_SIGNAL ? &interruptions : &fired, 1,

@@ -52,9 +52,10 @@ json_t *pp_inspect_backend(pp_setup *setup) {
     json_t *options = json_array();
     for (size_t i = 0; i < setup->options.count; i++)
         json_array_append_new(options, pp_printable_json(setup->options.items[i]));
-    json_t *description = json_pack(
-        "{so so so s[] s[]}", "name", pp_printable_json(basename(setup->backend)), "path",
-        pp_printable_json(setup->backend_path), "options", options, "capabilities", "lacks");
+    json_t *description =
+        json_pack("{so so so s[] s[] s[] s[]}", "name", pp_printable_json(basename(setup->backend)),
+                  "path", pp_printable_json(setup->backend_path), "options", options,
+                  "capabilities", "lacks", "designs", "design_words");
     do {
         json_object_del(description, "problem");
         inspect(setup, PP_REQUEST_INSPECT, read_backend, description);

@@ -167,6 +167,7 @@ static void add_figures(json_t *result, const pp_job *job) {
     double seconds = pp_field_number(result, "seconds") + job->seconds;
     json_object_set_new(result, "seconds", json_real((double)(int64_t)(seconds * 1e6) / 1e6));
     add_count(result, "fault_points", outcome->fault_points);
+    add_count(result, "clean_ends", outcome->clean_ends);
     add_count(result, "fault_points_left_out", outcome->points_left_out);
     add_count(result, "findings_left_out", outcome->findings_left_out);
     add_count(result, "programs", outcome->programs);

@@ -58,6 +58,7 @@ typedef struct pp_outcome {
     uint64_t free_runs;        /* on free-running threads, in place of schedules */
     uint64_t points_left_out;  /* at least this many, to save time */
     uint64_t findings_left_out;
+    _Atomic uint64_t clean_ends; /* trials that passed by ending as the backend declares */
     uint64_t programs, programs_left_out;
     _Atomic size_t loaded_length;
     bool keeps_state; /* the plain run left something, which proved to be no leak */

@@ -1,5 +1,6 @@
 #include "trial/trial.h"
 
+#include "probe/ending.h"
 #include "probe/heap.h"
 #include "probe/jitter.h"
 #include "probe/kernel.h"
@@ -70,6 +71,8 @@ static void run_here(void *context) {
     if (trial->plan->load)
         load_backend(trial);
     bool shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
+    pp_ending_watch(trial->child ? &trial->child->returned : &trial->outcome->finished,
+                    &trial->outcome->clean_ends);
     if (trial->schedule)
         pp_schedule_start(trial->schedule);
     if (trial->jitter)

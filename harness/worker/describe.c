@@ -45,8 +45,15 @@ const char *pp_describe_backend(FILE *payload, const char *path, const char *con
         put_pair(payload, "twin_ignored", pp_twin_ignored());
     put_pair(payload, "library", pp_loader_backend()->name);
     put_pair(payload, "version", pp_loader_backend()->library_version);
-    for (const char *const *name = pp_loader_capabilities(); *name; name++)
-        put_pair(payload, pp_loader_has(*name) ? "capabilities" : "lacks", *name);
+    for (const char *const *name = pp_loader_capabilities(); *name; name++) {
+        const pp_design *design = pp_loader_design(*name);
+        if (!design) {
+            put_pair(payload, pp_loader_has(*name) ? "capabilities" : "lacks", *name);
+        } else if (pp_loader_has(*name)) {
+            put_pair(payload, "designs", *name);
+            put_pair(payload, "design_words", design->words);
+        }
+    }
     return NULL;
 }
 

@@ -17,9 +17,9 @@ return {
   {
     id = "pool.size.default",
     level = "should",
-    needs = { "thread_pool" },
+    needs = { "thread_pool", "thread_pool.default_size" },
     text = "A size of 0 means a thread for each core that the process may use, within its "
-      .. "affinity mask and its cgroup's quota.",
+      .. "affinity mask and its cgroup's quota. The library may read those once, even as it loads.",
     reports = { "https://github.com/memgraph/memgraph/pull/4661" },
   },
   {

@@ -1,4 +1,5 @@
 -- The calls that a generated program makes on a pool or a session, and its account of their tasks.
+local nesting = require("lib.pool_nesting")
 local options = require("lib.pool_options")
 local world = require("lib.pool_world")
 
@@ -14,6 +15,8 @@ local try = options.try
 ---@field accepted pp.Counter
 ---@field ended pp.Counter
 ---@field drains boolean
+---@field closing? pp.Gate only if it may refuse tasks while it drains
+---@field closes_idle? boolean it may refuse loops too, which its tasks cannot do without
 ---@field callbacks? pp.WorkCallbacks
 ---@field given? pp.WorkCallbackOptions which of those are null
 ---@field attended? pp.Gate open once a worker has been seen at its work
@@ -89,7 +92,8 @@ local function submit(t, w, to, count, body, has_room)
     local accepted, problem = try(t, host.handle.submit, host.handle, task, lane_of(to))
     if not accepted then
       local is_full = not has_room and (problem.status == "exhausted" or problem.status == "busy")
-      t:check(is_full or crew.workers == 0 or t:injected() > 0, problem.message)
+      local is_late = host.closing and host.closing:is_open()
+      t:check(is_full or is_late or crew.workers == 0 or t:injected() > 0, problem.message)
       refused = refused + 1
       crew.spare:add()
       host.balance:add()
@@ -188,7 +192,10 @@ end
 function calls.draw_relay(d, a, fewest)
   a.tasks = d:count(fewest, math.min(d.fuel // 2, (d.scheduled or d:chance(0.6)) and 3 or 70))
   if a.tasks > 0 and a.tasks <= 3 then
-    a.generations = d:chance(0.4) and d:count(1, math.min(d.fuel // 4, 3)) or nil
+    a.generations = nesting.has_many_callers(d)
+        and d:chance(0.4)
+        and d:count(1, math.min(d.fuel // 4, 3))
+      or nil
     a.seconds = d.runs <= 4 and d:chance(0.5) and (d.scheduled and 0.01 or 0.001) or nil
     a.loops = d:has("thread_pool.nested") and d:has("thread_pool.parallel_for") and d:chance(0.3)
       or nil
@@ -281,10 +288,13 @@ end
 ---@param drain_clause string
 ---@param thread_clause string
 function calls.close(t, w, host, drain_clause, thread_clause)
-  if not host.drains then
+  if not host.drains or host.closes_idle then
     host.balance:wait(0)
   elseif host.balance:get() < 0 then
     t:reached("closed with a backlog")
+  end
+  if host.closing then
+    host.closing:open()
   end
   options.call(t, host.handle.close, host.handle)
   if host.balance:get() < 0 then

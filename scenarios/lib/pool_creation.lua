@@ -17,14 +17,22 @@ end
 
 ---The fewest and the most threads that a default pool may have. Libraries differ on whether a
 ---core's second CPU counts, and on a part of a CPU.
-local function default_sizes(t, machine)
-  local cpus, cores, fewest = t:this_thread().cpus, {}, 0
+local function sizes_within(cpus, machine)
+  local cores, fewest = {}, 0
   for _, cpu in ipairs(machine.cores and machine.quota and cpus or { 0 }) do
     local core = cpu % (machine.cores or 1)
     fewest, cores[core] = fewest + (cores[core] and 0 or 1), true
   end
   local quota = math.min(machine.quota or math.huge, #cpus)
   return math.max(math.min(fewest, math.floor(quota)), 1), math.ceil(quota)
+end
+
+---A library may go by the caller's mask, or keep the first that it read.
+local function default_sizes(t, machine)
+  local cpus = t:this_thread().cpus
+  local fewest, most = sizes_within(cpus, machine)
+  local first_fewest, first_most = sizes_within(t:first_cpus() or cpus, machine)
+  return math.min(fewest, first_fewest), math.max(most, first_most)
 end
 
 -- The default size follows the machine, the caller's mask and the quota.
@@ -147,7 +155,8 @@ creation.null_handle = {
   needs = { "thread_pool.manager" },
   weight = 0.3,
   when = function(d)
-    return nesting.may_start_threads(d) and not d.faults
+    -- An end would pass, and leave the rest of the program untried.
+    return nesting.may_start_threads(d) and not d.faults and not d:has("ends_on_no_thread")
   end,
   draw = function(d)
     local threads = d:count(2, d.scheduled and 4 or 6)

@@ -33,6 +33,14 @@ function nesting.offers(d, call)
   return call == "parallel_for" or d:has("session." .. call)
 end
 
+---Whether calls on one pool or session may overlap. Otherwise its callers take turns, so none may
+---wait for another, and its own work can only start nested loops.
+---@param d pp.Drawer
+---@return boolean
+function nesting.has_many_callers(d)
+  return d.setup._kind ~= "pool" or d:has("thread_pool.many_callers")
+end
+
 ---Whether the step is outside all work, where it may be blocked.
 ---@param d pp.Drawer
 ---@return boolean
@@ -76,6 +84,7 @@ local function may_use(d, host, lane, use)
     return true
   elseif
     use == "wait"
+    or use == "queue" and not nesting.has_many_callers(d)
     or host ~= d.inside and not (shares_pools(host, d.inside) and host._turn > d.inside._turn)
   then
     return false

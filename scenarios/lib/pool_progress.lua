@@ -46,8 +46,9 @@ progress.spread = {
         and workers <= 2 * d.fuel
         and workers < (d:bound("thread_pool.queue_length") or 64)
     )
-    a.from =
-      d:pick(workers <= 4 and { "the caller", "a task", "threads" } or { "the caller", "a task" })
+    local sources = { "the caller", nesting.has_many_callers(d) and "a task" or nil }
+    sources[#sources + 1] = workers <= 4 and "threads" or nil
+    a.from = d:pick(sources)
     a.body = nesting.work(d, a, { runs = workers, fuel = d.fuel // workers // 2 })
     return a
   end,
@@ -116,8 +117,10 @@ progress.overtake = {
     local a, _, workers = nesting.target(d, "wait")
     d:require(workers > 0 and workers <= 4)
     a.blocked = d:chance(0.6) and workers - 1 or d:count(0, workers - 1)
-    a.chains = not d.scheduled and d:chance(0.6) and workers - a.blocked + d:count(0, 1) or nil
-    a.waiter = nesting.offers(d, "wait") and d:chance(0.25) or nil
+    if nesting.has_many_callers(d) then
+      a.chains = not d.scheduled and d:chance(0.6) and workers - a.blocked + d:count(0, 1) or nil
+      a.waiter = nesting.offers(d, "wait") and d:chance(0.25) or nil
+    end
     a.tasks = workers + d:count(0, d.scheduled and 1 or workers + 2)
     return a
   end,

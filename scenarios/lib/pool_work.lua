@@ -193,9 +193,11 @@ work.flood = {
       a.tasks, a.stalled =
         d:count(1, math.min(most, 3 * length), { length }), d.runs <= 4 and d:chance(0.3) or nil
     end
-    -- With a second worker, even a submit that blocks comes to an end.
-    a.from_task = nesting.is_quiet(d) and workers > 1 and not d.faults and d:chance(0.3) or nil
-    a.last_uses_pool = d.runs <= 4 and d:chance(0.5) or nil
+    if nesting.has_many_callers(d) then
+      -- With a second worker, even a submit that blocks comes to an end.
+      a.from_task = nesting.is_quiet(d) and workers > 1 and not d.faults and d:chance(0.3) or nil
+      a.last_uses_pool = d.runs <= 4 and d:chance(0.5) or nil
+    end
     return a
   end,
   run = function(t, a, w)

@@ -262,6 +262,7 @@ operations.refused_session = {
         d:has("session.own_pools")
           and d:has(flaw == "affinity" and "thread_pool.affinity" or "thread_pool.manager")
       )
+      d:require(flaw == "affinity" or not d:has("ends_on_no_thread"))
       a.own, a.affinity = true, flaw == "affinity" and "0" or nil
       a.fail_at = flaw == "fail_at" and d:count(1, 3) or nil
     end

@@ -119,7 +119,7 @@ pp.scenario("a caller that changes its mode between calls keeps the new one", {
 pp.scenario("callers whose loops overlap each keep their own mode", {
   covers = { "pool.denormal.caller" },
   tags = { "concurrency" },
-  needs = { "thread_pool.parallel_for", "thread_pool.denormal" },
+  needs = { "thread_pool.parallel_for", "thread_pool.denormal", "thread_pool.many_callers" },
   matrix = { first = { true, false } },
   run = function(t, p)
     local pool <close> = t:thread_pool({ threads = 2, denormal_as_zero = true })

@@ -42,7 +42,7 @@ pp.scenario("a child does not wait for its parent's tasks", {
 pp.scenario("a child does not wait for its parent's loop", {
   covers = { "pool.fork" },
   tags = { "concurrency", "teardown" },
-  needs = { "thread_pool.parallel_for" },
+  needs = { "thread_pool.parallel_for", "thread_pool.many_callers" },
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
     local entered, release = t:counter(), t:gate()

@@ -136,9 +136,16 @@ pp.scenario("destroy runs what the remaining tasks submit", {
   run = function(t)
     local pool = pools.open_sleepy(t, 4)
     local accepted, done = t:counter(1), t:counter()
+    local may_refuse = t:has("thread_pool.drain_refuses")
+    local function offer(task)
+      if may_refuse then
+        return t:try(pool.submit, pool, task)
+      end
+      return pools.offer(t, pool, task)
+    end
     local function fan_out(depth)
       for _ = 1, depth > 0 and 2 or 0 do
-        if pools.offer(t, pool, function() fan_out(depth - 1) end) then
+        if offer(function() fan_out(depth - 1) end) then
           accepted:add()
         end
       end
@@ -152,7 +159,7 @@ pp.scenario("destroy runs what the remaining tasks submit", {
     end)
     pool:close()
     t:equal(done:get(), accepted:get(), "tasks finished when destroy returned")
-    if pools.room(t, 1 << depth) == 1 << depth then
+    if not may_refuse and pools.room(t, 1 << depth) == 1 << depth then
       t:equal(accepted:get(), (2 << depth) - 1, "tasks accepted")
     end
   end,
@@ -280,14 +287,18 @@ pp.scenario("a task that destroy waits for can still run a loop", {
   tags = { "teardown" },
   needs = { "thread_pool.parallel_for", "thread_pool.nested" },
   run = function(t)
-    local pool, visits = pools.open_sleepy(t, 4), t:tally(9)
+    local pool, visits, refused = pools.open_sleepy(t, 4), t:tally(9), t:gate()
     pool:submit(function()
       -- Time for destroy to begin, and to dismiss the idle workers if it is going to.
       pools.let_sleep(t)
-      pool:parallel_for(9, visits)
+      if not t:has("thread_pool.drain_refuses") then
+        pool:parallel_for(9, visits)
+      elseif not t:try(pool.parallel_for, pool, 9, visits) then
+        refused:open()
+      end
     end)
     pool:close()
-    visits:expect(1)
+    visits:expect(refused:is_open() and 0 or 1)
   end,
 })
 

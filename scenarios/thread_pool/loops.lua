@@ -174,6 +174,9 @@ pp.scenario("loops of changing width finish", {
   matrix = { callers = { 1, 2 } },
   explore = true,
   run = function(t, p)
+    if p.callers > 1 then
+      t:need("thread_pool.many_callers")
+    end
     local pool <close> = pools.open_sleepy(t, 3)
     local function call(first)
       local widths = { 3, 1, 4, 2, 1, 17, 0 }
@@ -227,6 +230,7 @@ pp.scenario("callers come and go", {
 pp.scenario("many more callers than threads all finish", {
   covers = { "pool.for.concurrent" },
   tags = { "concurrency" },
+  needs = { "thread_pool.many_callers" },
   matrix = { threads = { 2, 4 } },
   timeout = 120,
   run = function(t, p)

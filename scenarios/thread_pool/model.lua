@@ -23,6 +23,10 @@ local function open(t, w, a)
   local pool = options.create(t, w, a, function(given)
     return t:thread_pool(given)
   end)
+  if t:has("thread_pool.drain_refuses") then
+    pool.closing = t:gate()
+    pool.closes_idle = t:has("thread_pool.nested") and t:has("thread_pool.parallel_for")
+  end
   return calls.host(t, pool, t:has("thread_pool.drains"))
 end
 
@@ -125,6 +129,7 @@ operations.destroy_busy = {
 -- Destroy from the pool's own task is refused, and the pool goes on; or it is deferred.
 operations.destroy_from_task = {
   clause = "pool.destroy.self",
+  needs = { "thread_pool.many_callers" },
   weight = 0.4,
   when = function(d)
     return nesting.is_quiet(d) and not d.faults
@@ -165,6 +170,7 @@ operations.fork = {
     return nesting.is_outside(d)
       and d.runs == 1
       and not d.faults
+      and (d.alone or nesting.has_many_callers(d))
       and (not d.scheduled or d:chance(0.3))
   end,
   draw = function(d)

@@ -62,8 +62,12 @@ pp.scenario("the default size fits the caller's mask", {
     local never = t:gate()
     local running = t:recorder(function() never:wait(0.001) end)
     pools.run(t, pool, 4 * #cpus + 4, running)
-    t:at_most(running:peak(), #cpus, "work running at once")
-    pools.check_threads_gone(t, before + pools.workers(t, #cpus), "threads")
+    local most = math.max(#cpus, #(t:first_cpus() or {}))
+    t:at_most(running:peak(), most, "work running at once")
+    pools.check_threads_gone(t, before + pools.workers(t, most), "threads")
+    if running:peak() > #cpus then
+      t:skip("the backend read its mask as it loaded: to try a narrow one, run under taskset")
+    end
   end,
 })
 

@@ -327,7 +327,7 @@ pp.scenario("backlogs that begin anywhere in a queue run each task once", {
 pp.scenario("tasks pass a blocked worker while another thread waits for the pool", {
   covers = { "pool.submit.steals" },
   tags = { "concurrency" },
-  needs = { "thread_pool.wait" },
+  needs = { "thread_pool.wait", "thread_pool.many_callers" },
   run = function(t)
     local pool <close> = pools.open_sleepy(t, t:has("thread_pool.caller") and 3 or 2)
     local release, done = pools.block_workers(t, pool, 1), t:counter()
@@ -345,7 +345,7 @@ pp.scenario("tasks pass a blocked worker while another thread waits for the pool
 pp.scenario("a task that arrives during a loop starts", {
   covers = { "pool.submit.wakes" },
   tags = { "concurrency" },
-  needs = { "thread_pool.parallel_for" },
+  needs = { "thread_pool.parallel_for", "thread_pool.many_callers" },
   matrix = { from = { "another thread", "the loop" } },
   explore = 100,
   run = function(t, p)

@@ -24,6 +24,7 @@ pp.scenario("wait covers tasks that have not started", {
 pp.scenario("every waiter outlasts a running task", {
   covers = { "pool.wait" },
   tags = { "concurrency" },
+  needs = { "thread_pool.many_callers" },
   explore = true,
   run = function(t)
     local pool <close> = t:thread_pool({ threads = 3 })
@@ -50,6 +51,7 @@ pp.scenario("every waiter outlasts a running task", {
 pp.scenario("threads that submit and wait at once each see their own tasks end", {
   covers = { "pool.wait" },
   tags = { "concurrency" },
+  needs = { "thread_pool.many_callers" },
   explore = true,
   run = function(t)
     local pool <close> = pools.open_sleepy(t, 3)
@@ -102,7 +104,7 @@ pp.scenario("wait returns after a queue has overflowed", {
 pp.scenario("wait returns although the last work to end is a loop", {
   covers = { "pool.wait" },
   tags = { "concurrency" },
-  needs = { "thread_pool.parallel_for" },
+  needs = { "thread_pool.parallel_for", "thread_pool.many_callers" },
   explore = 100,
   run = function(t)
     local pool <close> = pools.open_sleepy(t, 2)

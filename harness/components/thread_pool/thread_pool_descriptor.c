@@ -17,6 +17,15 @@ static const char *const capabilities[] = {"thread_pool.caller",   "thread_pool.
                                            "thread_pool.affinity", "thread_pool.denormal",
                                            "thread_pool.manager",  NULL};
 
+static const pp_design designs[] = {
+    {"thread_pool.one_caller", "takes one caller at a time", "thread_pool",
+     "thread_pool.many_callers"},
+    {"thread_pool.no_default_size", "has no default size", "thread_pool",
+     "thread_pool.default_size"},
+    {"thread_pool.drain_refuses", "refuses new work while it drains", "thread_pool.drains", NULL},
+    {0},
+};
+
 const pp_component pp_thread_pool_component = {
     PP_COMPONENT_OF_BACKEND(thread_pool),
     .owner = PP_OWNER_THREAD_POOL,
@@ -25,5 +34,6 @@ const pp_component pp_thread_pool_component = {
     .capabilities = capabilities,
     .bounds =
         (const char *const[]){"thread_pool.spin_microseconds", "thread_pool.queue_length", NULL},
+    .designs = designs,
     .shared_workers = "thread_pool.shared_workers",
 };

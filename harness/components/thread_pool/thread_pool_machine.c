@@ -1,6 +1,7 @@
 /* What a pool sizes and places itself by: the machine, and its caller's CPU mask. */
 #include "lua/binding.h"
 #include "probe/machine/machine.h"
+#include "probe/machine/masks.h"
 
 #include <errno.h>
 #include <math.h>
@@ -41,6 +42,22 @@ static int set_cpus(lua_State *L) {
     if (sched_setaffinity(0, sizeof mask, mask) != 0)
         pp_raise(L, "cannot confine this thread to those CPUs: %s", strerror(errno));
     return 0;
+}
+
+static int first_cpus(lua_State *L) {
+    const pp_mask *mask = pp_mask_first_read();
+    if (!mask) {
+        lua_pushnil(L);
+        return 1;
+    }
+    lua_newtable(L);
+    for (size_t cpu = 0; cpu < CHAR_BIT * sizeof *mask; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof *mask, mask->sets)) {
+            lua_pushinteger(L, (lua_Integer)cpu);
+            lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+        }
+    }
+    return 1;
 }
 
 static pp_processors read_processors(lua_State *L) {
@@ -125,5 +142,6 @@ static void restore(void) {
     original.saved = is_made_up = false;
 }
 
-PP_LUA_EXTENSION(.methods = PP_METHODS({"set_cpus", set_cpus, 1}, {"machine", machine, 1}),
+PP_LUA_EXTENSION(.methods = PP_METHODS({"set_cpus", set_cpus, 1}, {"first_cpus", first_cpus, 0},
+                                       {"machine", machine, 1}),
                  .end = restore)

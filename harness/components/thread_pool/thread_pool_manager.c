@@ -1,5 +1,6 @@
 #include "components/thread_pool/thread_pool_manager.h"
 
+#include "probe/ending.h"
 #include "probe/lock.h"
 
 #include <pthread.h>
@@ -53,8 +54,10 @@ static void *create_thread(void *context, void (*run)(void *argument), void *arg
     manager *self = context;
     if (!self)
         pp_fail(clause, "the create hook was called without its context");
-    if (atomic_fetch_add(&self->asked, 1) + 1 == self->fail_at)
+    if (atomic_fetch_add(&self->asked, 1) + 1 == self->fail_at) {
+        pp_ending_note_refusal(PP_FAULT_THREAD_START);
         return NULL;
+    }
     managed_thread *thread = new_thread();
     if (!thread)
         return NULL;

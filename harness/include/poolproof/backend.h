@@ -21,7 +21,7 @@ extern "C" {
 
 /* Rises whenever this interface gains something. The harness refuses a plug-in newer than itself.
  */
-#define PP_BACKEND_VERSION 1
+#define PP_BACKEND_VERSION 2
 
 /* A scenario sees these in lower case without the prefix, as in `t:fails("invalid", ...)`. */
 typedef enum pp_backend_status {
@@ -71,6 +71,14 @@ typedef struct pp_backend {
     const struct pp_backend_cache *cache;
     const struct pp_backend_stream_pool *stream_pool;
     const struct pp_backend_event_pool *event_pool;
+    /* Limits that the library documents, ending with null; may be null. The suite respects each,
+     * and the verdict names it. A component's header lists its own. These two are the whole
+     * library's:
+     *   ends_on_no_memory  it may end the process when an allocation or a mapping fails
+     *   ends_on_no_thread  ... when a thread cannot start
+     * The end must be deliberate: abort, a trap, std::terminate, or exit with a failure's status.
+     */
+    const char *const *designs;
 } pp_backend;
 
 /* The entry point. Called once in each process that runs a case, before any other call. Sets

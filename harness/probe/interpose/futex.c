@@ -129,7 +129,7 @@ long pp_futex_system_call(long number, const long *word, uintptr_t caller) {
     if (*pp_controlled && number == SYS_clock_nanosleep)
         return -clock_nanosleep((clockid_t)word[0], (int)word[1], (void *)word[2], (void *)word[3]);
     long result = call_kernel(number, word, caller);
-    if (*pp_controlled && number == SYS_sched_getaffinity && result > 0)
+    if (number == SYS_sched_getaffinity && result > 0)
         sched_getaffinity((pid_t)word[0], (size_t)result, (void *)word[2]);
     return result;
 }

@@ -17,18 +17,22 @@ PP_INTERPOSER int sched_getaffinity(pid_t id, size_t size, cpu_set_t *set) {
     if (pp_machine_cpus())
         return through_errno(pp_mask_get(NULL, id, size, set));
     int result = PP_REAL(sched_getaffinity)(id, size, set);
-    if (result == 0)
-        pp_pinning_disguise(NULL, id, size, set);
-    return result;
+    if (result != 0)
+        return result;
+    pp_pinning_disguise(NULL, id, size, set);
+    pp_mask_note_read(size, set);
+    return 0;
 }
 
 PP_INTERPOSER int pthread_getaffinity_np(pthread_t handle, size_t size, cpu_set_t *set) {
     if (pp_machine_cpus())
         return pp_mask_get(&handle, 0, size, set);
     int error = PP_REAL(pthread_getaffinity_np)(handle, size, set);
-    if (!error)
-        pp_pinning_disguise(&handle, 0, size, set);
-    return error;
+    if (error)
+        return error;
+    pp_pinning_disguise(&handle, 0, size, set);
+    pp_mask_note_read(size, set);
+    return 0;
 }
 
 PP_INTERPOSER int sched_setaffinity(pid_t id, size_t size, const cpu_set_t *set) {

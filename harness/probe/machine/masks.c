@@ -1,9 +1,10 @@
 #include "probe/machine/masks.h"
 
-#include "probe/interpose/threads.h"
+#include "probe/owner.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 
 _Static_assert(8 * sizeof(pp_mask) >= PP_MACHINE_MOST_CPUS, "a mask has a bit for each CPU");
@@ -23,6 +24,7 @@ int pp_mask_get(const pthread_t *handle, pid_t id, size_t size, cpu_set_t *set) 
     for (unsigned cpu = 0, cpus = pp_machine_cpus(); cpu < cpus; cpu++)
         if (all || CPU_ISSET_S(cpu, sizeof mask, mask.sets))
             CPU_SET_S(cpu, size, set);
+    pp_mask_note_read(size, set);
     return 0;
 }
 
@@ -49,6 +51,20 @@ int pp_mask_current_cpu(void) {
     while (cpu > 0 && !CPU_ISSET_S(cpu, sizeof mask, mask.sets))
         cpu--;
     return (int)cpu;
+}
+
+static pp_mask first_read;
+static atomic_bool was_read;
+
+void pp_mask_note_read(size_t size, const cpu_set_t *set) {
+    if (pp_owner_inherited() != PP_OWNER_HARNESS &&
+        !atomic_load_explicit(&was_read, memory_order_relaxed) &&
+        !atomic_exchange_explicit(&was_read, true, memory_order_relaxed))
+        memcpy(&first_read, set, size < sizeof first_read ? size : sizeof first_read);
+}
+
+const pp_mask *pp_mask_first_read(void) {
+    return is_empty(&first_read) ? NULL : &first_read;
 }
 
 static void copy_all_but_affinity(const pthread_attr_t *from, pthread_attr_t *to) {

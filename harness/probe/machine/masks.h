@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_PROBE_MACHINE_MASKS_H
 #define POOLPROOF_PROBE_MACHINE_MASKS_H
 
+#include "probe/interpose/threads.h"
 #include "probe/machine/machine.h"
 
 #include <pthread.h>
@@ -13,5 +14,11 @@ int pp_mask_set(const pthread_t *handle, pid_t id, size_t size, const cpu_set_t 
 
 /* The CPU that the calling thread is said to be on. */
 int pp_mask_current_cpu(void);
+
+/* Notes a mask, real or made up, if it is the first that the backend has been given. */
+void pp_mask_note_read(size_t size, const cpu_set_t *set);
+
+/* Returns that mask, or null. */
+const pp_mask *pp_mask_first_read(void);
 
 #endif

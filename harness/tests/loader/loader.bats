@@ -38,7 +38,7 @@ LUA
 }
 
 @test "a wrong description is refused with its cause" {
-    refused shape=new "too new: it was built for version 2"
+    refused shape=new "too new: it was built for version 3"
     refused shape=misspelt "did you mean 'thread_pool.nested'?"
     refused shape=bound "unknown bound 'thread_pool.queue'"
     refused shape=incomplete "thread_pool has no 'destroy'"

@@ -11,6 +11,8 @@ local Context = {}
 ---@field denormal_as_zero? boolean
 ---@field manager? pp.ThreadManager
 
+---If the backend declares `thread_pool.one_caller`, threads take turns at these methods, and a call
+---from the pool's own work skips the case unless it starts a nested loop.
 ---@class pp.ThreadPool
 local ThreadPool = {}
 
@@ -85,6 +87,11 @@ function Context:machine(wanted) end
 ---Confines the calling thread until the body ends.
 ---@param cpus integer[] as the operating system numbers them
 function Context:set_cpus(cpus) end
+
+---The first mask that the backend read in this process, perhaps as it loaded; `nil` if it has read
+---none. A library may keep that, and not see a later `t:set_cpus`.
+---@return integer[]?
+function Context:first_cpus() end
 
 ---Sets the calling thread's treatment of denormals until the body ends.
 ---@param flush boolean

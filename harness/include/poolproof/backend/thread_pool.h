@@ -13,6 +13,15 @@
  * An option whose capability is not declared is always zero. Having `parallel_for`, `submit` or
  * `wait` gives the capability of that name, such as thread_pool.submit.
  *
+ * Designs, for `designs` in pp_backend. They speak of these pools, and not of a session's:
+ *   thread_pool.one_caller       calls on one pool must not overlap. Its own work may not call it,
+ *                                except to start a loop under thread_pool.nested
+ *   thread_pool.no_default_size  `threads` must not be 0
+ *   thread_pool.drain_refuses    under thread_pool.drains, a task or a loop may be refused once
+ *                                destroy has begun
+ * Without the first, a pool has the capability thread_pool.many_callers, and without the second
+ * thread_pool.default_size.
+ *
  * Bounds:
  *   thread_pool.spin_microseconds  how long an idle worker spins by default before it sleeps
  *   thread_pool.queue_length       the most tasks that can be queued for each thread */
@@ -44,7 +53,8 @@ typedef struct pp_backend_pool_options {
     void *manager;
 } pp_backend_pool_options;
 
-/* Any thread may call any function, and several may use one pool at once. */
+/* Any thread may call any function, and several may use one pool at once unless it is declared
+ * thread_pool.one_caller. */
 typedef struct pp_backend_thread_pool {
     pp_backend_component component;
     pp_backend_status (*create)(const pp_backend_pool_options *options, void **pool);
