@@ -187,13 +187,12 @@ unified() {
 }
 
 @test "Unified Runtime: teardown gives up once the device is lost" {
-    unified v1 0 lost_device healthy
-    unified v1 1 lost_device
-    says "zeEventPoolDestroy: the pool's event at index 0 has not been destroyed"
-    unified v2 0 lost_device healthy
-    says "0 modules are left"
-    unified v2 0 lost_device
-    says "1 modules are left"
+    for adapter in v1 v2; do
+        unified $adapter 0 lost_device healthy
+        says "0 references keep the program"
+        unified $adapter 0 lost_device
+        [[ $output =~ [1-9]\ references\ keep\ the\ program ]]
+    done
 }
 
 @test "Unified Runtime: leaks" {

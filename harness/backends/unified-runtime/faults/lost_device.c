@@ -1,7 +1,8 @@
 /* Usage: lost_device [healthy]
  *
- * Releases everything after the simulated driver has lost the device. Each adapter gives up at the
- * first error: v1 then destroys a pool that has events, and v2 keeps its kernel's module. */
+ * Releases everything after the simulated driver has lost the device. The driver's objects may be
+ * left to the lost context, but the library's own may not. Each adapter gives up on the queue at the
+ * first error, so the launch keeps its kernel, and that its program, for good. */
 #include "traced_queue.h"
 
 int main(int count, char **arguments) {
@@ -16,9 +17,12 @@ int main(int count, char **arguments) {
         lose_contexts();
     printf("the queue's release returned %d\n", urQueueRelease(queue));
     urKernelRelease(kernel);
+    uint32_t references;
+    MUST(urProgramGetInfo(program, UR_PROGRAM_INFO_REFERENCE_COUNT, sizeof references, &references,
+                          NULL));
+    printf("%u references keep the program from being freed\n", references - 1);
     urProgramRelease(program);
     urUSMFree(context, memory);
     urContextRelease(context);
-    printf("%d modules are left\n", live_modules);
     return 0;
 }
