@@ -5,6 +5,7 @@
 #include "reports/memory.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* Each state outranks those before it. */
@@ -189,6 +190,12 @@ static json_t *judge(const pp_record_run *run, const json_t *states, const char 
     if (json_object_get(json_object_get(run->header, "backend"), "twin_ignored") &&
         !is_driver(component))
         g_string_append(gaps, "; its instrumented twin was not used");
+
+    if (json_is_false(json_object_get(run->header, "sweep")) && !is_driver(component))
+        g_string_append(gaps, "; run with --no-sweep");
+    if (pp_field_count(run->header, "excluded"))
+        g_string_append_printf(gaps, "; --exclude left out %" PRIu64 " of the run's cases",
+                               pp_field_count(run->header, "excluded"));
 
     char *musts = list_broken(run, states, component, "MUST");
     char *shoulds = list_broken(run, states, component, "SHOULD");

@@ -21,6 +21,7 @@ typedef enum option_id {
     DRIVER,
     PROFILE,
     FILTER,
+    EXCLUDE,
     TAG,
     CLAUSE,
     SHARD,
@@ -31,6 +32,7 @@ typedef enum option_id {
     JOBS,
     STRICT,
     NO_EXPLORE,
+    NO_SWEEP,
     NO_SHRINK,
     CORPUS,
     BASELINE,
@@ -66,6 +68,7 @@ static const struct {
     [DRIVER] = {"driver", "sim|system", PLANNING, "the simulator (default) or this machine's GPUs"},
     [PROFILE] = {"profile", "quick|nightly", PLANNING, "how hard to look (default: quick)"},
     [FILTER] = {"filter", "GLOB", PLANNING, "only cases whose whole id matches; * and ? are wild"},
+    [EXCLUDE] = {"exclude", "GLOB", PLANNING, "leave out the cases whose whole id matches"},
     [TAG] = {"tag", "TAG", PLANNING, "only cases with this tag"},
     [CLAUSE] = {"clause", "ID", PLANNING, "only cases that cover this clause"},
     [SHARD] = {"shard", "I/N", PLANNING,
@@ -80,6 +83,7 @@ static const struct {
     [STRICT] = {"strict", NULL, RUN, "count warn and inconclusive as failures"},
     [NO_EXPLORE] = {"no-explore", NULL, RUN,
                     "leave the order of threads to the system: try no schedules"},
+    [NO_SWEEP] = {"no-sweep", NULL, RUN, "make no call fail, and skip what would need that"},
     [NO_SHRINK] = {"no-shrink", NULL, RUN, "end a generated case at its first failure, as found"},
     [CORPUS] = {"corpus", "DIR", RUN,
                 "keep generated programs that reach new code, and start from them"},
@@ -194,6 +198,7 @@ static bool apply(pp_options *options, option_id id, const char *value) {
     };
     pp_words *const lists[OPTION_COUNT] = {
         [FILTER] = &run->selection.filters,
+        [EXCLUDE] = &run->selection.excludes,
         [TAG] = &run->selection.tags,
         [CLAUSE] = &run->selection.clauses,
     };
@@ -227,6 +232,9 @@ static bool apply(pp_options *options, option_id id, const char *value) {
         return read_seconds(id, value, &run->setup.timeout);
     case JOBS:
         return read_jobs(value, &run->setup.jobs);
+    case NO_SWEEP:
+        run->setup.flags |= PP_FLAG_NO_SWEEP;
+        return true;
     case NO_SHRINK:
         run->setup.flags |= PP_FLAG_NO_SHRINK;
         return true;

@@ -12,7 +12,7 @@ typedef struct pp_script_settings {
     uint64_t seed;
     pp_profile profile;
     bool system_driver;
-    bool no_shrink;
+    bool no_shrink, no_sweep;
 } pp_script_settings;
 
 typedef struct pp_run {

@@ -11,6 +11,8 @@ static int inject(lua_State *L) {
         luaL_checktype(L, 4, LUA_TBOOLEAN);
     if (pp_fault_sweeping())
         pp_slip(L, "t:inject and `sweep` cannot be used in one scenario");
+    if (pp_current_run.settings.no_sweep)
+        pp_skip("--no-sweep turns off t:inject");
     if (kind == PP_FAULT_MALLOC)
         pp_capability_require("heap_ledger");
     pp_fault_inject(kind, (uint64_t)call, lua_toboolean(L, 4));

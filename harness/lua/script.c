@@ -227,6 +227,7 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
         plan.leak_clauses[(*each)->owner] = (*each)->leak_clause;
     plan.profile = script->run.settings.profile;
     plan.sweeps = script->scenario->sweeps;
+    plan.no_sweep = script->run.settings.no_sweep;
     plan.explore = script->scenario->explore;
     plan.schedules = script->scenario->schedules;
     /* A real driver's threads block in the kernel, where the scheduler cannot see. */

@@ -54,6 +54,7 @@
 ---@field campaign boolean this is a round of spare time
 ---@field debugged boolean
 ---@field nightly boolean
+---@field injects boolean
 ---@field shrinks boolean
 ---@field sanitized? boolean
 ---@field can_schedule? boolean

@@ -311,6 +311,7 @@ static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path
     pp_field_set_boolean(L, "campaign", campaign);
     pp_field_set_boolean(L, "debugged", plan->trap);
     pp_field_set_boolean(L, "nightly", plan->profile == PP_PROFILE_NIGHTLY);
+    pp_field_set_boolean(L, "injects", !settings->no_sweep);
     pp_field_set_boolean(L, "shrinks", !settings->no_shrink);
 #ifdef PP_SANITIZED
     pp_field_set_boolean(L, "sanitized", true);

@@ -344,6 +344,7 @@ function search.run(model, parameters, trials)
   local missing = lacking(facts.capabilities, parameters, model.needs)
   local lack = missing and ("the backend does not offer %s"):format(missing)
     or what_is_lacking(facts)
+    or parameters.style == "faults" and not trials.injects and "--no-sweep turns off faults"
   if lack then
     return trials.skip(lack)
   end

@@ -104,6 +104,8 @@ static const struct {
     {"driver", "name", "--driver", true},
     {NULL, "profile", "--profile", true},
     {NULL, "explore", "--no-explore", true},
+    {NULL, "sweep", "--no-sweep", true},
+    {NULL, "excluded", "--exclude", true},
     {NULL, "strict", "--strict", true},
     {NULL, "repeat", "--repeat", true},
     {NULL, "duration", "--duration", true},
@@ -186,7 +188,14 @@ static void set_start(json_t *header) {
 
 static bool is_partial(const pp_run_settings *settings, const pp_plan *plan) {
     return settings->selection.paths.count || plan->selected_count < plan->declared_count ||
-           settings->setup.flags & PP_FLAG_NO_SCHEDULER;
+           settings->setup.flags & (PP_FLAG_NO_SCHEDULER | PP_FLAG_NO_SWEEP);
+}
+
+static json_int_t count_excluded(const pp_plan *plan) {
+    json_int_t count = 0;
+    for (size_t i = 0; i < plan->declared_count; i++)
+        count += plan->declared[i].excluded;
+    return count;
 }
 
 /* What is known before anything has been inspected or planned. */
@@ -211,6 +220,8 @@ json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, jso
                   !(setup->flags & PP_FLAG_NO_SCHEDULER), "strict", settings->strict, "repeat",
                   (json_int_t)settings->repeat, "duration", settings->duration, "timeout",
                   setup->timeout, "partial", is_partial(settings, plan)));
+    json_object_set_new(header, "sweep", json_boolean(!(setup->flags & PP_FLAG_NO_SWEEP)));
+    json_object_set_new(header, "excluded", json_integer(count_excluded(plan)));
     json_object_set_new(header, "shard",
                         json_pack("{sI sI sI}", "index",
                                   (json_int_t)MAX(settings->selection.shard_index, 1), "count",

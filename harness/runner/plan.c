@@ -18,8 +18,8 @@ typedef struct listing {
     pp_plan *plan;
     const pp_selection *selection;
     size_t next_source;
-    json_t *filters, *tags, *clauses; /* sets of those that some case matches */
-    bool unread;                      /* a file did not load, and might have matched any */
+    json_t *filters, *excludes, *tags, *clauses; /* sets of those that some case matches */
+    bool unread; /* a file did not load, and might have matched any */
 } listing;
 
 static bool next_file(void *context, pp_task *task) {
@@ -49,6 +49,13 @@ static bool any_glob_matches(pp_words patterns, const char *id, json_t *used) {
             found = json_object_set_new_nocheck(used, patterns.items[i], json_true()) == 0;
     }
     return found;
+}
+
+static void exclude(const listing *self, pp_planned *planned) {
+    pp_words patterns = self->selection->excludes;
+    planned->excluded = patterns.count && any_glob_matches(patterns, planned->id, self->excludes) &&
+                        planned->selected;
+    planned->selected &= !planned->excluded;
 }
 
 /* Moves `*list` past `count` strings, adds them to `known`, and says whether any is wanted. */
@@ -105,6 +112,7 @@ static void declare_cases(listing *self, const pp_job *job, const char *stem) {
         bool tagged = any_wanted(selection->tags, &at, listed.tag_count, self->tags);
         planned->selected =
             any_glob_matches(selection->filters, planned->id, self->filters) && covering && tagged;
+        exclude(self, planned);
     }
     for (size_t i = first; i < self->plan->declared_count; i++)
         self->plan->declared[i].file_cases = index;
@@ -124,12 +132,14 @@ static void file_listed(void *context, const pp_job *job) {
     } else if (is_helper_module(self->plan, source, problem)) {
         free(problem);
     } else {
-        /* Nothing tells what a filter would have chosen from it, so it is always selected. */
+        /* Nothing tells what a filter would have chosen from it, so only --exclude drops it. */
         pp_planned *planned = declare(self->plan, source, stem, "(load)");
         planned->error = problem;
         planned->killed = pp_job_was_killed(job);
         planned->output = pp_capture_text(&job->output);
-        planned->selected = self->unread = true;
+        planned->selected = true;
+        exclude(self, planned);
+        self->unread |= planned->selected;
     }
     free(stem);
 }
@@ -180,6 +190,7 @@ static bool complain_of_selection(const pp_plan *plan, const pp_selection *selec
         const char *option;
         pp_words words;
     } lists[] = {{"--filter", selection->filters},
+                 {"--exclude", selection->excludes},
                  {"--tag", selection->tags},
                  {"--clause", selection->clauses}};
     char *given;
@@ -210,10 +221,10 @@ static bool check_each_matches(const char *option, pp_words words, json_t *match
         json_object_foreach(matched, known, flag) {
             pp_suggestion_offer(&suggestion, known);
         }
-        if (strcmp(option, "--filter") == 0 && !strchr(word, '*'))
-            all = pp_complain(
-                "no case matches --filter '%s'. A filter must match a whole id: try '*%s*'", word,
-                word);
+        bool is_glob = strcmp(option, "--filter") == 0 || strcmp(option, "--exclude") == 0;
+        if (is_glob && !strchr(word, '*'))
+            all = pp_complain("no case matches %s '%s'. A filter must match a whole id: try '*%s*'",
+                              option, word, word);
         else if (strcmp(option, "--tag") == 0 && suggestion.nearest)
             all = pp_complain("no case matches --tag '%s'; the nearest is '%s'", word,
                               suggestion.nearest);
@@ -227,6 +238,7 @@ static bool check_selection(const listing *self) {
     if (self->unread || !self->plan->declared_count)
         return true;
     bool filters = check_each_matches("--filter", self->selection->filters, self->filters);
+    filters &= check_each_matches("--exclude", self->selection->excludes, self->excludes);
     bool tags = check_each_matches("--tag", self->selection->tags, self->tags);
     return check_each_matches("--clause", self->selection->clauses, self->clauses) && filters &&
            tags;
@@ -248,12 +260,14 @@ static bool check_clauses(pp_words clauses) {
 }
 
 bool pp_plan_list(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
-    listing self = {plan, selection, 0, json_object(), json_object(), json_object(), false};
+    listing self = {plan,          selection,     0,    json_object(), json_object(),
+                    json_object(), json_object(), false};
     pp_crew_client client = {.context = &self, .next = next_file, .ended = file_listed};
     bool listed = pp_crew_run(setup, (unsigned)MIN(setup->jobs, plan->sources.count), &client)
                       ? check_selection(&self)
                       : pp_complain("stopped before the scenario files were all read");
     json_decref(self.filters);
+    json_decref(self.excludes);
     json_decref(self.tags);
     json_decref(self.clauses);
     if (!listed)
@@ -287,6 +301,7 @@ void pp_plan_free(pp_plan *plan) {
 void pp_selection_free(pp_selection *selection) {
     free(selection->paths.items);
     free(selection->filters.items);
+    free(selection->excludes.items);
     free(selection->tags.items);
     free(selection->clauses.items);
 }

@@ -5,9 +5,9 @@
 #include "runner/discover.h"
 #include "runner/job.h"
 
-/* A case must match one word of each list that has any. */
+/* A case must match one word of each list that has any, and none of `excludes`. */
 typedef struct pp_selection {
-    pp_words paths, filters, tags, clauses;
+    pp_words paths, filters, excludes, tags, clauses;
     uint64_t shard_index, shard_count; /* the index counts from 1; both are 0 for no shard */
 } pp_selection;
 
@@ -24,6 +24,7 @@ typedef struct pp_planned {
     bool killed;               /* the error is that its file's worker was killed from outside */
     bool generated;
     bool selected;
+    bool excluded;     /* it would have been selected but for --exclude */
     uint64_t position; /* among the selected, over all shards */
 } pp_planned;
 

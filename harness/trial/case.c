@@ -37,6 +37,8 @@ typedef struct phases {
 
 static phases choose_phases(const pp_case_plan *plan) {
     bool explore = plan->explore && !plan->no_explore;
+    if (plan->no_sweep && plan->sweeps)
+        return (phases){0, !SANITIZED && !plan->no_scheduler, !SANITIZED && explore, "the sweep"};
     if (!SANITIZED)
         return (phases){plan->sweeps, !plan->no_scheduler, explore, NULL};
     const unsigned allocation = 1U << PP_FAULT_MALLOC;
@@ -144,8 +146,10 @@ static void run_case(pp_trial *trial) {
     else
         pp_trial_run(trial);
     if (chosen.off && !finding->writer)
-        pp_finding_set(finding, PP_FINDING_SKIP,
-                       "a sanitizer build turns off %s; the rest of the case passed", chosen.off);
+        pp_finding_set(finding, PP_FINDING_SKIP, "%s turns off %s; the rest of the case passed",
+                       trial->plan->no_sweep && trial->plan->sweeps ? "--no-sweep"
+                                                                    : "a sanitizer build",
+                       chosen.off);
 }
 
 static void replay_trial(pp_trial *trial, const char *schedule) {

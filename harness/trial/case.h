@@ -39,6 +39,7 @@ typedef struct pp_case_plan {
     pp_profile profile;
     double timeout;  /* seconds, for each trial */
     unsigned sweeps; /* a bit for each pp_fault_kind */
+    bool no_sweep;   /* they are left out, so the case is at best skipped */
     bool explore;
     uint64_t schedules; /* in the quick profile; 0: the usual number */
     bool no_scheduler;  /* sweeps, and runs in place of schedules, are on free-running threads */

@@ -292,6 +292,7 @@ int main(int argc, char **argv) {
         .suite = argv[PP_WORKER_SUITE],
         .corpus = argv[PP_WORKER_CORPUS],
         .no_shrink = state.flags & PP_FLAG_NO_SHRINK,
+        .no_sweep = state.flags & PP_FLAG_NO_SWEEP,
         .seed = strtoull(argv[PP_WORKER_SEED], NULL, 10),
         .profile = state.flags & PP_FLAG_NIGHTLY ? PP_PROFILE_NIGHTLY : PP_PROFILE_QUICK,
         .system_driver = state.flags & PP_FLAG_SYSTEM_DRIVER,

@@ -21,13 +21,14 @@ enum {
     PP_WORKER_OPTIONS, /* and all that follow */
 };
 
-/* Replay tokens hold the first three, so those keep their values. */
+/* Replay tokens hold the first three and PP_FLAG_NO_SWEEP, so those keep their values. */
 enum {
     PP_FLAG_NIGHTLY = 1,
     PP_FLAG_SYSTEM_DRIVER = 2,
     PP_FLAG_NO_SCHEDULER = 4,
     PP_FLAG_LOAD_IN_CASE = 8, /* the backend starts threads as it loads, and a fork loses them */
     PP_FLAG_NO_SHRINK = 16,
+    PP_FLAG_NO_SWEEP = 32,
 };
 
 /* A worker's descriptors, after standard error. */

@@ -8,6 +8,6 @@ pp_add_bats_tests(baseline.bats command_line.bats isolation.bats replay.bats sel
   survival.bats fingerprints.bats)
 # A sanitizer build has no scheduler, and its run-time needs more than these limits leave.
 if(NOT POOLPROOF_SANITIZE)
-  pp_add_bats_tests(machine.bats unearned.bats)
+  pp_add_bats_tests(leaving_out.bats machine.bats unearned.bats)
 endif()
 pp_add_bats_tests(random_kills.bats SLOW)
