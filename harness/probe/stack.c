@@ -18,6 +18,8 @@ enum {
     WALK_DEPTH = PP_STACK_DEPTH + 8, /* room for the probe's own frames */
     BUCKETS = 1024,
     LONGEST_CHAIN = 64,
+    /* Or code that recurses on each failed allocation would time out before it overflowed. */
+    SEARCH_DEPTH = 128,
     SHARED_BYTES = 256 << 20, /* a million stacks, where a large library shows thousands */
 };
 
@@ -226,17 +228,18 @@ void pp_stack_capture(pp_stack *stack) {
 typedef struct frame_search {
     bool (*matches)(uintptr_t frame);
     bool found;
+    int depth;
 } frame_search;
 
 static _Unwind_Reason_Code test_frame(struct _Unwind_Context *frame, void *context) {
     frame_search *search = context;
     uintptr_t address = _Unwind_GetIP(frame);
     search->found = address && search->matches(address - 1);
-    return search->found ? _URC_END_OF_STACK : _URC_NO_REASON;
+    return search->found || ++search->depth == SEARCH_DEPTH ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 bool pp_stack_any(bool (*matches)(uintptr_t frame)) {
-    frame_search search = {matches, false};
+    frame_search search = {.matches = matches};
     unwind(test_frame, &search);
     return search.found;
 }

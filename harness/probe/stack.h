@@ -28,7 +28,7 @@ void pp_stack_share_with_children(void);
 /* In a signal handler, captures the stack that the signal interrupted. */
 void pp_stack_capture_interrupted(pp_stack *stack);
 
-/* Whether `matches` holds for any frame of the calling thread, however deep. */
+/* Whether `matches` holds for any of the calling thread's innermost 128 frames. */
 bool pp_stack_any(bool (*matches)(uintptr_t frame));
 
 /* Whether this thread is inside the unwinder, whose own calls the interposers must let through. */
