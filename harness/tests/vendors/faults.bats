@@ -116,6 +116,48 @@ unified() {
     ((BASH_REMATCH[1] > 150))
 }
 
+@test "ONNX Runtime's pool: work waits while a worker sleeps" {
+    need_large onnxruntime-pool
+    shows $HANGS onnxruntime-pool/wake_ups revoked
+    says "the pool is idle, and has a task"
+    shows $HANGS onnxruntime-pool/wake_ups hints
+    [[ $output == *"three threads met"*"after loops in another pool" ]]
+    shows $HANGS onnxruntime-pool/wake_ups stranded
+    says "a task waits beside an idle worker"
+}
+
+@test "ONNX Runtime's pool: a failed start hangs, and a lack of memory or its own task ends it" {
+    need_large onnxruntime-pool
+    shows $HANGS onnxruntime-pool/lifetime second-thread
+    says "with 0 workers started, the constructor threw"
+    shows $FAULTS onnxruntime-pool/lifetime no-memory
+    shows $ABORTS onnxruntime-pool/lifetime idle-worker
+    says "std::bad_alloc"
+    shows $ABORTS onnxruntime-pool/lifetime own-destroy
+    says "Resource deadlock avoided"
+}
+
+@test "Eigen: the constructor frees what its workers use, and writes through null" {
+    shows $FAULTS eigen/pool second-thread
+    says "the worker is joined"
+    shows $FAULTS eigen/pool no-memory
+}
+
+@test "Eigen: a loop with no memory aborts, and so does a task that destroys its pool" {
+    shows $ABORTS eigen/pool loop
+    says "terminate called"
+    shows $ABORTS eigen/pool own-destroy
+    says "Resource deadlock avoided"
+}
+
+@test "OpenMP: libomp leaks in a nested region, and overflows its stack when it has no memory" {
+    shows 0 openmp/regions libomp nested
+    [[ $output =~ ^[1-9][0-9]+\ bytes\ a\ round ]]
+    shows 0 openmp/regions libgomp nested
+    [[ $output == "0 bytes a round" ]]
+    shows $FAULTS openmp/regions libomp no-memory
+}
+
 @test "Unified Runtime: v1's pools grow with no output event, and v2's do not" {
     unified v1 0 reclaiming fills
     says "100000 commands: 391 pools, 1001 events"

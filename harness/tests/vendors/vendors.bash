@@ -2,10 +2,15 @@
 # shellcheck disable=SC2154 # helpers.bash sets BUILD and SOURCE
 load ../helpers
 
-# `scripts/test --all` has installed every vendor, so there a missing one is a failure.
+# `scripts/test --all` has installed every vendor but the large ones, so there a missing one is a
+# failure.
 need() {
     [[ -f $BUILD/lib/poolproof/backends/$1.so || -n ${POOLPROOF_REQUIRE_CUDA:-} ]] ||
         skip "run scripts/vendors $1 first"
+}
+
+need_large() {
+    POOLPROOF_REQUIRE_CUDA='' need "$1"
 }
 
 # judge BACKEND BASELINE ARGUMENT...: a run that must be as its baseline says.
