@@ -79,7 +79,8 @@ static const struct {
                   "go on with fresh seeds until this much time is spent"},
     [TIMEOUT] = {"timeout", "SECONDS", PLANNING,
                  "the time limit for each run of a scenario, in place of its own"},
-    [JOBS] = {"jobs", "N", PLANNING, "cases at once (default: one for each CPU)"},
+    [JOBS] = {"jobs", "N", PLANNING,
+              "cases at once (default: one for each CPU, or 1 with --driver system)"},
     [STRICT] = {"strict", NULL, RUN, "count warn and inconclusive as failures"},
     [NO_EXPLORE] = {"no-explore", NULL, RUN,
                     "leave the order of threads to the system: try no schedules"},
@@ -272,8 +273,7 @@ static uint64_t draw_seed(void) {
 }
 
 bool pp_options_parse(pp_options *options, pp_command command, int argc, char **argv) {
-    *options =
-        (pp_options){.run.repeat = 1, .run.setup.jobs = MIN(pp_inspect_cpu_count(), MOST_JOBS)};
+    *options = (pp_options){.run.repeat = 1};
     struct option table[OPTION_COUNT + 1] = {0}, *last = table;
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         if (known[id].commands & command)
@@ -296,6 +296,12 @@ bool pp_options_parse(pp_options *options, pp_command command, int argc, char **
     }
     while (optind < argc)
         pp_words_add(&options->run.selection.paths, argv[optind++]);
+    /* Each case makes contexts of its own, and a real device may have room for only one process's.
+     */
+    if (!options->run.setup.jobs)
+        options->run.setup.jobs = options->run.setup.flags & PP_FLAG_SYSTEM_DRIVER
+                                      ? 1
+                                      : MIN(pp_inspect_cpu_count(), MOST_JOBS);
     /* A list should be the same each time. */
     if (!options->run.seed_given && command == PP_COMMAND_RUN)
         options->run.setup.seed = draw_seed();

@@ -11,6 +11,8 @@
 typedef struct pp_driver_description {
     char api[16];   /* its name */
     int devices;    /* 0 if the driver is missing or unusable */
+    bool exclusive; /* a device serves one process at a time */
+    bool refuses;   /* a device is there, but would make no context */
     char text[496]; /* the driver and its devices on one line, or why there are none */
 } pp_driver_description;
 

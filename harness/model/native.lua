@@ -44,7 +44,7 @@
 ---@field doubt fun(reason: string) makes the case inconclusive
 ---@field skip fun(reason: string)
 ---@field account fun(programs: integer, left_out: integer, free_runs: integer)
----@field seconds_used fun(): number processor time
+---@field seconds_used fun(): number processor time; on a real device, a share of all time
 ---@field is_winding_up fun(): boolean whether the run's time is up
 ---@field path string the scenario file's
 ---@field suite string the shipped suite's folder

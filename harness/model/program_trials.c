@@ -264,8 +264,11 @@ static int account(lua_State *L) {
     return 0;
 }
 
+/* Waiting for a real device takes no processor time, so there the clock counts. It counts for a
+ * fifth, since each program must first start the driver and make its contexts. */
 static int seconds_used(lua_State *L) {
-    lua_pushnumber(L, pp_explore_seconds_used(&bench.exploration));
+    bool on_hardware = pp_current_run.settings.system_driver && pp_current_run.api;
+    lua_pushnumber(L, on_hardware ? pp_run_now() / 5 : pp_explore_seconds_used(&bench.exploration));
     return 1;
 }
 

@@ -7,6 +7,7 @@
 #include "runner/crew.h"
 #include "runner/static_tls.h"
 
+#include <glib.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -65,6 +66,18 @@ json_t *pp_inspect_backend(pp_setup *setup) {
     return description;
 }
 
+static void note_obstacle(json_t *description, const pp_driver_description *driver, unsigned jobs) {
+    const char *obstacle =
+        driver->refuses ? "a GPU is busy or unusable: wait for it, or hide it from this run, as "
+                          "with CUDA_VISIBLE_DEVICES"
+        : driver->exclusive && jobs > 1 ? "a GPU serves one process at a time, so --jobs must be 1"
+                                        : NULL;
+    if (!obstacle)
+        return;
+    g_autofree char *problem = g_strdup_printf("%s\n  %s: %s", obstacle, driver->api, driver->text);
+    json_object_set_new(description, "problem", pp_printable_json(problem));
+}
+
 static void read_driver(void *description, const pp_job *job) {
     if (!note_problem(description, job, "the driver"))
         return;
@@ -80,6 +93,7 @@ static void read_driver(void *description, const pp_job *job) {
         json_array_append_new(json_object_get(description, "devices"), pp_printable_json(line));
         fprintf(stream, "\n  %s", line);
         devices += each->devices;
+        note_obstacle(description, each, job->setup->jobs);
         free(line);
     }
     fclose(stream);

@@ -4,7 +4,10 @@ if(NOT TARGET pp-cuda-headers)
 endif()
 
 include(FunctionLists.cmake)
-pp_list_cuda_functions(${POOLPROOF_CUDA_INCLUDE}/cuda.h ${lists})
+include(VersionLists.cmake)
+pp_list_cuda_versions(${POOLPROOF_CUDA_INCLUDE} ${lists} versioned)
+pp_list_cuda_functions(${POOLPROOF_CUDA_INCLUDE}/cuda.h ${lists} ${versioned})
+pp_list_other_cuda_exports(${CMAKE_CURRENT_SOURCE_DIR}/driver_exports.txt ${lists})
 target_link_libraries(pp-driver-headers INTERFACE pp-cuda-headers)
 
 target_sources(pp-driver-choice PRIVATE cuda_api.c)

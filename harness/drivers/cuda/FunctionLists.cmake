@@ -11,7 +11,7 @@ function(pp_read_cuda_header variable header)
 endfunction()
 
 # Reads cuda.h for the names of all its functions, so that the simulator and the tap answer for every
-# one, whichever version they are built against.
+# one, whichever version they are built against. Further arguments are more names.
 #
 # Writes cuda_functions.inc, with PP_CUDA_FUNCTION(name) for each but cuGetProcAddress;
 # and cuda_per_thread.inc, with PP_CUDA_VARIANT(variant, name) for each per-thread variant.
@@ -23,6 +23,13 @@ function(pp_list_cuda_functions header folder)
   list(TRANSFORM names REPLACE "^.*[ (]|_pt(sz|ds)$" "")
   list(TRANSFORM variants REPLACE "^.*PTSZ.(.*)" "\\1_ptsz")
   list(TRANSFORM variants REPLACE "^.*PTDS.(.*)" "\\1_ptds")
+  foreach(symbol ${ARGN})
+    if(symbol MATCHES "_pt(sz|ds)$")
+      list(APPEND variants ${symbol})
+    else()
+      list(APPEND names ${symbol})
+    endif()
+  endforeach()
   foreach(kind names variants)
     list(FILTER ${kind} EXCLUDE REGEX "^cuGetProcAddress")
     list(REMOVE_DUPLICATES ${kind})

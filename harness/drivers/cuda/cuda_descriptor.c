@@ -51,6 +51,24 @@ static bool choose(const char *library, bool system) {
     return setenv(PP_TAPPED_CUDA, is_found ? real : "", 1) == 0;
 }
 
+/* Otherwise each case would fail in its turn, and blame the backend. */
+static void try_device(pp_driver_description *description, int device) {
+    int mode = CU_COMPUTEMODE_DEFAULT;
+    PP_CUDA(cuDeviceGetAttribute, &mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
+    if (mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS) {
+        description->exclusive = true;
+        pp_driver_say(description, " in exclusive mode");
+    }
+    CUcontext primary;
+    CUresult result = PP_CUDA(cuDevicePrimaryCtxRetain, &primary, device);
+    if (result == CUDA_SUCCESS) {
+        PP_CUDA(cuDevicePrimaryCtxRelease, device);
+    } else if (result != CUDA_ERROR_NOT_SUPPORTED) {
+        description->refuses = true;
+        pp_driver_say(description, " (no context: %s)", pp_cuda_result_name(result));
+    }
+}
+
 static void describe(pp_driver_description *description, const char *library) {
     const char *missing = pp_cuda_load();
     if (missing) {
@@ -69,6 +87,7 @@ static void describe(pp_driver_description *description, const char *library) {
         char name[128] = "";
         PP_CUDA(cuDeviceGetName, name, sizeof name, device);
         pp_driver_say(description, "%s %s", device == 0 ? ":" : ",", name);
+        try_device(description, device);
     }
 }
 

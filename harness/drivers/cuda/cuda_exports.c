@@ -1,5 +1,5 @@
-/* Exports every function that cuda.h declares. This file gives them all one type, so it cannot
- * include that header. */
+/* Exports every function of the headers' and of the real driver's. This file gives them all one
+ * type, so it cannot include cuda.h. */
 #include "drivers/tap/forward.h"
 
 #define PP_CUDA_FUNCTION(function)                                                                 \
@@ -12,5 +12,6 @@
 
 #include "cuda_functions.inc"
 #include "cuda_per_thread.inc"
+#include "cuda_unlisted.inc"
 PP_CUDA_FUNCTION(cuGetProcAddress)
 PP_CUDA_FUNCTION(cuGetProcAddress_v2)

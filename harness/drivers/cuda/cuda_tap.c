@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 static void *driver;
+static atomic_bool ended[PP_TAP_DEVICES], kept[PP_TAP_DEVICES]; /* of the primary contexts */
 static _Atomic uintptr_t primaries[PP_TAP_DEVICES];
 
 static void open_driver(void) {
@@ -62,11 +63,21 @@ static void note_primary(int device, uintptr_t context) {
     pthread_mutex_unlock(&mutex);
 }
 
+/* A real context takes up to a second to make, and a case may open and close a pool thousands of
+ * times. So once the backend's own release has ended it, the tap keeps its next life going, as the
+ * CUDA runtime would from the start. What the backend leaves in it still counts as leaked. */
+static void spare_rebuilding(int device) {
+    CUcontext primary;
+    if (ended[device] && !atomic_exchange(&kept[device], true))
+        REAL(cuDevicePrimaryCtxRetain, &primary, device);
+}
+
 static void retained(const pp_tap_call *call) {
     int device = (int)call->arguments[1];
     if (is_device(device)) {
         note_primary(device, result_of(call));
         pp_tap_retain(call->caller, device);
+        spare_rebuilding(device);
     }
 }
 
@@ -77,8 +88,11 @@ static void released(const pp_tap_call *call) {
         return;
     pp_tap_release(call->caller, device);
     REAL(cuDevicePrimaryCtxGetState, device, &flags, &active);
-    if (!active)
-        pp_tap_remove_children(primary_of(device), pp_tap_is_blameless(call));
+    if (active)
+        return;
+    pp_tap_remove_children(primary_of(device), pp_tap_is_blameless(call));
+    if (!pp_tap_is_blameless(call))
+        ended[device] = true;
 }
 
 static void resetting(const pp_tap_call *call) {
@@ -142,7 +156,28 @@ static void add_object(const pp_tap_call *call, uintptr_t handle) {
 }
 
 static void allocated(const pp_tap_call *call) {
-    add_object(call, result_of(call));
+    if (result_of(call))
+        add_object(call, result_of(call));
+}
+
+/* What no context holds: stream-ordered and virtual memory, memory pools, libraries and graphs. */
+static void add_free_object(const pp_tap_call *call, uintptr_t handle) {
+    if (handle)
+        pp_tap_add(call->caller, PP_RESOURCE_DEVICE_OBJECT, handle, 0,
+                   (pp_driver_facts){.device = -1});
+}
+
+static void free_object_created(const pp_tap_call *call) {
+    add_free_object(call, result_of(call));
+}
+
+static void capture_ended(const pp_tap_call *call) {
+    if (call->arguments[1])
+        add_free_object(call, *(uintptr_t *)call->arguments[1]);
+}
+
+static void link_created(const pp_tap_call *call) {
+    add_object(call, *(uintptr_t *)call->arguments[3]);
 }
 
 static void registered(const pp_tap_call *call) {
@@ -180,11 +215,41 @@ static const pp_tap_observer observers[] = {
     {"cuEventCreate", .after = event_created},
     {"cuEventDestroy", .before = pp_tap_destroying_event},
     {"cuMemAlloc", .after = allocated},
+    {"cuMemAllocManaged", .after = allocated},
+    {"cuMemAllocPitch", .after = allocated},
+    {"cuArrayCreate", .after = allocated},
+    {"cuArray3DCreate", .after = allocated},
+    {"cuMipmappedArrayCreate", .after = allocated},
     {"cuMemAllocHost", .after = allocated},
     {"cuMemHostAlloc", .after = allocated},
     {"cuMemHostRegister", .after = registered},
+    {"cuModuleLoad", .after = allocated},
+    {"cuModuleLoadFatBinary", .after = allocated},
     {"cuModuleLoadData", .after = allocated},
     {"cuModuleLoadDataEx", .after = allocated},
+    {"cuLinkCreate", .after = link_created},
+    {"cuMemAllocAsync", .after = free_object_created},
+    {"cuMemAllocFromPoolAsync", .after = free_object_created},
+    {"cuMemPoolCreate", .after = free_object_created},
+    {"cuMemCreate", .after = free_object_created},
+    {"cuMemAddressReserve", .after = free_object_created},
+    {"cuLibraryLoadData", .after = free_object_created},
+    {"cuLibraryLoadFromFile", .after = free_object_created},
+    {"cuGraphCreate", .after = free_object_created},
+    {"cuGraphClone", .after = free_object_created},
+    {"cuGraphInstantiate", .after = free_object_created},
+    {"cuGraphInstantiateWithFlags", .after = free_object_created},
+    {"cuGraphInstantiateWithParams", .after = free_object_created},
+    {"cuStreamEndCapture", .after = capture_ended},
+    {"cuArrayDestroy", .before = pp_tap_destroying_object},
+    {"cuMipmappedArrayDestroy", .before = pp_tap_destroying_object},
+    {"cuLinkDestroy", .before = pp_tap_destroying_object},
+    {"cuMemPoolDestroy", .before = pp_tap_destroying_object},
+    {"cuMemRelease", .before = pp_tap_destroying_object},
+    {"cuMemAddressFree", .before = pp_tap_destroying_object},
+    {"cuLibraryUnload", .before = pp_tap_destroying_object},
+    {"cuGraphDestroy", .before = pp_tap_destroying_object},
+    {"cuGraphExecDestroy", .before = pp_tap_destroying_object},
     {"cuMemFree", .before = pp_tap_destroying_object},
     {"cuMemFreeAsync", .before = pp_tap_destroying_object},
     {"cuMemFreeHost", .before = pp_tap_destroying_object},

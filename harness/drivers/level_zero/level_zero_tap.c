@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LONGEST_TABLE = 256,
@@ -11,6 +12,9 @@ enum {
 };
 
 static _Atomic uintptr_t devices[PP_TAP_DEVICES];
+/* The real driver's, set as the loader starts. */
+static __typeof__(zeContextGetStatus) *get_context_status;
+static __typeof__(zeDeviceGetStatus) *get_device_status;
 
 static void *find(const char *name) {
     static void *_Atomic driver;
@@ -52,8 +56,20 @@ static void context_created_for_devices(const pp_tap_call *call) {
     add_context(call, result_at(call, 4));
 }
 
+/* What a lost context holds may be left to it. Only the device's status shows a hang. */
+static bool is_lost(uintptr_t context) {
+    if (get_context_status &&
+        get_context_status((ze_context_handle_t)context) == ZE_RESULT_ERROR_DEVICE_LOST)
+        return true;
+    for (int index = 0; get_device_status && index < PP_TAP_DEVICES && devices[index]; index++)
+        if (get_device_status((ze_device_handle_t)devices[index]) == ZE_RESULT_ERROR_DEVICE_LOST)
+            return true;
+    return false;
+}
+
 static void destroying_context(const pp_tap_call *call) {
-    pp_tap_remove(PP_RESOURCE_CONTEXT, call->arguments[0], pp_tap_is_blameless(call));
+    pp_tap_remove(PP_RESOURCE_CONTEXT, call->arguments[0],
+                  pp_tap_is_blameless(call) || is_lost(call->arguments[0]));
 }
 
 static void add_stream(const pp_tap_call *call, pp_driver_facts facts) {
@@ -103,7 +119,7 @@ static void event_created(const pp_tap_call *call) {
     }
 
 OBJECT_CREATED(kernel_created, 2)
-OBJECT_CREATED(module_created, 3)
+OBJECT_CREATED(device_object_created, 3)
 OBJECT_CREATED(host_memory_allocated, 4)
 OBJECT_CREATED(device_memory_allocated, 5)
 OBJECT_CREATED(shared_memory_allocated, 6)
@@ -142,7 +158,15 @@ static const pp_tap_observer observers[] = {
     {"zeMemAllocShared", .after = shared_memory_allocated},
     {"zeMemFree", .before = freeing},
     {"zeMemFreeExt", .before = freeing_by_policy},
-    {"zeModuleCreate", .after = module_created},
+    {"zeImageCreate", .after = device_object_created},
+    {"zeImageDestroy", .before = pp_tap_destroying_object},
+    {"zeSamplerCreate", .after = device_object_created},
+    {"zeSamplerDestroy", .before = pp_tap_destroying_object},
+    {"zePhysicalMemCreate", .after = device_object_created},
+    {"zePhysicalMemDestroy", .before = freeing},
+    {"zeVirtualMemReserve", .after = device_object_created},
+    {"zeVirtualMemFree", .before = freeing},
+    {"zeModuleCreate", .after = device_object_created},
     {"zeModuleDestroy", .before = pp_tap_destroying_object},
     {"zeKernelCreate", .after = kernel_created},
     {"zeKernelDestroy", .before = pp_tap_destroying_object},
@@ -166,6 +190,12 @@ static ze_result_t fill(const char *getter, ze_api_version_t version, void **tab
     for (size_t index = 0; table && index < LONGEST_TABLE; index++)
         if (entries[index])
             table[index] = pp_tap_wrap(index < name_count ? names[index] : "", entries[index]);
+    for (size_t index = 0; index < name_count && index < LONGEST_TABLE; index++) {
+        if (strcmp(names[index], "zeContextGetStatus") == 0)
+            get_context_status = entries[index];
+        else if (strcmp(names[index], "zeDeviceGetStatus") == 0)
+            get_device_status = entries[index];
+    }
     pp_owner_swap(caller);
     return result;
 }

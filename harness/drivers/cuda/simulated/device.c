@@ -16,6 +16,7 @@ static const struct {
     ERROR(CUDA_ERROR_OUT_OF_MEMORY, "out of memory"),
     ERROR(CUDA_ERROR_NOT_INITIALIZED, "the driver has not been initialized"),
     ERROR(CUDA_ERROR_DEINITIALIZED, "the driver has shut down"),
+    ERROR(CUDA_ERROR_DEVICE_UNAVAILABLE, "the device is busy"),
     ERROR(CUDA_ERROR_INVALID_DEVICE, "no such device"),
     ERROR(CUDA_ERROR_INVALID_CONTEXT, "invalid context"),
     ERROR(CUDA_ERROR_INVALID_HANDLE, "invalid handle"),

@@ -5,7 +5,6 @@
 #include "drivers/tap/forward.h"
 
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
 /* The values of CUresult, CUdriverProcAddressQueryResult and CUdriverProcAddress_flags that are
@@ -16,6 +15,8 @@ enum {
     NOT_FOUND = 500,
     NOT_SUPPORTED = 801,
     SYMBOL_NOT_FOUND = 1,
+    VERSION_NOT_SUFFICIENT = 2,
+    LEGACY_STREAM = 1,
     PER_THREAD_DEFAULT_STREAM = 2
 };
 
@@ -45,66 +46,52 @@ int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64
 
 static const struct {
     const char *name;
+    uint32_t since;
+    bool is_per_thread;
     void *function;
-} functions[] = {
-    {"cuGetProcAddress", (void *)cuGetProcAddress},
-    {"cuGetProcAddress_v2", (void *)cuGetProcAddress_v2},
-#define PP_CUDA_FUNCTION(name) {#name, (void *)(name)},
-#include "cuda_functions.inc"
+} forms[] = {
+#define PP_CUDA_VERSION(name, since, is_per_thread, symbol)                                        \
+    {#name, since, is_per_thread, (void *)(symbol)},
+#include "cuda_versions.inc"
 };
 
-static const struct {
-    void *plain, *per_thread;
-} variants[] = {
-#define PP_CUDA_VARIANT(variant, name) {(void *)(name), (void *)(variant)},
-#include "cuda_per_thread.inc"
-};
-
-/* The simulated functions whose signatures changed after CUDA 11.3, when cuGetProcAddress came,
- * newest first. Any other name means its _v2 where there is one. */
-static const struct {
-    const char *name;
-    int since;
-    const char *suffix;
-} versions[] = {
-    {"cuCtxCreate", 12050, "_v4"},      {"cuCtxCreate", 11040, "_v3"},
-    {"cuCtxGetDevice", 13000, "_v2"},   {"cuCtxGetDevice", 0, ""},
-    {"cuCtxSynchronize", 13000, "_v2"}, {"cuCtxSynchronize", 0, ""},
-    {"cuGetProcAddress", 12000, "_v2"}, {"cuGetProcAddress", 0, ""},
-    {"cuStreamGetCtx", 12050, "_v2"},   {"cuStreamGetCtx", 0, ""},
-};
-
-static void *find(const char *symbol, const char *suffix) {
-    char name[128];
-    snprintf(name, sizeof name, "%s%s", symbol, suffix);
-    for (size_t index = 0; index < sizeof functions / sizeof *functions; index++)
-        if (strcmp(functions[index].name, name) == 0)
-            return functions[index].function;
-    return NULL;
-}
-
-static void *find_version(const char *symbol, int version) {
-    for (size_t index = 0; index < sizeof versions / sizeof *versions; index++)
-        if (strcmp(versions[index].name, symbol) == 0 && version >= versions[index].since)
-            return find(symbol, versions[index].suffix);
-    void *function = find(symbol, "_v2");
-    return function ? function : find(symbol, "");
+/* Finds the newest form that `version` has, among the plain or the per-thread ones. */
+static int find(const char *name, uint32_t version, bool per_thread, void **function) {
+    int status = SYMBOL_NOT_FOUND;
+    *function = NULL;
+    for (size_t index = 0; index < sizeof forms / sizeof *forms; index++) {
+        if (forms[index].is_per_thread != per_thread || strcmp(forms[index].name, name) != 0)
+            continue;
+        status = VERSION_NOT_SUFFICIENT;
+        if (forms[index].since <= version)
+            *function = forms[index].function;
+    }
+    return *function ? SUCCESS : status;
 }
 
 int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags,
                         int *status) {
-    if (!symbol || !function)
+    int newest = 0;
+    int (*volatile get_version)(int *) = (int (*)(int *))(void (*)(void))cuDriverGetVersion;
+    get_version(&newest);
+    if (!symbol || !function || version > newest ||
+        flags > (LEGACY_STREAM | PER_THREAD_DEFAULT_STREAM))
         return INVALID_VALUE;
-    *function = strchr(symbol, '_') ? NULL : find_version(symbol, version);
-    for (size_t index = 0; index < sizeof variants / sizeof *variants; index++)
-        if (flags & PER_THREAD_DEFAULT_STREAM && variants[index].plain == *function)
-            *function = variants[index].per_thread;
+    int found = SYMBOL_NOT_FOUND;
+    if (flags & PER_THREAD_DEFAULT_STREAM)
+        found = find(symbol, (uint32_t)version, true, function);
+    if (found == SYMBOL_NOT_FOUND)
+        found = find(symbol, (uint32_t)version, false, function);
     if (status)
-        *status = *function ? SUCCESS : SYMBOL_NOT_FOUND;
+        *status = found;
     return SUCCESS;
 }
 
 int cuGetProcAddress(const char *symbol, void **function, int version, uint64_t flags) {
-    int result = cuGetProcAddress_v2(symbol, function, version, flags, NULL);
-    return result == SUCCESS && !*function ? NOT_FOUND : result;
+    void *found = NULL;
+    int result =
+        function ? cuGetProcAddress_v2(symbol, &found, version, flags, NULL) : INVALID_VALUE;
+    if (found)
+        *function = found;
+    return result == SUCCESS && !found ? NOT_FOUND : result;
 }
