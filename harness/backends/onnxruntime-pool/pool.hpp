@@ -49,7 +49,8 @@ struct standard_threads {
         }
     };
 
-    template <typename Work>
+    using Work = unsigned(int index, Eigen::ThreadPoolInterface *pool);
+
     EnvThread *CreateThread(const char *, int index, Work *work, Eigen::ThreadPoolInterface *pool,
                             const onnxruntime::ThreadOptions &) {
         return new EnvThread{std::thread(work, index, pool)};

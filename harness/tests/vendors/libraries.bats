@@ -27,6 +27,29 @@ GROWTH="event_pools plateau under a steady load[api=level-zero,events=none,order
     found "no call changes the caller's mode" check pool.denormal.caller
 }
 
+@test "ONNX Runtime's own pool pairs its callbacks, and can sleep on a task" {
+    need_large onnxruntime-pool
+    judge onnxruntime-pool baseline.txt --filter "session/callbacks/a helper that comes too late*" \
+        --filter "*a task that arrives during a loop starts[from=another thread]" --repeat 5
+    [[ $(status_of "a helper that comes too late" | sort -u) == pass ]]
+    found "a task that arrives during a loop" deadlock pool.submit.wakes SetBlocked
+}
+
+@test "Eigen's workers use freed memory after a failed thread start" {
+    judge eigen baseline.txt --filter "*$THREAD_START*"
+    found "$THREAD_START" violation pool.create.failure "after it was freed"
+}
+
+@test "libomp leaks in a nested region, libgomp does not, and there is no third" {
+    local nested="nested loops add no threads[threads=1]"
+    judge openmp baseline-libomp.txt --set adapter=libomp --filter "*$nested"
+    found "$nested" leak pool.destroy.joins libomp
+    judge openmp baseline-libgomp.txt --set adapter=libgomp --filter "*$nested"
+    [[ $(status_of "$nested") == pass ]]
+    run -2 poolproof run --backend openmp --set adapter=libiomp --out out
+    says "must be libgomp or libomp"
+}
+
 @test "Unified Runtime v1's event pools grow with no output event, and its finish returns early" {
     judge unified-runtime baseline-v1.txt --set adapter=v1 --no-explore --filter "*$GROWTH" \
         --filter "event_pool/order/finish*"

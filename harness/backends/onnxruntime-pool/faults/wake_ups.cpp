@@ -79,7 +79,7 @@ static void stranded() {
     release.set_value();
 }
 
-int main(int count, char **arguments) {
+int main(int count, char **arguments) try {
     std::string which = count > 1 ? arguments[1] : "";
     setlinebuf(stdout);
     alarm(2);
@@ -91,4 +91,7 @@ int main(int count, char **arguments) {
         stranded();
     else
         return 2;
+} catch (const std::exception &error) {
+    puts(error.what());
+    return 1;
 }
