@@ -1,4 +1,4 @@
-cmake_policy(VERSION 3.25)
+cmake_policy(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/PoolproofInstrument.cmake)
 
 # poolproof_add_backend(NAME SOURCES file... [LIBRARIES target...] [INSTRUMENT target...])
@@ -45,10 +45,10 @@ function(poolproof_add_backend name)
   set(group "")
   foreach(library ${archives})
     poolproof_instrumented_library(${library} instrumented)
-    string(APPEND group ",${instrumented}")
+    list(APPEND group ${instrumented})
   endforeach()
   if(group)
-    target_link_libraries(${twin} PRIVATE $<LINK_GROUP:RESCAN${group}>)
+    target_link_libraries(${twin} PRIVATE -Wl,--start-group ${group} -Wl,--end-group)
   endif()
   # The plain libraries come last, for what they depend on: their twins have defined all the rest.
   target_link_libraries(${twin} PRIVATE Poolproof::probe

@@ -1,5 +1,5 @@
 # Makes a target compile what another does, in the same way but instrumented.
-cmake_policy(VERSION 3.25)
+cmake_policy(VERSION 3.22)
 
 # Sets RESULT to the name of LIBRARY's instrumented twin, which all backends share: an object library
 # if that is one, or else a static one. So a backend that replaces one of a static library's files,

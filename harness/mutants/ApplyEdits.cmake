@@ -4,7 +4,7 @@
 # an edit fits no place, or more than one. docs/mutants.md gives the format.
 #
 # C is full of semicolons and brackets, so none of the text may be treated as a list.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 
 # Moves all before the first SEPARATOR in the variable FROM to the variable INTO, and drops the
 # separator. With no separator, it moves everything.

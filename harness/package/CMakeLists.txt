@@ -20,7 +20,7 @@ pp_install(lib/poolproof poolproof-worker)
 # The other vendors' adapters would point into the folder that scripts/vendors fills.
 pp_install(lib/poolproof/backends reference-backend reference-twin pthreadpool-backend
   pthreadpool-twin)
-get_target_property(drivers pp-drivers MANUALLY_ADDED_DEPENDENCIES)
+get_property(drivers TARGET pp-drivers PROPERTY MANUALLY_ADDED_DEPENDENCIES)
 foreach(driver ${drivers})
   get_target_property(folder ${driver} LIBRARY_OUTPUT_DIRECTORY)
   file(RELATIVE_PATH folder ${PROJECT_BINARY_DIR} ${folder})
@@ -51,6 +51,10 @@ write_basic_package_version_file(PoolproofConfigVersion.cmake COMPATIBILITY AnyN
 install(FILES PoolproofConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/PoolproofConfigVersion.cmake
   ../backends/PoolproofBackend.cmake ../backends/PoolproofInstrument.cmake
   ../backends/PoolproofMark.cmake DESTINATION lib/cmake/Poolproof)
+set(reference_needs hwloc)
+if(TARGET PkgConfig::LEVEL_ZERO)
+  string(APPEND reference_needs " libze_loader")
+endif()
 foreach(name poolproof poolproof-reference)
   configure_file(${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)

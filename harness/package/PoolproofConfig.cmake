@@ -5,7 +5,7 @@
 #   Poolproof::backend        backend.h
 #   Poolproof::probe          what an instrumented program links in place of -fsanitize=thread
 #   Poolproof::reference      the reference library, with COMPONENTS reference; that needs the
-#                             development files of hwloc and the Level Zero loader
+#                             development files of hwloc and, if it was built with that, Level Zero
 
 get_filename_component(Poolproof_PREFIX ${CMAKE_CURRENT_LIST_DIR}/../../.. REALPATH)
 
@@ -25,10 +25,14 @@ if(reference IN_LIST Poolproof_FIND_COMPONENTS AND NOT TARGET Poolproof::referen
   include(CMakeFindDependencyMacro)
   find_dependency(Threads)
   find_dependency(PkgConfig)
-  pkg_check_modules(Poolproof_NEEDS QUIET IMPORTED_TARGET hwloc libze_loader)
+  file(STRINGS ${Poolproof_PREFIX}/lib/pkgconfig/poolproof-reference.pc Poolproof_REQUIRES
+    REGEX "^Requires: ")
+  string(REGEX MATCHALL "[^ ]+" Poolproof_REQUIRES "${Poolproof_REQUIRES}")
+  list(POP_FRONT Poolproof_REQUIRES)
+  pkg_check_modules(Poolproof_NEEDS QUIET IMPORTED_TARGET ${Poolproof_REQUIRES})
   if(NOT Poolproof_NEEDS_FOUND)
     set(Poolproof_FOUND FALSE)
-    set(Poolproof_NOT_FOUND_MESSAGE "The reference library needs hwloc.pc and libze_loader.pc")
+    set(Poolproof_NOT_FOUND_MESSAGE "The reference library needs the .pc files of ${Poolproof_REQUIRES}")
     return()
   endif()
   add_library(Poolproof::reference STATIC IMPORTED)

@@ -1,5 +1,3 @@
-find_program(BATS bats REQUIRED)
-
 # pp_add_bats_tests(file... [SLOW]) registers end-to-end tests. They find the build through
 # POOLPROOF_BUILD. SLOW ones run only in `scripts/test --all`.
 function(pp_add_bats_tests)

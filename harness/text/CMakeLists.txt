@@ -1,2 +1,3 @@
 add_library(pp-text STATIC name_hash.c suggest.c)
 target_link_libraries(pp-text PUBLIC pp-harness)
+target_include_directories(pp-text SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})

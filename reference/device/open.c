@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 static pp_status find_driver(pp_api api, const pp_driver **driver) {
+    *driver = NULL;
     switch (api) {
     case PP_API_CUDA:
 #ifdef PP_HAVE_CUDA
@@ -13,8 +14,12 @@ static pp_status find_driver(pp_api api, const pp_driver **driver) {
         return PP_UNSUPPORTED;
 #endif
     case PP_API_LEVEL_ZERO:
+#ifdef PP_HAVE_LEVEL_ZERO
         *driver = &pp_level_zero_driver;
         return PP_OK;
+#else
+        return PP_UNSUPPORTED;
+#endif
     }
     return PP_INVALID;
 }

@@ -1,4 +1,4 @@
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.5)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.4)
 
 target_sources(poolproof-reference PRIVATE affinity.c fork.c latch.c loop.c parking.c pool.c
   queue.c quota.c task.c topology.c visit.c worker.c)

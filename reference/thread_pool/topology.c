@@ -10,14 +10,24 @@ static pp_status status_from_errno(pp_status otherwise) {
     return errno == ENOMEM ? PP_NO_MEMORY : otherwise;
 }
 
+/* hwloc would otherwise move the calling thread across all the processors, to question each. */
+static int forbid_moving(hwloc_topology_t topology, unsigned long flags) {
+#if HWLOC_API_VERSION >= 0x00020500
+    return hwloc_topology_set_flags(topology, flags | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+#else
+    /* Only this component does so, and other architectures lack it. */
+    if (hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86") &&
+        errno != EINVAL)
+        return -1;
+    return hwloc_topology_set_flags(topology, flags);
+#endif
+}
+
 static pp_status load(hwloc_topology_t *topology) {
-    /* The cpuset may widen later, so keep the processors that it forbids today. And hwloc would
-     * otherwise move the calling thread across all of them to question each. */
-    const unsigned long flags =
-        HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
     if (hwloc_topology_init(topology) != 0)
         return PP_NO_MEMORY;
-    if (hwloc_topology_set_flags(*topology, flags) == 0 &&
+    /* The cpuset may widen later, so keep the processors that it forbids today. */
+    if (forbid_moving(*topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) == 0 &&
         hwloc_topology_set_all_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE) == 0 &&
         hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL) ==
             0 &&

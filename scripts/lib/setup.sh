@@ -3,14 +3,20 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
-build_packages=(build-essential cmake ninja-build pkgconf liblua5.4-dev libhwloc-dev libjansson-dev
-    libglib2.0-dev libxml2-dev libdw-dev libxxhash-dev libze-dev libpthreadpool-dev libcunit1-dev
-    bats)
+product_packages=(build-essential cmake ninja-build pkgconf liblua5.4-dev libhwloc-dev libjansson-dev
+    libglib2.0-dev libxml2-dev libdw-dev libxxhash-dev)
+# The same on RHEL 9 and its kin.
+product_rpms=(gcc gcc-c++ cmake ninja-build pkgconf-pkg-config lua-devel hwloc-devel jansson-devel
+    glib2-devel libxml2-devel elfutils-devel xxhash-devel)
+# A build does without these. Ubuntu 22.04 has no libze-dev.
+optional_packages=(libze-dev libpthreadpool-dev libcunit1-dev bats)
 # shellcheck disable=SC2034 # for the scripts that source this file
+build_packages=("${product_packages[@]}" "${optional_packages[@]}")
+# shellcheck disable=SC2034
 test_packages=(clang gdb jq libgoogle-perftools-dev libjemalloc-dev libmimalloc-dev libtbb-dev
     libxml2-utils lua5.4 man-db procps)
 # shellcheck disable=SC2034
-slow_test_packages=(chromium file git iproute2 munge slurm-wlm)
+slow_test_packages=(chromium file git iproute2 munge patchelf slurm-wlm)
 # shellcheck disable=SC2034
 peer_packages=(libtbb-dev liburcu-dev)
 cuda_version=13.0.96
@@ -31,28 +37,72 @@ usage() {
     sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
 }
 
+# as_root COMMAND...
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+need_root_for() {
+    ((EUID == 0)) || command -v sudo >/dev/null || give_up "there is no sudo; as root, install: $*"
+    step "Installing $*"
+}
+
 # install_packages NAME...: installs those of Debian's packages that are missing.
 install_packages() {
     if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
         step "There is no apt here. Install this system's equivalents of: $*"
         return
     fi
-    local package missing=() as_root=()
+    local package missing=()
     for package; do
         # shellcheck disable=SC2016 # the field is dpkg-query's
         dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || give_up "there is no sudo; as root, install: ${missing[*]}"
-        as_root=(sudo)
-    fi
-    step "Installing ${missing[*]}"
-    { "${as_root[@]}" apt-get -qq update &&
-        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    need_root_for "${missing[@]}"
+    { as_root apt-get -qq update &&
+        as_root env DEBIAN_FRONTEND=noninteractive \
             apt-get -qq install --no-install-recommends "${missing[@]}"; } >&2 ||
         give_up "apt could not install ${missing[*]}"
+}
+
+# install_rpms NAME...: several are in the repository CodeReady Builder, which is off by default.
+install_rpms() {
+    local package missing=() builder
+    for package; do
+        rpm --quiet --query --whatprovides "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    need_root_for "${missing[@]}"
+    builder=$(as_root dnf --quiet repolist --all |
+        awk '!found && $1 ~ /^crb$|codeready.builder/ && $1 !~ /debug|source|eus/ { print $1; found = 1 }')
+    as_root dnf --assumeyes --quiet install ${builder:+"--enablerepo=$builder"} "${missing[@]}" >&2 ||
+        give_up "dnf could not install ${missing[*]}"
+}
+
+# Whether apt has the package, or has no lists yet by which to tell.
+apt_may_have() {
+    apt-cache show "$1" 2>/dev/null | grep '^Version:' >/dev/null || [[ -z $(apt-get indextargets) ]]
+}
+
+install_for_build() {
+    if ! command -v apt-get >/dev/null && command -v dnf >/dev/null; then
+        install_rpms "${product_rpms[@]}"
+        return
+    fi
+    install_packages "${product_packages[@]}"
+    command -v apt-get >/dev/null || return 0
+    local package offered=()
+    for package in "${optional_packages[@]}"; do
+        if apt_may_have "$package"; then
+            offered+=("$package")
+        else
+            step "This system has no $package, so what needs it is left out."
+        fi
+    done
+    # In a subshell, since giving up on these is not giving up on the build.
+    (install_packages "${offered[@]}") || true
 }
 
 # install_conda FOLDER ARGUMENT...: makes .tools/FOLDER from conda-forge's packages, unless it already
@@ -129,7 +179,7 @@ configure() {
 # build PRESET [TARGET]
 build() {
     step "Building ($1)"
-    install_packages "${build_packages[@]}"
+    install_for_build
     configure "$1"
     # In subshells, since giving up on the headers is not giving up on the build.
     if lacks_cuda_headers "$1" && { (cuda_headers_from_conda) || (cuda_headers_from_pip); }; then

@@ -1,5 +1,5 @@
 pp_vendor_root(unified-runtime)
-if(NOT root)
+if(NOT root OR NOT TARGET PkgConfig::LEVEL_ZERO)
   return()
 endif()
 pp_vendor_header(headers ur_api.h include/sycl include/unified-runtime)

@@ -1,3 +1,8 @@
+target_sources(pp-driver-choice PRIVATE level_zero_descriptor.c)
+if(NOT TARGET PkgConfig::LEVEL_ZERO)
+  return()
+endif()
+
 # Newer headers let the simulator offer more, so those that scripts/vendors fetches come first.
 set(POOLPROOF_LEVEL_ZERO_INCLUDE "" CACHE PATH
   "A folder with level_zero/ze_ddi.h for the simulator and the tap, in place of the default")
@@ -14,7 +19,8 @@ include(FunctionLists.cmake)
 pp_list_level_zero_tables(${level_zero_include} ${lists})
 target_include_directories(pp-driver-headers SYSTEM INTERFACE ${level_zero_include})
 
-target_sources(pp-driver-choice PRIVATE level_zero_api.c level_zero_descriptor.c)
+target_sources(pp-driver-choice PRIVATE level_zero_api.c)
+target_compile_definitions(pp-driver-choice PRIVATE PP_HAVE_LEVEL_ZERO)
 target_sources(pp-lua PRIVATE level_zero_functions.c level_zero_lua.c)
 pp_add_driver(pp-level-zero-tap tap libze_tap.so level_zero_tap.c)
 pp_add_driver(pp-simulated-level-zero simulator libze_simulator.so simulated/device.c

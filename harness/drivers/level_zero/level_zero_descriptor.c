@@ -1,4 +1,6 @@
 #include "drivers/descriptor.h"
+
+#ifdef PP_HAVE_LEVEL_ZERO
 #include "drivers/level_zero/level_zero_api.h"
 
 #include <stdlib.h>
@@ -38,6 +40,7 @@ static const char *const function_names[] = {
 #define PP_ZE_TOOL_TABLE(getter, functions)
 #include "level_zero_tables.inc"
     NULL};
+#endif
 
 #define OPERATION(code, words) ((words) << 16 | (code))
 
@@ -66,10 +69,14 @@ const pp_driver_api pp_level_zero_api = {
                     .kernel_image = spirv,
                     .kernel_size = sizeof spirv,
                     .kernel_name = "nop"}},
+#ifdef PP_HAVE_LEVEL_ZERO
     .simulator = "libze_simulator.so",
     .tap = "libze_tap.so",
     .tapped = PP_TAPPED_LEVEL_ZERO,
     .choose = choose,
     .describe = describe,
     .function_names = function_names,
+#else
+    .unbuilt = "Poolproof was built without the Level Zero loader",
+#endif
 };

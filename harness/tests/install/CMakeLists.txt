@@ -4,6 +4,6 @@ add_executable(reference-user user.c)
 target_link_libraries(reference-user PRIVATE poolproof-reference)
 
 if(NOT POOLPROOF_SANITIZE)
-  pp_add_bats_tests(instrument.bats tree.bats twin.bats)
-  pp_add_bats_tests(package.bats SLOW)
+  pp_add_bats_tests(instrument.bats tree.bats twin.bats requirements.bats)
+  pp_add_bats_tests(package.bats packed.bats SLOW)
 endif()

@@ -48,7 +48,7 @@ setup() {
 @test "a program links the reference by find_package and by pkg-config" {
     cp "$BATS_TEST_DIRNAME/user.c" .
     cat >CMakeLists.txt <<'CMAKE'
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(User C)
 find_package(Poolproof 0.1 REQUIRED COMPONENTS reference)
 add_executable(user user.c)

@@ -26,7 +26,7 @@ pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend 
 }
 END
     cat >CMakeLists.txt <<END
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(Sample C)
 add_compile_options(-O2 -fPIC -I$SOURCE/harness/include)
 add_library(poolproof-reference STATIC reference/cache/answer.c)

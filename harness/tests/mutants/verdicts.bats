@@ -9,7 +9,7 @@ setup() {
     cp -r "$SOURCE/scripts" .
     printf 'fault: None.\nclause: cache.hit\n' >harness/mutants/cache/sample.mutant
     # shellcheck disable=SC2016 # the variable is CMake's
-    echo 'cmake_minimum_required(VERSION 3.25)
+    echo 'cmake_minimum_required(VERSION 3.22)
         project(Sample NONE)
         foreach(target product mutant-edits mutant-sample)
           add_custom_target(${target})

@@ -8,7 +8,7 @@ setup() {
     mkdir -p "$BATS_TEST_TMPDIR"/{copy/build/bin,bin} && cd "$BATS_TEST_TMPDIR" || return
     cp -r "$SOURCE"/{scripts,CMakePresets.json,reference/device/CudaHeaders.cmake} copy/
     cat >copy/CMakeLists.txt <<'CMAKE'
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(Copy NONE)
 set(CMAKE_FIND_ROOT_PATH ${PROJECT_SOURCE_DIR})
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

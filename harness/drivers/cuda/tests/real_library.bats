@@ -39,6 +39,7 @@ answers() {
     answers "$SIMULATOR/libcuda.so.1" >simulated
     grep -qx 'cuCtxCreate 11040 0: 0 0 found cuCtxCreate_v3' real
     # The simulator may have one function for several forms, and then names them all.
+    # shellcheck disable=SC2016 # the fields are awk's
     run -0 awk -F '\t' '{
         split($1, real, " "); split($2, own, " ")
         for (i = 1; i <= 6; i++) if (real[i] != own[i]) { print; next }
