@@ -169,6 +169,13 @@ static size_t list_designs(GString *list, const pp_record_run *run, const char *
     return count;
 }
 
+/* A run of one folder is not the whole suite, but may be all of that folder's own clauses. */
+static bool is_partial(const pp_record_run *run, const char *component) {
+    const json_t *whole = json_object_get(json_object_get(run->header, "whole"), component);
+    uint64_t shards = pp_field_count(json_object_get(run->header, "shard"), "count");
+    return whole ? !json_is_true(whole) || json_object_size(run->shards) < shards : run->partial;
+}
+
 static json_t *judge(const pp_record_run *run, const json_t *states, const char *component) {
     size_t counts[STATE_COUNT] = {0}, total = 0;
     const char *id;
@@ -208,9 +215,9 @@ static json_t *judge(const pp_record_run *run, const json_t *states, const char 
         g_string_append_printf(word, " with %zu declared limit%s", limits, limits > 1 ? "s" : "");
     json_t *verdict =
         json_sprintf("%s%s: meets %zu of %zu clauses%s%s%s%s%s%s", word->str,
-                     run->partial || gaps->len ? " (partial)" : "", counts[MET], total,
-                     *musts ? "; breaks MUST " : "", musts, *shoulds ? "; breaks SHOULD " : "",
-                     shoulds, designs->str, gaps->str);
+                     is_partial(run, component) || gaps->len ? " (partial)" : "", counts[MET],
+                     total, *musts ? "; breaks MUST " : "", musts,
+                     *shoulds ? "; breaks SHOULD " : "", shoulds, designs->str, gaps->str);
     free(musts);
     free(shoulds);
     return verdict;

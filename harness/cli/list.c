@@ -13,7 +13,12 @@ static pp_exit_code list_backends(void) {
     return PP_EXIT_OK;
 }
 
-static pp_exit_code list_clauses(void) {
+static pp_exit_code list_clauses(pp_words paths) {
+    pp_sources sources;
+    bool read = pp_discover(&sources, paths) && pp_sources_read_clauses(&sources);
+    pp_sources_free(&sources);
+    if (!read)
+        return PP_EXIT_USAGE;
     size_t count;
     const pp_clause *clauses = pp_contract_clauses(&count);
     for (size_t i = 0; i < count; i++)
@@ -38,8 +43,8 @@ static pp_exit_code list_cases(const pp_run_settings *settings) {
 }
 
 pp_exit_code pp_list_command(pp_options *options) {
-    if (options->backends + options->clauses + (options->run.selection.paths.count > 0) > 1) {
-        pp_complain("`poolproof list` takes only one of paths, --clauses and --backends");
+    if (options->backends && (options->clauses || options->run.selection.paths.count)) {
+        pp_complain("`poolproof list` takes neither paths nor --clauses with --backends");
         return PP_EXIT_USAGE;
     }
     if (options->backends)
@@ -47,7 +52,7 @@ pp_exit_code pp_list_command(pp_options *options) {
     if (!pp_setup_load_contract())
         return PP_EXIT_USAGE;
     if (options->clauses)
-        return list_clauses();
+        return list_clauses(options->run.selection.paths);
     /* The cases are the same for every backend, but a wrong name is still a mistake. */
     if (options->run.setup.backend && !pp_setup_prepare(&options->run.setup))
         return PP_EXIT_USAGE;

@@ -14,6 +14,13 @@ typedef struct pp_component_function {
     const char *capability;
 } pp_component_function;
 
+/* A type of object to which an adapter may add methods. */
+typedef struct pp_component_object {
+    const char *name;
+    bool has_options; /* a Lua method of the same name makes it, from a table of them */
+    bool closable;    /* the harness need do nothing more when it is destroyed */
+} pp_component_object;
+
 /* A limit that a library documents, and that its adapter therefore declares. */
 typedef struct pp_design {
     const char *name;
@@ -33,7 +40,8 @@ typedef struct pp_component {
     const pp_component_function *functions;
     const char *const *capabilities; /* those that an adapter declares */
     const char *const *bounds;       /* may be null */
-    const pp_design *designs;        /* may be null */
+    const pp_component_object *objects;
+    const pp_design *designs; /* may be null */
     /* Null, or the capability that says that its threads belong to the process and need not end. */
     const char *shared_workers;
     bool on_device; /* a scenario that needs it has a case for each driver API */

@@ -2,6 +2,7 @@
 #include "loader/loader.h"
 
 #include "loader/offer.h"
+#include "loader/own_api.h"
 #include "loader/twin.h"
 #include "probe/heap_proof.h"
 #include "probe/owner.h"
@@ -111,7 +112,7 @@ static const char *check_option(const char *option) {
 }
 
 const char *pp_loader_open(bool instrumented) {
-    static const pp_backend_host host = {sizeof host, find_option, explain};
+    static const pp_backend_host host = {sizeof host, find_option, explain, pp_own_api_option};
     const pp_backend *backend = NULL;
     opening = true;
     pp_owner owner = pp_owner_swap(PP_OWNER_OTHER);

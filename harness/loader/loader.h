@@ -15,7 +15,8 @@ const char *pp_loader_open(bool instrumented);
 /* The open backend. Its tables have today's full size, with zeros for what the plug-in left out. */
 const pp_backend *pp_loader_backend(void);
 
-/* Every capability that the harness knows, ending with null: "cache", "thread_pool.nested", ... */
+/* Every capability that the harness or the open backend knows, ending with null: "cache",
+ * "thread_pool.nested", ... */
 const char *const *pp_loader_capabilities(void);
 
 /* Whether the open backend has the capability `name`. */
@@ -27,7 +28,7 @@ const pp_design *pp_loader_design(const char *name);
 /* Returns the words of the declared design that takes `capability` away, or null. */
 const char *pp_loader_withdrawer(const char *capability);
 
-/* Every bound that the harness knows, ending with null. */
+/* Every bound that they know, ending with null. */
 const char *const *pp_loader_bounds(void);
 
 /* Sets `*value` and returns true if the open backend declares the bound `name`. */

@@ -3,6 +3,7 @@
 #include "contract/component.h"
 #include "drivers/apis.h"
 #include "loader/loader.h"
+#include "loader/own_api.h"
 #include "probe/ending.h"
 #include "text/suggest.h"
 
@@ -11,7 +12,7 @@
 #include <string.h>
 
 enum {
-    MOST_NAMES = 64 * PP_OWNER_COUNT
+    MOST_NAMES = 32 * PP_OWNER_COUNT + PP_OWN_MOST_NAMES
 };
 
 static pp_backend accepted;
@@ -182,6 +183,32 @@ static const char *accept_designs(const char *const *names) {
     return NULL;
 }
 
+static void offer(const char *name, bool holds) {
+    add_name(capabilities, name);
+    offered[position(capabilities, name)] = holds;
+}
+
+/* What is lacking comes last: a capability that stands for several methods needs them all. */
+static void add_own_names(const pp_own_api *own) {
+    for (size_t i = 0; i < own->method_count; i++)
+        offer(own->methods[i].capability, true);
+    for (size_t i = 0; i < own->option_count; i++)
+        offer(own->options[i].capability, true);
+    for (const char *const *name = own->declared.capabilities; name && *name; name++)
+        offer(*name, true);
+    for (const pp_backend_bound *bound = own->declared.bounds; bound && bound->name; bound++) {
+        add_name(bounds, bound->name);
+        declared[position(bounds, bound->name)] = bound;
+    }
+    for (size_t i = 0; i < own->method_count; i++)
+        if (!own->methods[i].declared->call)
+            offer(own->methods[i].capability, false);
+    for (const char *const *name = own->declared.lacks; name && *name; name++) {
+        offer(*name, false);
+        add_name(bounds, *name);
+    }
+}
+
 const char *pp_offer_accept(const pp_backend *backend) {
     if (!backend || backend->size < offsetof(pp_backend, library_version))
         return pp_loader_problem("pp_backend_open gave no pp_backend that begins with its size");
@@ -205,6 +232,10 @@ const char *pp_offer_accept(const pp_backend *backend) {
         const void *copy = &tables[each->owner];
         memcpy(slot, &copy, sizeof copy);
     }
+    const char *problem = pp_own_api_accept(accepted.own);
+    if (problem)
+        return problem;
+    add_own_names(pp_own_api_get());
     return accept_designs(accepted.designs);
 }
 

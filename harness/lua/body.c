@@ -119,6 +119,8 @@ static int call_copy(lua_State *L) {
         lua_rawgeti(L, base, FUNCTION + i);
     if (invocation->index)
         lua_pushinteger(L, (lua_Integer)invocation->index);
+    if (invocation->give)
+        invocation->give(L, invocation->context);
     lua_call(L, lua_gettop(L) - base - 1, LUA_MULTRET);
     if (invocation->take)
         invocation->take(L, lua_gettop(L) - base, invocation->context);

@@ -17,7 +17,9 @@ pp_handle *pp_body_field(lua_State *L, int index, const char *name);
 typedef struct pp_invocation {
     pp_handle *host; /* the handle whose object is running the body; may be null */
     uint64_t index;  /* from 1, as the body sees it; 0 for a body that is given none */
-    /* Optional, and used only for a Lua function: reads its results, the top `count` values. */
+    /* Optional, and used only for a Lua function: one pushes its arguments, up to LUA_MINSTACK less
+     * one, and the other reads its results, the top `count` values. */
+    void (*give)(lua_State *L, void *context);
     void (*take)(lua_State *L, int count, void *context);
     void *context;
 } pp_invocation;

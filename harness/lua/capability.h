@@ -5,8 +5,10 @@
 #include <lua.h>
 #include <stdbool.h>
 
-/* Returns the capability named at `index` as a static string, or raises an error. */
+/* Each returns the string at `index` if it names a capability, or a bound, that this backend or
+ * another may have. Otherwise it raises an error. */
 const char *pp_capability_check(lua_State *L, int index);
+const char *pp_bound_check(lua_State *L, int index);
 
 /* Whether the backend or the machine has the capability. */
 bool pp_capability_holds(const char *capability);

@@ -16,7 +16,7 @@ typedef struct context {
     const char *clause;
 } context;
 
-static pp_handle_type context_type = {.name = "test context"};
+static pp_handle_type context_type = {.name = "test context", .kind = "t"};
 
 static const pp_method *gather_methods(lua_State *L) {
     size_t count = 0;
@@ -52,6 +52,12 @@ const char *pp_clause_check(lua_State *L, int index) {
     pp_raise_unknown(L, "clause", suggestion.wrong, suggestion.nearest);
 }
 
+void pp_clauses_include(lua_State *L, const char *path) {
+    const char *problem = pp_contract_include(path);
+    if (problem)
+        pp_raise(L, "%s", problem);
+}
+
 pp_fault_kind pp_fault_kind_check(lua_State *L, int index, const char *what) {
     const char *names[PP_FAULT_COUNT + 1] = {NULL};
     for (pp_fault_kind kind = 0; kind < PP_FAULT_COUNT; kind++)
@@ -76,9 +82,8 @@ static int need(lua_State *L) {
 }
 
 static int bound(lua_State *L) {
-    const char *const *names = pp_loader_bounds();
     uint64_t value;
-    if (pp_loader_bound(names[pp_check_choice(L, 2, "bound", names)], &value))
+    if (pp_loader_bound(pp_bound_check(L, 2), &value))
         lua_pushinteger(L, value > LUA_MAXINTEGER ? LUA_MAXINTEGER : (lua_Integer)value);
     else
         lua_pushnil(L);

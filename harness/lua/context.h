@@ -19,4 +19,7 @@ const char *pp_clause_check(lua_State *L, int index);
 /* The same for a kind of fault. `what` names the argument in the error. */
 pp_fault_kind pp_fault_kind_check(lua_State *L, int index, const char *what);
 
+/* Makes known the clauses that the folder of a scenario file declares, or raises an error. */
+void pp_clauses_include(lua_State *L, const char *path);
+
 #endif

@@ -138,11 +138,16 @@ static const char *const *read_needs(lua_State *L, const char *const *covers) {
     add_missing(needs, own);
     for (const char *const *id = covers; *id; id++)
         add_missing(needs, pp_contract_find(*id)->needs);
+    for (const char *const *need = needs + length_of(own); *need; need++, lua_pop(L, 1)) {
+        lua_pushstring(L, *need);
+        pp_capability_check(L, lua_gettop(L));
+    }
     return needs;
 }
 
 static bool begins_with(const char *capability, const char *family) {
-    return strncmp(capability, family, strlen(family)) == 0;
+    size_t length = strlen(family);
+    return strncmp(capability, family, length) == 0 && strcspn(capability, ".") == length;
 }
 
 static bool needs_device(const char *const *needs) {

@@ -3,12 +3,17 @@
 #define POOLPROOF_LUA_EXTENSION_H
 
 #include "lua/handle.h"
+#include "text/suggest.h"
 
 /* Every member is optional. */
 typedef struct pp_extension {
     /* Become methods of `t`, which is their first argument and has been checked. */
     const pp_method *methods;
     const luaL_Reg *functions; /* of the module `poolproof` */
+    /* Returns a method that it adds to a type of handle, or puts in place of the type's `standard`
+     * one, or null. Unless there is a standard one, it offers its names to `wanted`. */
+    const pp_method *(*find_method)(const pp_handle_type *type, const pp_method *standard,
+                                    pp_suggestion *wanted);
     /* Capabilities of the machine rather than the backend, ending with null. `lacks` returns null
      * if one holds, or why it does not; it is asked only by cases that need the capability. */
     const char *const *capabilities;

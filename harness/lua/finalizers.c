@@ -33,13 +33,16 @@ static int write_warning(lua_State *L) {
     return 0;
 }
 
+void pp_finalizers_expect(lua_State *L) {
+    lua_pushboolean(L, true);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &used_key);
+}
+
 static int set_metatable_through(lua_State *L, const void *key) {
     int count = lua_gettop(L);
     lua_pushliteral(L, "__gc");
-    if (lua_istable(L, 2) && lua_rawget(L, 2) != LUA_TNIL) {
-        lua_pushboolean(L, true);
-        lua_rawsetp(L, LUA_REGISTRYINDEX, &used_key);
-    }
+    if (lua_istable(L, 2) && lua_rawget(L, 2) != LUA_TNIL)
+        pp_finalizers_expect(L);
     lua_rawgetp(L, LUA_REGISTRYINDEX, key);
     lua_CFunction original = lua_tocfunction(L, -1);
     lua_settop(L, count);

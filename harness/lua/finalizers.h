@@ -9,7 +9,10 @@
 /* Makes such an error end the case, and has `warn` write to standard error. */
 void pp_finalizers_install(lua_State *L);
 
-/* Whether Lua code has given any object of this state a finalizer. */
+/* Notes that objects of this state may have finalizers that C code gave them. */
+void pp_finalizers_expect(lua_State *L);
+
+/* Whether that is so, or Lua code has given any object one. */
 bool pp_finalizers_used(lua_State *L);
 
 /* Finalizes what is garbage by now. With no case to end, raises the error of any finalizer so far.

@@ -33,6 +33,9 @@ typedef enum pp_close_stage {
 
 typedef struct pp_handle_type {
     const char *name; /* for messages: "thread pool" */
+    /* Null, or its name in backend/own.h, and where its struct has the backend's object, if any. */
+    const char *kind;
+    size_t object;
     const pp_method *methods;
     pp_owner owner; /* on whose behalf PP_CALL enters the backend */
     /* Gives the object back, through PP_CALL_AS; raises no Lua error. After an error status the

@@ -160,17 +160,26 @@ static void end_closing(pp_handle *handle, uint32_t phase) {
     announce_change();
 }
 
-void pp_handle_close(lua_State *L, pp_handle *handle) {
+bool pp_handle_begin_close(lua_State *L, pp_handle *handle) {
     for (;; end_closing(handle, OPEN)) {
         close_children(L, handle);
         if (!begin_closing(L, handle))
-            return;
+            return false;
         /* A call that was in progress may have added one. */
         if (!has_open_child(handle))
-            break;
+            return true;
     }
-    pp_backend_status status = handle->type->close(handle);
+}
+
+void pp_handle_end_close(pp_handle *handle, pp_backend_status status) {
     end_closing(handle, status == PP_BACKEND_OK ? CLOSED : OPEN);
+}
+
+void pp_handle_close(lua_State *L, pp_handle *handle) {
+    if (!pp_handle_begin_close(L, handle))
+        return;
+    pp_backend_status status = handle->type->close(handle);
+    pp_handle_end_close(handle, status);
     if (status != PP_BACKEND_OK)
         pp_call_raise(L, status, lua_pushfstring(L, "closing the %s", handle->type->name));
 }

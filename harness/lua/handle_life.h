@@ -25,6 +25,11 @@ void pp_handle_use_all(lua_State *L, pp_handle *const *handles, size_t count);
  * closed already. Raises the backend's error. */
 void pp_handle_close(lua_State *L, pp_handle *handle);
 
+/* The same around another call that destroys the object. The first returns false if the handle is
+ * closed already. Raise no Lua error between the two. */
+bool pp_handle_begin_close(lua_State *L, pp_handle *handle);
+void pp_handle_end_close(pp_handle *handle, pp_backend_status status);
+
 /* Closes the handle without calling its type's `close`, unless a call is in progress or it is not
  * open. Returns whether it did. */
 bool pp_handle_retire(pp_handle *handle);

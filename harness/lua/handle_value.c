@@ -1,5 +1,6 @@
 #include "lua/handle_value.h"
 
+#include "lua/extension.h"
 #include "lua/fields.h"
 #include "lua/handle_life.h"
 #include "lua/written_arguments.h"
@@ -33,17 +34,29 @@ static int call_method(lua_State *L) {
     return method->func(L);
 }
 
+const pp_method *pp_handle_running_method(lua_State *L) {
+    return lua_touserdata(L, lua_upvalueindex(2));
+}
+
 bool pp_handle_is_method(lua_State *L, int index) {
     return lua_tocfunction(L, index) == call_method;
 }
 
-static _Noreturn void refuse_method(lua_State *L, const pp_handle_type *type, const char *name) {
-    pp_suggestion suggestion = {.wrong = name};
+static _Noreturn void refuse_method(lua_State *L, const pp_handle_type *type,
+                                    pp_suggestion *wanted) {
     if (type->close)
-        pp_suggestion_offer(&suggestion, "close");
+        pp_suggestion_offer(wanted, "close");
     for (const pp_method *method = type->methods; method && method->name; method++)
-        pp_suggestion_offer(&suggestion, method->name);
-    pp_raise_unknown(L, lua_pushfstring(L, "%s method", type->name), name, suggestion.nearest);
+        pp_suggestion_offer(wanted, method->name);
+    pp_raise_unknown(L, lua_pushfstring(L, "%s method", type->name), wanted->wrong,
+                     wanted->nearest);
+}
+
+const pp_method *pp_handle_standard_method(const pp_handle_type *type, const char *name) {
+    for (const pp_method *method = type->methods; method && method->name; method++)
+        if (strcmp(method->name, name) == 0)
+            return method;
+    return type->close && strcmp(name, "close") == 0 ? &close_method : NULL;
 }
 
 /* Adds a method to the table of them when it is first asked for: a case uses few, and each trial's
@@ -51,15 +64,13 @@ static _Noreturn void refuse_method(lua_State *L, const pp_handle_type *type, co
 static int find_method(lua_State *L) {
     const pp_handle_type *type = lua_touserdata(L, lua_upvalueindex(1));
     luaL_checktype(L, 1, LUA_TTABLE);
-    const char *name = luaL_tolstring(L, 2, NULL);
-    const pp_method *method = type->methods;
-    while (method && method->name && strcmp(method->name, name) != 0)
-        method++;
-    if (!method || !method->name) {
-        if (!type->close || strcmp(name, "close") != 0)
-            refuse_method(L, type, name);
-        method = &close_method;
-    }
+    pp_suggestion wanted = {.wrong = luaL_tolstring(L, 2, NULL)};
+    const pp_method *method = pp_handle_standard_method(type, wanted.wrong), *added = NULL;
+    for (const pp_extension *each = pp_extensions(); each && type->kind && !added;
+         each = each->next)
+        added = each->find_method ? each->find_method(type, method, &wanted) : NULL;
+    if (!(method = added ? added : method))
+        refuse_method(L, type, &wanted);
     lua_pushlightuserdata(L, (void *)type);
     lua_pushlightuserdata(L, (void *)method);
     lua_pushcclosure(L, call_method, 2);

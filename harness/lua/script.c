@@ -1,7 +1,10 @@
 #include "lua/script.h"
 
 #include "contract/component.h"
+#include "contract/contract.h"
+#include "loader/own_api.h"
 #include "lua/binding.h"
+#include "lua/c_module.h"
 #include "lua/finalizers.h"
 #include "lua/matrix.h"
 #include "lua/show.h"
@@ -35,6 +38,7 @@ static int load(lua_State *L) {
     pp_script *script = lua_touserdata(L, 1);
     pp_state_seed(L, script->run.settings.seed, 0);
     pp_declarations_open(L);
+    pp_clauses_include(L, script->path);
     pp_source_load(L, script->path);
     lua_call(L, 0, 0);
     pp_finalizers_collect(L);
@@ -83,6 +87,8 @@ pp_script *pp_script_load(const char *path, const pp_script_settings *settings, 
     pp_script *script = calloc(1, sizeof *script);
     if (!script || !(script->folder = strdup(path)))
         abort();
+    pp_c_module_forget();
+    pp_contract_forget_own();
     script->L = pp_state_borrow();
     script->path = path;
     script->run = (pp_run){.settings = *settings, .folder = dirname(script->folder)};
@@ -149,7 +155,7 @@ static bool open_backend(void *context, bool instrumented) {
     for (const pp_component *const *each = pp_components; *each; each++)
         if ((*each)->shared_workers && pp_loader_has((*each)->shared_workers))
             return true;
-    return false;
+    return pp_own_api_get()->shares_workers;
 }
 
 static int call_scenario(lua_State *L) {
@@ -223,7 +229,10 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     plan.context = script;
     script->generator = script->scenario->generator;
     plan.search = script->generator ? search : NULL;
-    for (const pp_component *const *each = pp_components; *each; each++)
+    /* A scenario of a clause of its own answers to that for its leaks too. */
+    const char *first = script->scenario->description.covers[0];
+    bool is_own = first && pp_contract_find(first)->file;
+    for (const pp_component *const *each = pp_components; *each && !is_own; each++)
         plan.leak_clauses[(*each)->owner] = (*each)->leak_clause;
     plan.profile = script->run.settings.profile;
     plan.sweeps = script->scenario->sweeps;

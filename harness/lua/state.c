@@ -3,6 +3,7 @@
 #include "lua/backend_error.h"
 #include "lua/fields.h"
 #include "probe/mix.h"
+#include "probe/owner.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -55,6 +56,17 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
         head->birth = self->births++;
     self->bytes = others + size;
     return head + 1;
+}
+
+static void *allocate_off_account(void *context, void *block, size_t old_size, size_t size) {
+    pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
+    block = allocate(context, block, old_size, size);
+    pp_owner_swap(owner);
+    return block;
+}
+
+void pp_state_keep_off_account(lua_State *L) {
+    lua_setallocf(L, allocate_off_account, state_of(L));
 }
 
 uint64_t pp_state_birth(lua_State *L, int index) {

@@ -19,6 +19,9 @@ void pp_state_free(lua_State *L);
  * copies every page of the state. */
 void pp_state_rest(lua_State *L);
 
+/* Keeps the state's memory the harness's, even where it is used on the backend's account. */
+void pp_state_keep_off_account(lua_State *L);
+
 /* Restarts math.random, and the sequence that pp_state_derive_seed gives. */
 void pp_state_seed(lua_State *L, uint64_t seed, uint64_t stream);
 

@@ -1,5 +1,6 @@
 #include "lua/state_pool.h"
 
+#include "lua/c_module.h"
 #include "lua/coroutine.h"
 #include "lua/declaration.h"
 #include "lua/extension.h"
@@ -42,6 +43,7 @@ static int furnish(lua_State *L) {
     pp_coroutine_install(L);
     pp_finalizers_install(L);
     pp_key_order_install(L);
+    pp_c_module_install(L);
     pp_source_install(L);
     return 0;
 }
@@ -72,7 +74,9 @@ lua_State *pp_state_borrow(void) {
     if (spare)
         spares = *next_spare(spare);
     unlock_spares();
-    return spare ? spare : pp_state_make();
+    lua_State *L = spare ? spare : pp_state_make();
+    pp_c_module_expect(L);
+    return L;
 }
 
 void pp_state_return(lua_State *L) {

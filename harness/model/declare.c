@@ -28,7 +28,7 @@ static int check_capability(lua_State *L) {
 }
 
 static int check_bound(lua_State *L) {
-    pp_check_choice(L, 1, "bound", pp_loader_bounds());
+    pp_bound_check(L, 1);
     return 0;
 }
 
@@ -114,6 +114,7 @@ static int import(lua_State *L) {
     lua_newtable(L);
     const char *folder = lua_pushlstring(L, path, (size_t)(strrchr(path, '/') - path));
     pp_loaded_note(path);
+    pp_clauses_include(L, path);
     pp_source_load(L, path);
 
     lua_pushvalue(L, models);

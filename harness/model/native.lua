@@ -35,7 +35,8 @@
 ---@field run fun(source: string, manner: pp.Manner): pp.Finding?, pp.Effort
 ---@field run_here fun(source: string, manner: pp.Manner) in this process, which it ends
 ---Returns the survey's capabilities and bounds.
----@field facts fun(): table<string, integer>, table<string, integer>
+---Capabilities and bounds, false where the backend lacks them, and the prefix of its own API.
+---@field facts fun(): table<string, integer|false>, table<string, integer|false>, string
 ---@field use fun(frozen: pp.Frozen) names the model that programs are given
 ---@field watch fun(slot: integer, name: string, is_state: boolean) reports that slot's count
 ---@field was_reached fun(slot: integer): boolean

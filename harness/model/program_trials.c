@@ -1,6 +1,7 @@
 #include "model/program_trials.h"
 
 #include "explore/portfolio.h"
+#include "loader/own_api.h"
 #include "lua/binding.h"
 #include "lua/state.h"
 #include "model/performance.h"
@@ -16,7 +17,7 @@
 
 enum {
     WARM_STATES = 7,
-    MOST_FACTS = 512,
+    MOST_FACTS = 256 + 2 * PP_OWN_MOST_NAMES,
     /* The portfolio turns to deep strategies after this many schedules of one body. */
     SHALLOW_SCHEDULES = 256
 };
@@ -27,11 +28,12 @@ typedef struct mailbox {
     bool charged;  /* by t:charge: the failure, if there is one */
     size_t length; /* of the source; 0 asks for a survey */
     char source[PP_FINDING_PROGRAM];
-    /* The survey's answers. The names are static strings, so their addresses hold here too. */
+    /* The survey's answers. */
+    char prefix[PP_OWN_NAME_BYTES]; /* of the backend's own API, if it has one */
     size_t fact_count;
     struct fact {
-        const char *name;
-        bool is_bound;
+        char name[PP_OWN_NAME_BYTES];
+        bool is_bound, holds;
         uint64_t value;
     } facts[MOST_FACTS];
     pp_coverage coverage;
@@ -46,15 +48,17 @@ static struct {
     pp_kept_findings kept;
 } bench;
 
-static void add_fact(const char *name, bool is_bound, uint64_t value) {
-    if (bench.mail->fact_count < MOST_FACTS)
-        bench.mail->facts[bench.mail->fact_count++] = (struct fact){name, is_bound, value};
+static struct fact *add_fact(const char *name, bool is_bound) {
+    struct fact *fact = &bench.mail->facts[MIN(bench.mail->fact_count, MOST_FACTS - 1)];
+    bench.mail->fact_count++;
+    *fact = (struct fact){.is_bound = is_bound};
+    snprintf(fact->name, sizeof fact->name, "%s", name);
+    return fact;
 }
 
 static void survey_capabilities(const char *const *names) {
     for (; names && *names; names++)
-        if (pp_capability_holds(*names))
-            add_fact(*names, false, 0);
+        add_fact(*names, false)->holds = pp_capability_holds(*names);
 }
 
 /* Only a trial may call into the backend. */
@@ -63,10 +67,12 @@ static void survey(void) {
     survey_capabilities(pp_loader_capabilities());
     for (const pp_extension *each = pp_extensions(); each; each = each->next)
         survey_capabilities(each->capabilities);
-    uint64_t value;
-    for (const char *const *name = pp_loader_bounds(); *name; name++)
-        if (pp_loader_bound(*name, &value))
-            add_fact(*name, true, value);
+    for (const char *const *name = pp_loader_bounds(); *name; name++) {
+        struct fact *fact = add_fact(*name, true);
+        fact->holds = pp_loader_bound(*name, &fact->value);
+    }
+    const char *prefix = pp_own_api_get()->declared.prefix;
+    snprintf(bench.mail->prefix, sizeof bench.mail->prefix, "%s", prefix ? prefix : "");
 }
 
 static int perform(lua_State *L) {
@@ -194,10 +200,14 @@ static int push_facts(lua_State *L) {
     lua_newtable(L);
     for (size_t i = 0; i < MIN(bench.mail->fact_count, MOST_FACTS); i++) {
         const struct fact *fact = &bench.mail->facts[i];
-        lua_pushinteger(L, (lua_Integer)MIN(fact->value, (uint64_t)LUA_MAXINTEGER));
+        if (fact->holds)
+            lua_pushinteger(L, (lua_Integer)MIN(fact->value, (uint64_t)LUA_MAXINTEGER));
+        else
+            lua_pushboolean(L, false);
         lua_setfield(L, fact->is_bound ? -2 : -3, fact->name);
     }
-    return 2;
+    lua_pushstring(L, bench.mail->prefix);
+    return 3;
 }
 
 static int use_model(lua_State *L) {

@@ -253,15 +253,26 @@ local function lacking(capabilities, parameters, needs)
     local on_api = parameters.api and need .. "." .. tostring(parameters.api):gsub("-", "_")
     if not capabilities[need] then
       return need
-    elseif on_api and not capabilities[on_api] and pcall(native.check_capability, on_api) then
+    elseif on_api and rawget(capabilities, on_api) == false then
       return on_api
     end
   end
 end
 
+---Only now is it known which names the backend has under its own prefix.
+local function refuse_unknown(answers, what, prefix)
+  setmetatable(answers, { __index = function(_, name)
+    if tostring(name):sub(1, #prefix + 1) == prefix .. "." then
+      error(("unknown %s '%s': the backend declares none of that name"):format(what, name), 0)
+    end
+  end })
+end
+
 ---@return pp.Facts
 local function gather_facts(model, parameters, trials)
-  local capabilities, bounds = trials.facts()
+  local capabilities, bounds, prefix = trials.facts()
+  refuse_unknown(capabilities, "capability", prefix)
+  refuse_unknown(bounds, "bound", prefix)
   local facts = { model = model, capabilities = capabilities, bounds = bounds, available = {},
     parameters = parameters, nightly = trials.nightly }
   local function has_needs(operation)

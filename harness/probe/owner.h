@@ -10,6 +10,8 @@ typedef enum pp_owner {
 #define PP_COMPONENT(name, NAME) PP_OWNER_##NAME,
 #include "components.inc"
 #undef PP_COMPONENT
+    PP_OWNER_OWN_API, /* an adapter's own calls that are on no component's object, or a Lua C module
+                       */
     /* A backend's entry point, a scenario's own driver calls, or an explored program. */
     PP_OWNER_OTHER,
     PP_OWNER_COUNT,

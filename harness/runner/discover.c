@@ -1,5 +1,6 @@
 #include "runner/discover.h"
 
+#include "contract/contract.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "runner/layout.h"
@@ -22,6 +23,10 @@ char *pp_source_stem(const pp_source *source) {
 
 /* Takes `path`. */
 static void add(pp_sources *sources, char *path, size_t stem_start, bool named) {
+    if (strcmp(basename(path), PP_OWN_CLAUSES_FILE) == 0) {
+        free(path);
+        return;
+    }
     const char *in_suite = pp_layout_below(path, pp_layout_suite());
     sources->items = pp_grow(sources->items, sources->count, sizeof *sources->items);
     sources->items[sources->count++] = (pp_source){
@@ -143,6 +148,15 @@ bool pp_discover(pp_sources *sources, pp_words paths) {
                            paths.count > 1 ? " or the other paths" : "");
     drop_repeats(sources);
     separate_stems(sources);
+    return true;
+}
+
+bool pp_sources_read_clauses(const pp_sources *sources) {
+    for (size_t i = 0; i < sources->count; i++) {
+        const char *problem = pp_contract_include(sources->items[i].path);
+        if (problem)
+            return pp_complain("%s", problem);
+    }
     return true;
 }
 

@@ -19,6 +19,11 @@ typedef struct pp_sources {
 /* With no paths, finds the shipped suite. Returns false, having said why, if a path cannot be read.
  * Free the sources either way. */
 bool pp_discover(pp_sources *sources, pp_words paths);
+
+/* Adds their folders' own clauses to the contract. Returns false, having said why, if any is wrong.
+ */
+bool pp_sources_read_clauses(const pp_sources *sources);
+
 void pp_sources_free(pp_sources *sources);
 
 /* Returns the printable stem, which the caller frees. */

@@ -7,7 +7,9 @@
 #include "reports/printable.h"
 #include "runner/code_hashes.h"
 #include "runner/inspect.h"
+#include "runner/layout.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -186,9 +188,39 @@ static void set_start(json_t *header) {
                         hash_to_json(XXH64(&now, sizeof now, (uint64_t)getpid())));
 }
 
-static bool is_partial(const pp_run_settings *settings, const pp_plan *plan) {
-    return settings->selection.paths.count || plan->selected_count < plan->declared_count ||
+static bool leaves_out_work(const pp_run_settings *settings, const pp_plan *plan) {
+    return plan->selected_count < plan->declared_count ||
            settings->setup.flags & (PP_FLAG_NO_SCHEDULER | PP_FLAG_NO_SWEEP);
+}
+
+/* Whether one of `paths` is a folder that holds `file`, at any depth. */
+static bool is_within(const char *file, pp_words paths) {
+    bool within = false;
+    for (size_t i = 0; i < paths.count && !within; i++) {
+        char *folder = realpath(paths.items[i], NULL);
+        within = folder && pp_layout_below(file, folder);
+        free(folder);
+    }
+    return within;
+}
+
+static bool is_partial(const pp_run_settings *settings, const pp_plan *plan) {
+    pp_words paths = settings->selection.paths;
+    g_autofree char *contract = g_build_filename(pp_layout_suite(), "contract", NULL);
+    return (paths.count && !is_within(contract, paths)) || leaves_out_work(settings, plan);
+}
+
+/* Says of each component that folders declare for themselves whether the run has all its cases. */
+static json_t *own_components(const pp_run_settings *settings, const pp_plan *plan) {
+    json_t *whole = json_object();
+    size_t count;
+    const pp_clause *clauses = pp_contract_clauses(&count);
+    for (const pp_clause *clause = clauses; clause != clauses + count; clause++)
+        if (clause->file && !json_is_false(json_object_get(whole, clause->component)))
+            json_object_set_new(whole, clause->component,
+                                json_boolean(is_within(clause->file, settings->selection.paths) &&
+                                             !leaves_out_work(settings, plan)));
+    return whole;
 }
 
 static json_int_t count_excluded(const pp_plan *plan) {
@@ -220,6 +252,7 @@ json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, jso
                   !(setup->flags & PP_FLAG_NO_SCHEDULER), "strict", settings->strict, "repeat",
                   (json_int_t)settings->repeat, "duration", settings->duration, "timeout",
                   setup->timeout, "partial", is_partial(settings, plan)));
+    json_object_set_new(header, "whole", own_components(settings, plan));
     json_object_set_new(header, "sweep", json_boolean(!(setup->flags & PP_FLAG_NO_SWEEP)));
     json_object_set_new(header, "excluded", json_integer(count_excluded(plan)));
     json_object_set_new(header, "shard",

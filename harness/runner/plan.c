@@ -260,6 +260,8 @@ static bool check_clauses(pp_words clauses) {
 }
 
 bool pp_plan_list(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
+    if (!pp_sources_read_clauses(&plan->sources) || !check_clauses(selection->clauses))
+        return false;
     listing self = {plan,          selection,     0,    json_object(), json_object(),
                     json_object(), json_object(), false};
     pp_crew_client client = {.context = &self, .next = next_file, .ended = file_listed};
@@ -281,8 +283,7 @@ bool pp_plan_list(pp_plan *plan, const pp_setup *setup, const pp_selection *sele
 
 bool pp_plan_make(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
     *plan = (pp_plan){0};
-    return check_clauses(selection->clauses) && pp_discover(&plan->sources, selection->paths) &&
-           pp_plan_list(plan, setup, selection);
+    return pp_discover(&plan->sources, selection->paths) && pp_plan_list(plan, setup, selection);
 }
 
 void pp_plan_free(pp_plan *plan) {

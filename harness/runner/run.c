@@ -101,8 +101,7 @@ static bool open_corpus(run *self) {
 
 static bool make_plan(run *self) {
     pp_setup *setup = &self->settings->setup;
-    if (!pp_setup_load_contract() || !read_baselines(self) || !open_corpus(self) ||
-        !pp_setup_prepare(setup))
+    if (!pp_setup_load_contract() || !open_corpus(self) || !pp_setup_prepare(setup))
         return false;
     setup->code = json_object();
     pp_code_add(setup->code, pp_layout_worker());
@@ -110,8 +109,9 @@ static bool make_plan(run *self) {
     if (!pp_inspect_usable(self->driver))
         return false;
     self->backend = pp_inspect_backend(setup);
+    /* A baseline may name clauses that only the plan's folders declare. */
     if (!pp_inspect_usable(self->backend) ||
-        !pp_plan_make(&self->plan, setup, &self->settings->selection))
+        !pp_plan_make(&self->plan, setup, &self->settings->selection) || !read_baselines(self))
         return false;
     self->header =
         pp_header_make(self->settings, &self->plan, self->backend, self->driver, baseline_of(self));

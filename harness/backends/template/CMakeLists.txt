@@ -1,5 +1,7 @@
 # Copy this folder, put your library in place of tiny_pool, and build it against an installed Poolproof:
 #   cmake -S . -B build && cmake --build build && poolproof run --backend build/template.so
+# Then test what only this library has:
+#   poolproof run --backend build/template.so scenarios
 cmake_minimum_required(VERSION 3.22)
 # Stacks need debug information for their files and lines.
 set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The type of build")

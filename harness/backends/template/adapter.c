@@ -26,7 +26,9 @@ static pp_backend_status translate(int error) {
 }
 
 static pp_backend_status create_pool(const pp_backend_pool_options *options, void **pool) {
-    return translate(tiny_pool_create(options->threads, (tiny_pool **)pool));
+    const pp_backend_value *paused = harness->own_option("paused");
+    return translate(
+        tiny_pool_create(options->threads, paused && paused->boolean, (tiny_pool **)pool));
 }
 
 static pp_backend_status destroy_pool(void *pool) {
@@ -54,6 +56,36 @@ static const pp_backend_thread_pool thread_pool = {
     .wait = wait_for_tasks,
 };
 
+static pp_backend_status pause_pool(void *pool, const pp_backend_value *arguments,
+                                    pp_backend_value *results) {
+    (void)results;
+    tiny_pool_pause(pool, arguments[0].boolean);
+    return PP_BACKEND_OK;
+}
+
+static pp_backend_status cancel_tasks(void *pool, const pp_backend_value *arguments,
+                                      pp_backend_value *results) {
+    (void)arguments;
+    results[0].integer = (int64_t)tiny_pool_cancel(pool);
+    return PP_BACKEND_OK;
+}
+
+/* What the suite does not know of, for scenarios/ to call: pool:tiny_pause(true),
+ * pool:tiny_cancel() and t:thread_pool({ tiny_paused = true }). */
+static const pp_backend_method methods[] = {
+    {.on = "thread_pool", .name = "pause", .call = pause_pool, .takes = "boolean"},
+    {.on = "thread_pool", .name = "cancel", .call = cancel_tasks, .gives = "integer"},
+    {0},
+};
+
+static const pp_backend_option options[] = {
+    {.on = "thread_pool", .name = "paused", .type = "boolean"},
+    {0},
+};
+
+static const pp_backend_own own = {
+    .size = sizeof own, .prefix = "tiny", .methods = methods, .options = options};
+
 pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend **backend) {
     static const pp_backend description = {
         .size = sizeof description,
@@ -61,6 +93,8 @@ pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend 
         .name = "tiny_pool",
         .library_version = "1.0",
         .thread_pool = &thread_pool,
+        /* Limits that the library documents, such as "ends_on_no_memory", go in `designs`. */
+        .own = &own,
     };
     harness = host;
     *backend = &description;

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +22,7 @@ struct tiny_pool {
     pthread_cond_t has_work, is_idle;
     task *first, **last;
     size_t unfinished;
-    bool stopping;
+    bool paused, stopping;
     unsigned thread_count;
     pthread_t threads[];
 };
@@ -33,7 +32,7 @@ static void *work(void *argument) {
     pthread_mutex_lock(&pool->mutex);
     while (pool->first || !pool->stopping) {
         task *next = pool->first;
-        if (!next) {
+        if (!next || pool->paused) {
             pthread_cond_wait(&pool->has_work, &pool->mutex);
             continue;
         }
@@ -93,7 +92,7 @@ static unsigned usable_cpus(void) {
     return cpus;
 }
 
-int tiny_pool_create(unsigned threads, tiny_pool **created) {
+int tiny_pool_create(unsigned threads, bool paused, tiny_pool **created) {
     threads = threads ? threads : usable_cpus();
     tiny_pool *pool = calloc(1, sizeof *pool + threads * sizeof *pool->threads);
     if (!pool)
@@ -102,6 +101,7 @@ int tiny_pool_create(unsigned threads, tiny_pool **created) {
     pthread_cond_init(&pool->has_work, NULL);
     pthread_cond_init(&pool->is_idle, NULL);
     pool->last = &pool->first;
+    pool->paused = paused;
     for (; pool->thread_count < threads; pool->thread_count++) {
         int error = pthread_create(&pool->threads[pool->thread_count], NULL, work, pool);
         if (error) {
@@ -134,10 +134,32 @@ void tiny_pool_wait(tiny_pool *pool) {
     pthread_mutex_unlock(&pool->mutex);
 }
 
+void tiny_pool_pause(tiny_pool *pool, bool paused) {
+    pthread_mutex_lock(&pool->mutex);
+    pool->paused = paused;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->mutex);
+}
+
+size_t tiny_pool_cancel(tiny_pool *pool) {
+    size_t dropped = 0;
+    pthread_mutex_lock(&pool->mutex);
+    for (task *next; (next = pool->first); dropped++) {
+        pool->first = next->next;
+        free(next);
+    }
+    pool->last = &pool->first;
+    if ((pool->unfinished -= dropped) == 0)
+        pthread_cond_broadcast(&pool->is_idle);
+    pthread_mutex_unlock(&pool->mutex);
+    return dropped;
+}
+
 int tiny_pool_destroy(tiny_pool *pool) {
     for (unsigned i = 0; i < pool->thread_count; i++)
         if (pthread_equal(pool->threads[i], pthread_self()))
             return EDEADLK;
+    tiny_pool_pause(pool, false);
     /* Running tasks may submit more, and may need every thread for them. */
     tiny_pool_wait(pool);
     pthread_mutex_lock(&pool->mutex);

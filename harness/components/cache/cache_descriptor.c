@@ -16,7 +16,9 @@ static const char *const capabilities[] = {
     "cache.shared", "cache.thread",  "cache.key", "cache.key.address",
     "cache.once",   "cache.bounded", NULL};
 
+static const pp_component_object objects[] = {{"cache", true, false}, {0}};
+
 const pp_component pp_cache_component = {
     PP_COMPONENT_OF_BACKEND(cache), .owner = PP_OWNER_CACHE,      .leak_clause = "cache.teardown",
-    .functions = functions,         .capabilities = capabilities,
+    .functions = functions,         .capabilities = capabilities, .objects = objects,
 };

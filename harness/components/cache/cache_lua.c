@@ -162,6 +162,8 @@ static pp_backend_status close_cache(pp_handle *handle) {
 
 static const pp_handle_type cache_type = {
     .name = "cache",
+    .kind = "cache",
+    .object = offsetof(cache, native),
     .methods = PP_METHODS({"weights", get_weights, 2}, {"table", get_table, 2}, {"clear", clear, 0},
                           {"invalidate", invalidate, 1}, {"counts", counts, 0}),
     .owner = PP_OWNER_CACHE,

@@ -25,12 +25,16 @@ static const char *const capabilities[] = {"event_pool.devices",
                                            "event_pool.outlives",
                                            NULL};
 
+static const pp_component_object objects[] = {
+    {"event_pool", true, false}, {"queue", true, false}, {"event", false, false}, {0}};
+
 const pp_component pp_event_pool_component = {
     PP_COMPONENT_OF_BACKEND(event_pool),
     .owner = PP_OWNER_EVENT_POOL,
     .leak_clause = "event.teardown",
     .functions = functions,
     .capabilities = capabilities,
+    .objects = objects,
     .bounds = (const char *const[]){"event_pool.slack", NULL},
     .on_device = true,
 };

@@ -100,6 +100,8 @@ static int event_command(lua_State *L) {
 
 static const pp_handle_type event_type = {
     .name = "event",
+    .kind = "event",
+    .object = offsetof(event, object),
     .methods = PP_METHODS({"complete", event_complete, 0}, {"wait", event_wait, 0},
                           {"native", event_native, 0}, {"since", event_since, 1},
                           {"command", event_command, 0}),
@@ -245,6 +247,8 @@ static pp_backend_status close_queue(pp_handle *handle) {
 
 static const pp_handle_type queue_type = {
     .name = "queue",
+    .kind = "queue",
+    .object = offsetof(queue, object),
     .methods = PP_METHODS({"launch", queue_launch, 1}, {"send", queue_send, 1},
                           {"finish", queue_finish, 0}),
     .owner = PP_OWNER_EVENT_POOL,
@@ -284,6 +288,8 @@ static pp_backend_status close_pool(pp_handle *handle) {
 
 static const pp_handle_type pool_type = {
     .name = "event pool",
+    .kind = "event_pool",
+    .object = offsetof(pool, object),
     .methods = PP_METHODS({"queue", pool_queue, 1}),
     .owner = PP_OWNER_EVENT_POOL,
     .close = close_pool,

@@ -18,8 +18,11 @@ static const char *const capabilities[] = {"session.inter_op",  "session.own_poo
                                            "session.callbacks", "session.holds_environment",
                                            "session.drains",    NULL};
 
+static const pp_component_object objects[] = {
+    {"environment", true, false}, {"session", true, false}, {0}};
+
 const pp_component pp_session_component = {
     PP_COMPONENT_OF_BACKEND(session),  .owner = PP_OWNER_SESSION,
     .leak_clause = "session.lifetime", .functions = functions,
-    .capabilities = capabilities,
+    .capabilities = capabilities,      .objects = objects,
 };

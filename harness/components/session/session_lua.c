@@ -65,6 +65,8 @@ static pp_backend_status release_session(pp_handle *handle) {
 
 static const pp_handle_type session_type = {
     .name = "session",
+    .kind = "session",
+    .object = offsetof(session_handle, session),
     .methods = PP_METHODS({"parallel_for", parallel_for, 3}, {"submit", submit, 2},
                           {"wait", wait_for_tasks, 0}),
     .owner = PP_OWNER_SESSION,
@@ -149,6 +151,8 @@ static pp_backend_status release_environment(pp_handle *handle) {
 
 static const pp_handle_type environment_type = {
     .name = "environment",
+    .kind = "environment",
+    .object = offsetof(environment_handle, environment),
     .methods = PP_METHODS({"session", new_session, 1}, {"retain", retain, 0}),
     .owner = PP_OWNER_SESSION,
     .close = release_environment,

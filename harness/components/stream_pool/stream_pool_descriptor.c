@@ -19,12 +19,15 @@ static const char *const capabilities[] = {
     "stream_pool.drains",   "stream_pool.sized", "stream_pool.flags",       "stream_pool.priority",
     "stream_pool.host",     "stream_pool.green", "stream_pool.user_stream", NULL};
 
+static const pp_component_object objects[] = {{"stream_registry", true, false}, {0}};
+
 const pp_component pp_stream_pool_component = {
     PP_COMPONENT_OF_BACKEND(stream_pool),
     .owner = PP_OWNER_STREAM_POOL,
     .leak_clause = "stream.teardown",
     .functions = functions,
     .capabilities = capabilities,
+    .objects = objects,
     .bounds =
         (const char *const[]){"stream_pool.compute_streams", "stream_pool.transfer_streams", NULL},
     .on_device = true,

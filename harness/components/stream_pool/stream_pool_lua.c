@@ -170,6 +170,8 @@ static pp_backend_status close_registry(pp_handle *handle) {
 
 static const pp_handle_type registry_type = {
     .name = "stream registry",
+    .kind = "stream_registry",
+    .object = offsetof(registry, native),
     .methods = PP_METHODS({"pick", pick, 1}, {"lend", lend, 1}, {"copy", copy, 0},
                           {"borrow", borrow, 0}, {"size", size, 1}),
     .owner = PP_OWNER_STREAM_POOL,

@@ -26,12 +26,15 @@ static const pp_design designs[] = {
     {0},
 };
 
+static const pp_component_object objects[] = {{"thread_pool", true, true}, {0}};
+
 const pp_component pp_thread_pool_component = {
     PP_COMPONENT_OF_BACKEND(thread_pool),
     .owner = PP_OWNER_THREAD_POOL,
     .leak_clause = "pool.destroy.joins",
     .functions = functions,
     .capabilities = capabilities,
+    .objects = objects,
     .bounds =
         (const char *const[]){"thread_pool.spin_microseconds", "thread_pool.queue_length", NULL},
     .designs = designs,

@@ -79,6 +79,8 @@ static pp_backend_status destroy(pp_handle *handle) {
 
 static const pp_handle_type pool_type = {
     .name = "thread pool",
+    .kind = "thread_pool",
+    .object = offsetof(pool_handle, pool),
     .methods = PP_METHODS({"parallel_for", parallel_for, 2}, {"submit", submit, 1},
                           {"wait", wait_for_tasks, 0}),
     .owner = PP_OWNER_THREAD_POOL,

@@ -6,7 +6,7 @@
  * null or a capability left out.
  *
  * A plug-in built today keeps loading. A struct that begins with its size grows only at its end,
- * and the harness reads a missing tail as zeros; three that say so never grow. A new option, kind
+ * and the harness reads a missing tail as zeros; those that say so never grow. A new option, kind
  * or place is sent only to a plug-in that declares a capability for it. */
 #ifndef POOLPROOF_BACKEND_H
 #define POOLPROOF_BACKEND_H
@@ -44,6 +44,9 @@ typedef struct pp_backend_host {
     /* Adds the library's own words to the error that this thread is about to return. Copies them.
      */
     void (*explain)(const char *text);
+    /* During a call that makes an object, returns what the scenario gave for the adapter's own
+     * option `name`, without its prefix, or null. See backend/own.h. */
+    const struct pp_backend_value *(*own_option)(const char *name);
 } pp_backend_host;
 
 /* A limit that the library promises to stay within, such as its longest spin. Never grows. */
@@ -79,6 +82,7 @@ typedef struct pp_backend {
      * The end must be deliberate: abort, a trap, std::terminate, or exit with a failure's status.
      */
     const char *const *designs;
+    const struct pp_backend_own *own; /* the rest of the library's API; may be null */
 } pp_backend;
 
 /* The entry point. Called once in each process that runs a case, before any other call. Sets
@@ -88,6 +92,7 @@ pp_backend_open(const pp_backend_host *host, const pp_backend **backend);
 
 #include "backend/cache.h"
 #include "backend/event_pool.h"
+#include "backend/own.h"
 #include "backend/session.h"
 #include "backend/stream_pool.h"
 #include "backend/thread_pool.h"

@@ -25,9 +25,9 @@
 
 ---@class (exact) pp.Scenario
 ---@field run fun(t: pp.Context, p: table<string, any>)
----@field covers? string[] clause ids; a failure is charged to the first
+---@field covers? string[] clause ids, the contract's or the folder's own; a failure is charged to the first
 ---@field tags? string[]
----@field needs? string[] capabilities; a missing one skips the case
+---@field needs? string[] capabilities, also an adapter's own; a missing one skips the case
 ---@field matrix? table<string, (string|number|boolean)[]> a case for each combination
 ---@field timeout? number seconds for each run of the body
 ---@field explore? boolean|integer also run under controlled schedules; a number says how many
