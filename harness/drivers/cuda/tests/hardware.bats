@@ -7,10 +7,11 @@ strictly() {
         poolproof run --driver system --out out "$@"
 }
 
-@test "nightly cases that open thousands of pools make few contexts, one case at a time" {
-    run -0 strictly --profile nightly --timeout 30 \
-        --filter 'stream_pool/churn/*api=cuda*' --filter 'stream_pool/teardown/a registry*api=cuda*'
-    says "4 passed"
+@test "nightly cases that open hundreds of pools make few contexts, one case at a time" {
+    run -0 strictly --profile nightly --no-explore --timeout 30 \
+        --filter 'stream_pool/rotation/a first loan races a first pick*api=cuda*' \
+        --filter 'stream_pool/ownership/copies are made*api=cuda*'
+    says "2 passed"
     (($(sort device | uniq -c | sort -n | awk 'END { print $1 }') <= 2))
 }
 

@@ -82,12 +82,14 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument) {
     return SIMULATED(cuLaunchHostFunc)(stream, note_finished, NULL);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */
 #define AFTER_HOST_FUNCTIONS(name, parameters, arguments)                                          \
     CUresult name parameters {                                                                     \
         while (host_functions > 0)                                                                 \
             usleep(100);                                                                           \
         return SIMULATED(name) arguments;                                                          \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 AFTER_HOST_FUNCTIONS(cuStreamSynchronize, (CUstream stream), (stream))
 AFTER_HOST_FUNCTIONS(cuEventSynchronize, (CUevent event), (event))

@@ -109,8 +109,8 @@ function Simulator:fail(call, options) end
 function Simulator:break_stream(stream) end
 
 ---Takes a Level Zero device down until `Driver:reset`. Its contexts are lost, and
----`zeDeviceGetStatus` says so. As on Intel's driver, `zeContextGetStatus` does not see a device that
----is hung, and says that every context is lost while any device is resetting.
+---`zeDeviceGetStatus` says so. As on Intel's driver, `zeContextGetStatus` does not see a hang,
+---and says that every context is lost while any device is resetting.
 ---@param device integer
 ---@param how "hung"|"resetting"
 function Simulator:stop_device(device, how) end
