@@ -21,9 +21,9 @@ add_dependencies(pp-driver-choice pp-drivers)
 add_library(pp-call-kind STATIC model/call_kind.c)
 target_link_libraries(pp-call-kind PUBLIC pp-harness)
 
-add_library(poolproof-simulator SHARED model/call.c model/command.c model/completion.c
-  model/hardware.c model/host_function.c model/memory.c model/model.c model/object.c
-  model/outage.c model/stream.c model/timeline.c)
+add_library(poolproof-simulator SHARED model/call.c model/capture.c model/command.c
+  model/completion.c model/graph.c model/hardware.c model/host_function.c model/memory.c
+  model/model.c model/object.c model/outage.c model/stream.c model/timeline.c)
 target_link_libraries(poolproof-simulator PUBLIC poolproof-probe pp-call-kind)
 target_compile_options(poolproof-simulator PRIVATE -fno-semantic-interposition)
 target_link_options(poolproof-simulator PRIVATE LINKER:-Bsymbolic-functions)
@@ -36,23 +36,37 @@ add_library(pp-tap-forward OBJECT tap/forward.c)
 target_link_libraries(pp-tap-forward PUBLIC poolproof-tap pp-call-kind ${CMAKE_DL_LIBS})
 
 target_sources(pp-lua PRIVATE
-  lua/driver.c lua/driver_calls.c lua/driver_objects.c lua/face.c lua/simulator.c)
+  lua/driver.c lua/driver_calls.c lua/driver_capture.c lua/driver_objects.c lua/face.c
+  lua/simulator.c)
 target_link_libraries(pp-lua PUBLIC pp-driver-choice poolproof-simulator poolproof-tap)
 
 # pp_add_driver(TARGET simulator|tap FILE source...) builds lib/poolproof/{simulator,tap}/FILE, which
-# exports what the API's exports.map says. Nothing may link to it: that folder must stay off every
-# rpath, so that it never stands in by accident.
+# exports what the API's exports.map says, or else the file that `exports` names. Link to it only with
+# pp_link_by_name: that folder must stay off every rpath, so that it never stands in by accident.
 function(pp_add_driver target folder file)
+  if(NOT exports)
+    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  endif()
   add_library(${target} MODULE ${ARGN})
   set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/poolproof/${folder})
   target_link_options(${target} PRIVATE LINKER:-soname,${file} LINKER:-Bsymbolic LINKER:-z,nodelete
-    LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    LINKER:--version-script,${exports})
   target_link_libraries(${target} PRIVATE pp-driver-headers
     $<IF:$<STREQUAL:${folder},tap>,pp-tap-forward,poolproof-simulator>)
   # The drivers' headers declare one version of each function; these libraries define several.
   target_compile_options(${target} PRIVATE -Wno-missing-prototypes)
   add_dependencies(pp-drivers ${target})
+endfunction()
+
+# pp_link_by_name(TARGET PRIVATE|INTERFACE DRIVER...) records only the drivers' names, which whatever
+# the run has chosen answers to.
+function(pp_link_by_name target scope)
+  foreach(driver ${ARGN})
+    target_link_options(${target} ${scope}
+      "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:${driver}>,--pop-state")
+    add_dependencies(${target} ${driver})
+  endforeach()
 endfunction()
 
 foreach(api ${apis})

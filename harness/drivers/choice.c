@@ -6,6 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The simulator's folder. */
+#define STAND_INS "POOLPROOF_STAND_INS"
+
 static bool prepend_library_path(const char *folder) {
     const char *old = getenv("LD_LIBRARY_PATH");
     char *path;
@@ -41,7 +44,20 @@ const char *pp_driver_choose(bool system, const char *folder) {
         if (!api->choose(library, system))
             return no_room;
     }
+    if ((system ? unsetenv(STAND_INS) : setenv(STAND_INS, drivers, 1)) != 0)
+        return no_room;
     return prepend_library_path(drivers) ? NULL : no_room;
+}
+
+void pp_driver_each_stand_in(void (*load)(const char *path)) {
+    const char *folder = getenv(STAND_INS);
+    for (int index = 0; folder && index < PP_DRIVER_APIS; index++) {
+        for (const char *const *name = pp_driver_apis[index]->stand_ins; name && *name; name++) {
+            char path[PATH_MAX];
+            snprintf(path, sizeof path, "%s/%s", folder, *name);
+            load(path);
+        }
+    }
 }
 
 void pp_driver_describe(pp_driver_description descriptions[PP_DRIVER_APIS]) {

@@ -39,6 +39,9 @@ typedef struct pp_driver_api {
 
     /* The files in lib/poolproof/simulator and lib/poolproof/tap. */
     const char *simulator, *tap;
+    /* The files beside the simulator that must win over any other of their names, even one that a
+     * library's DT_RPATH leads to. It ends with null, or is null. */
+    const char *const *stand_ins;
     /* The variable that tells the tap which library it stands before. Unset on the simulator. */
     const char *tapped;
     /* Sets the environment, other than LD_LIBRARY_PATH, for programs to meet `library`: the path of

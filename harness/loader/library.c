@@ -1,6 +1,7 @@
 /* Maps a plug-in and calls its entry point. */
 #include "loader/loader.h"
 
+#include "drivers/choice.h"
 #include "loader/offer.h"
 #include "loader/own_api.h"
 #include "loader/twin.h"
@@ -86,8 +87,14 @@ static const char *map_library(const char *path, entry_point **entry) {
                   : pp_loader_problem("%s is not a backend: it exports no pp_backend_open", path);
 }
 
+/* Globally, so that it also wins over a renamed copy, as in a Python wheel. */
+static void map_stand_in(const char *path) {
+    dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+}
+
 const char *pp_loader_load(const char *path, const char *const *given_options) {
     options = given_options;
+    pp_driver_each_stand_in(map_stand_in);
     /* dlopen would search the system's folders for a name with no slash. */
     char file[PATH_MAX];
     snprintf(file, PATH_MAX, "%s%s", strchr(path, '/') ? "" : "./", path);

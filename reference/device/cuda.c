@@ -60,6 +60,19 @@ static pp_status leave(bool pushed, CUresult result) {
     return translate(result);
 }
 
+/* While any thread captures a stream into a graph, CUDA refuses to allocate, free, query or wait,
+ * and breaks that capture, unless the caller says that its work has no part in it. */
+static CUstreamCaptureMode relax(void) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    pp_cuda.cuThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+static CUresult restore(CUstreamCaptureMode mode, CUresult result) {
+    pp_cuda.cuThreadExchangeStreamCaptureMode(&mode);
+    return result;
+}
+
 static pp_status device_count(unsigned *count) {
     if (!pp_cuda_library_load())
         return PP_UNSUPPORTED;
@@ -156,17 +169,19 @@ static pp_status memory_allocate(pp_context *context, size_t size, void **memory
     CUdeviceptr address = 0;
     bool pushed;
     CUresult result = enter(context, &pushed);
+    CUstreamCaptureMode mode = relax();
     if (result == CUDA_SUCCESS)
         result = pp_cuda.cuMemAlloc(&address, size);
     if (result == CUDA_SUCCESS)
         *memory = (void *)(uintptr_t)address;
-    return leave(pushed, result);
+    return leave(pushed, restore(mode, result));
 }
 
 static void memory_free(pp_context *context, void *memory) {
     bool pushed;
     enter(context, &pushed);
-    leave(pushed, pp_cuda.cuMemFree((uintptr_t)memory));
+    CUstreamCaptureMode mode = relax();
+    leave(pushed, restore(mode, pp_cuda.cuMemFree((uintptr_t)memory)));
 }
 
 static pp_status kernel_load(pp_kernel *kernel, const void *image, size_t size, const char *name) {
@@ -190,7 +205,8 @@ static void kernel_unload(pp_kernel *kernel) {
         return;
     bool pushed;
     enter(kernel->context, &pushed);
-    leave(pushed, pp_cuda.cuModuleUnload(kernel->module));
+    CUstreamCaptureMode mode = relax();
+    leave(pushed, restore(mode, pp_cuda.cuModuleUnload(kernel->module)));
 }
 
 static pp_status event_create(pp_context *context, const pp_device_slab *slab, uint32_t index,
@@ -252,14 +268,23 @@ static void stream_destroy(pp_device_stream *base) {
 
 static pp_status stream_synchronize(pp_device_stream *base) {
     cuda_stream *stream = (cuda_stream *)base;
+    CUstreamCaptureMode mode = relax();
     CUresult result = CUDA_SUCCESS;
     for (unsigned lane = 0; lane < stream->lane_count && result == CUDA_SUCCESS; lane++)
         result = pp_cuda.cuStreamSynchronize(stream->lanes[lane]);
-    return translate(result);
+    return translate(restore(mode, result));
 }
 
+/* No mode allows a query of a stream that is itself being captured. */
 static pp_status stream_check(pp_device_stream *stream) {
-    CUresult result = pp_cuda.cuStreamQuery(stream->native);
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = pp_cuda.cuStreamIsCapturing(stream->native, &capture);
+    if (result != CUDA_SUCCESS)
+        return translate(result);
+    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return PP_BUSY;
+    CUstreamCaptureMode mode = relax();
+    result = restore(mode, pp_cuda.cuStreamQuery(stream->native));
     return result == CUDA_ERROR_NOT_READY ? PP_OK : translate(result);
 }
 
@@ -336,7 +361,8 @@ static pp_status event_reset(void *event) {
 }
 
 static pp_status event_query(void *event, bool *complete) {
-    CUresult result = pp_cuda.cuEventQuery(event);
+    CUstreamCaptureMode mode = relax();
+    CUresult result = restore(mode, pp_cuda.cuEventQuery(event));
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
         return translate(result);
     *complete = result == CUDA_SUCCESS;
@@ -344,7 +370,8 @@ static pp_status event_query(void *event, bool *complete) {
 }
 
 static pp_status event_wait(void *event) {
-    return translate(pp_cuda.cuEventSynchronize(event));
+    CUstreamCaptureMode mode = relax();
+    return translate(restore(mode, pp_cuda.cuEventSynchronize(event)));
 }
 
 static pp_status event_elapsed(pp_context *context, void *start, void *end, int64_t *nanoseconds) {

@@ -28,6 +28,8 @@
     FUNCTION(cuLaunchKernel, "cuLaunchKernel")                                                     \
     FUNCTION(cuStreamCreateWithPriority, "cuStreamCreateWithPriority")                             \
     FUNCTION(cuStreamDestroy, "cuStreamDestroy_v2")                                                \
+    FUNCTION(cuStreamIsCapturing, "cuStreamIsCapturing")                                           \
+    FUNCTION(cuThreadExchangeStreamCaptureMode, "cuThreadExchangeStreamCaptureMode")               \
     FUNCTION(cuStreamQuery, "cuStreamQuery")                                                       \
     FUNCTION(cuStreamSynchronize, "cuStreamSynchronize")                                           \
     FUNCTION(cuStreamWaitEvent, "cuStreamWaitEvent")                                               \

@@ -36,7 +36,8 @@ void *pp_device_stream_native(const pp_device_stream *stream);
  * Succeeds if the context has died, since its work died too. */
 pp_status pp_device_stream_synchronize(pp_device_stream *stream);
 
-/* Fails if the stream can take no more work, as after a kernel's fault. Does not wait. */
+/* Fails if the stream can take no more work, as after a kernel's fault. PP_BUSY while it is being
+ * captured into a graph. Does not wait. */
 pp_status pp_device_stream_check(pp_device_stream *stream);
 
 /* After a failure the device refers to none of the events, though the command may still run. */

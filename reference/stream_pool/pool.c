@@ -74,17 +74,29 @@ static pp_status create_loan(pp_stream_pool *pool, pp_stream_loan **created) {
     return status;
 }
 
-pp_status pp_stream_pool_lend(pp_stream_pool *pool, pp_stream_loan **loan) {
-    /* Checked now rather than on return, since work left on a spare can still break it. */
-    pp_stream_loan *spare;
-    while ((spare = take_spare(pool))) {
-        if (pp_device_stream_check(spare->stream) == PP_OK) {
-            *loan = spare;
-            return PP_OK;
+/* Spares are checked now rather than on return, since work left on one can still break it. One that
+ * is still being captured would put the borrower's work into someone else's graph. */
+static pp_stream_loan *take_working_spare(pp_stream_pool *pool) {
+    for (pp_stream_loan **link = &pool->spares, *spare; (spare = *link);) {
+        pp_status status = pp_device_stream_check(spare->stream);
+        if (status == PP_BUSY) {
+            link = &spare->next;
+            continue;
         }
+        *link = spare->next;
+        if (status == PP_OK)
+            return spare;
         discard(spare);
     }
-    return create_loan(pool, loan);
+    return NULL;
+}
+
+pp_status pp_stream_pool_lend(pp_stream_pool *pool, pp_stream_loan **loan) {
+    pp_stream_loan *spare = take_working_spare(pool);
+    if (!spare)
+        return create_loan(pool, loan);
+    *loan = spare;
+    return PP_OK;
 }
 
 void pp_stream_pool_take_back(pp_stream_loan *loan) {

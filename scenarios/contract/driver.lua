@@ -74,6 +74,32 @@ return {
     "CUDA: a stream or event may be destroyed with work pending, and that work still runs."
   ),
   clause(
+    "driver.capture",
+    "must",
+    "CUDA: captured work runs only when its graph is launched. A stream joins a capture by waiting "
+      .. "for one of its events, and its work must be joined back before the end."
+  ),
+  clause(
+    "driver.capture.conflicts",
+    "must",
+    "CUDA: in any mode, it breaks a capture to ask about its streams or events, to wait for its "
+      .. "context, to make it wait for outside work, or to use the legacy stream while a blocking "
+      .. "stream is in it."
+  ),
+  clause(
+    "driver.capture.modes",
+    "should",
+    "CUDA: allocating, and asking about or waiting for any stream or recorded event, break a "
+      .. "capture just where its mode and the thread's say so. Creating streams and events never "
+      .. "does."
+  ),
+  clause(
+    "driver.memory.ordered",
+    "must",
+    "CUDA: a stream-ordered allocation or free does not wait for the stream, and the memory serves "
+      .. "the commands between the two."
+  ),
+  clause(
     "driver.event.state",
     "must",
     "Level Zero: an event is unsignalled when new, at a reused index too. It may be signalled "

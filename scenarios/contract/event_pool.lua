@@ -74,6 +74,14 @@ return {
     text = "A failed launch leaves its output untouched. After a failed creation, launch, wait or "
       .. "finish nothing is leaked, and the queue can be used and destroyed.",
     reports = { "https://github.com/llvm/llvm-project/pull/186927" } },
+  { id = "event.capture", level = "must", needs = { "event_pool" },
+    text = "CUDA: a launch, a query, a release or the reclaiming of events neither breaks nor adds "
+      .. "to the capture of another stream, on this thread or another, and leaves the thread's "
+      .. "capture mode as it was. It may give an error instead.",
+    reports = { "https://github.com/pytorch/pytorch/pull/104487" } },
+  { id = "event.capture.waits", level = "should", needs = { "event_pool" },
+    text = "CUDA: nor does a wait, a finish, or creating or destroying a queue or a pool break one.",
+    reports = { "https://github.com/aws/aws-ofi-nccl/pull/1342" } },
   { id = "event.cost", level = "should", needs = { "event_pool" },
     text = "The driver calls that one launch makes do not grow with the backlog.",
     reports = { "https://github.com/oneapi-src/unified-runtime/pull/1298" } },

@@ -90,6 +90,21 @@ return {
     reports = { "https://github.com/pytorch/pytorch/pull/185836" },
   },
   {
+    id = "stream.capture",
+    level = "must",
+    needs = { "stream_pool" },
+    text = "CUDA: a pick, a loan or its return neither breaks nor adds to a stream capture that is "
+      .. "under way, on this thread or another, and leaves the thread's capture mode as it was. It "
+      .. "may give an error instead.",
+  },
+  {
+    id = "stream.capture.lifetime",
+    level = "should",
+    needs = { "stream_pool" },
+    text = "CUDA: nor does creating or destroying a registry break one. A stream that is given back "
+      .. "while it is being captured is not lent to another thread until the capture has ended.",
+  },
+  {
     id = "stream.reset",
     level = "must",
     needs = { "stream_pool" },

@@ -111,6 +111,7 @@ const pp_driver_api pp_cuda_api = {
 #ifdef PP_HAVE_CUDA
     .simulator = PP_CUDA_LIBRARY,
     .tap = PP_CUDA_LIBRARY,
+    .stand_ins = (const char *const[]){PP_CUDA_LIBRARY, "libcudart.so.13", "libcudart.so.12", NULL},
     .tapped = PP_TAPPED_CUDA,
     .choose = choose,
     .describe = describe,

@@ -29,6 +29,17 @@
     X(cuEventRecord, "ii", POINTER(0), POINTER(1))                                                 \
     X(cuEventQuery, "i", POINTER(0))                                                               \
     X(cuEventSynchronize, "i", POINTER(0))                                                         \
+    X(cuCtxSynchronize, "", )                                                                      \
+    X(cuMemAlloc, "Hi", POINTER(0), arguments[1])                                                  \
+    X(cuMemFree, "i", arguments[0])                                                                \
+    X(cuMemAllocAsync, "Hii", POINTER(0), arguments[1], POINTER(2))                                \
+    X(cuMemFreeAsync, "ii", arguments[0], POINTER(1))                                              \
+    X(cuMemsetD8Async, "iiii", arguments[0], (unsigned char)arguments[1], arguments[2],            \
+      POINTER(3))                                                                                  \
+    X(cuStreamBeginCapture, "ii", POINTER(0), INTEGER(1))                                          \
+    X(cuStreamEndCapture, "iH", POINTER(0), POINTER(1))                                            \
+    X(cuStreamIsCapturing, "iI", POINTER(0), POINTER(1))                                           \
+    X(cuGraphDestroy, "i", POINTER(0))                                                             \
     GREEN_FUNCTIONS(X)
 
 #if CUDA_VERSION >= 12050
@@ -41,6 +52,7 @@
 
 #define DEFINE(name, signature, ...)                                                               \
     static int call_##name(const uintptr_t *arguments) {                                           \
+        (void)arguments;                                                                           \
         return PP_CUDA(name, __VA_ARGS__);                                                         \
     }
 FUNCTIONS(DEFINE)

@@ -115,7 +115,10 @@ static int take_mark(int device, pp_driver_mark *mark, CUdeviceptr *address) {
     TRY(enter_device(device));
     pthread_mutex_lock(&mutex);
     mark_page *page = &pages[device];
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    PP_CUDA(cuThreadExchangeStreamCaptureMode, &mode);
     int result = ensure_page(page);
+    PP_CUDA(cuThreadExchangeStreamCaptureMode, &mode);
     if (result == CUDA_SUCCESS) {
         mark->written = page->marks + page->used;
         *address = page->device_address + page->used++;
@@ -204,6 +207,51 @@ static int set_current(uintptr_t green, int device) {
     return PP_CUDA(cuCtxSetCurrent, (CUcontext)handle);
 }
 
+static int create_blocking_stream(int device, uintptr_t *stream) {
+    TRY(enter_device(device));
+    return leave(PP_CUDA(cuStreamCreate, (CUstream *)stream, CU_STREAM_DEFAULT));
+}
+
+static int exchange_mode(int *mode) {
+    return PP_CUDA(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *)mode);
+}
+
+static int begin_capture(uintptr_t stream, int mode) {
+    return PP_CUDA(cuStreamBeginCapture, (CUstream)stream, (CUstreamCaptureMode)mode);
+}
+
+static int instantiate(uintptr_t stream, CUgraph captured, uintptr_t *graph, size_t *nodes) {
+    TRY(PP_CUDA(cuGraphGetNodes, captured, NULL, nodes));
+    TRY(enter_stream(stream));
+    return leave(PP_CUDA(cuGraphInstantiateWithFlags, (CUgraphExec *)graph, captured, 0));
+}
+
+static int end_capture(uintptr_t stream, uintptr_t *graph, size_t *nodes) {
+    CUgraph captured = NULL;
+    TRY(PP_CUDA(cuStreamEndCapture, (CUstream)stream, &captured));
+    int result = instantiate(stream, captured, graph, nodes);
+    PP_CUDA(cuGraphDestroy, captured);
+    return result;
+}
+
+static int launch_graph(uintptr_t graph, uintptr_t stream) {
+    TRY(enter_stream(stream));
+    return leave(PP_CUDA(cuGraphLaunch, (CUgraphExec)graph, (CUstream)stream));
+}
+
+static int destroy_graph(uintptr_t graph) {
+    return PP_CUDA(cuGraphExecDestroy, (CUgraphExec)graph);
+}
+
+static const pp_driver_capture_calls capture = {
+    .create_blocking_stream = create_blocking_stream,
+    .exchange_mode = exchange_mode,
+    .begin = begin_capture,
+    .end = end_capture,
+    .launch = launch_graph,
+    .destroy = destroy_graph,
+};
+
 static void end_run(void) {
     CUcontext top;
     while (device_count > 0 && PP_CUDA(cuCtxGetCurrent, &top) == CUDA_SUCCESS && top &&
@@ -235,6 +283,7 @@ static const pp_driver_face face = {
     .create_green = create_green,
     .destroy_green = destroy_green,
 #endif
+    .capture = &capture,
     .end_run = end_run,
 };
 

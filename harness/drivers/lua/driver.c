@@ -1,6 +1,7 @@
 /* t:driver(), and the capabilities that depend on the drivers. */
 #include "drivers/apis.h"
 #include "drivers/lua/driver_calls.h"
+#include "drivers/lua/driver_capture.h"
 #include "drivers/lua/driver_objects.h"
 #include "drivers/lua/simulator.h"
 
@@ -124,6 +125,7 @@ static const pp_handle_type driver_type = {
         {"stream", pp_driver_new_stream, 1}, {"green_context", pp_driver_new_green_context, 1},
         {"launch", pp_driver_launch, 1}, {"hold", pp_driver_hold, 1},
         {"synchronize", pp_driver_synchronize, 1}, {"reset", pp_driver_reset, 1},
+        {"capture", pp_driver_capture, 1}, {"capture_mode", pp_driver_capture_mode, 1},
         {"call", pp_driver_call, PP_ANY_NUMBER}, {"status", pp_driver_status, PP_ANY_NUMBER}),
 };
 

@@ -36,6 +36,17 @@ typedef struct pp_driver_mark {
             return result_;                                                                        \
     } while (0)
 
+/* Stream capture. A mode is 0, 1 or 2, for global, thread-local or relaxed. */
+typedef struct pp_driver_capture_calls {
+    int (*create_blocking_stream)(int device, uintptr_t *stream);
+    int (*exchange_mode)(int *mode);
+    int (*begin)(uintptr_t stream, int mode);
+    /* Gives the graph ready to launch, and its number of nodes. */
+    int (*end)(uintptr_t stream, uintptr_t *graph, size_t *nodes);
+    int (*launch)(uintptr_t graph, uintptr_t stream);
+    int (*destroy)(uintptr_t graph);
+} pp_driver_capture_calls;
+
 /* One API. Its functions are thread-safe, and those that return an int give the API's own result,
  * which is 0 for success. */
 typedef struct pp_driver_face {
@@ -68,6 +79,7 @@ typedef struct pp_driver_face {
     int (*set_current)(uintptr_t green, int device);
     int (*create_green)(int device, uintptr_t *green); /* 0 in `*green`: the driver has none */
     int (*destroy_green)(uintptr_t green);
+    const pp_driver_capture_calls *capture;
     void (*end_run)(void);
 } pp_driver_face;
 

@@ -1,6 +1,6 @@
 #include "drivers/model/call.h"
 
-#include "drivers/model/completion.h"
+#include "drivers/model/capture.h"
 #include "drivers/model/hardware.h"
 #include "drivers/model/host_function.h"
 #include "drivers/model/outage.h"
@@ -125,6 +125,8 @@ void pp_simulator_restore(void) {
     failure.times = 0;
     pp_sim_outage = (pp_sim_outages){0};
     pp_sim_restore_completion();
+    pp_sim_restore_captures();
+    pp_sim_restore_memory();
     pp_sim_restore_objects();
     pp_sim_restore_timeline();
     pp_sim_restore_hardware();

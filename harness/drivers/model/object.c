@@ -19,7 +19,7 @@ enum {
 
 typedef struct slot {
     pp_sim_object *object; /* null while free */
-    pp_stack *killer;      /* of the latest object; not kept for events, which die too often */
+    pp_stack *killer;      /* of the latest object; not kept for events and nodes, which are many */
     uint32_t generation, next_free;
     uint8_t kind, death;
 } slot;
@@ -37,11 +37,16 @@ static const struct {
     [PP_SIM_MODULE] = {"module", PP_RESOURCE_DEVICE_OBJECT},
     [PP_SIM_KERNEL] = {"kernel", PP_RESOURCE_DEVICE_OBJECT},
     [PP_SIM_BUILD_LOG] = {"build log", PP_RESOURCE_DEVICE_OBJECT},
+    [PP_SIM_LIBRARY] = {"library", PP_RESOURCE_DEVICE_OBJECT},
+    [PP_SIM_MEMORY_POOL] = {"memory pool", PP_RESOURCE_DEVICE_OBJECT},
+    [PP_SIM_GRAPH] = {"graph", PP_RESOURCE_DEVICE_OBJECT},
+    [PP_SIM_GRAPH_NODE] = {"graph node", PP_RESOURCE_DEVICE_OBJECT},
+    [PP_SIM_EXECUTABLE_GRAPH] = {"executable graph", PP_RESOURCE_DEVICE_OBJECT},
 };
 
 static const char *const deaths[] = {
     [PP_SIM_DESTROYED] = "has been destroyed",
-    [PP_SIM_DIED_WITH_PARENT] = "died with its context or module",
+    [PP_SIM_DIED_WITH_PARENT] = "died with its context, module or graph",
     [PP_SIM_DIED_WITH_GREEN_CONTEXT] = "died with its green context",
     [PP_SIM_DIED_IN_RESET] = "died in a device reset",
 };
@@ -100,7 +105,7 @@ static void vacate_slot(const pp_sim_object *object, pp_sim_death death) {
     entry->death = (uint8_t)death;
     if (object->kind == PP_SIM_CONTEXT)
         pp_sim_forget();
-    if (object->kind != PP_SIM_EVENT) {
+    if (object->kind != PP_SIM_EVENT && object->kind != PP_SIM_GRAPH_NODE) {
         entry->killer = pp_sim_allocate(sizeof *entry->killer);
         pp_stack_capture(entry->killer);
     }
@@ -144,19 +149,26 @@ static void charge(pp_resource resource, uintptr_t id) {
     pp_owner_swap(PP_OWNER_HARNESS);
 }
 
-void *pp_sim_create(pp_sim_kind kind, size_t size, pp_sim_object *parent) {
+void pp_sim_charge(pp_sim_object *object) {
+    object->implicit = object->abandoned = false;
     if (pp_sim_current.caller == PP_OWNER_HARNESS)
-        return make(kind, size, parent);
+        return;
+    pp_resource resource = kinds[object->kind].resource;
+    object->counted = object->charged = true;
+    if (++pp_sim_counts.live[resource] > pp_sim_counts.peak[resource])
+        pp_sim_counts.peak[resource] = pp_sim_counts.live[resource];
+    charge(resource, object->facts.id);
+}
+
+void *pp_sim_create(pp_sim_kind kind, size_t size, pp_sim_object *parent) {
     pp_resource resource = kinds[kind].resource;
-    uint64_t *live = &pp_sim_counts.live[resource];
-    if ((limits[resource].applies && *live >= limits[resource].room) ||
-        (!free_slots[kind] && slot_count >= SLOT_LIMIT / 2))
+    bool is_full =
+        (limits[resource].applies && pp_sim_counts.live[resource] >= limits[resource].room) ||
+        (!free_slots[kind] && slot_count >= SLOT_LIMIT / 2);
+    if (is_full && pp_sim_current.caller != PP_OWNER_HARNESS)
         return NULL;
     pp_sim_object *object = make(kind, size, parent);
-    object->counted = object->charged = true;
-    if (++*live > pp_sim_counts.peak[resource])
-        pp_sim_counts.peak[resource] = *live;
-    charge(resource, object->facts.id);
+    pp_sim_charge(object);
     return object;
 }
 
@@ -217,6 +229,13 @@ static void forgive(pp_sim_object *object, void *context) {
     object->abandoned = true;
 }
 
+void pp_sim_discharge(pp_sim_object *object) {
+    forgive(object, NULL);
+    pp_sim_counts.live[kinds[object->kind].resource] -= object->counted;
+    object->counted = false;
+    object->implicit = true;
+}
+
 static void detach(pp_sim_object *object) {
     if (object->parent)
         TAILQ_REMOVE(&object->parent->children, object, siblings);
@@ -263,6 +282,10 @@ pp_sim_status pp_sim_destroy(pp_sim_object *object) {
         return PP_SIM_NO_MEMORY;
     end_life(object, PP_SIM_DESTROYED);
     return PP_SIM_OK;
+}
+
+void pp_sim_discard(pp_sim_object *object) {
+    end_life(object, PP_SIM_DESTROYED);
 }
 
 void pp_sim_unuse(pp_sim_object *object) {

@@ -18,6 +18,11 @@ typedef enum pp_sim_kind {
     PP_SIM_MODULE,
     PP_SIM_KERNEL,
     PP_SIM_BUILD_LOG,
+    PP_SIM_LIBRARY,
+    PP_SIM_MEMORY_POOL,
+    PP_SIM_GRAPH,
+    PP_SIM_GRAPH_NODE,
+    PP_SIM_EXECUTABLE_GRAPH,
     PP_SIM_KINDS,
 } pp_sim_kind;
 
@@ -34,7 +39,7 @@ typedef struct pp_sim_object {
     uintptr_t handle;
     pp_driver_facts facts;
     struct pp_sim_object *parent;
-    TAILQ_HEAD(, pp_sim_object) children; /* oldest first */
+    TAILQ_HEAD(pp_sim_family, pp_sim_object) children; /* oldest first */
     TAILQ_ENTRY(pp_sim_object) siblings;
     /* Pending commands that refer to it. Its record outlives its handle until there are none. */
     uint64_t uses;
@@ -62,6 +67,10 @@ void *pp_sim_create(pp_sim_kind kind, size_t size, pp_sim_object *parent);
 /* The same for an object that nobody has to destroy. Never null. */
 void *pp_sim_create_implicit(pp_sim_kind kind, size_t size, pp_sim_object *parent);
 
+/* Hands an implicit object to the caller, who must now give it back; and takes it back. */
+void pp_sim_charge(pp_sim_object *object);
+void pp_sim_discharge(pp_sim_object *object);
+
 /* Returns a number that no object or incarnation of a context has had. */
 uint64_t pp_sim_new_id(void);
 
@@ -81,6 +90,9 @@ bool pp_sim_died(const void *handle, pp_sim_death death);
 /* Destroys the object and its children for a destroy call. If that call is to fail, the object
  * lives on but is no longer charged. */
 pp_sim_status pp_sim_destroy(pp_sim_object *object);
+
+/* Destroys an object that is the driver's own, whatever becomes of the current call. */
+void pp_sim_discard(pp_sim_object *object);
 
 /* Kills all that `parent` holds. A backend that causes this, other than by a reset, stays charged
  * for them: it should have destroyed them first. */

@@ -5,6 +5,7 @@
 
 #include "drivers/model/facts.h"
 #include "probe/ledger.h"
+#include "probe/stack.h"
 
 #define PP_SIMULATOR_DEVICE_NAME "Poolproof simulated device"
 
@@ -109,6 +110,14 @@ void pp_simulator_lose_device(int device);
 
 /* Has it hang, or else begin a reset. That loses the same, and it stays down until the above. */
 void pp_simulator_stop_device(int device, bool hung);
+
+typedef struct pp_simulator_culprit {
+    const char *function; /* null if there is none */
+    const pp_stack *stack;
+} pp_simulator_culprit;
+
+/* Returns the call that invalidated the capture that `stream` is in. */
+pp_simulator_culprit pp_simulator_capture_culprit(uintptr_t stream);
 
 void pp_simulator_shut_down(void);
 

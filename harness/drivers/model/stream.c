@@ -40,6 +40,7 @@ pp_sim_event *pp_sim_event_create(pp_sim_object *parent, bool signalled) {
 
 pp_sim_flag *pp_sim_event_renew(pp_sim_event *event) {
     pp_sim_flag_drop(event->flag);
+    event->captured = false;
     return event->flag = pp_sim_flag_new(false);
 }
 

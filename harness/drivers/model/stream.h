@@ -7,6 +7,7 @@
 typedef struct pp_sim_event {
     pp_sim_object object;
     pp_sim_flag *flag;
+    bool captured; /* its latest record went into a capture, and not to the device */
 } pp_sim_event;
 
 /* Each returns null if there is no room. */

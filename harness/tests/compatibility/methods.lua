@@ -19,6 +19,7 @@ local function handles(t)
     EventPool = events, Queue = queue, Event = queue:launch(),
     Driver = driver, Simulator = t:simulator(), UserStream = stream,
     Command = driver:launch(stream:native()), Hold = driver:hold(stream:native()),
+    Capture = driver:api() == "cuda" and driver:capture({ mode = "relaxed" }),
     GreenContext = driver:api() == "cuda" and driver:green_context(0),
   }
 end

@@ -248,9 +248,9 @@ unified() {
 
 @test "CCCL: a driver's error aborts" {
     shows $ABORTS cccl/driver_errors create
-    says "CUDA_ERROR_OUT_OF_MEMORY"
+    says "cudaErrorMemoryAllocation"
     shows $ABORTS cccl/driver_errors destroy
-    says "CUDA_ERROR_DEINITIALIZED"
+    says "cudaErrorCudartUnloading"
 }
 
 @test "CCCL: green contexts, resets and devices that do not exist" {

@@ -6,7 +6,8 @@
  *
  * Every function is thread-safe, but an object's release must be the last call on it. On failure,
  * outputs are untouched and the call may be retried. After a device reset or driver shutdown,
- * whatever needs the device gives PP_DRIVER, and everything can still be released. */
+ * whatever needs the device gives PP_DRIVER, and everything can still be released. No call breaks
+ * a CUDA stream capture that is under way. */
 #ifndef POOLPROOF_EVENT_POOL_H
 #define POOLPROOF_EVENT_POOL_H
 

@@ -2,7 +2,8 @@
  *
  * Nothing is process-wide, so streams go when their registry does. A registry notices a device
  * reset of which nobody told it, and makes new streams without touching a dead handle. The reset
- * must not overlap a call. Every function leaves the caller's current CUDA context as it was. */
+ * must not overlap a call. Every function leaves the caller's current CUDA context as it was, and
+ * may be called while any thread captures a stream, except to release the registry that owns it. */
 #ifndef POOLPROOF_STREAM_POOL_H
 #define POOLPROOF_STREAM_POOL_H
 

@@ -272,6 +272,25 @@ CUresult cuCtxGetStreamPriorityRange(int *lowest, int *highest) {
     return CUDA_SUCCESS;
 }
 
+/* Defines a call that reads or writes a setting of the current context. */
+#define SETTING(name, parameters, is_valid, action)                                                \
+    CUresult name parameters {                                                                     \
+        PP_CUDA_CALL();                                                                            \
+        PP_CUDA_REQUIRE(is_valid);                                                                 \
+        pp_cuda_context *context;                                                                  \
+        PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));                                          \
+        (action);                                                                                  \
+        return CUDA_SUCCESS;                                                                       \
+    }
+
+SETTING(cuCtxGetLimit, (size_t * value, CUlimit limit), value &&limit < CU_LIMIT_MAX,
+        *value = context->limits[limit])
+SETTING(cuCtxSetLimit, (CUlimit limit, size_t value), limit < CU_LIMIT_MAX,
+        context->limits[limit] = value)
+SETTING(cuCtxGetCacheConfig, (CUfunc_cache * value), value, *value = context->cache_preference)
+SETTING(cuCtxSetCacheConfig, (CUfunc_cache value), value <= CU_FUNC_CACHE_PREFER_EQUAL,
+        context->cache_preference = value)
+
 static bool has_command(const pp_sim_stream *stream, const pp_sim_object *used, uint64_t last) {
     const pp_sim_command *command;
     TAILQ_FOREACH(command, &stream->pending, in_stream) {
@@ -308,6 +327,7 @@ CUresult cuCtxSynchronize_v2(CUcontext handle) {
     PP_CUDA_CALL();
     pp_cuda_context *context;
     PP_CUDA_TRY(pp_cuda_context_get(handle, &context));
+    PP_CUDA_TRY(pp_cuda_require_none_captured(context));
     PP_CUDA_TRY(pp_cuda_context_await(context, NULL));
     return pp_sim_current.failing ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }

@@ -25,6 +25,20 @@ static const struct {
     ERROR(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context has been destroyed"),
     ERROR(CUDA_ERROR_LAUNCH_FAILED, "a launch failed"),
     ERROR(CUDA_ERROR_NOT_SUPPORTED, "not supported"),
+    ERROR(CUDA_ERROR_FILE_NOT_FOUND, "no such file"),
+    ERROR(CUDA_ERROR_ILLEGAL_STATE, "not possible in the present state"),
+    ERROR(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "the memory is registered already"),
+    ERROR(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, "the memory is not registered"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "not permitted while a stream is being captured"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an earlier call invalidated the capture"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_MERGE, "it would merge two captures"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED, "the capture did not begin on this stream"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, "the capture has work that was never joined"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "captured work would depend on work outside"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "the legacy stream would depend on a capture"),
+    ERROR(CUDA_ERROR_CAPTURED_EVENT, "the event was last recorded in a capture"),
+    ERROR(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD, "the capture began on another thread"),
+    ERROR(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "the graphs differ too much for an update"),
 #if PP_CUDA_HAS_GREEN_CONTEXTS
     ERROR(CUDA_ERROR_INVALID_RESOURCE_TYPE, "invalid type of resource"),
     ERROR(CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION, "the resources do not suffice"),
@@ -103,37 +117,95 @@ CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) {
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(bytes);
     PP_CUDA_TRY(pp_cuda_check_device(device));
-    *bytes = (size_t)4 << 30;
+    *bytes = PP_CUDA_TOTAL_MEMORY;
     return CUDA_SUCCESS;
 }
 
-/* Any feature not listed is absent, which CUDA says with 0. */
-static int attribute_value(CUdevice_attribute attribute) {
-    switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-        return PP_CUDA_MULTIPROCESSORS;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-        return 9;
-    case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
-        return 32;
-    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-        return 1024;
-    case CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED:
-        return pp_cuda_highest_priority() < 0;
-    case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
-    case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT:
-    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
-    case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
-        return 1;
-    default:
-        return 0;
-    }
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(uuid);
+    PP_CUDA_TRY(pp_cuda_check_device(device));
+    *uuid = (CUuuid){"Poolproof"};
+    uuid->bytes[sizeof uuid->bytes - 1] = (char)device;
+    return CUDA_SUCCESS;
 }
+PP_CUDA_ALIAS(cuDeviceGetUuid, cuDeviceGetUuid_v2);
+
+CUresult cuDeviceGetPCIBusId(char *text, int size, CUdevice device) {
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(text && size > 0);
+    PP_CUDA_TRY(pp_cuda_check_device(device));
+    snprintf(text, (size_t)size, "0000:%02X:00.0", device + 1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(can);
+    PP_CUDA_TRY(pp_cuda_check_device(device));
+    PP_CUDA_TRY(pp_cuda_check_device(peer));
+    *can = false;
+    return CUDA_SUCCESS;
+}
+
+/* The real runtime asks for these tables as it starts, and so do cuBLAS and its kin. */
+CUresult cuGetExportTable(const void **table, const CUuuid *id) {
+    static _Atomic bool said;
+    (void)id;
+    PP_CUDA_REQUIRE(table);
+    *table = NULL;
+    return pp_cuda_refuse(&said, "cuGetExportTable (NVIDIA's own CUDA runtime calls it: if that is "
+                                 "linked statically, build with nvcc -cudart shared)");
+}
+
+/* Any feature not listed is absent, which CUDA says with 0. */
+static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
+    [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
+    [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = PP_CUDA_MULTIPROCESSORS,
+    [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
+    [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = PP_CUDA_BLOCK_THREADS,
+    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X] = PP_CUDA_BLOCK_THREADS,
+    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y] = PP_CUDA_BLOCK_THREADS,
+    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z] = 64,
+    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X] = INT32_MAX,
+    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y] = UINT16_MAX,
+    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z] = UINT16_MAX,
+    [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = PP_CUDA_MULTIPROCESSOR_THREADS,
+    [CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = PP_CUDA_MULTIPROCESSOR_BLOCKS,
+    [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK] = 1 << 16,
+    [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 1 << 16,
+    [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK] = PP_CUDA_SHARED_BYTES,
+    [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 227 << 10,
+    [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = 1 << 10,
+    [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] =
+        PP_CUDA_MULTIPROCESSOR_SHARED_BYTES,
+    [CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY] = 1 << 16,
+    [CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE] = 32 << 20,
+    [CU_DEVICE_ATTRIBUTE_MAX_PITCH] = INT32_MAX,
+    [CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT] = 512,
+    [CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT] = 32,
+    [CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = 1000000,
+    [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 1000000,
+    [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 4096,
+    [CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS] = true,
+    [CU_DEVICE_ATTRIBUTE_GPU_OVERLAP] = true,
+    [CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT] = 1,
+    [CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = true,
+    [CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY] = true,
+    [CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED] = true,
+    [CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = true,
+    [CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] = true,
+    [CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH] = true,
+    [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = true,
+};
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(value && attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX);
     PP_CUDA_TRY(pp_cuda_check_device(device));
-    *value = attribute_value(attribute);
+    if (attribute == CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED)
+        *value = pp_cuda_highest_priority() < 0;
+    else
+        *value = attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? device + 1 : attributes[attribute];
     return CUDA_SUCCESS;
 }

@@ -1,35 +1,61 @@
-#include "drivers/model/memory.h"
+/* Allocations that belong to a context, and what can be asked about any. */
 #include "drivers/cuda/simulated/face.h"
 
-static CUresult allocate(void **address, size_t size) {
+enum {
+    PITCH_ALIGNMENT = 512
+};
+
+static CUresult allocate(void **address, size_t size, pp_cuda_memory_type type) {
     PP_CUDA_REQUIRE(address && size > 0);
     pp_cuda_context *context;
     PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
-    const pp_sim_memory *memory = pp_sim_memory_create(&pp_cuda_family(context)->object, size, 0);
+    PP_CUDA_TRY(pp_cuda_unsafe_call());
+    pp_sim_memory *memory = pp_sim_memory_create(&pp_cuda_family(context)->object, size, 0);
     if (!memory)
         return CUDA_ERROR_OUT_OF_MEMORY;
+    memory->type = (int)type;
     *address = memory->start;
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_for_device(CUdeviceptr *address, size_t size, pp_cuda_memory_type type) {
+    PP_CUDA_REQUIRE(address);
+    void *start;
+    PP_CUDA_TRY(allocate(&start, size, type));
+    *address = (uintptr_t)start;
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size) {
     PP_CUDA_CALL();
-    PP_CUDA_REQUIRE(address);
-    void *start;
-    PP_CUDA_TRY(allocate(&start, size));
-    *address = (uintptr_t)start;
-    return CUDA_SUCCESS;
+    return allocate_for_device(address, size, PP_CUDA_DEVICE_MEMORY);
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags) {
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
+    return allocate_for_device(address, size, PP_CUDA_MANAGED_MEMORY);
+}
+
+CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
+                            unsigned element) {
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(pitch && (element == 4 || element == 8 || element == 16));
+    if (width > PP_CUDA_TOTAL_MEMORY || height > PP_CUDA_TOTAL_MEMORY / PITCH_ALIGNMENT)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
+    return allocate_for_device(address, *pitch * height, PP_CUDA_DEVICE_MEMORY);
 }
 
 CUresult cuMemAllocHost_v2(void **address, size_t size) {
     PP_CUDA_CALL();
-    return allocate(address, size);
+    return allocate(address, size, PP_CUDA_HOST_MEMORY);
 }
 
 CUresult cuMemHostAlloc(void **address, size_t size, unsigned flags) {
     PP_CUDA_CALL();
     (void)flags;
-    return allocate(address, size);
+    return allocate(address, size, PP_CUDA_HOST_MEMORY);
 }
 
 CUresult cuMemHostRegister_v2(void *address, size_t size, unsigned flags) {
@@ -38,10 +64,13 @@ CUresult cuMemHostRegister_v2(void *address, size_t size, unsigned flags) {
     PP_CUDA_REQUIRE(address && size > 0 && size <= UINTPTR_MAX - (uintptr_t)address);
     pp_cuda_context *context;
     PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
+    PP_CUDA_TRY(pp_cuda_unsafe_call());
     if (pp_sim_memory_overlaps(address, size))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-    if (!pp_sim_memory_adopt(&pp_cuda_family(context)->object, address, size))
+    pp_sim_memory *memory = pp_sim_memory_adopt(&pp_cuda_family(context)->object, address, size);
+    if (!memory)
         return CUDA_ERROR_OUT_OF_MEMORY;
+    memory->type = PP_CUDA_HOST_MEMORY;
     return CUDA_SUCCESS;
 }
 
@@ -56,9 +85,13 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *device_address, void *address
 static CUresult release(void *address) {
     if (!address)
         return CUDA_SUCCESS;
-    pp_sim_object *memory = &pp_sim_memory_get(address)->object;
-    if (memory->uses > 0)
-        PP_CUDA_TRY(pp_cuda_context_await((pp_cuda_context *)memory->parent, memory));
+    pp_sim_memory *memory = pp_sim_memory_get(address);
+    PP_CUDA_TRY(pp_cuda_unsafe_call());
+    if (!memory->object.parent)
+        return pp_cuda_free_unordered(memory);
+    if (memory->object.uses > 0)
+        PP_CUDA_TRY(
+            pp_cuda_context_await((pp_cuda_context *)memory->object.parent, &memory->object));
     return pp_cuda_result(pp_sim_destroy(&pp_sim_memory_get(address)->object));
 }
 
@@ -80,61 +113,136 @@ CUresult cuMemHostUnregister(void *address) {
     return release(address);
 }
 
-static CUresult fill(CUdeviceptr target, const void *pattern, size_t width, size_t count,
-                     CUstream handle) {
-    pp_sim_stream *stream;
-    PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));
-    PP_CUDA_REQUIRE(count <= SIZE_MAX / width && target % width == 0);
-    pp_sim_request request = {.action = PP_SIM_FILL,
-                              .target = (void *)target,
-                              .size = count * width,
-                              .source = pattern,
-                              .source_size = width};
-    request.uses[0] = pp_sim_memory_operand(request.target, request.size);
-    PP_CUDA_REQUIRE(request.uses[0] || count == 0);
-    return pp_cuda_submit(stream, &request, NULL);
+typedef struct tally {
+    int device;
+    size_t free;
+} tally;
+
+static void subtract(pp_sim_object *object, void *context) {
+    tally *sum = context;
+    const pp_sim_memory *memory = (pp_sim_memory *)object;
+    if (object->kind == PP_SIM_MEMORY && object->facts.device == sum->device &&
+        memory->type == PP_CUDA_DEVICE_MEMORY && !memory->vacant)
+        sum->free -= memory->size < sum->free ? memory->size : sum->free;
 }
 
-CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char value, size_t count, CUstream stream) {
+CUresult cuMemGetInfo_v2(size_t *free, size_t *total) {
     PP_CUDA_CALL();
-    return fill(target, &value, sizeof value, count, stream);
+    pp_cuda_context *context;
+    PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
+    tally sum = {context->object.facts.device, PP_CUDA_TOTAL_MEMORY};
+    pp_sim_each(subtract, &sum);
+    if (free)
+        *free = sum.free;
+    if (total)
+        *total = PP_CUDA_TOTAL_MEMORY;
+    return CUDA_SUCCESS;
 }
 
-CUresult cuMemsetD32Async(CUdeviceptr target, unsigned value, size_t count, CUstream stream) {
+CUresult cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *size, CUdeviceptr address) {
     PP_CUDA_CALL();
-    return fill(target, &value, sizeof value, count, stream);
+    const pp_sim_memory *memory = pp_sim_memory_find((void *)address);
+    if (!memory)
+        return CUDA_ERROR_NOT_FOUND;
+    if (start)
+        *start = (uintptr_t)memory->start;
+    if (size)
+        *size = memory->size;
+    return CUDA_SUCCESS;
 }
 
-/* A copy from pageable memory has read it by the time it returns, and one into it has finished. */
-static CUresult copy(void *target, const void *source, size_t size, CUstream handle, bool waits) {
-    pp_sim_stream *stream;
-    PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));
-    PP_CUDA_REQUIRE((target && source) || size == 0);
-    pp_sim_request request = {
-        .action = PP_SIM_COPY,
-        .uses = {pp_sim_memory_operand(target, size), pp_sim_memory_operand(source, size)},
-        .target = target,
-        .source = source,
-        .size = size};
-    request.source_size = request.uses[1] ? 0 : size;
-    PP_CUDA_TRY(pp_cuda_submit(stream, &request, NULL));
-    if (request.uses[0] && !waits)
-        return CUDA_SUCCESS;
-    return pp_cuda_result(pp_sim_await_stream(stream, PP_SIM_FOREVER));
-}
-
-#define COPIES(name, asynchronous_name, target_type, source_type)                                  \
-    CUresult name(target_type target, source_type source, size_t size) {                           \
-        PP_CUDA_CALL();                                                                            \
-        return copy((void *)target, (const void *)source, size, NULL, true);                       \
-    }                                                                                              \
-    CUresult asynchronous_name(target_type target, source_type source, size_t size,                \
-                               CUstream stream) {                                                  \
-        PP_CUDA_CALL();                                                                            \
-        return copy((void *)target, (const void *)source, size, stream, false);                    \
+/* `memory` is all zeros for an address that the driver does not know. */
+static CUresult read_attribute(void *value, CUpointer_attribute attribute,
+                               const pp_sim_memory *memory, CUdeviceptr address) {
+    static _Atomic bool said;
+    bool known = memory->start;
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+        *(CUcontext *)value = (CUcontext)memory->object.facts.context;
+        break;
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *(unsigned *)value = !known                                ? 0
+                             : memory->type == PP_CUDA_HOST_MEMORY ? CU_MEMORYTYPE_HOST
+                                                                   : CU_MEMORYTYPE_DEVICE;
+        break;
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        *(CUdeviceptr *)value = known ? address : 0;
+        break;
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+        *(void **)value = known && memory->type == PP_CUDA_DEVICE_MEMORY ? NULL : (void *)address;
+        break;
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+        *(unsigned long long *)value = memory->object.facts.id;
+        break;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        *(unsigned *)value = memory->type == PP_CUDA_MANAGED_MEMORY;
+        break;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        *(int *)value = known ? memory->object.facts.device : CU_DEVICE_INVALID;
+        break;
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        *(void **)value = memory->start;
+        break;
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        *(size_t *)value = memory->size;
+        break;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        *(CUmemoryPool *)value = (CUmemoryPool)memory->pool;
+        break;
+    default:
+        return pp_cuda_refuse(&said, "this attribute of cuPointerGetAttribute");
     }
+    return CUDA_SUCCESS;
+}
 
-COPIES(cuMemcpy, cuMemcpyAsync, CUdeviceptr, CUdeviceptr)
-COPIES(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr)
-COPIES(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, CUdeviceptr, const void *)
-COPIES(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, void *, CUdeviceptr)
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+    PP_CUDA_CALL();
+    const pp_sim_memory *memory = pp_sim_memory_find((void *)address);
+    PP_CUDA_REQUIRE(value && memory);
+    return read_attribute(value, attribute, memory, address);
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address) {
+    static const pp_sim_memory unknown;
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(attributes && values);
+    const pp_sim_memory *memory = pp_sim_memory_find((void *)address) ?: &unknown;
+    for (unsigned index = 0; index < count; index++)
+        PP_CUDA_TRY(read_attribute(values[index], attributes[index], memory, address));
+    return CUDA_SUCCESS;
+}
+
+/* Managed memory never moves, so a hint has only to be about some. */
+static CUresult take_hint(CUdeviceptr address, size_t size) {
+    const pp_sim_memory *memory = (pp_sim_memory *)pp_sim_memory_operand((void *)address, size);
+    PP_CUDA_REQUIRE(memory && memory->type == PP_CUDA_MANAGED_MEMORY);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device) {
+    PP_CUDA_CALL();
+    (void)advice, (void)device;
+    return take_hint(address, size);
+}
+
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device, CUstream handle) {
+    PP_CUDA_CALL();
+    (void)device;
+    pp_sim_stream *stream;
+    PP_CUDA_TRY(pp_cuda_stream_use(handle, &stream));
+    return take_hint(address, size);
+}
+
+#if CUDA_VERSION >= 12020
+CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice,
+                        CUmemLocation location) {
+    return cuMemAdvise(address, size, advice, location.id);
+}
+
+CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUmemLocation location,
+                               unsigned flags, CUstream stream) {
+    PP_CUDA_REQUIRE(flags == 0);
+    return cuMemPrefetchAsync(address, size, location.id, stream);
+}
+#endif

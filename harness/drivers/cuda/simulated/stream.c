@@ -49,6 +49,15 @@ CUresult pp_cuda_stream_get(CUstream handle, pp_sim_stream **stream) {
     return CUDA_SUCCESS;
 }
 
+CUresult pp_cuda_stream_use(CUstream handle, pp_sim_stream **stream) {
+    PP_CUDA_TRY(pp_cuda_stream_get(handle, stream));
+    return pp_cuda_require_usable(*stream, true);
+}
+
+bool pp_cuda_is_legacy(const pp_sim_stream *stream) {
+    return stream == context_of(stream)->legacy_stream;
+}
+
 static void follow(pp_sim_stream *stream, pp_sim_stream *leader) {
     if (TAILQ_EMPTY(&leader->pending))
         return;
@@ -58,7 +67,7 @@ static void follow(pp_sim_stream *stream, pp_sim_stream *leader) {
 }
 
 /* The legacy default stream waits for the context's blocking streams, and they for it. */
-static void order_with_legacy_stream(pp_sim_stream *stream) {
+void pp_cuda_order_with_legacy_stream(pp_sim_stream *stream) {
     pp_cuda_context *context = context_of(stream);
     if (stream->object.facts.non_blocking || !context->legacy_stream)
         return;
@@ -75,7 +84,13 @@ static void order_with_legacy_stream(pp_sim_stream *stream) {
 }
 
 CUresult pp_cuda_submit(pp_sim_stream *stream, const pp_sim_request *request, pp_sim_flag *wait) {
-    order_with_legacy_stream(stream);
+    pp_sim_strand *strand = pp_sim_strand_of(&stream->object);
+    if (strand) {
+        pp_sim_step step = pp_sim_step_of(request);
+        return pp_cuda_capture_step(strand, &step);
+    }
+    pp_sim_memory_check_occupied(request);
+    pp_cuda_order_with_legacy_stream(stream);
     return pp_cuda_result(pp_sim_submit(stream, request, &wait, wait != NULL));
 }
 
@@ -113,15 +128,18 @@ CUresult cuStreamDestroy_v2(CUstream handle) {
         return CUDA_ERROR_INVALID_HANDLE;
     pp_sim_stream *stream;
     PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));
+    pp_sim_strand_leave(&stream->object);
     return pp_cuda_result(pp_sim_destroy(&stream->object));
 }
 PP_CUDA_ALIAS(cuStreamDestroy, cuStreamDestroy_v2);
 
 static CUresult await(CUstream handle, uint64_t nanoseconds) {
     pp_sim_stream *stream;
-    PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));
-    if (stream == context_of(stream)->legacy_stream)
-        order_with_legacy_stream(stream);
+    PP_CUDA_TRY(pp_cuda_stream_use(handle, &stream));
+    PP_CUDA_TRY(pp_cuda_require_uncaptured(stream));
+    PP_CUDA_TRY(pp_cuda_unsafe_call());
+    if (pp_cuda_is_legacy(stream))
+        pp_cuda_order_with_legacy_stream(stream);
     return pp_cuda_result(pp_sim_await_stream(stream, nanoseconds));
 }
 
@@ -151,4 +169,3 @@ STREAM_GETTER(cuStreamGetDevice, CUdevice, stream->object.facts.device)
 STREAM_GETTER(cuStreamGetFlags, unsigned, stream->object.facts.non_blocking)
 STREAM_GETTER(cuStreamGetId, unsigned long long, stream->object.facts.id)
 STREAM_GETTER(cuStreamGetCtx, CUcontext, (CUcontext)stream->object.parent->handle)
-STREAM_GETTER(cuStreamIsCapturing, CUstreamCaptureStatus, CU_STREAM_CAPTURE_STATUS_NONE)

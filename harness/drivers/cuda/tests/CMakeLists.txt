@@ -2,6 +2,11 @@ if(NOT TARGET pp-cuda-headers)
   return()
 endif()
 add_face_test(simulator-cuda LD_LIBRARY_PATH=path_list_prepend:${drivers} cuda_uses.c)
+add_face_test(simulator-cuda-graphs LD_LIBRARY_PATH=path_list_prepend:${drivers} cuda_graphs.c)
+if(TARGET pp-cuda-runtime)
+  add_face_test(simulator-cuda-runtime LD_LIBRARY_PATH=path_list_prepend:${drivers} runtime_uses.c)
+  target_link_libraries(test-simulator-cuda-runtime PRIVATE pp-cuda-runtime)
+endif()
 
 # By file, so that only its soname is recorded and no rpath.
 add_routes(cuda cuda_routes.c pp-cuda-headers -L${drivers} -l:libcuda.so.1 ${CMAKE_DL_LIBS})

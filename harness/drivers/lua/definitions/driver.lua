@@ -106,6 +106,23 @@ function Driver:synchronize(stream) end
 ---@param device integer
 function Driver:reset(device) end
 
+---@alias pp.CaptureMode "global"|"thread_local"|"relaxed"
+
+---@class pp.CaptureOptions
+---@field mode? pp.CaptureMode default "global"
+---@field stream? integer by default a new blocking stream on device 0, which goes with the capture
+
+---Begins to capture a stream: what is submitted to it goes into a graph, and does not run. CUDA
+---only. Unless the mode is "relaxed", this thread must be the one to finish or close it.
+---@param options? pp.CaptureOptions
+---@return pp.Capture
+function Driver:capture(options) end
+
+---Returns this thread's own capture mode, which starts as "global", and sets it if one is given.
+---@param mode? pp.CaptureMode
+---@return pp.CaptureMode
+function Driver:capture_mode(mode) end
+
 ---Calls one of the API's own functions and returns its results, or raises an error with the status
 ---"driver". These calls are the scenario's: they are swept, and what they make must be destroyed.
 ---@param name string such as "cuEventCreate"; docs/lua-components.md lists them
@@ -136,6 +153,22 @@ local GreenContext = {}
 function GreenContext:native() end
 
 function GreenContext:close() end
+
+---@class pp.Capture
+local Capture = {}
+
+---@return integer stream
+function Capture:stream() end
+
+---Ends the capture. Fails the case if it was broken, on the simulator with the guilty call's stack.
+---@return integer nodes how many the graph has
+function Capture:finish() end
+
+---Launches the finished graph on the stream that was captured.
+function Capture:launch() end
+
+---Ends the capture if need be, whether or not it was broken, and destroys the graph.
+function Capture:close() end
 
 ---@class pp.Command
 local Command = {}
