@@ -8,6 +8,7 @@
 #include "probe/thread_stacks.h"
 
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -37,6 +38,7 @@ static const struct {
     {SIGSYS, "SIGSYS (bad system call)"},
 };
 
+static _Thread_local sigjmp_buf *volatile attempt;
 static bool installed;
 static long watched_process; /* 0 while exit is allowed */
 
@@ -77,7 +79,21 @@ static void undo_wild_call(const siginfo_t *signal, mcontext_t *machine) {
 #endif
 }
 
+bool pp_crash_attempt(bool (*function)(void *context), void *context) {
+    sigjmp_buf back;
+    if (sigsetjmp(back, 0)) {
+        attempt = NULL;
+        return false;
+    }
+    attempt = &back;
+    bool result = function(context);
+    attempt = NULL;
+    return result;
+}
+
 static void on_fatal_signal(int number, siginfo_t *signal, void *context) {
+    if (attempt && signal->si_code > 0)
+        siglongjmp(*attempt, 1);
     pp_finding_end_child(number);
     mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
     pp_ending_consider_signal(signal, (const void *)PROGRAM_COUNTER(machine));

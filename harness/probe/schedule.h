@@ -17,6 +17,9 @@ typedef struct pp_schedule pp_schedule;
  * here on clocks are virtual. Sanitizer builds have no scheduler, and must not call this. */
 void pp_schedule_start(pp_schedule *schedule);
 
+/* Does the slow part of that once, for the processes that will be forked from this one. */
+void pp_schedule_prepare(void);
+
 /* Whether this process is running under the scheduler. */
 bool pp_schedule_active(void);
 

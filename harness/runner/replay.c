@@ -75,7 +75,8 @@ static pp_exit_code become_gdb(const replay *self) {
     static const char *const start[] = {
         "gdb", "-q", "-iex", "set debuginfod enabled off",
         /* The scheduler raises these to see into code that is not instrumented. */
-        "-ex", "handle SIGSYS nostop noprint pass",
+        "-ex", "handle SIGSYS SIGILL SIGTRAP nostop noprint pass",
+        "-ex", "catch signal SIGTRAP", "-ex", "condition 1 $_siginfo.si_code == -6", /* SI_TKILL */
         "-ex", "run", "--args"};
     /* clang-format on */
     pp_task task = task_of(self);

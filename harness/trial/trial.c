@@ -109,6 +109,7 @@ static bool run_scheduled(void *context, pp_schedule *schedule) {
 }
 
 pp_exploration pp_trial_exploration(pp_trial *trial) {
+    pp_schedule_prepare();
     return (pp_exploration){
         .trial = run_scheduled,
         .context = trial,

@@ -1,5 +1,9 @@
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(sources inline_calls.c)
+  # Each file uses only those before it.
+  set(sources
+    instruction.c footprint.c patches.c course.c ticker.c  # mechanism
+    spin_wait.c                                            # policy
+    inline_calls.c spins.c)                                # the ways in
 else()
   set(sources other_processors.c)
 endif()

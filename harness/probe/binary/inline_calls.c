@@ -1,5 +1,6 @@
 #include "probe/binary/inline_calls.h"
 
+#include "probe/binary/spin_wait.h"
 #include "probe/coverage.h"
 #include "probe/interpose/futex.h"
 #include "probe/interpose/signal_claims.h"
@@ -8,6 +9,7 @@
 
 #include <gnu/libc-version.h>
 #include <linux/audit.h>
+#include <sched.h>
 #include <sys/auxv.h>
 
 /* Linux 5.11's names, which older headers lack. */
@@ -60,6 +62,8 @@ static bool on_call(const siginfo_t *signal, ucontext_t *context) {
                          registers[REG_R10], registers[REG_R8],  registers[REG_R9]};
     uintptr_t caller = (uintptr_t)registers[REG_RIP];
     long number = signal->si_syscall;
+    for (int count = 1; number == SYS_sched_yield && count < pp_steps_for_a_trap(); count++)
+        sched_yield();
     registers[REG_RAX] =
         pp_range_holds(loader, caller) || pp_range_holds(kernels_library, caller)
             ? pp_kernel_enter(number, word[0], word[1], word[2], word[3], word[4], word[5])

@@ -88,6 +88,7 @@ static int await_trial(pp_link *link, pid_t trial) {
 static void serve(pp_link *link, int socket) {
     attach(link);
     pp_stack_share_with_children();
+    pp_schedule_prepare();
     int status = 0;
     for (char request; send(socket, &status, sizeof status, MSG_NOSIGNAL) == sizeof status &&
                        TEMP_FAILURE_RETRY(read(socket, &request, 1)) == 1;) {

@@ -52,9 +52,12 @@ static uint64_t read_clock(clockid_t clock) {
     return (uint64_t)used.tv_sec * PP_SECOND + (uint64_t)used.tv_nsec;
 }
 
+clockid_t pp_clock_of(pid_t thread) {
+    return (clockid_t)(~(unsigned)thread << 3 | 6);
+}
+
 uint64_t pp_time_used_by(pid_t thread) {
-    /* How the kernel numbers a thread's processor-time clock. */
-    return read_clock((clockid_t)(~(unsigned)thread << 3 | 6));
+    return read_clock(pp_clock_of(thread));
 }
 
 uint64_t pp_time_used(void) {

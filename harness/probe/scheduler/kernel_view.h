@@ -4,6 +4,9 @@
 
 #include "probe/scheduler/run_state.h"
 
+/* The clock of a thread's processor time. */
+clockid_t pp_clock_of(pid_t thread);
+
 /* Processor time in nanoseconds: a thread's, and that of all. */
 uint64_t pp_time_used_by(pid_t thread);
 uint64_t pp_time_used(void);

@@ -2,6 +2,7 @@
 
 #include "probe/arena.h"
 #include "probe/binary/inline_calls.h"
+#include "probe/binary/spins.h"
 #include "probe/finding.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
@@ -98,6 +99,7 @@ void pp_schedule_start(pp_schedule *schedule) {
     if (schedule->unscheduled)
         return;
     prepare();
+    pp_spins_prepare();
     /* One thread runs at a time, so a heap for each would only cost its mappings. */
     mallopt(M_ARENA_MAX, 1);
     pp_thread *self = new_thread(0);
@@ -134,6 +136,7 @@ pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attribute
         pp_run_note_unseen("there are more than %d threads", PP_MOST_THREADS);
         pp_run_give_up();
     }
+    pp_spins_prepare(); /* for libraries that have been loaded since */
     pp_thread *thread = new_thread(routine);
     pp_pinning_inherit(self, thread, attributes);
     return thread; /* the caller stays inside, and keeps the turn, until pp_thread_launch */

@@ -26,6 +26,7 @@ int pp_schedule_thread_number(long id) {
 
 void pp_schedule_note_free(const void *block, size_t size) {}
 void pp_schedule_note_signal(int number) {}
+void pp_schedule_prepare(void) {}
 void pp_schedule_rewind(void) {}
 void pp_schedule_settle(void) {}
 

@@ -57,6 +57,7 @@ typedef struct pp_wait {
     bool sleeps;
     bool cancellable;
     bool posted; /* a signal handler may end it */
+    bool spins;  /* it stands for a loop in code that is not instrumented */
 } pp_wait;
 
 /* Where a thread is, as the watchdog needs to know. */
@@ -91,6 +92,7 @@ struct pp_thread {
     uint32_t script_cursor;
     const void *newest_lock;
     pp_spin spin;
+    struct pp_loop *loop; /* see binary/spin_wait.h; null until it has one */
     struct {
         uint64_t priority, path;
         uint32_t ordinal;

@@ -1,10 +1,15 @@
 #include "probe/schedule.h"
 
+#include "probe/binary/spins.h"
 #include "probe/kernel.h"
 #include "probe/scheduler/decision.h"
 #include "probe/scheduler/racy_sites.h"
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
+
+void pp_schedule_prepare(void) {
+    pp_spins_prepare();
+}
 
 bool pp_schedule_active(void) {
     return *pp_controlled;

@@ -11,6 +11,7 @@ enum {
     PP_FOCUS_THREADS = 128,   /* later threads have no weight in the uniform walk */
     PP_SCRIPT_LENGTH = 16384, /* a run that deviates more often replays from its recipe */
     PP_CHANGE_POINTS = 8,
+    PP_ENDLESS_LOOPS = 16,
 };
 
 typedef enum pp_strategy {
@@ -92,12 +93,21 @@ typedef struct pp_schedule_result {
     uint8_t racy_sites[PP_SITES / 8];
 } pp_schedule_result;
 
+/* What trials have learnt of loops in code that is not instrumented. It saves time, and changes no
+ * step. */
+typedef struct pp_spin_hints {
+    bool unpaused; /* one spins without a `pause` */
+    uint32_t endless_count;
+    uint64_t endless[PP_ENDLESS_LOOPS]; /* the shapes of those that count, and do not end */
+} pp_spin_hints;
+
 struct pp_schedule {
     pp_recipe recipe;
     bool with_stacks;            /* for each switch and lock, which is slow */
     bool brief;                  /* give the run up if it is long */
     bool unscheduled;            /* leave the threads free and the clocks real */
     uint32_t stall_milliseconds; /* of computing, after which a thread is taken to be spinning */
+    pp_spin_hints spins;
     pp_schedule_result result;
     pp_script taken;
     pp_script script;

@@ -55,6 +55,8 @@ static uint32_t draw_below(uint32_t limit) {
 uint32_t pp_strategy_choose(uint32_t choices, pp_choice choice) {
     if (choice == PP_CHOICE_EVEN)
         return draw_below(choices);
+    if (choice == PP_CHOICE_RUN_OUT)
+        return recipe->patience == UINT32_MAX && draw_below(2);
     bool wakes =
         recipe->flags & PP_RECIPE_SPURIOUS && state.spurious < MOST_SPURIOUS && draw_below(3) == 0;
     state.spurious += wakes;

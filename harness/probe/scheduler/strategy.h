@@ -7,6 +7,7 @@
 typedef enum pp_choice {
     PP_CHOICE_EVEN,
     PP_CHOICE_SPURIOUS, /* seldom anything but 0 */
+    PP_CHOICE_RUN_OUT,  /* whether a spin that is not instrumented does, before it gives way */
 } pp_choice;
 
 /* Starts, or starts again, from the recipe's seed. */

@@ -1,6 +1,7 @@
 #include "probe/scheduler/turn.h"
 
 #include "clock/suspension.h"
+#include "probe/binary/spins.h"
 #include "probe/crash.h"
 #include "probe/finding.h"
 #include "probe/interpose/real.h"
@@ -108,8 +109,10 @@ pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
     pp_thread *usual;
     uint32_t count;
     while (!(count = list_ready(self, gives_way, ready, &usual)))
-        if (!pp_watchdog_await_loose() && !pp_time_skip(self))
+        if (!pp_spins_rouse() && !pp_watchdog_await_loose() && !pp_time_skip(self))
             pp_deadlock_report(self);
+    if (pp_spins_have_leeway)
+        pp_spins_end_leeway();
     if (self->loose)
         return usual; /* the watchdog is choosing, and nothing will replay anyway */
     pp_thread *next = pp_decide_turn(self, ready, count, usual);
@@ -141,12 +144,14 @@ static void take(pp_thread *self, uint64_t value) {
                           memory_order_relaxed);
     self->decisions++;
     bool stale = observe(self, value);
+    if (pp_spins_have_leeway && !stale)
+        pp_spins_end_leeway();
     pp_time_pass(self, stale);
     uint64_t spins = self->spin.stale;
     bool pauses = spins >= FIRST_PAUSE && !(spins & (spins - 1));
     bool spent = ++self->steps % SLICE == 0;
     bool blocked = self->waiting && !pp_thread_is_ready(self);
-    if (blocked) {
+    if (blocked && !self->wait.spins) {
         pp_spin_forget(&self->spin);
         self->spin.clock_reads = 0;
     }

@@ -200,8 +200,7 @@ uint64_t pp_time_next_deadline(void) {
     return nearest ? nearest->deadline : PP_NEVER;
 }
 
-/* Whether something that runs in real time might yet end a wait or a spin. */
-static bool has_outside_help(void) {
+bool pp_time_has_outside_help(void) {
     for (uint32_t index = 0; index < pp_the_run.live_count; index++)
         if (pp_the_run.live[index]->loose)
             return true;
@@ -234,7 +233,7 @@ bool pp_time_skip(pp_thread *self) {
     account()->skipped = true;
     /* Looking is dear, and help that is not there at once seldom turns up. */
     bool looks = account()->coasted || pace.skips < 1000;
-    if (is_patient() && looks && has_outside_help())
+    if (is_patient() && looks && pp_time_has_outside_help())
         nap_towards(deadline);
     else
         pp_the_run.now = deadline;
@@ -297,7 +296,7 @@ static void charge_patiently(void) {
     patience.cost = 0;
     if (!patience.coasting_since || pp_time_used() - patience.coasting_since < MOST_PATIENCE)
         return;
-    if (patience.spun > patience.coasted / 2 && !has_outside_help())
+    if (patience.spun > patience.coasted / 2 && !pp_time_has_outside_help())
         account()->spinners = ready;
     give_up();
 }

@@ -33,6 +33,9 @@ void pp_time_note_expiry(void);
 /* The nearest deadline that is still to come, or PP_NEVER. */
 uint64_t pp_time_next_deadline(void);
 
+/* Whether something that runs in real time might yet end a wait or a spin. */
+bool pp_time_has_outside_help(void);
+
 /* Nothing can run, so goes on to that deadline. Returns false if there is none. */
 bool pp_time_skip(pp_thread *self);
 

@@ -2,6 +2,7 @@
 
 #include "clock/suspension.h"
 #include "probe/binary/inline_calls.h"
+#include "probe/binary/spins.h"
 #include "probe/finding.h"
 #include "probe/kernel.h"
 #include "probe/scheduler/kernel_view.h"
@@ -27,7 +28,7 @@ static bool is_hasty(void) {
 }
 
 uint64_t pp_watchdog_period(void) {
-    return is_hasty() ? HASTY_PERIOD : PERIOD;
+    return is_hasty() || pp_the_run.schedule->spins.unpaused ? HASTY_PERIOD : PERIOD;
 }
 
 /* Returns the name of what a sleeping thread is blocked in, or null if it is best left to it. */
@@ -43,20 +44,35 @@ static const char *blocking_call(pid_t thread, uint64_t idle) {
     return number == SYS_futex ? futex_call : number == SYS_read ? "read" : "a system call";
 }
 
-static bool others_could_run(const pp_thread *suspect) {
-    for (uint32_t index = 0; index < pp_the_run.live_count; index++)
-        if (pp_the_run.live[index] != suspect && pp_thread_is_ready(pp_the_run.live[index]))
+bool pp_watchdog_others_could_run(const pp_thread *suspect) {
+    for (uint32_t index = 0; index < pp_the_run.live_count; index++) {
+        const pp_thread *thread = pp_the_run.live[index];
+        if (thread != suspect && (pp_thread_is_ready(thread) || pp_spins_can_rouse(thread)))
             return true;
+    }
     return pp_time_next_deadline() != PP_NEVER;
+}
+
+static bool hold(pp_thread *suspect) {
+    uint32_t place = PP_PLACE_OUTSIDE;
+    return atomic_compare_exchange_strong(&suspect->place, &place, PP_PLACE_HELD);
+}
+
+/* Has the thread find out whether it spins. Returns whether it is doing so just now. */
+static bool question(pp_thread *suspect, const pp_watch *watch) {
+    if (!hold(suspect))
+        return true;
+    bool busy = pp_the_run.steps != watch->steps || pp_spins_suspect(suspect, watch->first_used);
+    suspect->place = PP_PLACE_OUTSIDE;
+    return busy;
 }
 
 /* `call` is null for a thread that is computing. */
 static pp_thread *take_turn_from(pp_thread *suspect, const pp_watch *watch, const char *call) {
-    uint32_t place = PP_PLACE_OUTSIDE;
-    if (!atomic_compare_exchange_strong(&suspect->place, &place, PP_PLACE_HELD))
+    if (!hold(suspect))
         return NULL;
     bool abandoned = call && watch->awake - watch->idle_since > LOOSE_PATIENCE + CHILD_PATIENCE;
-    if (pp_the_run.steps != watch->steps || !(abandoned || others_could_run(suspect))) {
+    if (pp_the_run.steps != watch->steps || !(abandoned || pp_watchdog_others_could_run(suspect))) {
         suspect->place = PP_PLACE_OUTSIDE;
         return NULL;
     }
@@ -67,8 +83,8 @@ static pp_thread *take_turn_from(pp_thread *suspect, const pp_watch *watch, cons
     else if (call)
         pp_run_note_unseen("thread %u blocked in %s", suspect->number, call);
     else
-        pp_run_note_unseen("thread %u ran on and on without a step, as a spin-wait does in code "
-                           "that is not instrumented",
+        pp_run_note_unseen("thread %u ran on and on without a step, in code that is not "
+                           "instrumented and is no simple spin loop",
                            suspect->number);
     if (++stalls > MOST_STALLS)
         pp_run_give_up();
@@ -88,13 +104,17 @@ pp_thread *pp_watchdog_look(pp_watch *watch) {
     watch->idle_since += pp_overslept(&watch->awake, now);
     if (watch->suspect != suspect || watch->steps != steps) {
         *watch = (pp_watch){suspect, steps, used, used, now, now};
+        if (pp_the_run.schedule->spins.unpaused)
+            question(suspect, watch);
     } else if (used != watch->last_used) {
         watch->last_used = used;
         watch->idle_since = now;
-        uint64_t patience = pp_the_run.schedule->stall_milliseconds * PP_MILLISECOND;
-        if (used - watch->first_used > (stalls ? HASTY_PERIOD : patience))
+        /* A loop that only polls and counts gives way by itself, a little sooner. */
+        uint64_t patience = pp_the_run.schedule->stall_milliseconds * PP_MILLISECOND / 4 * 5;
+        if (!question(suspect, watch) &&
+            used - watch->first_used > (stalls ? HASTY_PERIOD : patience))
             return take_turn_from(suspect, watch, NULL);
-    } else if (now - watch->idle_since > 3 * pp_watchdog_period()) {
+    } else if (now - watch->idle_since > 3 * (is_hasty() ? HASTY_PERIOD : PERIOD)) {
         const char *call = blocking_call(suspect->id, now - watch->idle_since);
         if (call)
             return take_turn_from(suspect, watch, call);

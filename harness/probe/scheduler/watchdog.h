@@ -20,6 +20,9 @@ uint64_t pp_watchdog_period(void);
 /* Returns null, or the thread that it has set loose, whose turn the caller must hand on. */
 pp_thread *pp_watchdog_look(pp_watch *watch);
 
+/* Whether anything could happen if the thread gave up its turn. */
+bool pp_watchdog_others_could_run(const pp_thread *suspect);
+
 /* Nothing can run. Returns true after a real wait, if a loose thread may yet come back. */
 bool pp_watchdog_await_loose(void);
 

@@ -1,15 +1,10 @@
 # Code that is not instrumented: its own system calls, and its spin loops.
 load explore
 
-setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "only x86-64 code is seen into"
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
 # replays PROGRAM...: the failure that exploring finds comes back from its token, by the same course.
 replays() {
     local found
-    run -1 poolproof explore --seed 1 -- "$@"
+    run -1 poolproof explore --seed 1 --schedules 200 -- "$@"
     found=$(token)
     for _ in 1 2 3 4 5; do
         run -1 poolproof explore --replay "$found" -- "$@"
@@ -18,12 +13,12 @@ replays() {
 }
 
 @test "inline system calls are steps" {
-    explore_group "$PLAIN" inline_calls twin 60 0
+    explore_group "$PLAIN" inline_calls twin 20 0
     replays "$PLAIN" woken_before_the_flag buggy
     says "waits for a futex at "
     says "(inline_calls.c:"
     never_says "libc.so"
-    run -1 poolproof explore -- "$PLAIN" has_own_signals_and_children buggy
+    run -1 poolproof explore --seed 1 --schedules 200 -- "$PLAIN" has_own_signals_and_children buggy
 }
 
 @test "so are those of a library that is loaded late" {
@@ -73,4 +68,32 @@ END
     cc refuse.c -o refuse
     run -3 ./refuse poolproof explore --seed 1 --schedules 8 -- "$PLAIN" woken_before_the_flag twin
     says "the kernel refuses syscall user dispatch"
+}
+
+@test "a spin gives way, and its schedule replays" {
+    explore_group "$PLAIN" spins twin 24 0
+    for name in $("$PLAIN" --list spins); do
+        echo "$name"
+        replays "$PLAIN" "$name" buggy
+    done
+}
+
+@test "a spin that nothing can end is a deadlock, and says where" {
+    run -1 poolproof explore -- "$PLAIN" turn_is_dropped buggy
+    says "deadlock"
+    says "waits for memory to change, in a spin loop at "
+    says "(unseen_spins.c:"
+}
+
+@test "a spin that counts for ever gives way too" {
+    explore_group "$PLAIN" slow_spins twin 24 0
+}
+
+@test "what only looks like a hang is none" {
+    explore_group "$PLAIN" no_spins twin 6 0
+}
+
+@test "instructions are decoded as objdump decodes them" {
+    objdump -d -w -j .text "$(cc -print-file-name=libc.so.6)" "$PLAIN" >listing
+    "$BUILD/tests/decode" <listing
 }

@@ -42,7 +42,9 @@ static void yield_until_raised(void) {
 }
 
 static void sleep_and_raise(void) {
-    call_inline(SYS_nanosleep, (long)&(struct timespec){.tv_sec = 100}, 0, 0, 0);
+    int64_t start = nanoseconds();
+    call_inline(SYS_nanosleep, (long)&(struct timespec){.tv_sec = 1}, 0, 0, 0);
+    assert(nanoseconds() - start >= 1000000000);
     flag = !buggy;
 }
 

@@ -190,9 +190,15 @@ SPECIMEN(other, forks) {
     race(fork_and_wait, raise_flag);
 }
 
+static void work_until_told(void) {
+    static volatile char work[4096];
+    for (size_t round = 0; !flag; round++)
+        work[round % sizeof work]++;
+}
+
 /* Only where this file is not instrumented. */
-SPECIMEN(unseen, plain_spin) {
-    race(spin_then_read, publish);
+SPECIMEN(unseen, works_until_told) {
+    race(work_until_told, publish);
 }
 
 static int channel[2];
@@ -214,7 +220,7 @@ SPECIMEN(unseen, blocking_read) {
     race(read_channel, write_channel);
 }
 
-/* As good as inline assembly, and the same on every processor. */
+/* The C library makes this call for itself, where nothing traps it. */
 static void private_futex(int operation, int value) {
     long (*call)(long, ...) = dlsym(dlopen(LIBC_SO, RTLD_NOW), "syscall");
     call(SYS_futex, &flag, operation, value, NULL);
