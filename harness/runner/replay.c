@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct replay {
@@ -68,17 +69,32 @@ static pp_task task_of(const replay *self) {
     return task;
 }
 
+/* Returns the path of gdb's commands, which must be a file because some have several lines. The
+ * scheduler raises signals to see into code that is not instrumented: SIGTRAP from a timer, or
+ * after each instruction. A finding's own comes from tkill. */
+static const char *write_script(void) {
+    static const char script[] =
+#ifdef __x86_64__
+        "pipe handle SIGSYS SIGILL nostop noprint pass | true\n"
+        "catch signal SIGTRAP\n"
+        "condition $bpnum $_siginfo.si_code == -2 || $_siginfo.si_code == 2 && $eflags & 0x100\n"
+        "commands\nsilent\nsignal SIGTRAP\nend\n"
+        "catch signal SIGTRAP\n"
+        "condition $bpnum $_siginfo.si_code == -6\n"
+#endif
+        "run\n";
+    static char path[32];
+    int file = memfd_create("commands", 0);
+    dprintf(file, "%s", script);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    return path;
+}
+
 static pp_exit_code become_gdb(const replay *self) {
     /* A person at the prompt takes longer than any timeout. */
     const int timeout = 86400;
-    /* clang-format off */
-    static const char *const start[] = {
-        "gdb", "-q", "-iex", "set debuginfod enabled off",
-        /* The scheduler raises these to see into code that is not instrumented. */
-        "-ex", "handle SIGSYS SIGILL SIGTRAP nostop noprint pass",
-        "-ex", "catch signal SIGTRAP", "-ex", "condition 1 $_siginfo.si_code == -6", /* SI_TKILL */
-        "-ex", "run", "--args"};
-    /* clang-format on */
+    const char *const start[] = {"gdb", "-q",           "-iex",  "set debuginfod enabled off",
+                                 "-x",  write_script(), "--args"};
     pp_task task = task_of(self);
     char *numbers =
         pp_format("%" PRIu64 " %" PRIu64 " %d", task.request.index, task.request.seed, timeout);

@@ -97,3 +97,43 @@ END
     objdump -d -w -j .text "$(cc -print-file-name=libc.so.6)" "$PLAIN" >listing
     "$BUILD/tests/decode" <listing
 }
+
+@test "a backend's spins replay, in gdb too" {
+    cat >step.c <<'END'
+#include <immintrin.h>
+#include <pthread.h>
+#include <stdatomic.h>
+static _Atomic int stage, seen;
+static void *work(void *unused) {
+    while (stage < 1) _mm_pause();
+    stage = 2;
+    while (stage < 3) continue;
+    seen = stage;
+    return unused;
+}
+int take_step(void) {
+    pthread_t thread;
+    stage = 0;
+    pthread_create(&thread, 0, work, 0);
+    sched_yield();
+    stage = 1;
+    while (stage < 2) continue;
+    stage = 3;
+    sched_yield();
+    stage = 4;
+    pthread_join(thread, 0);
+    return pp_schedule_active() && seen == 3;
+}
+END
+    cc -O1 -shared -fPIC -I "$SOURCE/harness/include" -include "$SOURCE/harness/probe/schedule.h" \
+        step.c "$BATS_TEST_DIRNAME/../verdicts/one_step.c" -o step.so
+    scenario pool.lua <<<'pp.scenario("pool", { explore = 50, run = function(t) t:thread_pool() end })'
+    run -1 poolproof run pool.lua --seed 1 --out out --backend ./step.so
+    found=$(grep -m1 -oP 'poolproof replay \K\S+' <<<"$output")
+    run -1 poolproof replay "$found"
+    says "in a spin loop"
+    never_says "diverged"
+    gdb -q -batch -ex run true 2>&1 | grep -q 'exited normally' || skip "gdb cannot run programs here"
+    run poolproof replay --gdb "$found" <<<backtrace
+    says pp_finding_end
+}
