@@ -72,7 +72,8 @@ static bool is_c_library(const json_t *frame) {
 static const json_t *frame_at_fault(const json_t *finding) {
     static const char *const run_times[] = {"libstdc++", "libc++", "libgcc_s", NULL};
     pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
-    if (kind != PP_FINDING_CRASH && kind != PP_FINDING_LEAK && kind != PP_FINDING_VIOLATION)
+    if (kind != PP_FINDING_CRASH && kind != PP_FINDING_LEAK && kind != PP_FINDING_VIOLATION &&
+        kind != PP_FINDING_RACE)
         return NULL;
     const json_t *stack =
         json_object_get(json_array_get(json_object_get(finding, "notes"), 0), "stack");
@@ -169,6 +170,8 @@ json_t *pp_finding_to_json(const pp_finding *finding) {
     set_text(record, "location", finding->location, sizeof finding->location);
     set_text(record, "program", finding->program,
              MIN(finding->program_length, sizeof finding->program));
+    if (finding->stale)
+        json_object_set_new(record, "stale", json_true());
     uint32_t count = MIN(finding->note_count, PP_FINDING_NOTES);
     if (count) {
         json_t *notes = json_array();

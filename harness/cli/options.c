@@ -33,6 +33,7 @@ typedef enum option_id {
     STRICT,
     NO_EXPLORE,
     NO_SWEEP,
+    NO_MEMORY_MODEL,
     NO_SHRINK,
     CORPUS,
     BASELINE,
@@ -85,6 +86,8 @@ static const struct {
     [NO_EXPLORE] = {"no-explore", NULL, RUN,
                     "leave the order of threads to the system: try no schedules"},
     [NO_SWEEP] = {"no-sweep", NULL, RUN, "make no call fail, and skip what would need that"},
+    [NO_MEMORY_MODEL] = {"no-memory-model", NULL, RUN,
+                         "look for no data race, and make no read stale"},
     [NO_SHRINK] = {"no-shrink", NULL, RUN, "end a generated case at its first failure, as found"},
     [CORPUS] = {"corpus", "DIR", RUN,
                 "keep generated programs that reach new code, and start from them"},
@@ -235,6 +238,9 @@ static bool apply(pp_options *options, option_id id, const char *value) {
         return read_jobs(value, &run->setup.jobs);
     case NO_SWEEP:
         run->setup.flags |= PP_FLAG_NO_SWEEP;
+        return true;
+    case NO_MEMORY_MODEL:
+        run->setup.flags |= PP_FLAG_NO_MEMORY_MODEL;
         return true;
     case NO_SHRINK:
         run->setup.flags |= PP_FLAG_NO_SHRINK;

@@ -102,7 +102,7 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration) {
                        &summary, &seen);
     tdestroy(seen, free_nothing);
     if (pp_finding_is_failure(search.finding->kind) && exploration->portfolio)
-        pp_token_write(search.finding->replay, NULL, 0, &search.schedule->recipe,
+        pp_token_write(search.finding->replay, search.schedule->checks, NULL, 0, &search.schedule->recipe,
                        search.schedule->result.fingerprint);
     else if (pp_finding_is_failure(search.finding->kind))
         pp_shrink(&search, &portfolio);
@@ -135,7 +135,7 @@ pp_exploration_summary pp_explore_once(const pp_exploration *exploration) {
     if (pp_search_run(&search) != PP_FINDING_TIMEOUT || schedule->result.unseen[0])
         pp_judge_fairly(&search, true);
     if (pp_finding_is_failure(search.finding->kind))
-        pp_token_write(search.finding->replay, &schedule->script, schedule->result.fingerprint,
+        pp_token_write(search.finding->replay, search.schedule->checks, &schedule->script, schedule->result.fingerprint,
                        &schedule->recipe, schedule->result.fingerprint);
     count_run(&search, &summary, true);
     pp_search_close(&search);

@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_EXPLORE_EXPLORE_H
 #define POOLPROOF_EXPLORE_EXPLORE_H
 
+#include "probe/checks.h"
 #include "probe/finding.h"
 #include "probe/schedule.h"
 
@@ -29,6 +30,7 @@ typedef struct pp_exploration {
     /* Where trials report, and where each function below leaves its result, with the schedule's
      * token (letters, digits, '-' and '_') in `replay`. */
     pp_finding *finding;
+    const pp_checks *checks; /* null for all; a token says which its schedule made */
     uint64_t seed;
     uint64_t schedules;
     double seconds; /* stop early after this much processor time, the trials' included; 0: never */

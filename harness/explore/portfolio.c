@@ -9,19 +9,20 @@ static const struct turn {
     pp_strategy strategy;
     uint32_t least_depth, most_depth;
 } turns[] = {
-    {PP_STRATEGY_WALK, 0, 4},    {PP_STRATEGY_POS, 0, 0},     {PP_STRATEGY_SITE, 0, 0},
-    {PP_STRATEGY_DELAY, 1, 1},   {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 0, 1},
+    {PP_STRATEGY_WALK, 0, 4},    {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_POS, 0, 0},
+    {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_SITE, 0, 0},    {PP_STRATEGY_DELAY, 1, 1},
+    {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 0, 1},
     {PP_STRATEGY_PATH, 0, 0},    {PP_STRATEGY_DELAY, 2, 2},   {PP_STRATEGY_UNIFORM, 0, 0},
-    {PP_STRATEGY_PCT, 2, 2},     {PP_STRATEGY_POS, 0, 0},     {PP_STRATEGY_SITE, 0, 0},
-    {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 3, 6},     {PP_STRATEGY_DELAY, 1, 4},
-    {PP_STRATEGY_POS, 0, 0},
+    {PP_STRATEGY_PCT, 2, 2},     {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_POS, 0, 0},
+    {PP_STRATEGY_SITE, 0, 0},    {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 3, 6},
+    {PP_STRATEGY_DELAY, 1, 4},
 };
 
 #define TURNS (sizeof turns / sizeof turns[0])
 
 /* A bug that has outlasted many rounds probably needs many switches, so from then on every other
  * round is of these. */
-#define SHALLOW_ROUNDS 16
+#define SHALLOW_ROUNDS 14
 static const struct turn deep_turns[] = {
     {PP_STRATEGY_WALK, 1, 3},
     {PP_STRATEGY_PCT, 3, 8},
@@ -39,11 +40,6 @@ static const struct turn *turn_of(uint64_t number) {
 /* A bounded spin must sometimes run out, so that its thread goes to sleep, and sometimes not. */
 static const uint32_t patiences[] = {8, 64, UINT32_MAX, UINT32_MAX};
 
-static uint32_t draw(uint64_t *state, uint32_t choices) {
-    *state = pp_mix(*state, 0);
-    return (uint32_t)(*state >> 32) % choices;
-}
-
 static uint32_t draw_flags(uint64_t *state) {
     /* The share of schedules that have each option. Half hold a thread back as it goes to sleep,
      * which is where a wake-up is lost; a quarter consider every access, racy or not. */
@@ -52,10 +48,11 @@ static uint32_t draw_flags(uint64_t *state) {
     } odds[] = {
         {PP_RECIPE_FINE, 1, 4},     {PP_RECIPE_EAGER, 2, 3}, {PP_RECIPE_LINGER, 3, 4},
         {PP_RECIPE_SPURIOUS, 1, 5}, {PP_RECIPE_DOZE, 1, 2},  {PP_RECIPE_DITHER, 1, 4},
+        {PP_RECIPE_STALE, 1, 2}, {PP_RECIPE_LAG, 1, 3},
     };
     uint32_t flags = 0;
     for (size_t index = 0; index < sizeof odds / sizeof odds[0]; index++)
-        if (draw(state, odds[index].in) < odds[index].chances)
+        if (pp_draw(state, odds[index].in) < odds[index].chances)
             flags |= odds[index].flag;
     return flags;
 }
@@ -66,11 +63,18 @@ void pp_portfolio_plan(pp_portfolio *portfolio, pp_recipe *recipe) {
     uint64_t state = pp_mix(portfolio->seed, number);
     recipe->seed = state;
     recipe->strategy = turn->strategy;
-    recipe->depth = turn->least_depth + draw(&state, turn->most_depth - turn->least_depth + 1);
-    recipe->patience = patiences[draw(&state, sizeof patiences / sizeof patiences[0])];
+    recipe->depth = turn->least_depth + pp_draw(&state, turn->most_depth - turn->least_depth + 1);
+    recipe->patience = patiences[pp_draw(&state, sizeof patiences / sizeof patiences[0])];
     /* The first run has nothing to go on, and is there to learn which accesses race. */
     recipe->flags =
         number ? draw_flags(&state) : PP_RECIPE_FINE | PP_RECIPE_EAGER | PP_RECIPE_LINGER;
+
+    recipe->lagging = 0;
+    if (recipe->flags & PP_RECIPE_LAG && portfolio->stale_site_count)
+        recipe->lagging = portfolio->stale_sites[pp_draw(&state, portfolio->stale_site_count)];
+    memset(recipe->wishes, 0, sizeof recipe->wishes);
+    if (recipe->strategy == PP_STRATEGY_READS)
+        pp_readings_wish(&portfolio->readings, &state, recipe->wishes);
 
     bool fine = recipe->flags & PP_RECIPE_FINE;
     int measured = portfolio->size[fine].choices ? fine : !fine;
@@ -79,8 +83,8 @@ void pp_portfolio_plan(pp_portfolio *portfolio, pp_recipe *recipe) {
 
     /* A focus lasts a round, whose first turns count its steps for the uniform walks. */
     uint64_t round = pp_mix(~portfolio->seed, number / TURNS);
-    recipe->focus = draw(&round, UINT32_MAX);
-    recipe->dilution = 1U << draw(&round, 4);
+    recipe->focus = pp_draw(&round, UINT32_MAX);
+    recipe->dilution = 1U << pp_draw(&round, 4);
     if (number % TURNS == 0)
         memset(portfolio->focus_steps, 0, sizeof portfolio->focus_steps);
     memcpy(recipe->focus_steps, portfolio->focus_steps, sizeof recipe->focus_steps);
@@ -104,4 +108,8 @@ void pp_portfolio_learn(pp_portfolio *portfolio, const pp_recipe *recipe,
             MAX(portfolio->focus_steps[thread], result->focus_steps[thread]);
     for (size_t index = 0; index < sizeof portfolio->racy_sites; index++)
         portfolio->racy_sites[index] |= result->racy_sites[index];
+    for (size_t index = 0; index < MIN(result->stale_site_count, PP_STALE_SITES); index++)
+        pp_sites_add(portfolio->stale_sites, &portfolio->stale_site_count, PP_KNOWN_SITES,
+                     result->stale_sites[index]);
+    pp_readings_learn(&portfolio->readings, result);
 }

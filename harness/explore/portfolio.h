@@ -2,7 +2,7 @@
 #ifndef POOLPROOF_EXPLORE_PORTFOLIO_H
 #define POOLPROOF_EXPLORE_PORTFOLIO_H
 
-#include "probe/scheduler/shared_schedule.h"
+#include "explore/readings.h"
 
 /* Starts as zeros, but for the seed. */
 typedef struct pp_portfolio {
@@ -13,6 +13,9 @@ typedef struct pp_portfolio {
     } size[2]; /* of coarse and of fine runs */
     uint16_t focus_steps[PP_FOCUS_THREADS];
     uint8_t racy_sites[PP_SITES / 8];
+    uint32_t stale_site_count;
+    uint16_t stale_sites[PP_KNOWN_SITES];
+    pp_readings readings;
 } pp_portfolio;
 
 void pp_portfolio_plan(pp_portfolio *portfolio, pp_recipe *recipe);

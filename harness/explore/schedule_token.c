@@ -1,5 +1,6 @@
 /* A token is a list of numbers, five bits to a character with the sixth saying that more follow:
- * its form, the run's fingerprint, the script or recipe, and a checksum. */
+ * any checks that were dropped, its form, the run's fingerprint, the script or recipe, and a
+ * checksum. */
 #include "explore/schedule_token.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@ enum {
     FORM_SCRIPT = 'S' - 'A',
     FORM_PATIENT_SCRIPT = 'P' - 'A',
     FORM_RECIPE = 'R' - 'A',
+    FEWER_CHECKS = 'X' - 'A',
     MORE = 32,
     CHECKSUM_RANGE = 1024,
     /* A script has been shrunk and a recipe has not, so a script is worth some more characters. */
@@ -101,9 +103,21 @@ static void code_recipe(coder *state, pp_recipe *recipe) {
     for (size_t index = 0; index < sizeof words / sizeof words[0]; index++)
         *words[index] = code_word(state, *words[index]);
     state->failed |= !recipe->choices || !recipe->sites || !recipe->dilution;
+    if (recipe->flags & PP_RECIPE_LAG)
+        recipe->lagging = code_word(state, recipe->lagging);
+    if (recipe->strategy == PP_STRATEGY_READS)
+        code_sparse(state, (uint8_t *)recipe->wishes, sizeof recipe->wishes);
     if (recipe->strategy == PP_STRATEGY_UNIFORM)
         code_sparse(state, (uint8_t *)recipe->focus_steps, sizeof recipe->focus_steps);
     code_sparse(state, recipe->racy_sites, sizeof recipe->racy_sites);
+}
+
+static void code_checks(coder *state, pp_checks *checks) {
+    checks->no_races = code(state, checks->no_races, true);
+    checks->no_stale_reads = code(state, checks->no_stale_reads, true);
+    checks->excused_count = (uint16_t)code(state, checks->excused_count, PP_EXCUSED_SITES);
+    for (uint16_t index = 0; index < checks->excused_count; index++)
+        checks->excused[index] = (uint16_t)code(state, checks->excused[index], PP_SITES - 1);
 }
 
 static bool code_checksum(coder *state) {
@@ -112,10 +126,14 @@ static bool code_checksum(coder *state) {
 }
 
 /* Returns the token's length, or SIZE_MAX if it does not fit. */
-static size_t write_form(char *token, const pp_script *script, const pp_recipe *recipe,
+static size_t write_form(char *token, pp_checks checks, const pp_script *script, const pp_recipe *recipe,
                          uint64_t fingerprint) {
     coder state = {0};
     state.output = token;
+    if (!pp_checks_find_every_race(&checks) || checks.no_stale_reads) {
+        code_word(&state, FEWER_CHECKS);
+        code_checks(&state, &checks);
+    }
     code_word(&state, !script                                       ? FORM_RECIPE
                       : recipe && recipe->flags & PP_RECIPE_PATIENT ? FORM_PATIENT_SCRIPT
                                                                     : FORM_SCRIPT);
@@ -129,13 +147,13 @@ static size_t write_form(char *token, const pp_script *script, const pp_recipe *
     return code_checksum(&state) ? state.length : SIZE_MAX;
 }
 
-bool pp_token_write(char token[PP_SCHEDULE_TOKEN_SIZE], const pp_script *script,
+bool pp_token_write(char token[PP_SCHEDULE_TOKEN_SIZE], pp_checks checks, const pp_script *script,
                     uint64_t script_fingerprint, const pp_recipe *recipe,
                     uint64_t recipe_fingerprint) {
-    size_t length = script ? write_form(token, script, recipe, script_fingerprint) : SIZE_MAX;
+    size_t length = script ? write_form(token, checks, script, recipe, script_fingerprint) : SIZE_MAX;
     char other[PP_SCHEDULE_TOKEN_SIZE];
     if (recipe && length > READABLE_SCRIPT) {
-        size_t other_length = write_form(other, NULL, recipe, recipe_fingerprint);
+        size_t other_length = write_form(other, checks, NULL, recipe, recipe_fingerprint);
         if (other_length < length) {
             memcpy(token, other, other_length + 1);
             return true;
@@ -150,7 +168,12 @@ bool pp_token_read(const char *token, pp_schedule *schedule, uint32_t *fingerpri
     coder state = {.input = token};
     schedule->recipe = (pp_recipe){0};
     schedule->script.length = 0;
+    schedule->checks = (pp_checks){0};
     uint32_t form = code_word(&state, 0);
+    if (form == FEWER_CHECKS) {
+        code_checks(&state, &schedule->checks);
+        form = code_word(&state, 0);
+    }
     *fingerprint = code_word(&state, 0);
     if (form == FORM_PATIENT_SCRIPT)
         schedule->recipe.flags = PP_RECIPE_PATIENT;

@@ -7,7 +7,7 @@
 
 /* Writes the shorter of the two forms. `recipe` must lead to the same failure as `script`, and each
  * comes with the fingerprint of its run. Either may be null. Returns false if neither fits. */
-bool pp_token_write(char token[PP_SCHEDULE_TOKEN_SIZE], const pp_script *script,
+bool pp_token_write(char token[PP_SCHEDULE_TOKEN_SIZE], pp_checks checks, const pp_script *script,
                     uint64_t script_fingerprint, const pp_recipe *recipe,
                     uint64_t recipe_fingerprint);
 

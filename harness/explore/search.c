@@ -20,8 +20,10 @@ bool pp_search_open(pp_search *search, const pp_exploration *exploration) {
     if (!search->schedule)
         search->schedule = mmap(NULL, sizeof(pp_schedule), PROT_READ | PROT_WRITE,
                                 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (search->schedule != MAP_FAILED)
+    if (search->schedule != MAP_FAILED) {
+        search->schedule->checks = exploration->checks ? *exploration->checks : (pp_checks){0};
         return true;
+    }
     pp_search_conclude(search, PP_FINDING_INCONCLUSIVE, "no memory for a schedule");
     return false;
 }

@@ -47,7 +47,9 @@ static bool fails_alike(shrinker *state) {
     state->seconds += MIN(state->search->seconds, state->most_for_a_run);
     /* A failure that hurried time brings on is not the same one. */
     bool excused = state->search->schedule->result.time.strained && !state->strained;
-    return kind == original->kind && !excused &&
+    bool same_race = kind != PP_FINDING_RACE || finding->race_sites[0] + finding->race_sites[1] ==
+                                                    original->race_sites[0] + original->race_sites[1];
+    return kind == original->kind && !excused && same_race && (original->stale || !finding->stale) &&
            strncmp(finding->clause, original->clause, sizeof finding->clause) == 0 &&
            strncmp(finding->location, original->location, sizeof finding->location) == 0;
 }
@@ -151,7 +153,7 @@ void pp_shrink(pp_search *search, pp_portfolio *portfolio) {
     /* Another run of a hang would take as long again. */
     shrinker *state = search->finding->kind == PP_FINDING_TIMEOUT ? NULL : malloc(sizeof *state);
     if (!state) {
-        pp_token_write(search->finding->replay, NULL, 0, &schedule->recipe,
+        pp_token_write(search->finding->replay, schedule->checks, NULL, 0, &schedule->recipe,
                        schedule->result.fingerprint);
         return;
     }
@@ -167,7 +169,7 @@ void pp_shrink(pp_search *search, pp_portfolio *portfolio) {
 
     minimise(state);
     try_simpler_schedules(state, portfolio);
-    pp_token_write(token, &state->best, state->best_fingerprint, &state->recipe,
+    pp_token_write(token, schedule->checks, &state->best, state->best_fingerprint, &state->recipe,
                    state->recipe_fingerprint);
     if (!confirm(state, token)) {
         memcpy(search->finding, &state->original, sizeof state->original);

@@ -1,6 +1,7 @@
 #include "lua/handle_life.h"
 
 #include "lua/fields.h"
+#include "probe/schedule.h"
 
 #include <pthread.h>
 
@@ -31,6 +32,7 @@ static void push_front(_Atomic(pp_handle *) *list, pp_handle *handle, pp_handle 
 }
 
 void pp_handle_open(pp_handle *handle, pp_handle *parent) {
+    pp_schedule_release(handle);
     atomic_store_explicit(&handle->state, OPEN, memory_order_release);
     if (!handle->type->close)
         return;
@@ -72,14 +74,15 @@ static bool is_closing(uint32_t state) {
 }
 
 static void wait_while(pp_handle *handle, bool (*condition)(uint32_t state)) {
-    if (!condition(atomic_load(&handle->state)))
-        return;
-    atomic_fetch_add(&waiters, 1);
-    pthread_mutex_lock(&waiting_mutex);
-    while (condition(atomic_load(&handle->state)))
-        pthread_cond_wait(&state_changed, &waiting_mutex);
-    pthread_mutex_unlock(&waiting_mutex);
-    atomic_fetch_sub(&waiters, 1);
+    if (condition(atomic_load(&handle->state))) {
+        atomic_fetch_add(&waiters, 1);
+        pthread_mutex_lock(&waiting_mutex);
+        while (condition(atomic_load(&handle->state)))
+            pthread_cond_wait(&state_changed, &waiting_mutex);
+        pthread_mutex_unlock(&waiting_mutex);
+        atomic_fetch_sub(&waiters, 1);
+    }
+    pp_schedule_acquire(handle);
 }
 
 bool pp_handle_enter(pp_handle *handle) {
@@ -98,6 +101,7 @@ bool pp_handle_enter(pp_handle *handle) {
 void pp_handle_leave(pp_handle *handle) {
     if (pp_handle_is_host(handle))
         return;
+    pp_schedule_release(handle);
     if (atomic_fetch_sub_explicit(&handle->state, USER, memory_order_release) == CLOSING + USER) {
         /* Orders the change before the look at `waiters`. */
         atomic_fetch_add(&waiters, 0);
@@ -121,6 +125,8 @@ void pp_handle_use(lua_State *L, pp_handle *handle) {
 
 bool pp_handle_retire(pp_handle *handle) {
     uint32_t unused = OPEN;
+    pp_schedule_acquire(handle);
+    pp_schedule_release(handle);
     return atomic_compare_exchange_strong(&handle->state, &unused, CLOSED);
 }
 
@@ -144,6 +150,7 @@ static bool has_open_child(pp_handle *parent) {
 /* Returns false if the handle is not open. */
 static bool begin_closing(lua_State *L, pp_handle *handle) {
     uint32_t state = atomic_load(&handle->state);
+    pp_schedule_acquire(handle);
     do {
         if ((state & PHASE) != OPEN)
             return false;
@@ -156,6 +163,7 @@ static bool begin_closing(lua_State *L, pp_handle *handle) {
 }
 
 static void end_closing(pp_handle *handle, uint32_t phase) {
+    pp_schedule_release(handle);
     atomic_store(&handle->state, phase);
     announce_change();
 }
@@ -191,6 +199,7 @@ void pp_handle_close_all(lua_State *L) {
         /* What runs while these close may open more, of any stage. */
         stage = handle ? 0 : stage + 1;
         for (; handle; handle = handle->older) {
+            pp_schedule_acquire(handle);
             while ((atomic_load(&handle->state) & PHASE) != CLOSED) {
                 pp_handle_close(L, handle);
                 wait_while(handle, is_closing);

@@ -1,8 +1,9 @@
 /* t:log: a history that all threads write to, on a logical clock. Writing takes no lock and is no
  * step of a schedule, so the scheduler finds the same races with it as without. To ThreadSanitizer,
- * though, it orders the threads that use it. */
+ * though, it orders the threads that use it; to our own race check, only those that read it. */
 #include "lua/binding.h"
 #include "lua/parcel.h"
+#include "probe/schedule.h"
 
 typedef struct entry {
     pp_parcel parcel;
@@ -19,6 +20,7 @@ typedef struct shared_log {
 /* Sequentially consistent, so that a call which ended at an earlier time than another began also
  * happens before it. */
 static lua_Integer tick(shared_log *self) {
+    pp_schedule_witness(&self->clock);
     return atomic_fetch_add(&self->clock, 1) + 1;
 }
 
@@ -33,6 +35,7 @@ static int add(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     entry *added = pp_handle_memory(L, 1, sizeof *added);
     pp_parcel_pack(L, 2, 1, &added->parcel);
+    pp_schedule_release(&self->newest);
     added->older = atomic_load(&self->newest);
     do
         added->time = tick(self);
@@ -44,6 +47,7 @@ static int add(lua_State *L) {
 static int entries(lua_State *L) {
     const shared_log *self = pp_handle_check(L, 1, NULL);
     const entry *newest = atomic_load(&self->newest);
+    pp_schedule_acquire(&self->newest);
     int count = 0;
     for (const entry *each = newest; each; each = each->older)
         count++;

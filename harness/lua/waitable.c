@@ -36,6 +36,7 @@ static void forget_parent(pp_waitable *number) {
 
 int64_t pp_waitable_get(pp_waitable *number) {
     pp_schedule_point(number, false, "reads a counter or gate");
+    pp_schedule_acquire(number);
     return atomic_load(&number->value);
 }
 
@@ -50,12 +51,15 @@ static void wake_waiters(pp_waitable *number) {
 
 void pp_waitable_set(pp_waitable *number, int64_t value) {
     pp_schedule_point(number, true, "sets a counter or gate");
+    pp_schedule_release(number);
     atomic_store(&number->value, value);
     wake_waiters(number);
 }
 
 int64_t pp_waitable_add(pp_waitable *number, int64_t amount) {
     pp_schedule_point(number, true, "adds to a counter");
+    pp_schedule_acquire(number);
+    pp_schedule_release(number);
     uint64_t before = (uint64_t)atomic_fetch_add(&number->value, amount);
     wake_waiters(number);
     return (int64_t)(before + (uint64_t)amount);
@@ -94,6 +98,7 @@ bool pp_waitable_wait(pp_waitable *number, int64_t target, double seconds) {
            (seconds = end - pp_run_now()) > 0)
         continue;
     atomic_fetch_sub(&number->waiters, 1);
+    pp_schedule_acquire(number);
     pthread_mutex_unlock(&number->mutex);
     return reached;
 }

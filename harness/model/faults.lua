@@ -160,7 +160,11 @@ function Faults:learn(failure, usual)
     local _, first_size = operations_of(failure.program)
     remark = ("steps in the program: %d, shrunk from %d"):format(size, first_size)
   end
-  if not self:is_reported(smallest) then
+  -- Once such a finding is kept, the trials themselves go past it.
+  if smallest.finding.of_memory_model then
+    self:report(smallest, remark)
+    return strays
+  elseif not self:is_reported(smallest) then
     self:report(smallest, remark)
   end
   local traits = avoid.traits(smallest.program)

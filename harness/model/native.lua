@@ -9,6 +9,7 @@
 ---@field schedule string its token; empty on free-running threads
 ---@field faulted boolean an injected fault had struck
 ---@field charged boolean its clause is from `t:charge`
+---@field of_memory_model boolean it is a data race, or follows a stale read
 ---@field frame integer a hash of the innermost frame of the code under test
 
 ---How to run a program. With no fields it runs once, on free-running threads.

@@ -114,6 +114,7 @@ static void push_finding(lua_State *L, const pp_finding *found) {
     set_text(L, "location", found->location, sizeof found->location);
     set_text(L, "schedule", found->replay, sizeof found->replay);
     pp_field_set_boolean(L, "faulted", bench.series.trial.child->fault_fired);
+    pp_field_set_boolean(L, "of_memory_model", found->kind == PP_FINDING_RACE || found->stale);
     pp_field_set_boolean(L, "charged", bench.mail->charged);
     pp_field_set_integer(L, "frame", (lua_Integer)pp_finding_innermost_frame(found));
 }

@@ -20,7 +20,8 @@ local SLOW = 0.3
 ---@field recurs? boolean
 
 -- The kinds of failure that no short cut of shrinking can cause.
-local SURE = { check = true, deadlock = true, violation = true, crash = true, error = true }
+local SURE =
+  { check = true, deadlock = true, violation = true, race = true, crash = true, error = true }
 local CLASSES = { timeout = "hang", deadlock = "hang", violation = "crash" }
 
 ---Whether two findings are of one fault, as far as they can tell.

@@ -11,6 +11,7 @@ add_library(poolproof-probe SHARED
 if(NOT POOLPROOF_SANITIZE)
   target_sources(poolproof-probe PRIVATE heap.c heap_proof.c libc_heap.c quarantine.c)
   add_subdirectory(allocators)
+  add_subdirectory(memory)
   add_subdirectory(binary)
 else()
   # A new thread takes its owner and signal stack before the sanitizer has set it up.

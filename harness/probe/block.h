@@ -19,6 +19,9 @@ typedef struct pp_block {
  * "a heap block of N bytes", and `action`, unless null, introduces the caller's stack. */
 _Noreturn void pp_block_report(const pp_block *block, const char *problem, const char *action);
 
+/* The block that holds `address`, or null. It searches, so it is for reports. */
+const pp_block *pp_block_around(const void *address);
+
 /* Poisons a freed block and holds it back, releasing an older one in its place. Lock-free. */
 void pp_quarantine_admit(pp_block *block);
 

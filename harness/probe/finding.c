@@ -59,6 +59,7 @@ __attribute__((format(printf, 5, 0))) static void
 write_head(pp_finding *finding, pp_finding_kind kind, const char *clause, const char *location,
            const char *format, va_list arguments) {
     finding->note_count = finding->module_count = 0;
+    finding->stale = false;
     copy_text(finding->clause, sizeof finding->clause, clause);
     copy_text(finding->location, sizeof finding->location, location);
     format_text(finding->message, sizeof finding->message, format, arguments);

@@ -19,6 +19,7 @@ typedef enum pp_finding_kind {
     PP_FINDING_LEAK,
     PP_FINDING_DEADLOCK,
     PP_FINDING_VIOLATION, /* misuse of a driver, a lock or freed memory */
+    PP_FINDING_RACE,      /* a data race */
     PP_FINDING_CRASH,     /* a fatal signal, a sanitizer's report, or an exit before the end */
     PP_FINDING_TIMEOUT,
     PP_FINDING_ERROR, /* the scenario itself is broken */
@@ -32,7 +33,7 @@ static inline const char *pp_finding_kind_name(pp_finding_kind kind) {
         [PP_FINDING_CHECK] = "check",       [PP_FINDING_LEAK] = "leak",
         [PP_FINDING_DEADLOCK] = "deadlock", [PP_FINDING_VIOLATION] = "violation",
         [PP_FINDING_CRASH] = "crash",       [PP_FINDING_TIMEOUT] = "timeout",
-        [PP_FINDING_ERROR] = "error",
+        [PP_FINDING_ERROR] = "error", [PP_FINDING_RACE] = "race",
     };
     /* Only a wild write can have left any other value. */
     return names[kind <= PP_FINDING_ERROR ? kind : PP_FINDING_CRASH];
@@ -71,6 +72,8 @@ typedef struct pp_finding {
     uint32_t module_count;
     uint32_t program_length;
     char clause[64];    /* empty: the scenario's first */
+    bool stale;         /* its run had a stale read or a spurious failure, which C11 allows */
+    uint16_t race_sites[2];
     char location[512]; /* file:line in the scenario; may be empty */
     char message[2048];
     char replay[PP_FINDING_REPLAY]; /* the program, fault and schedule, in URL-safe characters; may

@@ -6,10 +6,12 @@
 #include "probe/fault.h"
 #include "probe/finding.h"
 #include "probe/interpose/machine_fault.h"
+#include "probe/kernel.h"
 #include "probe/libc_heap.h"
 #include "probe/schedule.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +25,8 @@
 enum {
     JUNK_BYTES = 4 << 10
 };
+
+#define LARGEST_SEARCHED (UINT64_C(1) << 30)
 
 static _Atomic bool any_tagged;
 static _Atomic(const pp_foreign_heap *) foreign_heap;
@@ -54,22 +58,48 @@ static uint64_t seal(const void *memory, uint64_t state) {
     return (uintptr_t)memory ^ state;
 }
 
+static bool is_sealed(const pp_block *block, const void *memory) {
+    uint64_t found = atomic_load_explicit(&block->seal, memory_order_relaxed);
+    return found == seal(memory, LIVE) || found == seal(memory, FREED);
+}
+
 /* Null unless the block is the backend's. */
 static pp_block *find_tag(void *memory) {
     if (!memory || !atomic_load_explicit(&any_tagged, memory_order_relaxed))
         return NULL;
     pp_block *block = tag_place(memory);
-    if (!block)
-        return NULL;
-    uint64_t found = atomic_load_explicit(&block->seal, memory_order_relaxed);
-    return found == seal(memory, LIVE) || found == seal(memory, FREED) ? block : NULL;
+    return block && is_sealed(block, memory) ? block : NULL;
+}
+
+static bool is_readable(const void *address) {
+    return pp_kernel_call(SYS_faccessat, AT_FDCWD, address, F_OK) != -EFAULT;
+}
+
+/* A block's tag is the first that follows any of its bytes. */
+const pp_block *pp_block_around(const void *address) {
+    const uintptr_t start = (uintptr_t)address & ~(uintptr_t)7, page = (uintptr_t)getpagesize();
+    for (uintptr_t end = start + sizeof(uint64_t); end - start < LARGEST_SEARCHED;
+         end += sizeof(uint64_t)) {
+        if ((end - sizeof(uint64_t)) % page == 0 && !is_readable((char *)end - sizeof(uint64_t)))
+            break;
+        const pp_block *block = (const pp_block *)end - 1;
+        if ((uintptr_t)block > start && is_sealed(block, block->start))
+            return (uintptr_t)address - (uintptr_t)block->start < block->size ? block : NULL;
+    }
+    return NULL;
+}
+
+static void *renew(void *memory, size_t size) {
+    if (memory)
+        pp_schedule_note_fresh(memory, size);
+    return memory;
 }
 
 static void *allocate_plain(const pp_allocation *wanted, size_t size) {
     const pp_libc_allocator *libc = pp_libc_heap();
     if (!wanted->alignment)
-        return latest = wanted->zeroed ? libc->calloc(1, size) : libc->malloc(size);
-    latest = libc->memalign(wanted->alignment, size);
+        return latest = renew(wanted->zeroed ? libc->calloc(1, size) : libc->malloc(size), size);
+    latest = renew(libc->memalign(wanted->alignment, size), size);
     return latest && wanted->zeroed ? memset(latest, 0, pp_libc_usable_size(latest)) : latest;
 }
 
@@ -111,13 +141,15 @@ static void retire(char *memory, pp_block *block) {
         pp_block_report(block, "was written past its end", "found on freeing it");
     block->freed_at = pp_stack_here();
     pp_site_refund(block->site, block->size);
-    pp_schedule_note_free(memory, block->size);
+    pp_schedule_note_free(memory, block->size, block->freed_at->frames[0] + 1);
     pp_quarantine_admit(block);
 }
 
 void free(void *memory) {
     const pp_foreign_heap *foreign = foreign_owner(memory);
     pp_block *block = foreign ? NULL : find_tag(memory);
+    if (foreign)
+        renew(memory, foreign->usable_size(memory));
     if (block)
         retire(memory, block);
     else if (memory)
@@ -136,7 +168,7 @@ size_t malloc_usable_size(void *memory) {
 void *pp_allocation_resize(void *memory, pp_allocation wanted) {
     if (!wanted.alignment && !wanted.zeroed && !foreign_owner(memory) && !find_tag(memory) &&
         !is_backends(wanted.caller))
-        return pp_libc_heap()->realloc(memory, wanted.size);
+        return renew(pp_libc_heap()->realloc(memory, wanted.size), wanted.size);
     void *moved = NULL;
     if (wanted.size || !memory) {
         moved = pp_allocation_make(wanted);

@@ -12,6 +12,7 @@
 #include "probe/ledger_site.h"
 #include "probe/lock.h"
 #include "probe/module.h"
+#include "probe/schedule.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -97,6 +98,12 @@ static long finish(long result) {
     return -1;
 }
 
+static void *finish_mapping(uintptr_t caller, long result, size_t size) {
+    if (!is_error(result) && !pp_module_is_probe(caller))
+        pp_schedule_note_fresh((void *)result, size);
+    return (void *)finish(result);
+}
+
 /* The probe's own records come from the kernel too, and may be wanted under the lock. */
 static bool is_ours(uintptr_t caller) {
     return pp_module_is_probe(caller);
@@ -108,8 +115,8 @@ void *pp_mapping_map(uintptr_t caller, void *address, size_t size, int protectio
     bool replaces = flags & MAP_FIXED && pp_kernel_call(SYS_msync, address, size, MS_ASYNC) == 0;
     pp_site *site = replaces || is_ours(caller) ? NULL : site_for(caller);
     if (!site)
-        return (void *)finish(
-            pp_kernel_call(SYS_mmap, address, size, protection, flags, file, offset));
+        return finish_mapping(
+            caller, pp_kernel_call(SYS_mmap, address, size, protection, flags, file, offset), size);
     if (fails(site, "mmap"))
         return (void *)finish(-ENOMEM);
     pp_lock_acquire(&lock);
@@ -123,7 +130,7 @@ void *pp_mapping_map(uintptr_t caller, void *address, size_t size, int protectio
     /* Huge pages are refused wherever none are set aside, and a backend must cope with that. */
     if (result == -ENOMEM && !(flags & MAP_HUGETLB))
         pp_machine_refused(PP_RESOURCE_MAPPING, size);
-    return (void *)finish(result);
+    return finish_mapping(caller, result, size);
 }
 
 void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
@@ -162,7 +169,7 @@ void *pp_mapping_remap(uintptr_t caller, void *address, size_t old_size, size_t 
         remember(site ? site : maker, pages_at((uintptr_t)result, size));
     }
     pp_lock_release(&lock);
-    return (void *)finish(result);
+    return finish_mapping(caller, result, size);
 }
 
 void *mremap(void *address, size_t old_size, size_t size, int flags, ...) {

@@ -12,4 +12,10 @@ static inline uint64_t pp_mix(uint64_t first, uint64_t second) {
     return value ^ value >> 31;
 }
 
+/* Moves `state` on, and returns a number below `choices`. */
+static inline uint32_t pp_draw(uint64_t *state, uint32_t choices) {
+    *state = pp_mix(*state, 0);
+    return (uint32_t)(*state >> 32) % choices;
+}
+
 #endif

@@ -27,6 +27,14 @@ bool pp_schedule_active(void);
  * a static string for the trace. */
 void pp_schedule_point(const void *object, bool writes, const char *what);
 
+/* The memory model cannot see the harness's own atomics, so these say what they order. What came
+ * before a release happens before what follows each later acquire of the same object. A witness is
+ * for something that only observes: threads that pass it miss no store that those before them have
+ * seen, but their races still count. A point is one too. None of the three switches threads. */
+void pp_schedule_release(const void *object);
+void pp_schedule_acquire(const void *object);
+void pp_schedule_witness(const void *object);
+
 /* Returns a number below `choices` that is part of the schedule, and so replays. 0 outside one. */
 uint32_t pp_schedule_choose(uint32_t choices);
 
@@ -48,9 +56,10 @@ int pp_schedule_thread_number(long id);
 /* This process is about to send a signal, which therefore does not come from outside. */
 void pp_schedule_note_signal(int number);
 
-/* A tracked heap block is about to be freed, which races with other threads' use of it. Never
- * switches threads. */
-void pp_schedule_note_free(const void *block, size_t size);
+/* A tracked heap block is about to be freed by `caller`, which may race with other threads' use of
+ * it; memory has been handed out anew. Neither switches threads. */
+void pp_schedule_note_free(const void *block, size_t size, uintptr_t caller);
+void pp_schedule_note_fresh(const void *memory, size_t size);
 
 #pragma GCC visibility pop
 

@@ -14,8 +14,24 @@
 #define BLANKS " \t"
 #define FORM "[sometimes] KIND CLAUSE PATTERN # REASON"
 
-const char *pp_baseline_kind_word(pp_finding_kind kind) {
+/* In a baseline, any failure that follows a stale read is also of this kind. */
+#define STALE "stale"
+#define STALE_BIT (1U << 31)
+
+static const char *kind_word(pp_finding_kind kind) {
     return kind == PP_FINDING_CHECK ? "fail" : pp_finding_kind_name(kind);
+}
+
+static pp_finding_kind kind_of(const json_t *finding) {
+    return pp_finding_kind_parse(pp_field_text(finding, "kind"));
+}
+
+static bool is_stale(const json_t *finding) {
+    return json_is_true(json_object_get(finding, STALE));
+}
+
+const char *pp_baseline_kind_word(const json_t *finding) {
+    return is_stale(finding) ? STALE : kind_word(kind_of(finding));
 }
 
 /* Cuts off and returns the next word, in lower case. */
@@ -36,14 +52,18 @@ static char *take_word(char **rest) {
 static bool read_kinds(const pp_baseline *baseline, pp_baseline_entry *entry, char *list) {
     for (char *word; (word = strsep(&list, ","));) {
         word = g_strstrip(word);
+        if (strcmp(word, STALE) == 0) {
+            entry->kinds |= STALE_BIT;
+            continue;
+        }
         pp_finding_kind kind = PP_FINDING_INCONCLUSIVE;
-        while (kind <= PP_FINDING_TIMEOUT && strcmp(word, pp_baseline_kind_word(kind)) != 0)
+        while (kind <= PP_FINDING_TIMEOUT && strcmp(word, kind_word(kind)) != 0)
             kind++;
         if (kind > PP_FINDING_TIMEOUT)
-            return pp_complain(
-                "%s:%zu: '%s' is no kind of failure. A line is " FORM ", and the "
-                "kinds are fail, leak, deadlock, violation, crash, timeout and inconclusive",
-                baseline->path, entry->line, word);
+            return pp_complain("%s:%zu: '%s' is no kind of failure. A line is " FORM ", and the "
+                               "kinds are fail, leak, deadlock, violation, race, stale, crash, "
+                               "timeout and inconclusive",
+                               baseline->path, entry->line, word);
         entry->kinds |= 1U << kind;
     }
     return true;
@@ -183,7 +203,7 @@ const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const cha
 
 bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding) {
     const char *clause = pp_field_text(finding, "clause");
-    return (entry->kinds & 1U << pp_finding_kind_parse(pp_field_text(finding, "kind"))) &&
+    return (entry->kinds & (1U << kind_of(finding) | (is_stale(finding) ? STALE_BIT : 0))) &&
            (pp_finding_is_undecided(finding) ||
             g_pattern_match_simple(entry->clause, *clause ? clause : "-"));
 }

@@ -62,8 +62,8 @@ const pp_baseline_entry *pp_baseline_demands(const pp_baseline *baseline, const 
  */
 json_t *pp_baseline_unmatched(const pp_baseline *baseline, const pp_plan *plan);
 
-/* How a baseline spells a kind of failure. */
-const char *pp_baseline_kind_word(pp_finding_kind kind);
+/* How a baseline spells the kind of a finding. */
+const char *pp_baseline_kind_word(const json_t *finding);
 
 /* Rewrites the baseline's file to say what the record's run found. Comments, reasons and entries
  * about cases that gave no answer stay as they are. */

@@ -122,10 +122,8 @@ static void write_new_entries(update *self, FILE *file, const bool *kept,
         /* Another seed tries other schedules, and another machine has time for more. */
         bool sometimes = passed_at_times(judged) || pp_field_flag(finding, "explored") ||
                          pp_finding_is_undecided(finding);
-        char *start =
-            pp_format("%s%s %s ", sometimes ? "sometimes " : "",
-                      pp_baseline_kind_word(pp_finding_kind_parse(pp_field_text(finding, "kind"))),
-                      *clause ? clause : "-");
+        char *start = pp_format("%s%s %s ", sometimes ? "sometimes " : "",
+                                pp_baseline_kind_word(finding), *clause ? clause : "-");
         if (!json_object_get(written, start)) {
             json_object_set_new(written, start, json_true());
             fputs(start, file);

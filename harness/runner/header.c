@@ -107,6 +107,7 @@ static const struct {
     {NULL, "profile", "--profile", true},
     {NULL, "explore", "--no-explore", true},
     {NULL, "sweep", "--no-sweep", true},
+    {NULL, "no_memory_model", "--no-memory-model", true},
     {NULL, "excluded", "--exclude", true},
     {NULL, "strict", "--strict", true},
     {NULL, "repeat", "--repeat", true},
@@ -190,7 +191,8 @@ static void set_start(json_t *header) {
 
 static bool leaves_out_work(const pp_run_settings *settings, const pp_plan *plan) {
     return plan->selected_count < plan->declared_count ||
-           settings->setup.flags & (PP_FLAG_NO_SCHEDULER | PP_FLAG_NO_SWEEP);
+           settings->setup.flags &
+               (PP_FLAG_NO_SCHEDULER | PP_FLAG_NO_SWEEP | PP_FLAG_NO_MEMORY_MODEL);
 }
 
 /* Whether one of `paths` is a folder that holds `file`, at any depth. */
@@ -254,6 +256,8 @@ json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, jso
                   setup->timeout, "partial", is_partial(settings, plan)));
     json_object_set_new(header, "whole", own_components(settings, plan));
     json_object_set_new(header, "sweep", json_boolean(!(setup->flags & PP_FLAG_NO_SWEEP)));
+    if (setup->flags & PP_FLAG_NO_MEMORY_MODEL)
+        json_object_set_new(header, "no_memory_model", json_true());
     json_object_set_new(header, "excluded", json_integer(count_excluded(plan)));
     json_object_set_new(header, "shard",
                         json_pack("{sI sI sI}", "index",

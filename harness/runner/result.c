@@ -260,7 +260,7 @@ static pp_case_status status_of(json_t *finding, const char *id, const pp_baseli
         [PP_FINDING_CHECK] = PP_CASE_FAIL,      [PP_FINDING_LEAK] = PP_CASE_FAIL,
         [PP_FINDING_DEADLOCK] = PP_CASE_FAIL,   [PP_FINDING_VIOLATION] = PP_CASE_FAIL,
         [PP_FINDING_CRASH] = PP_CASE_CRASH,     [PP_FINDING_TIMEOUT] = PP_CASE_TIMEOUT,
-        [PP_FINDING_ERROR] = PP_CASE_ERROR,
+        [PP_FINDING_ERROR] = PP_CASE_ERROR,     [PP_FINDING_RACE] = PP_CASE_FAIL,
     };
     pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
     const pp_baseline_entry *entry = baseline ? pp_baseline_expects(baseline, id, finding) : NULL;
@@ -269,7 +269,8 @@ static pp_case_status status_of(json_t *finding, const char *id, const pp_baseli
         return PP_CASE_EXPECTED_FAIL;
     }
     /* No reading of SHOULD allows undefined behaviour. */
-    bool undefined = kind == PP_FINDING_CRASH || kind == PP_FINDING_VIOLATION;
+    bool undefined =
+        kind == PP_FINDING_CRASH || kind == PP_FINDING_VIOLATION || kind == PP_FINDING_RACE;
     const pp_clause *clause = pp_contract_find(pp_field_text(finding, "clause"));
     bool mild = pp_finding_blames_backend(finding) && !undefined && clause && !clause->must;
     return mild ? PP_CASE_WARN : by_kind[kind];

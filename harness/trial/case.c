@@ -84,7 +84,8 @@ static bool run_schedules(pp_trial *trial, pp_exploration exploration) {
     return summary.schedules < PP_SCHEDULES_LEAST && summary.threads > 1;
 }
 
-static void explore(pp_trial *trial, bool scheduler, pp_kept_findings *findings) {
+/* Returns whether to explore again, past what it has found. */
+static bool explore(pp_trial *trial, bool scheduler, pp_kept_findings *findings) {
     const pp_case_plan *plan = trial->plan;
     uint64_t scale = plan->profile == PP_PROFILE_QUICK ? 1 : PP_NIGHTLY_SCALE;
     pp_exploration exploration = pp_trial_exploration(trial);
@@ -103,8 +104,9 @@ static void explore(pp_trial *trial, bool scheduler, pp_kept_findings *findings)
         repeat_freely(trial, exploration.schedules, MAX(seconds, PP_SECONDS_QUICK));
     /* A sweep's failure must not hide that the schedules proved nothing: a baseline may expect the
      * one and not the other. */
-    if (finding->kind > PP_FINDING_SKIP || (finding->kind == PP_FINDING_SKIP && !findings->count))
-        pp_kept_add(findings, finding, no_fault);
+    bool counts =
+        finding->kind > PP_FINDING_SKIP || (finding->kind == PP_FINDING_SKIP && !findings->count);
+    return counts && pp_kept_add(findings, finding, no_fault);
 }
 
 static void explain_empty_sweep(pp_finding *finding, unsigned kinds) {
@@ -129,8 +131,8 @@ static void run_phases(pp_trial *trial, phases chosen) {
     }
     bool fired =
         pp_sweep_run(trial, trial->child->seconds, chosen.sweeps, chosen.scheduler, &findings);
-    if (chosen.explore && !trial->outcome->winding_up)
-        explore(trial, chosen.scheduler, &findings);
+    for (bool again = chosen.explore; again && !trial->outcome->winding_up;)
+        again = explore(trial, chosen.scheduler, &findings);
     pp_kept_close(&findings);
     /* A backend that never waits has nothing to fear from a signal. */
     unsigned expected = chosen.sweeps & ~(1U << PP_FAULT_SIGNAL);
@@ -204,6 +206,8 @@ static void soak(pp_trial *trial) {
 void pp_case_run(const pp_case_plan *given, pp_outcome *outcome) {
     pp_case_plan whole = *given, *plan = &whole;
     plan->outcome = outcome;
+    outcome->checks =
+        (pp_checks){.no_races = plan->no_memory_model, .no_stale_reads = plan->no_memory_model};
     pid_t self = getpid();
     pp_finding_attach(&outcome->findings[0]);
     pp_trial trial = {.plan = plan, .outcome = outcome, .timeout = plan->timeout};

@@ -43,6 +43,7 @@ typedef struct pp_case_plan {
     bool explore;
     uint64_t schedules; /* in the quick profile; 0: the usual number */
     bool no_scheduler;  /* sweeps, and runs in place of schedules, are on free-running threads */
+    bool no_memory_model;
     bool no_explore;    /* with `no_scheduler`: nothing runs in place of schedules */
     const char *replay; /* a finding's `replay`: run only that trial. Otherwise null */
     bool trap;          /* with `replay`: stay in this process, and raise SIGTRAP at the finding */

@@ -65,7 +65,8 @@ static uint64_t place_of(const pp_finding *finding) {
     /* A check's first stack may be the injected fault's, and a thread that spins stands somewhere
      * else each time. Those are told apart by their line in the scenario. */
     bool has_stack = kind == PP_FINDING_LEAK || kind == PP_FINDING_DEADLOCK ||
-                     kind == PP_FINDING_VIOLATION || kind == PP_FINDING_CRASH;
+                     kind == PP_FINDING_VIOLATION || kind == PP_FINDING_RACE ||
+                     kind == PP_FINDING_CRASH;
     return has_stack ? mix_stack(hash, finding, FRAMES_COMPARED) : hash;
 }
 
@@ -119,7 +120,7 @@ static size_t make_room(pp_kept_findings *findings, const pp_finding *finding, u
     return findings->count;
 }
 
-void pp_kept_add(pp_kept_findings *findings, const pp_finding *finding, pp_fault_point fault) {
+static void keep(pp_kept_findings *findings, const pp_finding *finding, pp_fault_point fault) {
     uint64_t place = place_of(finding);
     size_t index = find_kept(findings, place);
     /* What also happens with no fault at all is better shown without one. */
@@ -135,6 +136,11 @@ void pp_kept_add(pp_kept_findings *findings, const pp_finding *finding, pp_fault
     pp_finding_copy(&findings->outcome->findings[index], finding);
     pp_token_stamp(&findings->outcome->findings[index], fault);
     findings->kept[index] = (struct pp_kept_finding){.place = place};
+}
+
+bool pp_kept_add(pp_kept_findings *findings, const pp_finding *finding, pp_fault_point fault) {
+    keep(findings, finding, fault);
+    return pp_checks_go_past(&findings->outcome->checks, finding);
 }
 
 bool pp_kept_has_like(const pp_kept_findings *findings, const pp_finding *finding) {

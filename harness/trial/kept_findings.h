@@ -21,8 +21,9 @@ typedef struct pp_kept_findings {
     uint64_t left_out[PP_KEPT_PLACES]; /* the places of those for which there was no room */
 } pp_kept_findings;
 
-/* Adds the finding of a trial that ran at `fault`, and stamps the copy with it. */
-void pp_kept_add(pp_kept_findings *findings, const pp_finding *finding, pp_fault_point fault);
+/* Adds the finding of a trial that ran at `fault`, and stamps the copy with it. Returns true
+ * if it came from a check of the memory model, which the case's later schedules then leave out. */
+bool pp_kept_add(pp_kept_findings *findings, const pp_finding *finding, pp_fault_point fault);
 
 /* Whether one of the same kind and place has been added. */
 bool pp_kept_has_like(const pp_kept_findings *findings, const pp_finding *finding);

@@ -5,6 +5,7 @@
 
 #include "clock/running_time.h"
 #include "clock/time_limit.h"
+#include "probe/checks.h"
 #include "probe/finding.h"
 #include "probe/shm_list.h"
 
@@ -64,6 +65,7 @@ typedef struct pp_outcome {
     bool keeps_state; /* the plain run left something, which proved to be no leak */
     bool hurried;     /* the leak check is to accuse at once: a later trial will make sure */
     char doubt[512];  /* why the case is inconclusive if it does not fail; empty if it is not */
+    pp_checks checks; /* that its schedules still make */
     uint32_t series_count;
     pp_series series[PP_OUTCOME_SERIES];
     char untested[4096]; /* clauses of a model that no program can try here, with spaces between */

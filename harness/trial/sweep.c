@@ -57,6 +57,11 @@ static bool try_point(sweep *state, pp_fault_point point) {
     trial->child->fault_fired = 0;
     trial->timeout = state->hung ? state->short_timeout : trial->plan->timeout;
     pp_finding_kind kind = run_point(state);
+    /* A race may come before the fault, and must not hide what follows it. */
+    while (kind == PP_FINDING_RACE &&
+           pp_kept_add(state->findings, finding,
+                       trial->child->fault_fired ? point : (pp_fault_point){0}))
+        kind = run_point(state);
     bool new_hang = kind == PP_FINDING_TIMEOUT && !pp_kept_has_like(state->findings, finding);
     /* A timeout that was cut short proves no hang of its own. */
     if (new_hang && trial->timeout < trial->plan->timeout) {

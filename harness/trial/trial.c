@@ -114,6 +114,7 @@ pp_exploration pp_trial_exploration(pp_trial *trial) {
         .trial = run_scheduled,
         .context = trial,
         .finding = trial->child ? &trial->child->finding : pp_finding_current(),
+        .checks = &trial->outcome->checks,
         .seed = trial->plan->seed,
     };
 }

@@ -117,6 +117,7 @@ static _Noreturn void run_here(server *state, size_t index, pp_case_plan plan) {
     plan.load = state->backend_loaded ? NULL : load_backend_in_trial;
     plan.load_context = state;
     plan.no_explore = plan.no_scheduler = state->flags & PP_FLAG_NO_SCHEDULER;
+    plan.no_memory_model = state->flags & PP_FLAG_NO_MEMORY_MODEL;
     pp_script_run(state->script, index, plan, state->outcome);
 }
 

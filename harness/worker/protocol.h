@@ -29,6 +29,7 @@ enum {
     PP_FLAG_LOAD_IN_CASE = 8, /* the backend starts threads as it loads, and a fork loses them */
     PP_FLAG_NO_SHRINK = 16,
     PP_FLAG_NO_SWEEP = 32,
+    PP_FLAG_NO_MEMORY_MODEL = 128,
 };
 
 /* A worker's descriptors, after standard error. */

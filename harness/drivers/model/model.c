@@ -48,6 +48,7 @@ __attribute__((constructor)) static void guard_fork(void) {
 
 void pp_sim_lock(pp_sim_call call) {
     pp_lock_acquire(&lock);
+    pp_schedule_acquire(&lock);
     pp_sim_current = call;
 }
 
@@ -59,6 +60,7 @@ pp_sim_call pp_sim_unlock(void) {
     changed = false;
     if (wake)
         generation++;
+    pp_schedule_release(&lock);
     pp_lock_release(&lock);
     if (wake) {
         pthread_mutex_lock(&sleep_mutex);

@@ -9,12 +9,15 @@
 #include "probe/kernel.h"
 #include "probe/machine/machine.h"
 #include "probe/mapping.h"
+#include "probe/memory/atomics.h"
+#include "probe/memory/order.h"
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 #include "probe/scheduler/wait_queue.h"
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
@@ -43,6 +46,8 @@ static long wait_on(pp_thread *self, const futex_call *call, bool absolute) {
     pp_turn_step(self,
                  (pp_step){PP_STEP_SLEEP, "waits on a futex", call->word, call->caller, false});
     pp_heap_check_access(call->word, false);
+    pp_atomic_note_futex(self, call->word);
+    pp_order_flush(self);
     if (*call->word != call->value)
         return -EAGAIN;
     uint64_t deadline = absolute ? pp_time_at(clock_of(call), timeout) : pp_time_after(timeout);
@@ -56,6 +61,7 @@ static long wait_on(pp_thread *self, const futex_call *call, bool absolute) {
 /* The word may have been freed by now, which is allowed: the kernel does not read it. */
 static long wake(pp_thread *self, const futex_call *call, uint32_t mask) {
     pp_turn_step(self, (pp_step){PP_STEP_CALL, "wakes a futex", call->word, call->caller, true});
+    pp_order_flush(self);
     /* As in the kernel, asking for none wakes one. */
     uint32_t most = (uint32_t)MAX((int32_t)call->value, 1);
     long woken = pp_queue_wake(self, PP_QUEUE_FUTEX, call->word, most, mask);
@@ -71,6 +77,7 @@ static long wake(pp_thread *self, const futex_call *call, uint32_t mask) {
 
 static long requeue(pp_thread *self, const futex_call *call, bool compares) {
     pp_turn_step(self, (pp_step){PP_STEP_CALL, "requeues a futex", call->word, call->caller, true});
+    pp_order_flush(self);
     if (compares && *call->word != call->last)
         return -EAGAIN;
     long woken = pp_queue_wake(self, PP_QUEUE_FUTEX, call->word, call->value, PP_QUEUE_ALL);
@@ -119,6 +126,26 @@ static long call_kernel(long number, const long *word, uintptr_t caller) {
     return pp_kernel_enter(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 
+/* Every thread passes a full barrier, wherever it stands. */
+static long fence_everyone(const long *word, uintptr_t caller) {
+    const long barriers = MEMBARRIER_CMD_GLOBAL | MEMBARRIER_CMD_GLOBAL_EXPEDITED |
+                          MEMBARRIER_CMD_PRIVATE_EXPEDITED |
+                          MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE;
+    bool asked_before = atomic_exchange(&pp_order_asymmetric, true);
+    long result = pp_kernel_call(SYS_membarrier, word[0], word[1], word[2]);
+    pp_thread *self = pp_order_matters && result == 0 && word[0] & barriers ? pp_turn_enter() : NULL;
+    if (self) {
+        pp_turn_step(self, (pp_step){PP_STEP_CALL, "calls membarrier", NULL, caller, true});
+        if (asked_before)
+            pp_order_follow_steps(self);
+        else
+            pp_order_gather(&self->view.now);
+        pp_order_precede_all(self);
+        pp_turn_leave(self);
+    }
+    return result;
+}
+
 long pp_futex_system_call(long number, const long *word, uintptr_t caller) {
     if (*pp_controlled && number == SYS_sched_yield)
         return sched_yield();
@@ -128,6 +155,8 @@ long pp_futex_system_call(long number, const long *word, uintptr_t caller) {
         return nanosleep((void *)word[0], (void *)word[1]) == 0 ? 0 : -errno;
     if (*pp_controlled && number == SYS_clock_nanosleep)
         return -clock_nanosleep((clockid_t)word[0], (int)word[1], (void *)word[2], (void *)word[3]);
+    if (number == SYS_membarrier)
+        return fence_everyone(word, caller);
     long result = call_kernel(number, word, caller);
     if (number == SYS_sched_getaffinity && result > 0)
         sched_getaffinity((pid_t)word[0], (size_t)result, (void *)word[2]);

@@ -1,6 +1,8 @@
 /* One-time initialisation: pthread_once, and the guards of C++'s function-local statics. */
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/memory/atomics.h"
+#include "probe/memory/order.h"
 #include "probe/scheduler/held_locks.h"
 #include "probe/scheduler/turn.h"
 
@@ -46,8 +48,10 @@ static void forget_hold(const void *state) {
 
 /* The routine runs outside the scheduler, and may throw. The real call then resets the state. */
 static int run_once(pthread_once_t *state, void (*routine)(void), uintptr_t caller) {
-    if (__atomic_load_n(state, __ATOMIC_ACQUIRE) & ONCE_DONE)
+    if (__atomic_load_n(state, __ATOMIC_ACQUIRE) & ONCE_DONE) {
+        pp_schedule_acquire(state);
         return 0;
+    }
     await_idle(state, once_is_idle, "a once routine", caller);
     int error = PP_REAL(pthread_once)(state, routine);
     forget_hold(state);
@@ -83,6 +87,16 @@ PP_INTERPOSER int __cxa_guard_acquire(_Atomic uint32_t *guard) {
     }
 }
 
+/* The compiler's own code looks at the first byte, with an acquire load. */
+static void note_done(const void *guard, uintptr_t caller) {
+    pp_thread *self = pp_order_matters ? pp_turn_enter() : NULL;
+    if (!self)
+        return;
+    pp_access access = {(uintptr_t)guard, (uintptr_t)guard + 1, caller, true, .atomic = true};
+    pp_atomic_store(self, access, memory_order_release, 0, GUARD_DONE);
+    pp_turn_leave(self);
+}
+
 static void end_guard(_Atomic uint32_t *guard, uint32_t state) {
     forget_hold(guard);
     if (atomic_exchange(guard, state) & GUARD_AWAITED)
@@ -90,6 +104,7 @@ static void end_guard(_Atomic uint32_t *guard, uint32_t state) {
 }
 
 PP_INTERPOSER void __cxa_guard_release(_Atomic uint32_t *guard) {
+    note_done(guard, PP_CALLER);
     end_guard(guard, GUARD_DONE);
 }
 

@@ -2,6 +2,7 @@
 #include "probe/heap.h"
 #include "probe/interpose/interruption.h"
 #include "probe/interpose/real.h"
+#include "probe/memory/order.h"
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 #include "probe/scheduler/wait_queue.h"
@@ -30,6 +31,8 @@ static int wait_until(sem_t *semaphore, clockid_t clock, const struct timespec *
             (pp_wait){"a semaphore", is_posted, limit, .cancellable = true, .posted = true});
         pp_heap_check_access(semaphore, true);
         bool taken = !self->cancelled && PP_REAL(sem_trywait)(semaphore) == 0;
+        if (taken)
+            pp_order_acquire(self, semaphore);
         bool expired = !self->cancelled && limit <= pp_the_run.now;
         pp_turn_leave(self);
         if (taken)
@@ -59,11 +62,15 @@ PP_INTERPOSER int sem_clockwait(sem_t *semaphore, clockid_t clock,
 
 PP_INTERPOSER int sem_trywait(sem_t *semaphore) {
     pp_turn_call((pp_step){PP_STEP_CALL, "tries a semaphore", semaphore, PP_CALLER, true});
-    return PP_REAL(sem_trywait)(semaphore);
+    int result = PP_REAL(sem_trywait)(semaphore);
+    if (result == 0)
+        pp_schedule_acquire(semaphore);
+    return result;
 }
 
 PP_INTERPOSER int sem_getvalue(sem_t *semaphore, int *value) {
     pp_turn_call((pp_step){PP_STEP_CALL, "reads a semaphore", semaphore, PP_CALLER, false});
+    pp_schedule_acquire(semaphore);
     return PP_REAL(sem_getvalue)(semaphore, value);
 }
 
@@ -73,6 +80,7 @@ PP_INTERPOSER int sem_post(sem_t *semaphore) {
         return PP_REAL(sem_post)(semaphore);
     pp_turn_step(self, (pp_step){PP_STEP_CALL, "posts a semaphore", semaphore, PP_CALLER, true});
     pp_heap_check_access(semaphore, true);
+    pp_order_release(self, semaphore);
     int result = PP_REAL(sem_post)(semaphore);
     pp_turn_step_after(self, PP_STEP_CALL, "goes on from posting a semaphore");
     pp_turn_leave(self);
@@ -88,9 +96,11 @@ PP_INTERPOSER int pthread_barrier_wait(pthread_barrier_t *barrier) {
         return PP_REAL(pthread_barrier_wait)(barrier);
     pp_turn_step(self, (pp_step){PP_STEP_CALL, "arrives at a barrier", barrier, PP_CALLER, true});
     pp_heap_check_access(barrier, true);
+    pp_order_release(self, barrier);
     bool last =
         pp_queue_length(PP_QUEUE_BARRIER, barrier) + 1 >= ((const unsigned *)barrier)[COUNT_WORD];
     if (last) {
+        pp_order_acquire(self, barrier);
         pp_queue_wake(self, PP_QUEUE_BARRIER, barrier, PP_QUEUE_ALL, PP_QUEUE_ALL);
         pp_turn_step_after(self, PP_STEP_CALL, "leaves a barrier");
     } else {

@@ -5,10 +5,10 @@ if(POOLPROOF_SANITIZE)
 else()
   # Each file uses only those before it.
   set(sources
-    spin.c run_state.c kernel_view.c held_locks.c racy_sites.c switch_trace.c  # state
+    spin.c run_state.c kernel_view.c held_locks.c site.c switch_trace.c        # state
     deadlock.c virtual_time.c watchdog.c                                       # mechanism
-    strategy.c decision.c wait_queue.c turn.c                                  # policy
-    pinning.c lifecycle.c instrumentation.c schedule.c fork_server.c)          # the ways in
+    reads_from.c strategy.c decision.c wait_queue.c turn.c                     # policy
+    pinning.c lifecycle.c schedule.c fork_server.c)                            # the ways in
   target_sources(poolproof-probe PRIVATE ${sources})
   set_source_files_properties(${sources} TARGET_DIRECTORY poolproof-probe
     PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)

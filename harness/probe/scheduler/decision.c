@@ -49,7 +49,7 @@ uint32_t pp_decide_number(pp_thread *self, uint32_t choices, pp_choice choice) {
     uint32_t value;
     self->decisions++;
     if (!pp_script_rules())
-        value = pp_strategy_choose(choices, choice);
+        value = pp_strategy_choose(self, choices, choice);
     else if (!pp_script_dictates(self, &value) || value >= choices)
         value = 0;
     if (value) {

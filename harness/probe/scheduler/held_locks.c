@@ -1,5 +1,7 @@
 #include "probe/scheduler/held_locks.h"
 
+#include "probe/memory/order.h"
+
 #include <string.h>
 
 enum {
@@ -9,6 +11,11 @@ enum {
 static pp_hold holds[MOST_HOLDS]; /* oldest first */
 static size_t hold_count;
 
+/* Readers come before the next writer, but not before each other. */
+static const void *readers_of(const void *lock) {
+    return (const char *)lock + 1;
+}
+
 void pp_holds_add(pp_thread *self, pp_hold_mode mode) {
     if (hold_count == MOST_HOLDS) {
         pp_run_note_unseen("more than %d locks are held at once", MOST_HOLDS);
@@ -16,8 +23,9 @@ void pp_holds_add(pp_thread *self, pp_hold_mode mode) {
     }
     const pp_stack *stack = pp_the_run.schedule->with_stacks ? pp_stack_here() : NULL;
     holds[hold_count++] = (pp_hold){self->step.object, self, mode, self->step.caller, stack};
+    pp_order_acquire(self, self->step.object);
     if (mode == PP_HOLD_EXCLUSIVE)
-        self->newest_lock = self->step.object;
+        pp_order_acquire(self, readers_of(self->step.object));
 }
 
 const pp_hold *pp_holds_next(const void *lock, const pp_hold *after) {
@@ -34,18 +42,13 @@ static const pp_hold *find_own(const pp_thread *thread, const void *lock) {
     return hold;
 }
 
-bool pp_holds_has(const pp_thread *thread, const void *lock) {
-    return find_own(thread, lock);
-}
-
 void pp_holds_remove(pp_thread *self, const void *lock) {
     const pp_hold *hold = find_own(self, lock);
     if (!hold && !(hold = pp_holds_next(lock, NULL)))
         return;
+    /* Another's hold is given up for it when it has died with the lock. */
+    pp_order_follow(self, hold->thread);
+    pp_order_release(self, hold->mode == PP_HOLD_SHARED ? readers_of(lock) : lock);
     size_t place = (size_t)(hold - holds);
     memmove(&holds[place], &holds[place + 1], (--hold_count - place) * sizeof *holds);
-    self->newest_lock = NULL;
-    for (size_t index = hold_count; index-- > 0 && !self->newest_lock;)
-        if (holds[index].thread == self && holds[index].mode == PP_HOLD_EXCLUSIVE)
-            self->newest_lock = holds[index].lock;
 }

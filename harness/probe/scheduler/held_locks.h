@@ -1,4 +1,4 @@
-/* Which thread holds which lock, and where it took it. */
+/* Which thread holds which lock, and where it took it. Each hold happens after the one before. */
 #ifndef POOLPROOF_PROBE_SCHEDULER_HELD_LOCKS_H
 #define POOLPROOF_PROBE_SCHEDULER_HELD_LOCKS_H
 
@@ -12,7 +12,7 @@ typedef enum pp_hold_mode {
 
 typedef struct pp_hold {
     const void *lock;
-    const pp_thread *thread;
+    pp_thread *thread;
     pp_hold_mode mode;
     uintptr_t caller;
     const pp_stack *stack; /* null unless the schedule asks for stacks */
@@ -26,7 +26,5 @@ void pp_holds_remove(pp_thread *self, const void *lock);
 
 /* The newest hold on `lock` that is older than `after`, which may be null; or null. */
 const pp_hold *pp_holds_next(const void *lock, const pp_hold *after);
-
-bool pp_holds_has(const pp_thread *thread, const void *lock);
 
 #endif

@@ -6,6 +6,8 @@
 #include "probe/finding.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/memory/order.h"
+#include "probe/owner.h"
 #include "probe/scheduler/pinning.h"
 #include "probe/scheduler/strategy.h"
 #include "probe/scheduler/switch_trace.h"
@@ -16,6 +18,10 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
+
+enum {
+    USUAL_STACK = 8 << 20
+};
 
 static pp_thread *newest; /* of all that there have been */
 static pthread_key_t end_key;
@@ -69,13 +75,30 @@ static pp_thread *new_thread(uintptr_t routine) {
     pp_thread *thread = pp_arena_take(sizeof *thread);
     thread->number = newest ? newest->number + 1 : 0;
     thread->step = (pp_step){PP_STEP_CALL, "starts", NULL, routine ? routine + 1 : 0, false};
-    thread->born = pp_the_run.steps;
     thread->older = newest;
     return newest = thread;
 }
 
-static void admit(pp_thread *thread, pthread_t handle) {
+/* The C library gives a new thread the stack of one that has ended. */
+static void renew_stack(pp_thread *thread) {
+    pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
+    pthread_attr_t attributes;
+    void *start;
+    size_t size;
+    if (pthread_getattr_np(thread->handle, &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &start, &size);
+        pthread_attr_destroy(&attributes);
+        thread->stack = (pp_range){(uintptr_t)start, (uintptr_t)start + size};
+        pp_schedule_note_fresh(start, size);
+    }
+    pp_owner_swap(owner);
+}
+
+static void admit(pp_thread *thread, pthread_t handle, pp_thread *parent) {
     thread->handle = handle;
+    pp_order_admit(thread, parent);
+    if (parent && pp_order_matters)
+        renew_stack(thread);
     pp_spin_open(&thread->spin);
     pp_the_run.live[pp_the_run.live_count++] = thread;
     pp_the_run.schedule->result.threads++;
@@ -105,8 +128,9 @@ void pp_schedule_start(pp_schedule *schedule) {
     pp_thread *self = new_thread(0);
     become(self);
     self->stack_top = (uintptr_t)__libc_stack_end;
+    self->stack = (pp_range){self->stack_top - USUAL_STACK, self->stack_top};
     schedule->result.threads = 0;
-    admit(self, pthread_self());
+    admit(self, pthread_self(), NULL);
     pp_the_run.current = self;
     pp_time_begin();
     pp_strategy_begin();
@@ -146,7 +170,7 @@ void pp_thread_launch(pp_thread *thread, const pthread_t *handle, uintptr_t call
     if (!thread)
         return;
     if (handle) {
-        admit(thread, *handle);
+        admit(thread, *handle, pp_self);
         pp_strategy_admit(thread);
         pp_turn_step(pp_self, (pp_step){PP_STEP_SPAWN, "goes on from starting a thread", NULL,
                                         caller, true});
@@ -187,7 +211,8 @@ pp_join_result pp_thread_await(pthread_t handle, bool wait, clockid_t clock,
         bool ended = pp_turn_wait(
             self, (pp_step){PP_STEP_CALL, "joins a thread", peer, caller, wait},
             (pp_wait){"another to end", peer_has_ended, limit, .peer = peer, .cancellable = true});
-        peer->joined |= ended;
+        if (ended)
+            pp_order_follow(self, peer);
         bool expired = limit <= pp_the_run.now;
         pp_turn_leave(self);
         if (ended || expired)

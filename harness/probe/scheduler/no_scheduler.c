@@ -24,7 +24,11 @@ int pp_schedule_thread_number(long id) {
     return -1;
 }
 
-void pp_schedule_note_free(const void *block, size_t size) {}
+void pp_schedule_release(const void *object) {}
+void pp_schedule_acquire(const void *object) {}
+void pp_schedule_witness(const void *object) {}
+void pp_schedule_note_free(const void *block, size_t size, uintptr_t caller) {}
+void pp_schedule_note_fresh(const void *memory, size_t size) {}
 void pp_schedule_note_signal(int number) {}
 void pp_schedule_prepare(void) {}
 void pp_schedule_rewind(void) {}

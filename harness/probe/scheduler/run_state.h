@@ -4,6 +4,8 @@
 #define POOLPROOF_PROBE_SCHEDULER_RUN_STATE_H
 
 #include "probe/coverage.h"
+#include "probe/memory/view.h"
+#include "probe/module.h"
 #include "probe/scheduler/shared_schedule.h"
 #include "probe/scheduler/spin.h"
 #include "probe/stack.h"
@@ -81,25 +83,28 @@ struct pp_thread {
     uint32_t number; /* in order of creation, from 0 */
     pp_step step;    /* the one that it is about to take */
     uint32_t site;   /* of that step, where it has been worked out */
+    uint32_t missed_site; /* of the store that it may miss, if it is a load */
     pp_wait wait;
     bool waiting, woken, may_wake;
     uint64_t ticket; /* its place in a queue */
-    bool parked, loose, ended, joined, cancelled;
+    bool parked, loose, ended, cancelled;
     bool pinned; /* by the scheduler, which hides that from it */
 
     uint64_t steps, decisions;
-    uint64_t born; /* at this step of the run */
     uint32_t script_cursor;
-    const void *newest_lock;
     pp_spin spin;
     struct pp_loop *loop; /* see binary/spin_wait.h; null until it has one */
+    pp_view view;
     struct {
         uint64_t priority, path;
         uint32_t ordinal;
-        bool resting, in_focus;
+        bool resting, in_focus, ahead;
+        pp_step taken;   /* its latest step, until what that read has been noted */
+        pp_pair reading; /* the latest that was */
     } strategy;
 
     pthread_t handle;
+    pp_range stack; /* with its thread-local storage; empty while no code is instrumented */
     uintptr_t stack_top;
     pthread_mutex_t life; /* robust, so the kernel says when the thread is really gone */
     unsigned destructor_rounds;

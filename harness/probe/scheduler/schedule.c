@@ -2,8 +2,8 @@
 
 #include "probe/binary/spins.h"
 #include "probe/kernel.h"
+#include "probe/memory/order.h"
 #include "probe/scheduler/decision.h"
-#include "probe/scheduler/racy_sites.h"
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 
@@ -22,6 +22,7 @@ void pp_schedule_point(const void *object, bool writes, const char *what) {
     /* The value is not known, so a write is taken to have changed it. */
     pp_turn_step_reading(self, (pp_step){PP_STEP_CALL, what, object, PP_CALLER, writes},
                          writes ? self->steps : 0);
+    pp_order_witness(self, object, writes);
     pp_turn_leave(self);
 }
 
@@ -39,7 +40,7 @@ void pp_schedule_rewind(void) {
     if (!self)
         return;
     self->steps = self->spin.polls[0] = self->spin.polls[1] = self->spin.clock_reads = 0;
-    self->step.caller = 0;
+    self->step.caller = self->spin.digest = self->spin.glided = 0;
     pp_spin_forget(&self->spin);
     pp_time_rewind();
     pp_strategy_begin();
@@ -65,12 +66,4 @@ int pp_schedule_thread_number(long id) {
 void pp_schedule_note_signal(int number) {
     if (pp_the_run.schedule && number > 0 && number < 64)
         pp_the_run.schedule->result.signals_sent |= UINT64_C(1) << number;
-}
-
-void pp_schedule_note_free(const void *block, size_t size) {
-    pp_thread *self = *pp_controlled && pp_self ? pp_turn_enter() : NULL;
-    if (!self)
-        return;
-    pp_racy_sites_note_free(self, block, size);
-    pp_turn_leave(self);
 }

@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_PROBE_SCHEDULER_SHARED_SCHEDULE_H
 #define POOLPROOF_PROBE_SCHEDULER_SHARED_SCHEDULE_H
 
+#include "probe/checks.h"
 #include "probe/mix.h"
 #include "probe/schedule.h"
 
@@ -12,6 +13,11 @@ enum {
     PP_SCRIPT_LENGTH = 16384, /* a run that deviates more often replays from its recipe */
     PP_CHANGE_POINTS = 8,
     PP_ENDLESS_LOOPS = 16,
+    PP_WISHES = 2,
+    PP_RIVALS = 8,
+    PP_READINGS = 192,
+    PP_STALE_SITES = 96,
+    PP_INITIAL = 0, /* stands for a site, as the source of what has never been written */
 };
 
 typedef enum pp_strategy {
@@ -23,6 +29,7 @@ typedef enum pp_strategy {
     PP_STRATEGY_SITE,
     PP_STRATEGY_PATH,
     PP_STRATEGY_UNIFORM,
+    PP_STRATEGY_READS,
     PP_STRATEGY_COUNT,
 } pp_strategy;
 
@@ -34,7 +41,33 @@ enum {
     PP_RECIPE_DOZE = 16,    /* a thread that has decided to sleep lets all the others run first */
     PP_RECIPE_DITHER = 32,  /* now and then, so does one that is about to change an atomic */
     PP_RECIPE_PATIENT = 64, /* time passes no faster than it could for real threads */
+    PP_RECIPE_STALE = 128,  /* a few loads, anywhere, miss a store */
+    PP_RECIPE_LAG = 256,    /* so do most that are at `lagging`, or would read a store made there */
 };
+
+/* A step at `site` finds its object as a step at `source` left it. */
+typedef struct pp_pair {
+    uint16_t site, source;
+} pp_pair;
+
+static inline uint64_t pp_pairs_hash(pp_pair first, pp_pair second) {
+    return pp_mix((uint32_t)first.site << 16 | first.source,
+                  (uint32_t)second.site << 16 | second.source);
+}
+
+/* A pair to bring about, and other sites that write such objects; the list ends at a zero. */
+typedef struct pp_wish {
+    pp_pair pair;
+    uint16_t rivals[PP_RIVALS];
+} pp_wish;
+
+/* A pair that a run had. */
+typedef struct pp_reading {
+    pp_pair pair;
+    pp_pair previous; /* of the same thread; zeros for its first */
+    uint16_t first;   /* the site that first used the object */
+    bool writes;
+} pp_reading;
 
 /* All that a random strategy's choices depend on. */
 typedef struct pp_recipe {
@@ -47,6 +80,8 @@ typedef struct pp_recipe {
     uint32_t patience; /* how many steps a thread may spin before it gives way */
     uint32_t focus;    /* picks the objects over which the walk is uniform: */
     uint32_t dilution; /* one in this many */
+    uint32_t lagging;  /* a site */
+    pp_wish wishes[PP_WISHES];
     uint16_t focus_steps[PP_FOCUS_THREADS];
     uint8_t racy_sites[PP_SITES / 8];
 } pp_recipe;
@@ -91,6 +126,9 @@ typedef struct pp_schedule_result {
     char unseen[200];      /* why the scheduler lost control; empty if it never did */
     uint16_t focus_steps[PP_FOCUS_THREADS];
     uint8_t racy_sites[PP_SITES / 8];
+    uint32_t reading_count, stale_site_count;
+    pp_reading readings[PP_READINGS];
+    uint16_t stale_sites[PP_STALE_SITES]; /* of loads that could have missed a store, and of those */
 } pp_schedule_result;
 
 /* What trials have learnt of loops in code that is not instrumented. It saves time, and changes no
@@ -103,6 +141,7 @@ typedef struct pp_spin_hints {
 
 struct pp_schedule {
     pp_recipe recipe;
+    pp_checks checks;
     bool with_stacks;            /* for each switch and lock, which is slow */
     bool brief;                  /* give the run up if it is long */
     bool unscheduled;            /* leave the threads free and the clocks real */
@@ -124,6 +163,15 @@ static inline bool pp_site_is_set(const uint8_t *sites, uint32_t site) {
 
 static inline void pp_site_set(uint8_t *sites, uint32_t site) {
     sites[site / 8] |= (uint8_t)(1 << site % 8);
+}
+
+/* Adds `site` to a list that has `room`, unless it is there already or the list is full. */
+static inline void pp_sites_add(uint16_t *list, uint32_t *count, uint32_t room, uint16_t site) {
+    uint32_t index = 0;
+    while (index < *count && index < room && list[index] != site)
+        index++;
+    if (index == *count && index < room)
+        list[(*count)++] = site;
 }
 
 #endif

@@ -38,8 +38,7 @@ void pp_spin_forget(pp_spin *spin) {
     spin->stale = spin->hurried = 0;
 }
 
-bool pp_spin_observe(pp_spin *spin, uintptr_t caller, const void *object, uint64_t value,
-                     bool any_value) {
+bool pp_spin_observe(pp_spin *spin, uintptr_t caller, const void *object, uint64_t value) {
     pp_spin_memory *memory = spin->memory;
     uint32_t digest = (uint32_t)pp_mix(0, value);
     size_t home = (caller ^ (uintptr_t)object) * UINT64_C(0x9e3779b97f4a7c15) >> 57;
@@ -49,8 +48,7 @@ bool pp_spin_observe(pp_spin *spin, uintptr_t caller, const void *object, uint64
         if (slot->caller == caller && slot->object == object)
             break;
     bool known = slot->generation == memory->generation;
-    if (known && (any_value || slot->value == digest)) {
-        slot->value = digest;
+    if (known && slot->value == digest) {
         spin->watched[spin->stale++ % PP_SPIN_WATCHED] = object;
         return true;
     }

@@ -15,6 +15,11 @@ typedef struct pp_spin {
     struct pp_spin_memory *memory;
     uint64_t stale;                       /* steps in a row */
     const void *watched[PP_SPIN_WATCHED]; /* the objects of the last of them */
+    /* Plain accesses since its last step, which were no steps themselves: how many, how many may be,
+     * and a digest of them that stands in for them in the next step. */
+    uint32_t glided, most_glided;
+    uint64_t digest;
+    bool watches_clock;
     /* Virtual time's account of this thread. */
     uint64_t quiet_epoch, quiet_steps, hurried, clock_reads, clock_step;
     uint64_t polls[2]; /* the second counts plain reads, and the first the rest */
@@ -23,9 +28,8 @@ typedef struct pp_spin {
 void pp_spin_open(pp_spin *spin);
 void pp_spin_close(pp_spin *spin);
 
-/* Returns whether the step is stale. With `any_value`, it is so even if the value has changed. */
-bool pp_spin_observe(pp_spin *spin, uintptr_t caller, const void *object, uint64_t value,
-                     bool any_value);
+/* Returns whether the step is stale. */
+bool pp_spin_observe(pp_spin *spin, uintptr_t caller, const void *object, uint64_t value);
 
 /* Starts afresh, because the thread has slept or got somewhere. */
 void pp_spin_forget(pp_spin *spin);

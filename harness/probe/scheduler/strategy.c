@@ -13,12 +13,15 @@
  *            apart.
  *   uniform  SURW: orders the steps on some of the objects uniformly, by drawing the next thread in
  *            proportion to the steps that it has left. For a short thread against a long one.
+ *   reads    POS, but holds threads back or sends them ahead, so that two steps find what chosen
+ *            sites wrote. For a combination that many threads make unlikely. See reads_from.h.
  *
  * Under all of them, a thread that has spun or run for long rests until the others have too. */
 #include "probe/scheduler/strategy.h"
 
 #include "probe/module.h"
-#include "probe/scheduler/racy_sites.h"
+#include "probe/scheduler/reads_from.h"
+#include "probe/scheduler/site.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -30,11 +33,13 @@ enum {
     NOBODY = PP_FOCUS_THREADS,
     SPINS_WORTH_A_CHOICE = 4,
     MOST_SPURIOUS = 3,
+    MOST_STALE = 32,
+    MOST_LAGGING = 200, /* enough to outlast a short spin */
 };
 
 static struct {
     uint64_t random, lowest;
-    uint32_t threads, choices, sites, spurious, resting;
+    uint32_t threads, choices, sites, spurious, stale, resting;
     uint32_t change_points[PP_CHANGE_POINTS];
     uint32_t intended; /* the ordinal of the thread whose step in focus comes next */
     uint16_t focus_taken[PP_FOCUS_THREADS];
@@ -52,11 +57,36 @@ static uint32_t draw_below(uint32_t limit) {
     return (uint32_t)((draw() >> 32) * limit >> 32);
 }
 
-uint32_t pp_strategy_choose(uint32_t choices, pp_choice choice) {
+static void report_stale_site(uint32_t site) {
+    pp_schedule_result *result = &pp_the_run.schedule->result;
+    pp_sites_add(result->stale_sites, &result->stale_site_count, PP_STALE_SITES, (uint16_t)site);
+}
+
+/* A stale read alone is only an earlier one. It shows something new once the thread is `ahead`: it
+ * has stored, or has loaded something that it could have missed. */
+static bool goes_stale(const pp_thread *self) {
+    report_stale_site(self->site);
+    report_stale_site(self->missed_site);
+    if (recipe->flags & PP_RECIPE_LAG &&
+        (recipe->lagging == self->site || recipe->lagging == self->missed_site))
+        return state.stale < MOST_LAGGING && draw_below(8);
+    /* Some runs spend theirs early, and others late. */
+    static const uint32_t rarities[] = {8, 8, 16, 128};
+    return recipe->flags & PP_RECIPE_STALE && state.stale < MOST_STALE &&
+           draw_below(rarities[recipe->seed % 4]) < (self->strategy.ahead ? 6 : 1);
+}
+
+uint32_t pp_strategy_choose(pp_thread *self, uint32_t choices, pp_choice choice) {
     if (choice == PP_CHOICE_EVEN)
         return draw_below(choices);
     if (choice == PP_CHOICE_RUN_OUT)
         return recipe->patience == UINT32_MAX && draw_below(2);
+    if (choice == PP_CHOICE_STALE) {
+        bool stale = goes_stale(self);
+        state.stale += stale;
+        self->strategy.ahead = !stale;
+        return stale ? 1 + draw_below(choices - 1) : 0;
+    }
     bool wakes =
         recipe->flags & PP_RECIPE_SPURIOUS && state.spurious < MOST_SPURIOUS && draw_below(3) == 0;
     state.spurious += wakes;
@@ -92,6 +122,7 @@ void pp_strategy_begin(void) {
     memset(&state, 0, sizeof state);
     state.lowest = DROPPED;
     state.intended = NOBODY;
+    pp_reads_begin();
     for (uint32_t index = 0; index < recipe->depth; index++)
         state.change_points[index] = draw_below(recipe->choices);
     for (uint32_t index = 0; index < pp_the_run.live_count; index++)
@@ -161,6 +192,7 @@ bool pp_strategy_arrive(pp_thread *self, bool blocked, bool pauses, bool spent) 
         rest(self, false);
     else if (pauses && self->spin.stale >= recipe->patience)
         rest(self, true);
+    pp_reads_note_taken(self);
     self->site = pp_site_of(self->step.caller);
     self->strategy.in_focus = false;
     if (is_idling(self))
@@ -176,8 +208,10 @@ bool pp_strategy_arrive(pp_thread *self, bool blocked, bool pauses, bool spent) 
     return true;
 }
 
-void pp_strategy_note_change(const pp_thread *self) {
-    for (uint32_t index = 0; state.resting && index < pp_the_run.live_count; index++) {
+void pp_strategy_note_step(pp_thread *self, bool changes) {
+    self->strategy.taken = self->step;
+    self->strategy.ahead |= self->step.kind == PP_STEP_ATOMIC && self->step.writes;
+    for (uint32_t index = 0; changes && state.resting && index < pp_the_run.live_count; index++) {
         pp_thread *thread = pp_the_run.live[index];
         if (thread->strategy.resting && self->step.object &&
             pp_spin_watches(&thread->spin, self->step.object))
@@ -306,9 +340,11 @@ pp_thread *pp_strategy_pick(pp_thread *self, pp_thread **ready, uint32_t count) 
         next = may_go_on && draw_below(1U << recipe->depth) ? self : ready[draw_below(count)];
     else if (recipe->strategy == PP_STRATEGY_UNIFORM)
         next = pick_uniformly(ready, count);
+    else if (recipe->strategy == PP_STRATEGY_READS)
+        next = highest(ready, pp_reads_prefer(ready, count));
     else
         next = highest(ready, count);
-    if (recipe->strategy == PP_STRATEGY_POS)
+    if (recipe->strategy == PP_STRATEGY_POS || recipe->strategy == PP_STRATEGY_READS)
         redraw_conflicts(next);
     count_focus(next);
     return next;

@@ -8,6 +8,7 @@ typedef enum pp_choice {
     PP_CHOICE_EVEN,
     PP_CHOICE_SPURIOUS, /* seldom anything but 0 */
     PP_CHOICE_RUN_OUT,  /* whether a spin that is not instrumented does, before it gives way */
+    PP_CHOICE_STALE,    /* how many stores a load misses, or a weak exchange's failure */
 } pp_choice;
 
 /* Starts, or starts again, from the recipe's seed. */
@@ -23,9 +24,9 @@ bool pp_strategy_arrive(pp_thread *self, bool blocked, bool pauses, bool spent);
 /* Chooses from `ready`, which it may reorder and overwrite. */
 pp_thread *pp_strategy_pick(pp_thread *self, pp_thread **ready, uint32_t count);
 
-/* The thread's step changes its object, which others may have been spinning on. */
-void pp_strategy_note_change(const pp_thread *self);
+/* The thread takes its step. It may be one that `changes` what others have been spinning on. */
+void pp_strategy_note_step(pp_thread *self, bool changes);
 
-uint32_t pp_strategy_choose(uint32_t choices, pp_choice choice);
+uint32_t pp_strategy_choose(pp_thread *self, uint32_t choices, pp_choice choice);
 
 #endif

@@ -6,6 +6,7 @@
 #include "probe/finding.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/memory/order.h"
 #include "probe/scheduler/deadlock.h"
 #include "probe/scheduler/decision.h"
 #include "probe/scheduler/switch_trace.h"
@@ -22,7 +23,7 @@ enum {
     SLICE = 4099,
     FIRST_PAUSE = 8, /* stale steps after which a spinning one may, and again at each doubling */
     CLOCK_USE = 64, /* steps after reading the clock in which a thread may be working on the time */
-    OWN_FRAMES = 256, /* the top of a thread's stack is only known to within this */
+    GLIDE = 60,       /* plain accesses between steps, at most; one less than a prime */
 };
 
 pp_thread *pp_turn_enter_controlled(void) {
@@ -49,6 +50,8 @@ pp_thread *pp_turn_enter_controlled(void) {
         pp_turn_park(self);
         self->loose = false;
     }
+    if (pp_order_unseen_call)
+        pp_order_go_unseen(self);
     return self;
 }
 
@@ -121,19 +124,15 @@ pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
     return next;
 }
 
-static bool is_own_variable(const pp_thread *self, const void *object) {
-    return (uintptr_t)object > (uintptr_t)__builtin_frame_address(0) &&
-           (uintptr_t)object < self->stack_top + OWN_FRAMES;
-}
-
 static bool observe(pp_thread *self, uint64_t value) {
     const pp_step *step = &self->step;
-    /* A loop that watches the clock keeps the time in its own variables. And what a store to one of
-     * those overwrites may be junk, which differs from one process to the next. */
-    bool watches_clock = self->spin.clock_reads && self->steps - self->spin.clock_step < CLOCK_USE;
-    bool any_value = step->kind == PP_STEP_ACCESS && (step->writes || watches_clock) &&
-                     is_own_variable(self, step->object);
-    return pp_spin_observe(&self->spin, step->caller, step->object, value, any_value);
+    pp_spin *spin = &self->spin;
+    spin->watches_clock = spin->clock_reads && self->steps - spin->clock_step < CLOCK_USE;
+    if (step->kind == PP_STEP_ACCESS && !pp_turn_value_counts(self, step->object, step->writes))
+        value = 0;
+    value += spin->digest;
+    spin->digest = 0;
+    return pp_spin_observe(spin, step->caller, step->object, value);
 }
 
 /* All that decides whether the thread must wait, or would by default give way, is the same under
@@ -146,7 +145,10 @@ static void take(pp_thread *self, uint64_t value) {
     bool stale = observe(self, value);
     if (pp_spins_have_leeway && !stale)
         pp_spins_end_leeway();
-    pp_time_pass(self, stale);
+    pp_time_pass(self, stale, self->spin.glided);
+    self->spin.glided = 0;
+    self->spin.most_glided =
+        pp_checks_find_every_race(&pp_the_run.schedule->checks) && !self->view.unseen ? GLIDE : 0;
     uint64_t spins = self->spin.stale;
     bool pauses = spins >= FIRST_PAUSE && !(spins & (spins - 1));
     bool spent = ++self->steps % SLICE == 0;
@@ -163,10 +165,13 @@ static void take(pp_thread *self, uint64_t value) {
         if (next != self) {
             pp_thread_summon(next, PP_SUMMONS_RUN);
             pp_turn_park(self);
+            if (self->view.unseen)
+                pp_order_go_unseen(self);
         }
     }
-    if (self->step.writes && !stale)
-        pp_strategy_note_change(self);
+    if (pp_order_asymmetric)
+        pp_order_advance(self);
+    pp_strategy_note_step(self, self->step.writes && !stale);
 }
 
 void pp_turn_step_reading(pp_thread *self, pp_step step, uint64_t value) {

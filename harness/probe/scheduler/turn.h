@@ -25,6 +25,29 @@ static inline bool pp_turn_coasts(void) {
     return pp_the_run.coast > 0 && pp_the_run.coast--;
 }
 
+/* Whether a change in what a plain access finds shows that the thread is getting somewhere. A loop
+ * that watches the clock keeps the time in its own variables. And what a store to one of those
+ * overwrites may be junk, which differs from one process to the next. */
+static inline bool pp_turn_value_counts(const pp_thread *self, const void *object, bool writes) {
+    const uintptr_t own_frames = 256; /* the top of a thread's stack is only known to within this */
+    const char here = 0;
+    return !(writes || self->spin.watches_clock) ||
+           (uintptr_t)object - (uintptr_t)&here >= self->stack_top + own_frames - (uintptr_t)&here;
+}
+
+/* While every data race is found, a switch at a plain access could show nothing that a switch at
+ * the step before it does not. So most are only counted, which needs no turn. */
+static inline bool pp_turn_may_glide(const pp_thread *self) {
+    return self->spin.glided < self->spin.most_glided;
+}
+
+static inline void pp_turn_glide(pp_thread *self, const void *object, bool writes, uint64_t value) {
+    value = pp_turn_value_counts(self, object, writes) ? value : 0;
+    uint64_t digest = self->spin.digest;
+    self->spin.digest = (digest << 7 | digest >> 57) + (value * 9 ^ (uintptr_t)object);
+    self->spin.glided++;
+}
+
 /* Lets other threads run before the step. */
 void pp_turn_step(pp_thread *self, pp_step step);
 

@@ -60,6 +60,7 @@ enum {
      * many, since little is lost by not scheduling a spin. */
     PATIENT_STEPS = 1 << 26,
     STALE_WEIGHT = 16,
+    GLIDED_FOR_A_STEP = 8,
     COAST = 1021, /* accesses between steps; prime, so that each of a loop's is seen in turn */
 };
 
@@ -275,10 +276,10 @@ static bool all_are_quiet(void) {
 
 /* A loop of plain reads may be a computation on constants, so it hurries no timeout, and has to go
  * on for longer to be called endless. */
-static void pass_quietly(pp_thread *self, bool plain) {
+static void pass_quietly(pp_thread *self, bool plain, uint32_t glided) {
     uint64_t deadline = pp_time_next_deadline();
     pace.quiet_polls += plain ? 0 : QUIET_BATCH;
-    pace.plain_batches += plain;
+    pace.plain_batches += plain ? 1 + glided : 0;
     if (pace.quiet_polls + 2 * pace.plain_batches > ENDLESS_POLLS && deadline == PP_NEVER) {
         account()->strained = true;
         pp_deadlock_report_endless(self, "the threads that can run only spin");
@@ -301,33 +302,39 @@ static void charge_patiently(void) {
     give_up();
 }
 
-static void pass_patiently(const pp_thread *self, bool stale) {
+/* Returns whether they complete a batch. */
+static bool count_busy(uint32_t steps) {
+    pace.busy_steps += steps;
+    return pace.busy_steps % BUSY_BATCH < steps;
+}
+
+static void pass_patiently(const pp_thread *self, bool stale, uint32_t glided) {
     pp_step_kind kind = self->step.kind;
     bool access = kind == PP_STEP_ACCESS || kind == PP_STEP_ATOMIC;
-    uint64_t steps = 1;
+    uint64_t steps = 1 + glided;
     epoch += !stale;
     if (patience.coasting_since) {
         steps += (uint64_t)(COAST - pp_the_run.coast);
         patience.coasted++;
         /* A loop that takes locks is too slow here for its time to say that it has no end. */
         patience.spun = stale && (access || !self->step.writes) ? patience.spun + 1 : 0;
-    } else if ((patience.steps += stale ? STALE_WEIGHT : 1) > PATIENT_STEPS) {
+    } else if ((patience.steps += (stale ? STALE_WEIGHT : 1) + glided / GLIDED_FOR_A_STEP) > PATIENT_STEPS) {
         patience.coasting_since = pp_time_used();
         account()->coasted = true;
     }
     pp_the_run.coast = patience.coasting_since ? COAST : 0;
     patience.cost +=
         (steps - 1) * LEAST_ACCESS_COST + (access ? LEAST_ACCESS_COST : LEAST_CALL_COST);
-    if (++pace.busy_steps % BUSY_BATCH == 0)
+    if (count_busy(1 + glided))
         charge_patiently();
 }
 
-void pp_time_pass(pp_thread *self, bool stale) {
+void pp_time_pass(pp_thread *self, bool stale, uint32_t glided) {
     if (pace.slow) {
-        pass_patiently(self, stale);
+        pass_patiently(self, stale, glided);
         return;
     }
-    if (++pace.busy_steps % BUSY_BATCH == 0)
+    if (count_busy(1 + glided))
         pass_busily(self);
     pp_spin *spin = &self->spin;
     if (!stale) {
@@ -343,5 +350,5 @@ void pp_time_pass(pp_thread *self, bool stale) {
         return;
     bool plain = kind == PP_STEP_ACCESS;
     if (++spin->polls[plain] % QUIET_BATCH == 0 && all_are_quiet())
-        pass_quietly(self, plain);
+        pass_quietly(self, plain, glided);
 }

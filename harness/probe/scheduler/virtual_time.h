@@ -26,8 +26,8 @@ uint64_t pp_time_after(const struct timespec *span);
 /* Whether a sleep until `deadline` is short enough to end while others could still run. */
 bool pp_time_sleeps_early(uint64_t deadline);
 
-/* A step has been announced; a wait has timed out. */
-void pp_time_pass(pp_thread *self, bool stale);
+/* A step has been announced, after `glided` accesses that were none; a wait has timed out. */
+void pp_time_pass(pp_thread *self, bool stale, uint32_t glided);
 void pp_time_note_expiry(void);
 
 /* The nearest deadline that is still to come, or PP_NEVER. */

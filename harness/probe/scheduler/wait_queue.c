@@ -1,5 +1,6 @@
 #include "probe/scheduler/wait_queue.h"
 
+#include "probe/memory/order.h"
 #include "probe/scheduler/decision.h"
 
 static pp_thread *waiters[PP_MOST_THREADS];
@@ -32,6 +33,9 @@ uint32_t pp_queue_wake(pp_thread *self, pp_queue queue, const void *object, uint
         uint32_t chosen =
             woken + (count > most ? pp_decide_number(self, count - woken, PP_CHOICE_EVEN) : 0);
         waiters[chosen]->woken = true;
+        if (queue == PP_QUEUE_BARRIER)
+            pp_order_acquire(waiters[chosen], object);
+        pp_vector_join_visible(&waiters[chosen]->view.now, &self->view.now);
         waiters[chosen] = waiters[woken];
     }
     return woken;

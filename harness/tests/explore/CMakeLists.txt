@@ -14,6 +14,16 @@ add_executable(specimens-instrumented ${sources})
 target_compile_options(specimens-instrumented PRIVATE -fsanitize=thread)
 target_link_libraries(specimens-instrumented PRIVATE poolproof-probe ${CMAKE_DL_LIBS})
 
+file(GLOB weak CONFIGURE_DEPENDS weak/*.c weak/*.cpp)
+add_executable(weak-specimens ${weak} specimens/main.c)
+set_target_properties(weak-specimens PROPERTIES CXX_STANDARD 20)
+add_executable(litmus litmus/main.c litmus/shapes.c)
+foreach(program weak-specimens litmus)
+  # gcc warns that ThreadSanitizer ignores fences, which the probe does not.
+  target_compile_options(${program} PRIVATE -fsanitize=thread $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+  target_link_libraries(${program} PRIVATE poolproof-probe)
+endforeach()
+
 # For scripts/bench. The C++ run-time takes longer to load than the program does to run, which would
 # flatter a fork server.
 list(FILTER sources INCLUDE REGEX "main|primitives")

@@ -12,7 +12,7 @@
 # could not change it, as it could a leak: the check waits for threads to end.
 results_of() {
     jq -r 'select(.type == "result" and .status != "not-run") |
-        "\(.status) \(any(.findings[]?.kind; IN("check", "deadlock", "violation", "crash"))) \(.id)"' \
+        "\(.status) \(any(.findings[]?.kind; IN("check", "deadlock", "violation", "race", "crash"))) \(.id)"' \
         "$1/results.jsonl" 2>/dev/null
 }
 

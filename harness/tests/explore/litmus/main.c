@@ -11,9 +11,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Keeps the reading of the table out of the schedule. */
-#define UNINSTRUMENTED __attribute__((no_sanitize("thread"), noinline))
-
 static atomic_int locations[3];
 
 static void membarrier(int command) {
@@ -23,8 +20,7 @@ static void membarrier(int command) {
 
 /* Returns false if it read something other than `value`. Instrumented code hands the order to the
  * probe though it is no constant: gcc passes it on, and clang switches on it. */
-__attribute__((noinline)) static bool perform(char kind, atomic_int *location, int value,
-                                              memory_order order) {
+static bool perform(char kind, atomic_int *location, int value, memory_order order) {
     switch (kind) {
     case 'W':
         atomic_store_explicit(location, value, order);
@@ -51,7 +47,7 @@ __attribute__((noinline)) static bool perform(char kind, atomic_int *location, i
     }
 }
 
-UNINSTRUMENTED static memory_order order_of(const char *suffix) {
+static memory_order order_of(const char *suffix) {
     if (suffix[0] != '.')
         return memory_order_relaxed;
     if (suffix[1] == 'a')
@@ -60,7 +56,7 @@ UNINSTRUMENTED static memory_order order_of(const char *suffix) {
 }
 
 /* Returns its argument if every read was as written, and otherwise null. */
-UNINSTRUMENTED static void *run_thread(void *operations) {
+static void *run_thread(void *operations) {
     bool matches = true;
     for (const char *next = operations; *next;) {
         char kind = *next++;
@@ -76,7 +72,7 @@ UNINSTRUMENTED static void *run_thread(void *operations) {
     return matches ? operations : NULL;
 }
 
-UNINSTRUMENTED static bool outcome_seen(const struct litmus *test) {
+static bool outcome_seen(const struct litmus *test) {
     pthread_t threads[MOST_THREADS];
     int count = 0;
     if (strstr(test->name, "membarrier"))
@@ -94,7 +90,7 @@ UNINSTRUMENTED static bool outcome_seen(const struct litmus *test) {
     return seen && run_thread((void *)test->at_end);
 }
 
-UNINSTRUMENTED int main(int argc, char **argv) {
+int main(int argc, char **argv) {
     bool lists = argc == 2 && strcmp(argv[1], "--list") == 0;
     for (const struct litmus *test = litmus_tests; argc == 2 && test->name; test++) {
         if (lists)

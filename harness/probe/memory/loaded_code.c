@@ -1,0 +1,226 @@
+#include "probe/memory/loaded_code.h"
+
+#include "probe/kernel.h"
+#include "probe/lock.h"
+#include "probe/memory/order.h"
+#include "probe/memory/string_calls.h"
+#include "probe/memory/unseen_calls.h"
+#include "probe/owner.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    MOST_FILES = 1024 /* any others count as unseen */
+};
+
+typedef struct relocations {
+    const ElfW(Rela) *entries;
+    size_t count;
+} relocations;
+
+typedef struct file {
+    pp_range range;
+    pp_code_kind kind;
+    const char *path;
+    uintptr_t bias;
+    const ElfW(Dyn) *dynamic;
+    pp_range read_only; /* since it was relocated */
+    relocations calls;  /* those still to be redirected */
+} file;
+
+static pp_lock lock;
+static file files[MOST_FILES];
+static size_t file_count;
+static unsigned long long loads, unloads;
+
+static uintptr_t dynamic_value(const file *loaded, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn) *entry = loaded->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader adds the bias to some entries and not to others. */
+static const void *dynamic_table(const file *loaded, ElfW(Sxword) tag) {
+    uintptr_t value = dynamic_value(loaded, tag);
+    return (const void *)(!value || pp_range_holds(loaded->range, value) ? value
+                                                                         : value + loaded->bias);
+}
+
+static relocations call_relocations(const file *loaded) {
+    return (relocations){dynamic_table(loaded, DT_JMPREL),
+                         dynamic_value(loaded, DT_PLTRELSZ) / sizeof(ElfW(Rela))};
+}
+
+/* Those that need no symbol come first. */
+static relocations data_relocations(const file *loaded) {
+    const ElfW(Rela) *entries = dynamic_table(loaded, DT_RELA);
+    size_t relative = dynamic_value(loaded, DT_RELACOUNT);
+    return (relocations){entries ? entries + relative : NULL,
+                         dynamic_value(loaded, DT_RELASZ) / sizeof *entries - relative};
+}
+
+static bool imports(const file *loaded, relocations table, const char *prefix) {
+    const ElfW(Sym) *symbols = dynamic_table(loaded, DT_SYMTAB);
+    const char *names = dynamic_table(loaded, DT_STRTAB);
+    size_t length = strlen(prefix);
+    for (size_t index = 0; index < table.count; index++) {
+        const char *name = names + symbols[ELF64_R_SYM(table.entries[index].r_info)].st_name;
+        if (strncmp(name, prefix, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Level Zero's loader only passes calls on to the simulator. */
+static bool is_known(const file *loaded) {
+    static const char *const prefixes[] = {"libc.so",  "libm.so",   "libpthread.", "libdl.",
+                                           "librt.",   "ld-linux",  "libstdc++.",  "libc++",
+                                           "libgcc_s", "libunwind", "libze_loader", "linux-vdso"};
+    for (size_t index = 0; index < sizeof prefixes / sizeof prefixes[0]; index++)
+        if (strncmp(basename(loaded->path), prefixes[index], strlen(prefixes[index])) == 0)
+            return true;
+    return pp_range_holds(loaded->range, (uintptr_t)files) ||
+           imports(loaded, call_relocations(loaded), "pp_owner_swap") ||
+           imports(loaded, call_relocations(loaded), "pp_sim_");
+}
+
+/* With -fno-plt, calls go through the entries for data. */
+static void classify(file *loaded) {
+    const relocations tables[] = {call_relocations(loaded), data_relocations(loaded)};
+    loaded->kind = is_known(loaded) ? PP_CODE_KNOWN : PP_CODE_UNSEEN;
+    for (int index = 0; index < 2 && loaded->kind == PP_CODE_UNSEEN; index++)
+        if (imports(loaded, tables[index], "__tsan_init")) {
+            loaded->kind = PP_CODE_INSTRUMENTED;
+            loaded->calls = tables[index];
+            pp_order_matters = true;
+        }
+}
+
+static const file *file_at(uintptr_t address) {
+    for (const file *loaded = files; loaded < files + file_count; loaded++)
+        if (pp_range_holds(loaded->range, address))
+            return loaded;
+    return NULL;
+}
+
+static int add_file(struct dl_phdr_info *module, size_t size, void *changed) {
+    (void)size;
+    if (!*(bool *)changed && module->dlpi_adds == loads && module->dlpi_subs == unloads)
+        return 1;
+    file_count = module->dlpi_subs == unloads ? file_count : 0;
+    loads = module->dlpi_adds;
+    unloads = module->dlpi_subs;
+    *(bool *)changed = true;
+    file loaded = {{UINTPTR_MAX, 0}, .path = module->dlpi_name, .bias = module->dlpi_addr};
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
+         part++) {
+        pp_range range = {loaded.bias + part->p_vaddr, loaded.bias + part->p_vaddr + part->p_memsz};
+        if (part->p_type == PT_LOAD)
+            loaded.range =
+                (pp_range){MIN(loaded.range.start, range.start), MAX(loaded.range.end, range.end)};
+        else if (part->p_type == PT_DYNAMIC)
+            loaded.dynamic = (const void *)range.start;
+        else if (part->p_type == PT_GNU_RELRO)
+            loaded.read_only = range;
+    }
+    if (loaded.range.end && !file_at(loaded.range.start) && file_count < MOST_FILES) {
+        classify(&loaded);
+        files[file_count++] = loaded;
+    }
+    return 0;
+}
+
+static const char *version_needed(const file *loaded, size_t symbol) {
+    const ElfW(Versym) *versions = dynamic_table(loaded, DT_VERSYM);
+    const char *need = dynamic_table(loaded, DT_VERNEED);
+    for (size_t left = dynamic_value(loaded, DT_VERNEEDNUM); versions && left > 0; left--) {
+        const ElfW(Verneed) *library = (const void *)need;
+        const char *place = need + library->vn_aux;
+        for (unsigned index = 0; index < library->vn_cnt; index++) {
+            const ElfW(Vernaux) *version = (const void *)place;
+            if (version->vna_other == versions[symbol])
+                return (const char *)dynamic_table(loaded, DT_STRTAB) + version->vna_name;
+            place += version->vna_next;
+        }
+        need += library->vn_next;
+    }
+    return NULL;
+}
+
+/* Finds what the loader would, at a function's first call. The probe's own have no versions. */
+static uintptr_t bind(const file *loaded, size_t symbol, const char *name) {
+    const char *version = version_needed(loaded, symbol);
+    void *scope = RTLD_DEFAULT, *function = dlsym(scope, name);
+    if (!function && (scope = dlopen(loaded->path, RTLD_LAZY | RTLD_NOLOAD)))
+        function = dlsym(scope, name);
+    const file *newest = file_at((uintptr_t)function);
+    void *exact = version && newest ? dlvsym(scope, name, version) : NULL;
+    if (scope != RTLD_DEFAULT)
+        dlclose(scope);
+    dlerror();
+    return (uintptr_t)(exact && file_at((uintptr_t)exact) == newest ? exact : function);
+}
+
+/* Returns 0 if the call is to be left as it is. */
+static uintptr_t redirection(const file *loaded, const ElfW(Rela) *entry, uintptr_t target) {
+    size_t index = ELF64_R_SYM(entry->r_info);
+    const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(loaded, DT_SYMTAB) + index;
+    const char *name = (const char *)dynamic_table(loaded, DT_STRTAB) + symbol->st_name;
+    int type = ELF64_ST_TYPE(symbol->st_info);
+    if (!*name || entry->r_addend || (type != STT_FUNC && type != STT_NOTYPE) ||
+        strncmp(name, "__tsan_", strlen("__tsan_")) == 0)
+        return 0;
+    if (pp_string_call_for(name))
+        return (uintptr_t)pp_string_call_for(name);
+    target = pp_range_holds(loaded->range, target) ? bind(loaded, index, name) : target;
+    const file *callee = file_at(target);
+    if (!callee || callee->kind == PP_CODE_INSTRUMENTED ||
+        (callee->kind == PP_CODE_KNOWN && !pp_unseen_is_library_call(name)))
+        return 0;
+    uintptr_t stub = pp_unseen_stub_for(target);
+    pp_order_incomplete |= !stub;
+    return stub;
+}
+
+static void redirect_calls(const file *loaded, relocations calls) {
+    uintptr_t page = (uintptr_t)getpagesize(), start = loaded->read_only.start / page * page;
+    size_t size = loaded->read_only.end / page * page - start;
+    if (pp_kernel_call(SYS_mprotect, start, size, PROT_READ | PROT_WRITE) != 0) {
+        pp_order_incomplete = true;
+        return;
+    }
+    for (const ElfW(Rela) *entry = calls.entries; entry < calls.entries + calls.count; entry++) {
+        uintptr_t *slot = (uintptr_t *)(loaded->bias + entry->r_offset);
+        uintptr_t other = redirection(loaded, entry, *slot);
+        if (other)
+            *slot = other;
+    }
+    pp_kernel_call(SYS_mprotect, start, size, PROT_READ);
+}
+
+/* Before any fork server starts, so that trials need not each do it. */
+__attribute__((constructor)) void pp_code_survey(void) {
+    pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
+    pp_lock_acquire(&lock);
+    dl_iterate_phdr(add_file, &(bool){false});
+    for (file *loaded = files; loaded < files + file_count; loaded++) {
+        if (loaded->calls.count)
+            redirect_calls(loaded, loaded->calls);
+        loaded->calls.count = 0;
+    }
+    pp_lock_release(&lock);
+    pp_owner_swap(owner);
+}
+
+pp_code_kind pp_code_kind_at(uintptr_t address) {
+    if (!file_at(address))
+        pp_code_survey();
+    const file *loaded = file_at(address);
+    return loaded ? loaded->kind : PP_CODE_UNSEEN;
+}

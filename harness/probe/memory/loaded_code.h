@@ -1,0 +1,19 @@
+/* Sorts the loaded files by how much of their synchronisation is seen, and redirects the calls that
+ * leave instrumented ones. */
+#ifndef POOLPROOF_PROBE_MEMORY_LOADED_CODE_H
+#define POOLPROOF_PROBE_MEMORY_LOADED_CODE_H
+
+#include <stdint.h>
+
+typedef enum pp_code_kind {
+    PP_CODE_UNSEEN, /* may synchronise in any way */
+    PP_CODE_KNOWN,  /* the harness and the C and C++ libraries, which say what they order */
+    PP_CODE_INSTRUMENTED,
+} pp_code_kind;
+
+/* Takes in the files that have been loaded since the last call. Thread-safe. */
+void pp_code_survey(void);
+
+pp_code_kind pp_code_kind_at(uintptr_t address);
+
+#endif

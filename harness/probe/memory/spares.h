@@ -1,0 +1,28 @@
+/* A list of unused pieces of memory, all of one size, which is topped up from the arena. */
+#ifndef POOLPROOF_PROBE_MEMORY_SPARES_H
+#define POOLPROOF_PROBE_MEMORY_SPARES_H
+
+#include "probe/arena.h"
+
+#include <string.h>
+
+typedef struct pp_spares {
+    struct pp_spares *next;
+} pp_spares;
+
+/* Returns zeroed memory. */
+static inline void *pp_spares_take(pp_spares *spares, size_t size) {
+    pp_spares *piece = spares->next;
+    if (!piece)
+        return pp_arena_take(size);
+    spares->next = piece->next;
+    return memset(piece, 0, size);
+}
+
+static inline void pp_spares_give(pp_spares *spares, void *memory) {
+    pp_spares *piece = memory;
+    piece->next = spares->next;
+    spares->next = piece;
+}
+
+#endif
