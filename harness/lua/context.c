@@ -11,6 +11,8 @@
 #include "lua/show.h"
 #include "text/suggest.h"
 
+#include <string.h>
+
 typedef struct context {
     pp_handle handle;
     const char *clause;
@@ -47,8 +49,17 @@ const char *pp_clause_check(lua_State *L, int index) {
         return clause->id;
     size_t count;
     const pp_clause *clauses = pp_contract_clauses(&count);
-    for (size_t i = 0; i < count; i++)
+    bool has_known_prefix = false;
+    for (size_t i = 0; i < count; i++) {
         pp_suggestion_offer(&suggestion, clauses[i].id);
+        has_known_prefix |=
+            strncmp(clauses[i].id, suggestion.wrong, strcspn(clauses[i].id, ".") + 1) == 0;
+    }
+    if (!has_known_prefix && suggestion.distance > 2)
+        pp_raise(L,
+                 "unknown clause '%s': declare a clause of your own in " PP_OWN_CLAUSES_FILE
+                 ", in the scenario's folder or one above it",
+                 suggestion.wrong);
     pp_raise_unknown(L, "clause", suggestion.wrong, suggestion.nearest);
 }
 

@@ -13,6 +13,8 @@ typedef struct pp_script_settings {
     pp_profile profile;
     bool system_driver;
     bool no_shrink, no_sweep;
+    /* Starts the case again in a process that has yet to load the backend, or returns. */
+    void (*start_afresh)(void);
 } pp_script_settings;
 
 typedef struct pp_run {

@@ -3,7 +3,7 @@ target_link_libraries(pp-protocol PUBLIC pp-harness)
 
 # The probe comes first among the libraries, so that its functions are the ones that all others
 # call. Symbols are bound at once, or each case would bind them again.
-add_executable(poolproof-worker describe.c main.c precedence.c watch.c)
+add_executable(poolproof-worker afresh.c describe.c main.c precedence.c watch.c)
 target_compile_definitions(poolproof-worker PRIVATE
   PP_PROBE_NAME="$<TARGET_SONAME_FILE_NAME:poolproof-probe>")
 target_link_libraries(poolproof-worker PRIVATE poolproof-probe pp-driver-choice pp-lua pp-model

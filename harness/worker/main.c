@@ -8,6 +8,7 @@
 #include "probe/shm_watch.h"
 #include "text/name_hash.h"
 #include "trial/loaded_files.h"
+#include "worker/afresh.h"
 #include "worker/describe.h"
 #include "worker/precedence.h"
 #include "worker/protocol.h"
@@ -30,7 +31,7 @@ typedef struct server {
     unsigned long flags;
     pp_script_settings settings;
     pp_outcome *outcome;
-    bool backend_loaded;
+    bool backend_loaded, is_afresh;
     char *path; /* of the script, which borrows it */
     pp_script *script;
     char *error; /* of the latest load */
@@ -114,6 +115,8 @@ static void load_backend_in_trial(void *state) {
 }
 
 static _Noreturn void run_here(server *state, size_t index, pp_case_plan plan) {
+    if (!state->is_afresh && !(plan.replay && *plan.replay))
+        pp_afresh_allow(state->path, index, &plan, plan.trap ? -1 : PP_WORKER_OUTCOME);
     plan.load = state->backend_loaded ? NULL : load_backend_in_trial;
     plan.load_context = state;
     plan.no_explore = plan.no_scheduler = state->flags & PP_FLAG_NO_SCHEDULER;
@@ -242,12 +245,16 @@ static pp_outcome *map_outcome(int descriptor) {
     return memory;
 }
 
-static _Noreturn void serve(server *state) {
-    state->outcome = map_outcome(PP_WORKER_OUTCOME);
-    close(PP_WORKER_OUTCOME);
-    fcntl(PP_WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
+static void attach_outcome(server *state, int descriptor) {
+    state->outcome = map_outcome(descriptor);
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     pp_loaded_attach(state->outcome);
     pp_shm_watch(&state->outcome->shm_files);
+}
+
+static _Noreturn void serve(server *state) {
+    attach_outcome(state, PP_WORKER_OUTCOME);
+    fcntl(PP_WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
     pp_watch_install();
     /* This installs the handlers once, rather than in every case. */
     pp_finding_attach(&state->outcome->findings[0]);
@@ -258,19 +265,29 @@ static _Noreturn void serve(server *state) {
     pp_watch_quit();
 }
 
-static int debug(server *state, char **argv) {
-    state->outcome = map_outcome(-1);
+/* For a debugger, or for a case that has started afresh. */
+static int run_alone(server *state, char **argv) {
+    char *rest = argv[PP_WORKER_DEBUG];
+    size_t index = strtoull(rest, &rest, 10);
+    pp_case_plan plan = {.seed = strtoull(rest, &rest, 10)};
+    plan.timeout = strtod(rest, &rest);
+    state->is_afresh = *rest;
+    plan.trap = !state->is_afresh || strtol(rest, NULL, 10) < 0;
+    if (plan.trap) {
+        state->outcome = map_outcome(-1);
+        plan.replay = argv[PP_WORKER_DEBUG_REPLAY];
+    } else {
+        attach_outcome(state, PP_WORKER_OUTCOME);
+        pp_finding_attach(&state->outcome->findings[0]);
+    }
     const char *problem = pp_contract_load(state->settings.suite);
     if (problem || (problem = load_backend_early(state)) ||
         (problem = load_script(state, argv[PP_WORKER_DEBUG_FILE]))) {
+        if (!plan.trap)
+            end_case_on(problem);
         fprintf(stderr, "%s\n", problem);
         return 2;
     }
-    char *rest = argv[PP_WORKER_DEBUG];
-    size_t index = strtoull(rest, &rest, 10);
-    pp_case_plan plan = {.replay = argv[PP_WORKER_DEBUG_REPLAY], .trap = true};
-    plan.seed = strtoull(rest, &rest, 10);
-    plan.timeout = strtod(rest, NULL);
     run_here(state, index, plan);
 }
 
@@ -282,6 +299,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     pp_precedence_secure(argv);
+    pp_afresh_prepare(argv);
     /* Threads inherit this name, and the kernel would cut the program's own short. */
     prctl(PR_SET_NAME, "poolproof-job");
     /* Nothing may wait in a buffer when a case crashes, or be copied by a fork. */
@@ -292,6 +310,7 @@ int main(int argc, char **argv) {
     state.settings = (pp_script_settings){
         .suite = argv[PP_WORKER_SUITE],
         .corpus = argv[PP_WORKER_CORPUS],
+        .start_afresh = pp_afresh_start,
         .no_shrink = state.flags & PP_FLAG_NO_SHRINK,
         .no_sweep = state.flags & PP_FLAG_NO_SWEEP,
         .seed = strtoull(argv[PP_WORKER_SEED], NULL, 10),
@@ -299,6 +318,6 @@ int main(int argc, char **argv) {
         .system_driver = state.flags & PP_FLAG_SYSTEM_DRIVER,
     };
     if (*argv[PP_WORKER_DEBUG])
-        return debug(&state, argv);
+        return run_alone(&state, argv);
     serve(&state);
 }

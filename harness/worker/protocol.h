@@ -15,7 +15,8 @@ enum {
     PP_WORKER_SEED,
     PP_WORKER_FLAGS,
     PP_WORKER_CORPUS, /* a folder, or empty */
-    PP_WORKER_DEBUG,  /* empty, or "INDEX SEED TIMEOUT": run that case in this very process */
+    PP_WORKER_DEBUG,  /* empty, or "INDEX SEED TIMEOUT": run that case in this very process. A case
+                         that starts afresh adds its outcome's descriptor */
     PP_WORKER_DEBUG_FILE,
     PP_WORKER_DEBUG_REPLAY,
     PP_WORKER_OPTIONS, /* and all that follow */

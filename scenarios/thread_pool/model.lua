@@ -170,7 +170,7 @@ operations.fork = {
     return nesting.is_outside(d)
       and d.runs == 1
       and not d.faults
-      and (d.alone or nesting.has_many_callers(d))
+      and (d.alone and not d.busy or nesting.has_many_callers(d))
       and (not d.scheduled or d:chance(0.3))
   end,
   draw = function(d)

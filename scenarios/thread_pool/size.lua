@@ -56,18 +56,16 @@ pp.scenario("the default size fits the caller's mask", {
   run = function(t, p)
     local cpus = t:this_thread().cpus
     cpus = ({ whole = cpus, first = { cpus[1] }, last = { cpus[#cpus] } })[p.mask]
-    t:set_cpus(cpus)
+    t:start_on_cpus(cpus)
     local before = t:live("threads")
     local pool <close> = t:thread_pool()
     local never = t:gate()
     local running = t:recorder(function() never:wait(0.001) end)
     pools.run(t, pool, 4 * #cpus + 4, running)
+    -- That differs only in a soak, which cannot load the backend again.
     local most = math.max(#cpus, #(t:first_cpus() or {}))
     t:at_most(running:peak(), most, "work running at once")
     pools.check_threads_gone(t, before + pools.workers(t, most), "threads")
-    if running:peak() > #cpus then
-      t:skip("the backend read its mask as it loaded: to try a narrow one, run under taskset")
-    end
   end,
 })
 

@@ -3,11 +3,13 @@
 #include "components/thread_pool/thread_pool_work.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 typedef struct pool_handle {
     pp_handle handle;
     void *pool;
     bool has_one_caller;
+    pid_t process;
     pthread_mutex_t turn; /* held by that caller, as a program that obeys the library would */
 } pool_handle;
 
@@ -26,8 +28,14 @@ static void check_caller(const pool_handle *self, bool starts_loop) {
 static bool begin_call(lua_State *L, pool_handle *self, bool starts_loop) {
     check_caller(self, starts_loop);
     pp_handle_use(L, &self->handle);
-    return self->has_one_caller && !pp_handle_is_host(&self->handle) &&
-           pthread_mutex_lock(&self->turn) == 0;
+    if (!self->has_one_caller || pp_handle_is_host(&self->handle))
+        return false;
+    /* In a forked child, a call that was in progress never ends. */
+    if (getpid() == self->process)
+        pthread_mutex_lock(&self->turn);
+    else if (pthread_mutex_trylock(&self->turn) != 0)
+        pp_capability_require("thread_pool.many_callers");
+    return true;
 }
 
 static void end_call(pool_handle *self, bool has_turn) {
@@ -97,6 +105,7 @@ static int new_pool(lua_State *L) {
         pp_capability_require("thread_pool.default_size");
     pool_handle *self = pp_handle_new(L, &pool_type, sizeof *self);
     self->has_one_caller = !pp_loader_has("thread_pool.many_callers");
+    self->process = self->has_one_caller ? getpid() : 0;
     self->turn = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pp_backend_status status =
         PP_CALL_AS(PP_OWNER_THREAD_POOL, backend()->create(options, &self->pool));

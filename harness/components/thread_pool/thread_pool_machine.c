@@ -44,6 +44,16 @@ static int set_cpus(lua_State *L) {
     return 0;
 }
 
+static int start_on_cpus(lua_State *L) {
+    set_cpus(L);
+    const pp_mask *first = pp_mask_first_read();
+    pp_mask now = {0};
+    if (first && !is_made_up && sched_getaffinity(0, sizeof now, now.sets) == 0 &&
+        !CPU_EQUAL_S(sizeof now, now.sets, first->sets))
+        pp_current_run.settings.start_afresh();
+    return 0;
+}
+
 static int first_cpus(lua_State *L) {
     const pp_mask *mask = pp_mask_first_read();
     if (!mask) {
@@ -142,6 +152,7 @@ static void restore(void) {
     original.saved = is_made_up = false;
 }
 
-PP_LUA_EXTENSION(.methods = PP_METHODS({"set_cpus", set_cpus, 1}, {"first_cpus", first_cpus, 0},
-                                       {"machine", machine, 1}),
+PP_LUA_EXTENSION(.methods = PP_METHODS({"set_cpus", set_cpus, 1},
+                                       {"start_on_cpus", start_on_cpus, 1},
+                                       {"first_cpus", first_cpus, 0}, {"machine", machine, 1}),
                  .end = restore)

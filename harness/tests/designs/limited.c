@@ -51,8 +51,10 @@ static pp_backend_status create(const pp_backend_pool_options *given, void **mad
     pp_backend_pool_options options = *given;
     if (!options.threads && has("no_default_size"))
         return PP_BACKEND_INVALID;
-    if (!options.threads && (has("early_mask") || has("wide_mask")))
-        options.threads = cpus_at_load + has("wide_mask");
+    if (!options.threads && has("early_mask"))
+        options.threads = cpus_at_load;
+    if (!options.threads && has("ignores_mask"))
+        options.threads = cpus_at_load > 2 ? cpus_at_load : 2;
     limited_pool *pool = calloc(1, sizeof *pool);
     pp_backend_status status =
         pool ? inner->create(&options, &pool->inner) : reference_status(PP_NO_MEMORY);

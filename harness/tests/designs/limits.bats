@@ -45,12 +45,27 @@ limited() {
     limited 0 ends ends_on_no_thread --filter '*/a null handle*=2]'
 }
 
-@test "a library that reads its mask as it loads is held to that mask" {
+@test "a library that reads its mask as it loads is loaded under a narrow one" {
     [ "$(nproc)" -gt 1 ] || skip "needs two processors"
     limited 0 early_mask '' --clause pool.size.default --filter '*/size/*'
-    same "$(status_of whole) $(status_of first)" "pass skip"
-    limited 1 wide_mask '' --clause pool.size.default --filter '*/size/*'
-    same "$(status_of whole) $(status_of first)" "warn warn"
+    says "3 passed"
+    limited 1 ignores_mask '' --clause pool.size.default --filter '*/size/*'
+    same "$(status_of whole) $(status_of first)" "pass warn"
+    run -1 poolproof replay "$(grep -m1 -oP 'poolproof replay \K\S+' <<<"$output")"
+    says "expected at most 1"
+}
+
+@test "a child that is forked during a lone caller's call is skipped, and does not hang" {
+    scenario fork.lua <<'LUA'
+pp.scenario("fork", { run = function(t)
+  local pool, begun, release = t:thread_pool({ threads = 1 }), t:counter(), t:gate()
+  t:spawn(function() pool:parallel_for(1, t:steps(begun, release)) end)
+  begun:wait(1)
+  t:fork(function() pool:wait() end)
+end })
+LUA
+    limited 2 '' thread_pool.one_caller fork.lua
+    same "$(status_of fork)" skip
 }
 
 @test "every report names the limits beside the verdict" {

@@ -60,7 +60,7 @@ LUA
     mkdir other
     scenario other/b.lua <<<'pp.scenario("b", { covers = { "my.good" }, run = function() end })'
     run -1 poolproof list mine other -j 1
-    says "unknown clause 'my.good'"
+    says "unknown clause 'my.good': declare a clause of your own in own_clauses.lua"
     scenario mine/m.lua <<<'pp.model("m", { operations = { go = { clause = "my.good", run = print } } })'
     sed -i '1a pp.import("../mine/m.lua", "m")' other/b.lua
     run -0 poolproof run other --out out

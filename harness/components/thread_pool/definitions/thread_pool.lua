@@ -88,6 +88,12 @@ function Context:machine(wanted) end
 ---@param cpus integer[] as the operating system numbers them
 function Context:set_cpus(cpus) end
 
+---As `set_cpus`, but as if the process had begun so. If the backend has read another mask as it
+---loaded, the case starts again from the top, in a process that has only these CPUs. So call it
+---first. A case that is swept, explored, generated or soaked does not start again.
+---@param cpus integer[]
+function Context:start_on_cpus(cpus) end
+
 ---The first mask that the backend read in this process, perhaps as it loaded; `nil` if it has read
 ---none. A library may keep that, and not see a later `t:set_cpus`.
 ---@return integer[]?
