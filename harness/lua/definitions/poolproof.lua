@@ -25,7 +25,7 @@
 
 ---@class (exact) pp.Scenario
 ---@field run fun(t: pp.Context, p: table<string, any>)
----@field covers? string[] clause ids, the contract's or the folder's own; a failure is charged to the first
+---@field covers? string[] clause ids, also a folder's own; a failure is charged to the first
 ---@field tags? string[]
 ---@field needs? string[] capabilities, also an adapter's own; a missing one skips the case
 ---@field matrix? table<string, (string|number|boolean)[]> a case for each combination

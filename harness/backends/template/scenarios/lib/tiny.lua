@@ -1,4 +1,5 @@
 ---@meta
+-- luacheck: ignore 212 241
 -- The adapter's own API, for editors. Nothing loads this.
 
 ---@class pp.ThreadPoolOptions
