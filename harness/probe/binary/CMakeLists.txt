@@ -1,7 +1,8 @@
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Each file uses only those before it.
   set(sources
-    instruction.c footprint.c patches.c course.c ticker.c  # mechanism
+    instruction.c functions.c footprint.c patches.c        # mechanism
+    mixed_code.c course.c ticker.c
     spin_wait.c                                            # policy
     inline_calls.c spins.c)                                # the ways in
 else()

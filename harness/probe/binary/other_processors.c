@@ -1,5 +1,6 @@
 /* Only x86-64 code can be seen into. Elsewhere the watchdog reports what goes unseen. */
 #include "probe/binary/inline_calls.h"
+#include "probe/binary/mixed_code.h"
 #include "probe/binary/spins.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -26,4 +27,8 @@ bool pp_spins_rouse(void) {
 
 bool pp_spins_can_rouse(const pp_thread *thread) {
     return false;
+}
+
+bool pp_mixed_code_redirect(const pp_mixed_file *file) {
+    return true;
 }

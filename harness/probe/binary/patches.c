@@ -2,6 +2,7 @@
  * function that the unwinding tables know, and that decodes exactly from its start to its end. */
 #include "probe/binary/patches.h"
 
+#include "probe/binary/functions.h"
 #include "probe/binary/instruction.h"
 #include "probe/kernel.h"
 #include "probe/module.h"
@@ -18,15 +19,7 @@ enum {
     PAGE = 4096,
     MOST_MODULES = 512,
     MOST_LIFTED = 16,
-    TABLE_FORM = 0x3b031b01, /* version 1, with the 32-bit offsets that every linker writes */
 };
-
-typedef struct function_table {
-    uint32_t form, frames, count;
-    struct {
-        int32_t start, description;
-    } entries[];
-} function_table;
 
 static struct {
     unsigned long long loads, unloads; /* the loader's counts */
@@ -42,23 +35,6 @@ bool pp_is_system_code(uintptr_t address) {
     return pp_module_find(address, &module) &&
            pp_module_find((uintptr_t)gnu_get_libc_version(), &c_library) &&
            (module.bias == c_library.bias || (module.bias && module.bias == getauxval(AT_BASE)));
-}
-
-/* Empty if there is none at `address`. */
-static pp_range function_at(const function_table *table, uintptr_t address) {
-    intptr_t offset = (intptr_t)(address - (uintptr_t)table);
-    uint32_t low = 0;
-    for (uint32_t high = table->count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        *(table->entries[middle].start <= offset ? &low : &high) = middle;
-    }
-    const char *description = (const char *)table + table->entries[low].description;
-    int32_t fields[4]; /* its length, its parent, and the function's start and length */
-    memcpy(fields, description, sizeof fields);
-    uintptr_t start = (uintptr_t)((const char *)table + table->entries[low].start);
-    pp_range function = {start, start + (uint32_t)fields[3]};
-    bool agrees = (uintptr_t)(description + 2 * sizeof *fields + fields[2]) == start;
-    return agrees && pp_range_holds(function, address) ? function : (pp_range){0};
 }
 
 /* The page stays writable, so that lifting a patch needs no system call. */
@@ -98,13 +74,13 @@ static unsigned candidates_at(const uint8_t *code) {
     return (unsigned)_mm_movemask_epi8(_mm_or_si128(stamps, pairs_at(code, PP_PAUSE_PREFIX, 0x90)));
 }
 
-static void patch_segment(const function_table *table, pp_range segment) {
+static void patch_segment(const pp_function_table *table, pp_range segment) {
     uintptr_t done = 0, mapped = (segment.end + PAGE - 1) / PAGE * PAGE;
     for (uintptr_t at = segment.start; at < segment.end && at + sizeof(__m128i) + 2 <= mapped;
          at += sizeof(__m128i))
         for (unsigned found = candidates_at((const uint8_t *)at); found; found &= found - 1) {
             uintptr_t site = at + (unsigned)__builtin_ctz(found);
-            pp_range function = site < done ? (pp_range){0} : function_at(table, site);
+            pp_range function = site < done ? (pp_range){0} : pp_function_at(table, site);
             if (function.start < segment.start || function.end > segment.end)
                 continue;
             done = function.end;
@@ -127,7 +103,7 @@ static bool is_instrumented(const struct dl_phdr_info *module, const ElfW(Dyn) *
 }
 
 static void patch_module(const struct dl_phdr_info *module) {
-    const function_table *table = NULL;
+    const pp_function_table *table = NULL;
     const ElfW(Dyn) *dynamic = NULL;
     const ElfW(Phdr) *end = module->dlpi_phdr + module->dlpi_phnum;
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < end; segment++)
@@ -135,7 +111,7 @@ static void patch_module(const struct dl_phdr_info *module) {
             table = (const void *)(module->dlpi_addr + segment->p_vaddr);
         else if (segment->p_type == PT_DYNAMIC)
             dynamic = (const void *)(module->dlpi_addr + segment->p_vaddr);
-    if (!table || table->form != TABLE_FORM || !table->count ||
+    if (!pp_function_table_is_usable(table) ||
         module->dlpi_addr == getauxval(AT_SYSINFO_EHDR) || is_instrumented(module, dynamic))
         return;
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < end; segment++) {

@@ -1,7 +1,7 @@
 /* The functions that instrumented code calls as it is loaded, and as it enters and leaves each of
  * its own. They keep its stack, and notice when it is called by code that may synchronise unseen.
  *
- * Any thread may have been in such code, through a pointer or a static library, without a sign of
+ * Any thread may have been in such code, through a pointer, without a sign of
  * it. So a callback is taken to follow all that has been done, and to precede all that will be. */
 #include "probe/interpose/real.h"
 #include "probe/memory/loaded_code.h"

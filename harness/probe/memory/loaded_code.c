@@ -1,5 +1,6 @@
 #include "probe/memory/loaded_code.h"
 
+#include "probe/binary/mixed_code.h"
 #include "probe/kernel.h"
 #include "probe/lock.h"
 #include "probe/memory/order.h"
@@ -30,6 +31,7 @@ typedef struct file {
     uintptr_t bias;
     const ElfW(Dyn) *dynamic;
     pp_range read_only; /* since it was relocated */
+    pp_mixed_file code;
     relocations calls;  /* those still to be redirected */
 } file;
 
@@ -65,16 +67,17 @@ static relocations data_relocations(const file *loaded) {
                          dynamic_value(loaded, DT_RELASZ) / sizeof *entries - relative};
 }
 
-static bool imports(const file *loaded, relocations table, const char *prefix) {
+/* Returns where the address of the first such symbol is kept, or 0. */
+static uintptr_t imports(const file *loaded, relocations table, const char *prefix) {
     const ElfW(Sym) *symbols = dynamic_table(loaded, DT_SYMTAB);
     const char *names = dynamic_table(loaded, DT_STRTAB);
     size_t length = strlen(prefix);
     for (size_t index = 0; index < table.count; index++) {
         const char *name = names + symbols[ELF64_R_SYM(table.entries[index].r_info)].st_name;
         if (strncmp(name, prefix, length) == 0)
-            return true;
+            return loaded->bias + table.entries[index].r_offset;
     }
-    return false;
+    return 0;
 }
 
 /* Level Zero's loader only passes calls on to the simulator. */
@@ -98,6 +101,7 @@ static void classify(file *loaded) {
         if (imports(loaded, tables[index], "__tsan_init")) {
             loaded->kind = PP_CODE_INSTRUMENTED;
             loaded->calls = tables[index];
+            loaded->code.entry_hook = imports(loaded, tables[index], "__tsan_func_entry");
             pp_order_matters = true;
         }
 }
@@ -121,7 +125,11 @@ static int add_file(struct dl_phdr_info *module, size_t size, void *changed) {
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
          part++) {
         pp_range range = {loaded.bias + part->p_vaddr, loaded.bias + part->p_vaddr + part->p_memsz};
-        if (part->p_type == PT_LOAD)
+        if (part->p_type == PT_LOAD && part->p_flags & PF_W)
+            loaded.code.writable = range;
+        if (part->p_type == PT_GNU_EH_FRAME)
+            loaded.code.functions = (const void *)range.start;
+        else if (part->p_type == PT_LOAD)
             loaded.range =
                 (pp_range){MIN(loaded.range.start, range.start), MAX(loaded.range.end, range.end)};
         else if (part->p_type == PT_DYNAMIC)
@@ -210,8 +218,12 @@ __attribute__((constructor)) void pp_code_survey(void) {
     pp_lock_acquire(&lock);
     dl_iterate_phdr(add_file, &(bool){false});
     for (file *loaded = files; loaded < files + file_count; loaded++) {
-        if (loaded->calls.count)
-            redirect_calls(loaded, loaded->calls);
+        if (!loaded->calls.count)
+            continue;
+        redirect_calls(loaded, loaded->calls);
+        loaded->code.range = loaded->range;
+        loaded->code.stub_for = pp_unseen_stub_for;
+        pp_order_incomplete |= loaded->code.entry_hook && !pp_mixed_code_redirect(&loaded->code);
         loaded->calls.count = 0;
     }
     pp_lock_release(&lock);

@@ -209,8 +209,9 @@ static void add_after_a_hundred_steps(void) {
 }
 
 static void check_after_a_hundred_steps(void) {
+    static volatile int own_filler;
     for (int step = 0; step < 100; step++)
-        filler++;
+        own_filler++;
     check_pair();
 }
 
