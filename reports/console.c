@@ -126,9 +126,17 @@ void pp_console_header(const json_t *header) {
         return;
     const json_t *backend = json_object_get(header, "backend");
     const char *version = pp_field_text(backend, "version"), *twin = pp_field_text(backend, "twin");
-    printf("backend %s (%s%s%s)%s%s, profile %s, seed %" PRIu64 "\ndriver ",
-           pp_field_text(backend, "name"), pp_field_text(backend, "library"), *version ? " " : "",
-           version, *twin ? ", twin " : "", basename(twin), pp_field_text(header, "profile"),
+    const json_t *words = json_object_get(backend, "options");
+    if (pp_field_flag(backend, "checked")) {
+        fputs("check", stdout);
+        for (size_t i = 0; i < json_array_size(words); i++)
+            printf(" %s", pp_json_text(json_array_get(words, i)));
+    } else {
+        printf("backend %s (%s%s%s)%s%s", pp_field_text(backend, "name"),
+               pp_field_text(backend, "library"), *version ? " " : "", version,
+               *twin ? ", twin " : "", basename(twin));
+    }
+    printf(", profile %s, seed %" PRIu64 "\ndriver ", pp_field_text(header, "profile"),
            pp_field_count(header, "seed"));
     pp_describe_driver(stdout, json_object_get(header, "driver"));
     putchar('\n');
@@ -365,7 +373,8 @@ void pp_console_summary(const pp_record *record, const char *folder) {
         list_cases(run, "Left undone", is_not_run);
         list_cases(run, "Undecided", is_undecided);
         list_unmatched(run);
-        print_verdicts(record, run);
+        if (!pp_field_flag(json_object_get(run->header, "backend"), "checked"))
+            print_verdicts(record, run);
     }
     list_untested(record, "clause", "Clauses that were tested before and are not now");
     list_untested(record, "id", "Cases that were tested before and are not now");

@@ -1,4 +1,4 @@
-/* The commands that only look and print. */
+/* The commands that have a file of their own. */
 #ifndef POOLPROOF_CLI_COMMANDS_H
 #define POOLPROOF_CLI_COMMANDS_H
 
@@ -6,5 +6,10 @@
 
 pp_exit_code pp_list_command(pp_options *options);
 pp_exit_code pp_info_command(pp_options *options);
+pp_exit_code pp_check_command(pp_options *options);
+pp_exit_code pp_explore_command(pp_options *options);
+
+/* Prints the ids of the cases that these settings select. */
+pp_exit_code pp_list_cases(const pp_run_settings *settings);
 
 #endif

@@ -26,7 +26,7 @@ static pp_exit_code list_clauses(pp_words paths) {
     return PP_EXIT_OK;
 }
 
-static pp_exit_code list_cases(const pp_run_settings *settings) {
+pp_exit_code pp_list_cases(const pp_run_settings *settings) {
     pp_plan plan;
     pp_exit_code code =
         pp_plan_make(&plan, &settings->setup, &settings->selection) ? PP_EXIT_OK : PP_EXIT_USAGE;
@@ -56,5 +56,5 @@ pp_exit_code pp_list_command(pp_options *options) {
     /* The cases are the same for every backend, but a wrong name is still a mistake. */
     if (options->run.setup.backend && !pp_setup_prepare(&options->run.setup))
         return PP_EXIT_USAGE;
-    return list_cases(&options->run);
+    return pp_list_cases(&options->run);
 }

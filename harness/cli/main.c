@@ -1,7 +1,6 @@
 /* poolproof: arguments in, one call out. */
 #include "cli/commands.h"
 #include "cli/patient_output.h"
-#include "explore/command.h"
 #include "reports/memory.h"
 #include "reports/merge.h"
 #include "reports/printable.h"
@@ -43,18 +42,22 @@ typedef struct command {
     const char *name, *usage, *summary;
     pp_command id;
     size_t least_operands, most_operands;
-    pp_exit_code (*perform)(pp_options *options); /* null for one that reads its own arguments */
+    pp_exit_code (*perform)(pp_options *options);
 } command;
 
 static const command commands[] = {
     {"run", "[PATH...] [OPTION...]", "Run scenario files or folders; with none, the shipped suite",
      PP_COMMAND_RUN, 0, SIZE_MAX, run_command},
+    {"check", "[--gtest | --ctest FOLDER] [OPTION...] -- PROGRAM [ARG...]",
+     "Look for leaks, deadlocks and races in a program, or in your own tests", PP_COMMAND_CHECK, 0,
+     SIZE_MAX, pp_check_command},
     {"list", "[PATH...] [OPTION...]", "Print case ids, clauses or backends, one a line",
      PP_COMMAND_LIST, 0, SIZE_MAX, pp_list_command},
     {"replay", "TOKEN [--gdb]", "Run one failure again, from the token in its report",
      PP_COMMAND_REPLAY, 1, 1, replay_command},
-    {.name = "explore",
-     .summary = "Run any pthread program with its threads in many different orders"},
+    {"explore", "[OPTION...] -- PROGRAM [ARG...]",
+     "The short form of check: try 10,000 schedules of one program, and write no reports",
+     PP_COMMAND_EXPLORE, 1, SIZE_MAX, pp_explore_command},
     {"report", "DIR... --out DIR [--compare DIR]",
      "Merge the results of runs or shards, and make their reports again", PP_COMMAND_REPORT, 1,
      SIZE_MAX, report_command},
@@ -90,15 +93,14 @@ static pp_exit_code perform_parsed(const command *chosen, pp_options *options) {
 }
 
 static int perform(const command *chosen, int argc, char **argv) {
-    if (!chosen->perform)
-        return pp_explore_command(argc, argv);
     pp_options options;
     pp_exit_code code = pp_options_parse(&options, chosen->id, argc, argv)
                             ? perform_parsed(chosen, &options)
                             : PP_EXIT_USAGE;
     pp_options_free(&options);
     /* A list that was cut short by a full disk must not look whole. */
-    if (chosen->id == PP_COMMAND_LIST && (fflush(stdout) != 0 || ferror(stdout))) {
+    if ((chosen->id == PP_COMMAND_LIST || options.list) &&
+        (fflush(stdout) != 0 || ferror(stdout))) {
         pp_complain("cannot write the list: %s", strerror(errno));
         return PP_EXIT_INCOMPLETE;
     }

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "probe/fault.h"
 #include "reports/printable.h"
 #include "runner/inspect.h"
 #include "text/suggest.h"
@@ -16,6 +17,13 @@
 #include <time.h>
 
 typedef enum option_id {
+    GTEST,
+    CTEST,
+    SWEEP,
+    OWNER,
+    SCHEDULES,
+    REPLAY,
+    LIST,
     BACKEND,
     SET,
     DRIVER,
@@ -49,8 +57,11 @@ typedef enum option_id {
 } option_id;
 
 enum {
-    RUN = PP_COMMAND_RUN,
-    PLANNING = PP_COMMAND_RUN | PP_COMMAND_LIST,
+    CHECK = PP_COMMAND_CHECK,
+    EXPLORE = PP_COMMAND_EXPLORE,
+    RUN = PP_COMMAND_RUN | CHECK,
+    PLANNING = RUN | PP_COMMAND_LIST,
+    SCENARIOS = PP_COMMAND_RUN | PP_COMMAND_LIST,
     FIRST_CODE = 256, /* getopt's code for an option is this plus its id */
     MOST_JOBS = 1024,
     MOST_SHARDS = 1000000,
@@ -63,39 +74,52 @@ static const struct {
     unsigned commands;
     const char *help;
 } known[OPTION_COUNT] = {
-    [BACKEND] = {"backend", "NAME|FILE.so", PLANNING | PP_COMMAND_INFO,
+    [GTEST] = {"gtest", NULL, CHECK, "make a case of each GoogleTest test in PROGRAM"},
+    [CTEST] = {"ctest", "FOLDER", CHECK, "make a case of each CTest test in a build folder"},
+    [SWEEP] = {"sweep", "KINDS", CHECK,
+               "also fail each call of these kinds, such as malloc,thread_start"},
+    [OWNER] = {"owner", "LIBRARY", CHECK,
+               "count only this library's leaks, and fail only its calls"},
+    [SCHEDULES] = {"schedules", "N", CHECK | EXPLORE, "how many to try, with no time limit"},
+    [REPLAY] = {"replay", "TOKEN", EXPLORE, "run only the schedule of an earlier failure"},
+    [LIST] = {"list", NULL, CHECK, "print the ids of the cases, and run none"},
+    [BACKEND] = {"backend", "NAME|FILE.so", SCENARIOS | PP_COMMAND_INFO,
                  "what to test (default: reference)"},
-    [SET] = {"set", "KEY=VALUE", PLANNING | PP_COMMAND_INFO, "an option for the backend"},
-    [DRIVER] = {"driver", "sim|system", PLANNING, "the simulator (default) or this machine's GPUs"},
+    [SET] = {"set", "KEY=VALUE", SCENARIOS | PP_COMMAND_INFO, "an option for the backend"},
+    [DRIVER] = {"driver", "sim|system", PLANNING | EXPLORE,
+                "the simulator (default) or this machine's GPUs"},
     [PROFILE] = {"profile", "quick|nightly", PLANNING, "how hard to look (default: quick)"},
     [FILTER] = {"filter", "GLOB", PLANNING, "only cases whose whole id matches; * and ? are wild"},
     [EXCLUDE] = {"exclude", "GLOB", PLANNING, "leave out the cases whose whole id matches"},
     [TAG] = {"tag", "TAG", PLANNING, "only cases with this tag"},
-    [CLAUSE] = {"clause", "ID", PLANNING, "only cases that cover this clause"},
+    [CLAUSE] = {"clause", "ID", SCENARIOS, "only cases that cover this clause"},
     [SHARD] = {"shard", "I/N", PLANNING,
                "split the cases into N parts, and take only part I (from 1)"},
-    [SEED] = {"seed", "N", PLANNING, "for all random choices (default: a new one for each run)"},
+    [SEED] = {"seed", "N", PLANNING | EXPLORE,
+              "for all random choices (default: a new one for each run)"},
     [REPEAT] = {"repeat", "N", RUN, "run each case N times, and give its failure rate"},
     [DURATION] = {"duration", "SECONDS", RUN,
                   "go on with fresh seeds until this much time is spent"},
-    [TIMEOUT] = {"timeout", "SECONDS", PLANNING,
-                 "the time limit for each run of a scenario, in place of its own"},
+    [TIMEOUT] = {"timeout", "SECONDS", PLANNING | EXPLORE,
+                 "the time limit for each run of a case, in place of its own"},
     [JOBS] = {"jobs", "N", PLANNING,
-              "cases at once (default: one for each CPU, or 1 with --driver system)"},
+              "cases at once (default: one for each CPU; 1 for check or --driver system)"},
     [STRICT] = {"strict", NULL, RUN, "count warn and inconclusive as failures"},
     [NO_EXPLORE] = {"no-explore", NULL, RUN,
                     "leave the order of threads to the system: try no schedules"},
-    [NO_SWEEP] = {"no-sweep", NULL, RUN, "make no call fail, and skip what would need that"},
-    [NO_MEMORY_MODEL] = {"no-memory-model", NULL, RUN,
+    [NO_MEMORY_MODEL] = {"no-memory-model", NULL, RUN | EXPLORE,
                          "look for no data race, and make no read stale"},
-    [NO_SHRINK] = {"no-shrink", NULL, RUN, "end a generated case at its first failure, as found"},
-    [CORPUS] = {"corpus", "DIR", RUN,
+    [NO_SWEEP] = {"no-sweep", NULL, PP_COMMAND_RUN,
+                  "make no call fail, and skip what would need that"},
+    [NO_SHRINK] = {"no-shrink", NULL, PP_COMMAND_RUN,
+                   "end a generated case at its first failure, as found"},
+    [CORPUS] = {"corpus", "DIR", PP_COMMAND_RUN,
                 "keep generated programs that reach new code, and start from them"},
     [BASELINE] = {"baseline", "FILE", RUN, "accept the known failures that FILE lists"},
     [UPDATE_BASELINE] = {"update-baseline", "FILE", RUN,
                          "bring the known failures in FILE up to date with this run"},
     [OUT] = {"out", "DIR", RUN | PP_COMMAND_REPORT,
-             "where reports go (for run, default: reports/latest)"},
+             "where reports go (for run and check, default: reports/latest)"},
     [RESUME] = {"resume", NULL, RUN, "go on with the interrupted run in --out"},
     [CLAUSES] = {"clauses", NULL, PP_COMMAND_LIST, "list the contract's clauses instead"},
     [BACKENDS] = {"backends", NULL, PP_COMMAND_LIST, "list the installed backends instead"},
@@ -186,12 +210,25 @@ static bool read_jobs(const char *text, unsigned *jobs) {
     return valid;
 }
 
+static bool check_sweeps(const char *text) {
+    g_auto(GStrv) names = g_strsplit(text, ",", 0);
+    for (char **name = names; *name; name++) {
+        pp_suggestion suggestion = {.wrong = *name};
+        for (pp_fault_kind kind = 0; kind < PP_FAULT_COUNT; kind++)
+            pp_suggestion_offer(&suggestion, pp_fault_name(kind));
+        if (g_strcmp0(suggestion.nearest, *name) != 0)
+            return pp_complain("--sweep has no kind '%s'; the nearest is '%s'", *name,
+                               suggestion.nearest);
+    }
+    return true;
+}
+
 static bool apply(pp_options *options, option_id id, const char *value) {
     pp_run_settings *run = &options->run;
     bool *const switches[OPTION_COUNT] = {
-        [STRICT] = &run->strict,         [RESUME] = &run->resume, [CLAUSES] = &options->clauses,
-        [BACKENDS] = &options->backends, [GDB] = &options->gdb,   [HELP] = &options->help,
-        [SEED] = &run->seed_given,
+        [STRICT] = &run->strict,         [RESUME] = &run->resume,   [CLAUSES] = &options->clauses,
+        [BACKENDS] = &options->backends, [GDB] = &options->gdb,     [HELP] = &options->help,
+        [SEED] = &run->seed_given,       [GTEST] = &options->gtest, [LIST] = &options->list,
     };
     const char **const texts[OPTION_COUNT] = {
         [BACKEND] = &run->setup.backend,
@@ -199,6 +236,10 @@ static bool apply(pp_options *options, option_id id, const char *value) {
         [UPDATE_BASELINE] = &run->update_baseline,
         [OUT] = &run->out,
         [COMPARE] = &options->compare,
+        [CTEST] = &options->ctest,
+        [SWEEP] = &options->sweep,
+        [OWNER] = &options->owner,
+        [REPLAY] = &options->replay,
     };
     pp_words *const lists[OPTION_COUNT] = {
         [FILTER] = &run->selection.filters,
@@ -206,7 +247,7 @@ static bool apply(pp_options *options, option_id id, const char *value) {
         [TAG] = &run->selection.tags,
         [CLAUSE] = &run->selection.clauses,
     };
-    if (known[id].value && !*value)
+    if (known[id].value && !*value && id != REPLAY)
         return pp_complain("--%s takes %s, not an empty word", known[id].name, known[id].value);
     if (lists[id] && !g_utf8_validate(value, -1, NULL))
         return pp_complain("--%s takes UTF-8 text; write another byte as ids do: '%s'",
@@ -227,7 +268,13 @@ static bool apply(pp_options *options, option_id id, const char *value) {
     case SHARD:
         return read_shard(value, &run->selection);
     case SEED:
-        return read_count(id, value, 0, INT64_MAX, &run->setup.seed);
+        return read_count(id, value, 0,
+                          options->command == PP_COMMAND_EXPLORE ? UINT64_MAX : INT64_MAX,
+                          &run->setup.seed);
+    case SCHEDULES:
+        return read_count(id, value, 1, UINT64_MAX, &options->schedules);
+    case SWEEP:
+        return check_sweeps(value);
     case REPEAT:
         return read_count(id, value, 1, MOST_REPEATS, &run->repeat);
     case DURATION:
@@ -279,7 +326,9 @@ static uint64_t draw_seed(void) {
 }
 
 bool pp_options_parse(pp_options *options, pp_command command, int argc, char **argv) {
-    *options = (pp_options){.run.repeat = 1};
+    /* The user's own tests may share files, so they take turns, as they do under ctest. */
+    bool takes_command = command & (CHECK | EXPLORE);
+    *options = (pp_options){.command = command, .run.repeat = 1, .run.setup.jobs = takes_command};
     struct option table[OPTION_COUNT + 1] = {0}, *last = table;
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         if (known[id].commands & command)
@@ -291,6 +340,10 @@ bool pp_options_parse(pp_options *options, pp_command command, int argc, char **
     for (int code, word = 1; (code = getopt_long(argc, argv, letters, table, NULL)) != -1;
          word = optind) {
         option_id id = code == 'h' ? HELP : code == 'j' ? JOBS : (option_id)(code - FIRST_CODE);
+        if (code == 1 && takes_command) {
+            optind = word;
+            break;
+        }
         if (code == 1)
             pp_words_add(&options->run.selection.paths, optarg);
         else if (code == ':')
@@ -309,7 +362,7 @@ bool pp_options_parse(pp_options *options, pp_command command, int argc, char **
                                       ? 1
                                       : MIN(pp_inspect_cpu_count(), MOST_JOBS);
     /* A list should be the same each time. */
-    if (!options->run.seed_given && command == PP_COMMAND_RUN)
+    if (!options->run.seed_given && command & (RUN | EXPLORE))
         options->run.setup.seed = draw_seed();
     return true;
 }

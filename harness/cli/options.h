@@ -1,4 +1,4 @@
-/* The command line of every command but `explore`. */
+/* The command line. */
 #ifndef POOLPROOF_CLI_OPTIONS_H
 #define POOLPROOF_CLI_OPTIONS_H
 
@@ -10,12 +10,17 @@ typedef enum pp_command {
     PP_COMMAND_REPLAY = 4,
     PP_COMMAND_REPORT = 8,
     PP_COMMAND_INFO = 16,
+    PP_COMMAND_CHECK = 32,
+    PP_COMMAND_EXPLORE = 64,
 } pp_command;
 
 typedef struct pp_options {
+    pp_command command;
     pp_run_settings run; /* every command's operands are in its selection's paths */
     const char *compare;
-    bool help, gdb, clauses, backends;
+    const char *ctest, *sweep, *owner, *replay; /* each may be null */
+    uint64_t schedules;                         /* 0 if not given */
+    bool help, gdb, clauses, backends, gtest, list;
 } pp_options;
 
 /* argv[0] is the command's name. Returns false, having said why. Free the options either way. */

@@ -16,7 +16,7 @@ endfunction()
 
 pp_install(bin poolproof)
 pp_install(lib poolproof-probe poolproof-reference poolproof-simulator poolproof-tap)
-pp_install(lib/poolproof poolproof-worker)
+pp_install(lib/poolproof poolproof-worker poolproof-checker)
 # The other vendors' adapters would point into the folder that scripts/vendors fills.
 pp_install(lib/poolproof/backends reference-backend reference-twin pthreadpool-backend
   pthreadpool-twin)

@@ -27,3 +27,4 @@ target_link_options(poolproof-probe PRIVATE LINKER:-z,now LINKER:-Bsymbolic-func
 add_subdirectory(interpose)
 add_subdirectory(scheduler)
 add_subdirectory(machine)
+add_subdirectory(program)

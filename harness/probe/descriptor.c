@@ -11,8 +11,14 @@
 
 enum {
     COMPARED = 4096, /* higher descriptors are seen only by the interposers */
-    BATCH = 64
+    BATCH = 64,
+    /* Few other things in a program are such odd numbers. */
+    FIRST_NUMBER = 613,
+    NUMBER_STEP = 2,
 };
+
+static bool renumbers;
+static _Atomic unsigned numbers_given;
 
 static _Atomic uint64_t known[COMPARED / BATCH];
 
@@ -31,6 +37,27 @@ int pp_descriptor_opened(int descriptor) {
     pp_ledger_remove(PP_RESOURCE_DESCRIPTOR, (uintptr_t)descriptor);
     pp_ledger_add(PP_RESOURCE_DESCRIPTOR, (uintptr_t)descriptor, 0);
     return descriptor;
+}
+
+void pp_descriptor_renumber(void) {
+    renumbers = true;
+}
+
+bool pp_descriptor_is_renumbered(int descriptor) {
+    return descriptor >= FIRST_NUMBER && descriptor < PP_DESCRIPTOR_NUMBERS;
+}
+
+int pp_descriptor_given(int descriptor) {
+    if (descriptor <= STDERR_FILENO || !renumbers || pp_owner_get() == PP_OWNER_HARNESS)
+        return pp_descriptor_opened(descriptor);
+    /* Numbers that have been closed may linger in memory, so they come round again late. */
+    int wanted = FIRST_NUMBER +
+                 (int)(NUMBER_STEP * numbers_given++ % (PP_DESCRIPTOR_NUMBERS - FIRST_NUMBER));
+    bool closes = pp_kernel_call(SYS_fcntl, descriptor, F_GETFD) & FD_CLOEXEC;
+    long moved = pp_kernel_call(SYS_fcntl, descriptor, closes ? F_DUPFD_CLOEXEC : F_DUPFD, wanted);
+    bool usable = moved >= 0 && moved < PP_DESCRIPTOR_NUMBERS;
+    pp_kernel_call(SYS_close, usable ? descriptor : moved);
+    return pp_descriptor_opened(usable ? (int)moved : descriptor);
 }
 
 void pp_descriptor_closing(int descriptor) {

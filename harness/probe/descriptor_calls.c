@@ -5,6 +5,7 @@
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
 #include "probe/machine/file_calls.h"
+#include "probe/program/changes.h"
 #include "probe/shm_watch.h"
 
 #include <dirent.h>
@@ -31,7 +32,7 @@ int __openat64_2(int folder, const char *path, int flags);
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parameter lists */
 #define OPENS(name, parameters, ...)                                                               \
     int name parameters {                                                                          \
-        return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__));                               \
+        return pp_descriptor_given(PP_ORIGINAL(name)(__VA_ARGS__));                                \
     }
 
 #define RETURN_IF_MADE_UP(from)                                                                    \
@@ -42,7 +43,7 @@ int __openat64_2(int folder, const char *path, int flags);
 #define OPENS_PATH(name, from, parameters, ...)                                                    \
     int name parameters {                                                                          \
         RETURN_IF_MADE_UP(from);                                                                   \
-        return pp_descriptor_opened(PP_ORIGINAL(name)(__VA_ARGS__));                               \
+        return pp_descriptor_given(PP_ORIGINAL(name)(__VA_ARGS__));                                \
     }
 
 /* With O_EXCL, success proves that this call made the file. The arguments end in `flags`. */
@@ -50,7 +51,7 @@ int __openat64_2(int folder, const char *path, int flags);
     pp_shm_file *claim = flags & O_CREAT ? claiming : NULL;                                        \
     int opened = claim ? PP_ORIGINAL(name)(__VA_ARGS__ | O_EXCL, mode) : -1;                       \
     pp_shm_settle(claim, opened >= 0);                                                             \
-    return pp_descriptor_opened(opened >= 0 ? opened : PP_ORIGINAL(name)(__VA_ARGS__, mode))
+    return pp_descriptor_given(opened >= 0 ? opened : PP_ORIGINAL(name)(__VA_ARGS__, mode))
 
 #define OPENS_WITH_MODE(name, from, parameters, ...)                                               \
     int name parameters {                                                                          \
@@ -59,6 +60,7 @@ int __openat64_2(int folder, const char *path, int flags);
         va_start(rest, flags);                                                                     \
         mode_t mode = __OPEN_NEEDS_MODE(flags) ? va_arg(rest, mode_t) : 0;                         \
         va_end(rest);                                                                              \
+        pp_changes_before_opening(from, path, flags);                                              \
         OPEN_OR_CREATE(name, pp_shm_claim(from, path), __VA_ARGS__);                               \
     }
 
@@ -67,11 +69,15 @@ int __openat64_2(int folder, const char *path, int flags);
         int opened = PP_ORIGINAL(name)(__VA_ARGS__);                                               \
         if (opened >= 0)                                                                           \
             pp_shm_created(pattern);                                                               \
-        return pp_descriptor_opened(opened);                                                       \
+        return pp_descriptor_given(opened);                                                        \
     }
 
 #define OPENS_FILE(name)                                                                           \
     FILE *name(const char *path, const char *mode) {                                               \
+        pp_changes_before_opening(AT_FDCWD, path,                                                  \
+                                  *mode == 'w'   ? O_TRUNC                                         \
+                                  : *mode == 'a' ? O_CREAT                                         \
+                                                 : 0);                                             \
         pp_shm_file *claim = *mode == 'r' ? NULL : pp_shm_claim(AT_FDCWD, path);                   \
         FILE *stream;                                                                              \
         if (!pp_machine_open_stream(path, mode, &stream))                                          \
@@ -84,8 +90,10 @@ int __openat64_2(int folder, const char *path, int flags);
 #define OPENS_PAIR(name, parameters, ...)                                                          \
     int name parameters {                                                                          \
         int result = PP_ORIGINAL(name)(__VA_ARGS__);                                               \
-        for (int i = 0; i < 2; i++)                                                                \
-            pp_descriptor_opened(result == 0 ? pair[i] : -1);                                      \
+        for (int i = 0; result == 0 && i < 2; i++)                                                 \
+            pair[i] = pp_descriptor_given(pair[i]);                                                \
+        if (result != 0)                                                                           \
+            pp_descriptor_opened(-1);                                                              \
         return result;                                                                             \
     }
 

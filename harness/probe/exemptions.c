@@ -12,6 +12,7 @@ static pp_range dynamic_loader;
 static pp_range thread_atexit, stream_buffer;
 
 static _Atomic bool every_mapping;
+static bool (*bears_faults)(void);
 
 __attribute__((constructor(101))) static void prepare(void) {
     dynamic_loader = pp_module_range(getauxval(AT_BASE));
@@ -89,4 +90,12 @@ bool pp_exempt_from_faults(bool thorough) {
         if (cannot_bear_failure(stack->frames[i]))
             return true;
     return false;
+}
+
+void pp_exempt_faults_unless(bool (*bears)(void)) {
+    bears_faults = bears;
+}
+
+bool pp_exempt_from_every_fault(void) {
+    return bears_faults && !bears_faults();
 }

@@ -14,6 +14,10 @@ bool pp_exempt_from_ledger(const pp_stack *stack);
  * `thorough`, which is ten times dearer, only the frames that a pp_stack holds are looked at. */
 bool pp_exempt_from_faults(bool thorough);
 
+/* Leaves every call unfailed, and uncounted, for which `bears` returns false. */
+void pp_exempt_faults_unless(bool (*bears)(void));
+bool pp_exempt_from_every_fault(void);
+
 /* Whether `address` lies in a library that is nothing but an allocator, or in a GPU's driver. */
 bool pp_exempt_allocator(uintptr_t address);
 bool pp_exempt_driver(uintptr_t address);

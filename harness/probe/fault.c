@@ -24,15 +24,6 @@ static struct {
     _Atomic bool persistent;
 } first;
 
-const char *pp_fault_name(pp_fault_kind kind) {
-    static const char *const names[PP_FAULT_COUNT] = {
-        [PP_FAULT_MALLOC] = "malloc", [PP_FAULT_THREAD_START] = "thread_start",
-        [PP_FAULT_DRIVER] = "driver", [PP_FAULT_MMAP] = "mmap",
-        [PP_FAULT_SIGNAL] = "signal",
-    };
-    return names[kind];
-}
-
 void pp_fault_inject(pp_fault_kind kind, uint64_t point, bool persistent) {
     armed = 0;
     plan.point = point;
@@ -70,7 +61,7 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     if (!pp_fault_concerns(kind))
         return false;
     uint64_t point = plan.point, earlier = atomic_load_explicit(&calls, memory_order_relaxed);
-    if (!plan.persistent && earlier >= point)
+    if ((!plan.persistent && earlier >= point) || pp_exempt_from_every_fault())
         return false;
     /* An exempt call that is merely counted does no harm. */
     if ((kind == PP_FAULT_MALLOC || kind == PP_FAULT_MMAP) &&

@@ -41,7 +41,14 @@ bool pp_fault_concerns(pp_fault_kind kind);
 bool pp_fault_sweeping(void);
 
 /* The kind as `sweep` names it, such as "thread_start". */
-const char *pp_fault_name(pp_fault_kind kind);
+static inline const char *pp_fault_name(pp_fault_kind kind) {
+    static const char *const names[PP_FAULT_COUNT] = {
+        [PP_FAULT_MALLOC] = "malloc", [PP_FAULT_THREAD_START] = "thread_start",
+        [PP_FAULT_DRIVER] = "driver", [PP_FAULT_MMAP] = "mmap",
+        [PP_FAULT_SIGNAL] = "signal",
+    };
+    return names[kind];
+}
 
 /* Has `*flag` set whenever a call is failed. It may lie in memory shared with another process. */
 void pp_fault_watch(_Atomic uint32_t *flag);

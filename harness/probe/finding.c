@@ -30,6 +30,9 @@ static _Atomic(const char *) excuse;
 static const char *(*charger)(pp_finding_kind kind, const char *named);
 static long keeper; /* the one process that may write the finding; 0 if its children may too */
 static bool traps;
+static _Thread_local int fatal_signal; /* that this thread is reporting; 0 for none */
+static _Thread_local bool exits;
+static _Thread_local int exit_status;
 static _Thread_local bool begun, ending;
 
 static void mark_cut(char *text, size_t size) {
@@ -69,7 +72,8 @@ write_head(pp_finding *finding, pp_finding_kind kind, const char *clause, const 
 static unsigned module_index(pp_finding *finding, const char *path) {
     char program[sizeof finding->modules[0]] = "";
     if (!*path) {
-        pp_kernel_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1);
+        pp_kernel_call(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", program,
+                       sizeof program - 1);
         path = program;
     }
     unsigned index = 0;
@@ -169,15 +173,31 @@ void pp_finding_keep_from_children(void) {
     keeper = pp_kernel_call(SYS_getpid);
 }
 
-void pp_finding_end_child(int number) {
-    long self = pp_kernel_call(SYS_getpid);
-    if (!keeper || keeper == self)
-        return;
+static _Noreturn void die_of(int number) {
     uint64_t mask = UINT64_C(1) << (number - 1);
-    signal(number, SIG_DFL);
+    const uint64_t default_action[4] = {0};
+    pp_kernel_call(SYS_rt_sigaction, number, default_action, NULL, sizeof mask);
     pp_kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
-    pp_kernel_call(SYS_tgkill, self, pp_kernel_call(SYS_gettid), number);
+    pp_kernel_call(SYS_tgkill, pp_kernel_call(SYS_getpid), pp_kernel_call(SYS_gettid), number);
     pp_finding_leave(EXIT_FAILURE);
+}
+
+void pp_finding_end_child(int number) {
+    fatal_signal = fatal_signal ? fatal_signal : number;
+    if (keeper && keeper != pp_kernel_call(SYS_getpid))
+        die_of(number);
+}
+
+void pp_finding_exit_with(int status) {
+    exits = true;
+    exit_status = status;
+}
+
+/* A program's parent may have an opinion on how it ends. */
+static _Noreturn void end_process(void) {
+    if (keeper && !exits)
+        die_of(fatal_signal);
+    pp_finding_leave(exits ? exit_status : EXIT_FAILURE);
 }
 
 void pp_finding_trap(void) {
@@ -217,7 +237,7 @@ static _Noreturn void await_writer(int32_t writer) {
     uint64_t deadline = pp_kernel_now() + 5 * PP_SECOND;
     while (ours || (!current->complete && pp_kernel_now() < deadline))
         pp_kernel_sleep(PP_MILLISECOND);
-    pp_finding_leave(EXIT_FAILURE);
+    end_process();
 }
 
 void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *location,
@@ -302,5 +322,5 @@ void pp_finding_end(void) {
         signal(SIGTRAP, SIG_IGN); /* a debugger stops at it all the same */
         pp_kernel_call(SYS_tkill, pp_kernel_call(SYS_gettid), SIGTRAP);
     }
-    pp_finding_leave(EXIT_FAILURE);
+    end_process();
 }

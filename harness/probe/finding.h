@@ -33,7 +33,7 @@ static inline const char *pp_finding_kind_name(pp_finding_kind kind) {
         [PP_FINDING_CHECK] = "check",       [PP_FINDING_LEAK] = "leak",
         [PP_FINDING_DEADLOCK] = "deadlock", [PP_FINDING_VIOLATION] = "violation",
         [PP_FINDING_CRASH] = "crash",       [PP_FINDING_TIMEOUT] = "timeout",
-        [PP_FINDING_ERROR] = "error", [PP_FINDING_RACE] = "race",
+        [PP_FINDING_ERROR] = "error",       [PP_FINDING_RACE] = "race",
     };
     /* Only a wild write can have left any other value. */
     return names[kind <= PP_FINDING_ERROR ? kind : PP_FINDING_CRASH];
@@ -71,8 +71,8 @@ typedef struct pp_finding {
     uint32_t note_count;
     uint32_t module_count;
     uint32_t program_length;
-    char clause[64];    /* empty: the scenario's first */
-    bool stale;         /* its run had a stale read or a spurious failure, which C11 allows */
+    char clause[64]; /* empty: the scenario's first */
+    bool stale;      /* its run had a stale read or a spurious failure, which C11 allows */
     uint16_t race_sites[2];
     char location[512]; /* file:line in the scenario; may be empty */
     char message[2048];
@@ -99,6 +99,10 @@ void pp_finding_keep_from_children(void);
 
 /* Ends such a child with the signal `number`. Returns in any other process. */
 void pp_finding_end_child(int number);
+
+/* A process that keeps its finding ends by the signal that it reports, or else by SIGABRT. After
+ * this, a finding of the calling thread's ends it with `status`. */
+void pp_finding_exit_with(int status);
 
 /* Makes pp_finding_end raise SIGTRAP first, for a debugger. */
 void pp_finding_trap(void);

@@ -30,7 +30,9 @@ enum {
 
 static _Atomic bool any_tagged;
 static _Atomic(const pp_foreign_heap *) foreign_heap;
-static _Thread_local void *latest;
+static _Thread_local uintptr_t latest; /* complemented, so that it keeps no block from being lost */
+static bool marks_private;
+static _Atomic uint64_t private_blocks;
 
 void pp_allocation_admit(const pp_foreign_heap *heap) {
     foreign_heap = heap;
@@ -42,7 +44,7 @@ static const pp_foreign_heap *foreign_owner(const void *memory) {
 }
 
 void *pp_allocation_latest(void) {
-    return latest;
+    return (void *)~latest;
 }
 
 static bool is_backends(uintptr_t caller) {
@@ -84,7 +86,8 @@ const pp_block *pp_block_around(const void *address) {
             break;
         const pp_block *block = (const pp_block *)end - 1;
         if ((uintptr_t)block > start && is_sealed(block, block->start))
-            return (uintptr_t)address - (uintptr_t)block->start < block->size ? block : NULL;
+            return block->site && (uintptr_t)address - (uintptr_t)block->start < block->size ? block
+                                                                                             : NULL;
     }
     return NULL;
 }
@@ -97,10 +100,58 @@ static void *renew(void *memory, size_t size) {
 
 static void *allocate_plain(const pp_allocation *wanted, size_t size) {
     const pp_libc_allocator *libc = pp_libc_heap();
-    if (!wanted->alignment)
-        return latest = renew(wanted->zeroed ? libc->calloc(1, size) : libc->malloc(size), size);
-    latest = renew(libc->memalign(wanted->alignment, size), size);
-    return latest && wanted->zeroed ? memset(latest, 0, pp_libc_usable_size(latest)) : latest;
+    void *memory = wanted->alignment ? libc->memalign(wanted->alignment, size)
+                   : wanted->zeroed  ? libc->calloc(1, size)
+                                     : libc->malloc(size);
+    latest = ~(uintptr_t)renew(memory, size);
+    if (memory && wanted->alignment && wanted->zeroed)
+        memset(memory, 0, pp_libc_usable_size(memory));
+    return memory;
+}
+
+const pp_block *pp_block_find_live(const pp_block *from, uintptr_t end) {
+    for (const char *at = (const char *)from; (uintptr_t)at + sizeof *from <= end; at += 8) {
+        const pp_block *tag = (const pp_block *)at;
+        if (atomic_load_explicit(&tag->seal, memory_order_relaxed) == seal(tag->start, LIVE))
+            return tag;
+    }
+    return NULL;
+}
+
+bool pp_block_is_in_place(const pp_block *tag) {
+    return tag->start + tag->size <= (const char *)tag && tag_place(tag->start) == tag;
+}
+
+void pp_heap_mark_private_blocks(void) {
+    marks_private = true;
+}
+
+uint64_t pp_heap_private_blocks(void) {
+    return private_blocks;
+}
+
+/* Such a block has a tag, but no site. */
+void *pp_heap_resize_private(void *memory, size_t size) {
+    if (!marks_private)
+        return realloc(memory, size);
+    char *moved = renew(pp_libc_heap()->malloc(size + sizeof(pp_block)), size);
+    if (!moved)
+        return NULL;
+    any_tagged = true;
+    private_blocks++;
+    *tag_place(moved) = (pp_block){0, moved, size, NULL, NULL, seal(moved, LIVE)};
+    if (memory) {
+        size_t old_size = malloc_usable_size(memory);
+        memcpy(moved, memory, old_size < size ? old_size : size);
+        free(memory);
+    }
+    return moved;
+}
+
+static void release_private(char *memory) {
+    private_blocks--;
+    explicit_bzero(memory, pp_libc_usable_size(memory));
+    pp_libc_heap()->free(memory);
 }
 
 void *pp_allocation_make(pp_allocation wanted) {
@@ -150,7 +201,9 @@ void free(void *memory) {
     pp_block *block = foreign ? NULL : find_tag(memory);
     if (foreign)
         renew(memory, foreign->usable_size(memory));
-    if (block)
+    if (block && marks_private && !block->site && block->start == memory)
+        release_private(memory);
+    else if (block)
         retire(memory, block);
     else if (memory)
         (foreign ? foreign->free : pp_libc_heap()->free)(memory);

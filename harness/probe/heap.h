@@ -4,6 +4,7 @@
 #define POOLPROOF_PROBE_HEAP_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* These fill new and freed blocks. As pointers they are outside every address space. */
@@ -24,5 +25,15 @@ static inline void pp_heap_check_access(const void *address, bool writes) {
 /* Ends the process with a violation if a block that is held back has been written to. Thread-safe.
  */
 void pp_heap_verify(void);
+
+/* As realloc, for the simulator's own records. After pp_heap_mark_private_blocks they can be told
+ * from a program's, and leave nothing behind when freed. */
+#ifdef PP_SANITIZED
+#define pp_heap_resize_private realloc
+#else
+void *pp_heap_resize_private(void *memory, size_t size);
+#endif
+void pp_heap_mark_private_blocks(void);
+uint64_t pp_heap_private_blocks(void);
 
 #endif

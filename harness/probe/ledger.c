@@ -34,18 +34,26 @@ static shard shards[SHARDS];
 /* Events come in millions. The rest share one page, which is all that a small case touches. */
 static chain many[SHARDS][MANY_BUCKETS];
 
-/* Locks the shard that holds `id`, and returns the link to its record or to the end of a chain. */
-static chain *find_locked(pp_resource resource, uintptr_t id, shard **locked) {
+static chain *chain_of(pp_resource resource, uintptr_t id, shard **home) {
     uint64_t hash = (id + resource) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     size_t index = hash % SHARDS;
-    *locked = &shards[index];
-    chain *link = resource == PP_RESOURCE_EVENT ? &many[index][hash / SHARDS % MANY_BUCKETS]
-                                                : &shards[index].few[hash / SHARDS % FEW_BUCKETS];
-    pp_lock_acquire(&shards[index].lock);
+    *home = &shards[index];
+    return resource == PP_RESOURCE_EVENT ? &many[index][hash / SHARDS % MANY_BUCKETS]
+                                         : &shards[index].few[hash / SHARDS % FEW_BUCKETS];
+}
+
+/* Returns the link to the record of `id`, or to the end of the chain. */
+static chain *search(chain *link, pp_resource resource, uintptr_t id) {
     for (record *entry; (entry = *link); link = &entry->next)
         if (entry->id == id && entry->site->resource == resource)
             break;
     return link;
+}
+
+static chain *find_locked(pp_resource resource, uintptr_t id, shard **locked) {
+    chain *link = chain_of(resource, id, locked);
+    pp_lock_acquire(&(*locked)->lock);
+    return search(link, resource, id);
 }
 
 static bool unlink_record(shard *home, chain *link) {
@@ -88,6 +96,12 @@ bool pp_ledger_remove(pp_resource resource, uintptr_t id) {
     bool held = unlink_record(home, link);
     pp_lock_release(&home->lock);
     return held;
+}
+
+pp_site *pp_site_holding(pp_resource resource, uintptr_t id) {
+    shard *home;
+    const record *entry = *search(chain_of(resource, id, &home), resource, id);
+    return entry ? entry->site : NULL;
 }
 
 bool pp_ledger_counts(pp_resource resource) {

@@ -45,6 +45,9 @@ void pp_ledger_reset_peaks(void);
 /* What one is called, such as "heap block". Adding "s" gives the plural. */
 const char *pp_ledger_name(pp_resource resource);
 
+/* The order in which leaks are reported. */
+extern const pp_resource pp_ledger_blame_order[PP_RESOURCE_COUNT];
+
 /* Adds a note to the current finding for each of the stacks that made the most live objects. */
 void pp_ledger_note_makers(pp_resource resource);
 

@@ -25,6 +25,14 @@ const char *pp_ledger_name(pp_resource resource) {
     return names[resource];
 }
 
+/* Threads come first because they keep the rest alive, and the heap last because the rest use it.
+ */
+const pp_resource pp_ledger_blame_order[PP_RESOURCE_COUNT] = {
+    PP_RESOURCE_THREAD,  PP_RESOURCE_CONTEXT,       PP_RESOURCE_STREAM,     PP_RESOURCE_EVENT_POOL,
+    PP_RESOURCE_EVENT,   PP_RESOURCE_DEVICE_OBJECT, PP_RESOURCE_DESCRIPTOR, PP_RESOURCE_THREAD_KEY,
+    PP_RESOURCE_MAPPING, PP_RESOURCE_BLOCK,
+};
+
 void pp_ledger_mark(void) {
     for (pp_site *site = pp_site_newest(); site; site = site->older) {
         site->marked_live = site->live;
@@ -67,6 +75,10 @@ static void note_share(share part) {
                         part.count == 1 ? "" : "s", size, origin);
     else
         pp_finding_note(part.site->stack, "larger %ss%s made %s", name, size, origin);
+}
+
+void pp_site_note(const pp_site *site, uint64_t count, uint64_t bytes) {
+    note_share((share){site, (int64_t)count, (int64_t)bytes});
 }
 
 static void note_largest(pp_resource resource, bool since_mark) {

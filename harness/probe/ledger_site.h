@@ -16,7 +16,7 @@ typedef struct pp_site {
     pp_owner owner;
     bool exempt; /* its blocks or mappings are not the backend's after all */
     _Atomic uint64_t live, bytes;
-    uint64_t marked_live, marked_bytes; /* as they were at pp_ledger_mark */
+    uint64_t marked_live, marked_bytes; /* as they were at pp_ledger_mark, or lost at exit */
 } pp_site;
 
 /* `stack` comes from pp_stack_here, or is null. */
@@ -30,5 +30,12 @@ void pp_site_refund(pp_site *site, size_t bytes);
 
 /* Records `id` at `site`, in place of any earlier record of it. */
 void pp_site_record(pp_site *site, uintptr_t id, size_t bytes);
+
+/* Where `id` is recorded, or null. It takes no lock, so all other threads must have been stopped.
+ */
+pp_site *pp_site_holding(pp_resource resource, uintptr_t id);
+
+/* Adds a note to the current finding that the site made so much. */
+void pp_site_note(const pp_site *site, uint64_t count, uint64_t bytes);
 
 #endif

@@ -17,6 +17,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/shm.h>
 
 typedef struct mapping {
@@ -109,11 +110,47 @@ static bool is_ours(uintptr_t caller) {
     return pp_module_is_probe(caller);
 }
 
+static pp_range own_mappings[1024];
+static _Atomic size_t own_count;
+
+static long remember_own(long result, size_t size, int flags) {
+    size_t index = is_error(result) || flags & MAP_SHARED ? SIZE_MAX : own_count++;
+    if (index < sizeof own_mappings / sizeof *own_mappings)
+        own_mappings[index] = pages_at((uintptr_t)result, size);
+    return result;
+}
+
+static size_t count_own(void) {
+    return MIN(own_count, sizeof own_mappings / sizeof *own_mappings);
+}
+
+static void forget_own(const void *address) {
+    for (size_t index = 0; index < count_own(); index++)
+        if (own_mappings[index].start == (uintptr_t)address)
+            own_mappings[index] = (pp_range){0};
+}
+
+pp_range pp_mapping_next_own(pp_range range) {
+    extern char __ehdr_start[] __attribute__((visibility("hidden")));
+    extern char _end[] __attribute__((visibility("hidden")));
+    pp_range next = {range.end, range.end};
+    for (size_t index = 0; index <= count_own(); index++) {
+        pp_range own = index < count_own() ? own_mappings[index]
+                                           : (pp_range){(uintptr_t)__ehdr_start, (uintptr_t)_end};
+        if (own.end > range.start && own.start < next.start)
+            next = (pp_range){MAX(own.start, range.start), MIN(own.end, range.end)};
+    }
+    return next;
+}
+
 void *pp_mapping_map(uintptr_t caller, void *address, size_t size, int protection, int flags,
                      int file, off_t offset) {
     /* Mapping over what is mapped only commits or drops its pages, and it stays its maker's. */
     bool replaces = flags & MAP_FIXED && pp_kernel_call(SYS_msync, address, size, MS_ASYNC) == 0;
-    pp_site *site = replaces || is_ours(caller) ? NULL : site_for(caller);
+    if (is_ours(caller) && !replaces)
+        return (void *)finish(remember_own(
+            pp_kernel_call(SYS_mmap, address, size, protection, flags, file, offset), size, flags));
+    pp_site *site = replaces ? NULL : site_for(caller);
     if (!site)
         return finish_mapping(
             caller, pp_kernel_call(SYS_mmap, address, size, protection, flags, file, offset), size);
@@ -140,6 +177,8 @@ void *mmap(void *address, size_t size, int protection, int flags, int file, off_
 extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 
 int pp_mapping_unmap(uintptr_t caller, void *address, size_t size) {
+    if (is_ours(caller))
+        forget_own(address);
     if (!live || is_ours(caller))
         return (int)finish(pp_kernel_call(SYS_munmap, address, size));
     pp_lock_acquire(&lock);

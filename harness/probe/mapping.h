@@ -3,6 +3,8 @@
 #ifndef POOLPROOF_PROBE_MAPPING_H
 #define POOLPROOF_PROBE_MAPPING_H
 
+#include "probe/module.h"
+
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -11,5 +13,8 @@ void *pp_mapping_map(uintptr_t caller, void *address, size_t size, int protectio
 int pp_mapping_unmap(uintptr_t caller, void *address, size_t size);
 void *pp_mapping_remap(uintptr_t caller, void *address, size_t old_size, size_t size, int flags,
                        void *target);
+
+/* The first part of `range` that is the probe's own private memory; or an empty one at its end. */
+pp_range pp_mapping_next_own(pp_range range);
 
 #endif

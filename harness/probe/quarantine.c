@@ -101,9 +101,11 @@ static void verify(const pp_block *block) {
 
 static void release(pp_block *block) {
     /* Whoever gets this memory next must not look like a user of a freed block. */
-    memset(block->start, 0, poisoned_size(block));
+    char *start = block->start;
+    memset(start, 0, poisoned_size(block));
     atomic_store_explicit(&block->seal, 0, memory_order_relaxed);
-    pp_libc_heap()->free(block->start);
+    block->start = NULL; /* nor may it seem to be referred to */
+    pp_libc_heap()->free(start);
 }
 
 static void put(_Atomic(pp_block *) *slot, pp_block *block) {

@@ -46,9 +46,9 @@ void pp_schedule_settle(void);
 
 /* The rest is for the probe itself. */
 
-/* Under `poolproof explore`, becomes the fork server, and returns in each trial. It must come
- * before the first thread, which a library may start as it loads. */
-void pp_serve_explorer(void);
+/* Tells the checker, in a program that it runs. A library may start a thread as it loads, so the
+ * first call may have to become the fork server, and returns in each trial. */
+void pp_program_starts_thread(void);
 
 /* The number by which traces know the thread with this kernel id, or -1. Async-signal-safe. */
 int pp_schedule_thread_number(long id);

@@ -2,6 +2,7 @@
 
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/program/changes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -127,6 +128,7 @@ sem_t *sem_open(const char *name, int flags, ...) {
 }
 
 int mkdir(const char *path, mode_t mode) {
+    pp_changes_before_creating(AT_FDCWD, path);
     pp_shm_file *claim = pp_shm_claim(AT_FDCWD, path);
     int result = PP_ORIGINAL(mkdir)(path, mode);
     pp_shm_settle(claim, result == 0);
@@ -155,6 +157,7 @@ static pp_shm_file *claim_new_name(const char *from, const char *to) {
 }
 
 int rename(const char *from, const char *to) {
+    pp_changes_before_renaming(AT_FDCWD, from, AT_FDCWD, to);
     pp_shm_file *claim = claim_new_name(from, to);
     int result = PP_ORIGINAL(rename)(from, to);
     pp_shm_settle(claim, result == 0);
@@ -162,6 +165,7 @@ int rename(const char *from, const char *to) {
 }
 
 int link(const char *from, const char *to) {
+    pp_changes_before_creating(AT_FDCWD, to);
     pp_shm_file *claim = claim_new_name(from, to);
     int result = PP_ORIGINAL(link)(from, to);
     pp_shm_settle(claim, result == 0);

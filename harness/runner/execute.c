@@ -46,7 +46,8 @@ typedef struct execution {
     json_t *planning_code, *saved_code; /* parts of the set-up's `code` */
     case_state *cases;
     size_t count;
-    size_t next; /* the first case that still needs runs for --repeat */
+    uint64_t locks; /* of the cases that are running */
+    size_t next;    /* the first case that still needs runs for --repeat */
     /* Spare time is shared evenly between the written cases, at 0, and the generated ones. */
     struct {
         size_t next; /* the case whose turn it is */
@@ -167,6 +168,7 @@ static void case_ended(void *context, const pp_job *job) {
     execution *self = context;
     case_state *state = job->task.subject;
     state->running--;
+    self->locks &= ~state->planned->locks;
     self->runs_done++;
     if (state->reported)
         self->spare[state->planned->generated].seconds += job->seconds;
@@ -206,8 +208,9 @@ static bool next_case(void *context, pp_task *task) {
     execution *self = context;
     case_state *state = next_repeat(self);
     bool spare = !state;
-    if (spare && !(state = next_spare(self)))
+    if ((spare && !(state = next_spare(self))) || self->locks & state->planned->locks)
         return false;
+    self->locks |= state->planned->locks;
     *task = pp_plan_task(state->planned, &self->settings->setup, state->started++);
     if (spare && (state->planned->generated || state->started % SOAK_INTERVAL == 0)) {
         task->request.kind = PP_REQUEST_REPLAY;

@@ -166,6 +166,11 @@ static bool has_same_code(const json_t *header, const pp_record_run *earlier, co
     return true;
 }
 
+static bool is_checked(const json_t *header, size_t agreement) {
+    const char *name = agreements[agreement].record;
+    return name && pp_field_flag(json_object_get(header, name), "checked");
+}
+
 bool pp_header_continues(const json_t *header, const pp_record_run *earlier, const char *folder) {
     for (size_t i = 0; i < AGREEMENT_COUNT; i++) {
         char *now = agreed_text(header, i), *then = agreed_text(earlier->header, i);
@@ -173,7 +178,8 @@ bool pp_header_continues(const json_t *header, const pp_record_run *earlier, con
         free(now);
         free(then);
         if (!same)
-            return refuse_resuming(folder, agreements[i].name);
+            return refuse_resuming(folder,
+                                   is_checked(header, i) ? "the command" : agreements[i].name);
     }
     return has_same_code(header, earlier, folder);
 }
@@ -267,7 +273,7 @@ json_t *pp_header_make(const pp_run_settings *settings, const pp_plan *plan, jso
     json_object_set_new(header, "baseline", describe_baseline(baseline, plan));
     json_object_set_new(header, "fingerprints", fingerprints(plan));
     json_object_set_new(header, "code", json_copy(setup->code));
-    json_object_set_new(header, "clauses", clause_list());
+    json_object_set_new(header, "clauses", pp_setup_checks(setup) ? json_array() : clause_list());
     json_object_set_new(header, "plan", plan_hash(header));
     return header;
 }

@@ -53,6 +53,9 @@ json_t *pp_inspect_backend(pp_setup *setup) {
     json_t *options = json_array();
     for (size_t i = 0; i < setup->options.count; i++)
         json_array_append_new(options, pp_printable_json(setup->options.items[i]));
+    if (pp_setup_checks(setup))
+        return json_pack("{so so sb}", "name", pp_printable_json(setup->backend), "options",
+                         options, "checked", true);
     json_t *description =
         json_pack("{so so so s[] s[] s[] s[]}", "name", pp_printable_json(basename(setup->backend)),
                   "path", pp_printable_json(setup->backend_path), "options", options,
@@ -108,6 +111,7 @@ json_t *pp_inspect_driver(const pp_setup *setup) {
     /* --timeout is about the code under test, and a real driver may be slow to start. */
     pp_setup patient = *setup;
     patient.timeout = 60;
+    patient.flags &= ~(unsigned)PP_FLAG_CHECK;
     inspect(&patient, PP_REQUEST_DRIVERS, read_driver, description);
     return description;
 }

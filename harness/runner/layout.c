@@ -44,6 +44,11 @@ const char *pp_layout_worker(void) {
     return remember(&path, "lib/poolproof/poolproof-worker");
 }
 
+const char *pp_layout_checker(void) {
+    static char *path;
+    return remember(&path, "lib/poolproof/poolproof-checker");
+}
+
 const char *pp_layout_suite(void) {
     static char *path;
     return remember(&path, "share/poolproof/scenarios");

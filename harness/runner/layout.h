@@ -8,6 +8,7 @@
 /* These absolute paths last as long as the process. */
 const char *pp_layout_library(void); /* lib/poolproof */
 const char *pp_layout_worker(void);
+const char *pp_layout_checker(void);
 const char *pp_layout_suite(void);
 
 /* Returns a new array of the installed backends' names, in order. */

@@ -19,7 +19,8 @@ typedef struct listing {
     const pp_selection *selection;
     size_t next_source;
     json_t *filters, *excludes, *tags, *clauses; /* sets of those that some case matches */
-    bool unread; /* a file did not load, and might have matched any */
+    bool unread;  /* a file did not load, and might have matched any */
+    bool refused; /* there is no list of tests to check */
 } listing;
 
 static bool next_file(void *context, pp_task *task) {
@@ -107,6 +108,7 @@ static void declare_cases(listing *self, const pp_job *job, const char *stem) {
         planned->name_hash = listed.name_hash;
         planned->timeout = listed.timeout;
         planned->generated = listed.generated;
+        planned->locks = listed.locks;
         planned->covers = covers = read_covers(at, listed.cover_count, covers);
         bool covering = any_wanted(selection->clauses, &at, listed.cover_count, self->clauses);
         bool tagged = any_wanted(selection->tags, &at, listed.tag_count, self->tags);
@@ -126,9 +128,14 @@ static bool is_helper_module(const pp_plan *plan, const pp_source *source, const
 static void file_listed(void *context, const pp_job *job) {
     listing *self = context;
     const pp_source *source = job->task.subject;
-    char *stem = pp_source_stem(source), *problem = pp_job_problem(job, job->task.file);
+    const char *checked = pp_setup_checks(job->setup) ? job->setup->backend : NULL;
+    char *stem = checked ? pp_printable_name(checked, strlen(checked)) : pp_source_stem(source);
+    char *problem = pp_job_problem(job, checked ? "the list of tests" : job->task.file);
     if (!problem) {
         declare_cases(self, job, stem);
+    } else if (checked) {
+        self->refused = !pp_complain("%s", problem);
+        free(problem);
     } else if (is_helper_module(self->plan, source, problem)) {
         free(problem);
     } else {
@@ -260,13 +267,14 @@ static bool check_clauses(pp_words clauses) {
 }
 
 bool pp_plan_list(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
-    if (!pp_sources_read_clauses(&plan->sources) || !check_clauses(selection->clauses))
+    if (!pp_setup_checks(setup) &&
+        (!pp_sources_read_clauses(&plan->sources) || !check_clauses(selection->clauses)))
         return false;
-    listing self = {plan,          selection,     0,    json_object(), json_object(),
-                    json_object(), json_object(), false};
+    listing self = {plan,          selection,     0,     json_object(), json_object(),
+                    json_object(), json_object(), false, false};
     pp_crew_client client = {.context = &self, .next = next_file, .ended = file_listed};
     bool listed = pp_crew_run(setup, (unsigned)MIN(setup->jobs, plan->sources.count), &client)
-                      ? check_selection(&self)
+                      ? !self.refused && check_selection(&self)
                       : pp_complain("stopped before the scenario files were all read");
     json_decref(self.filters);
     json_decref(self.excludes);
@@ -283,7 +291,14 @@ bool pp_plan_list(pp_plan *plan, const pp_setup *setup, const pp_selection *sele
 
 bool pp_plan_make(pp_plan *plan, const pp_setup *setup, const pp_selection *selection) {
     *plan = (pp_plan){0};
-    return pp_discover(&plan->sources, selection->paths) && pp_plan_list(plan, setup, selection);
+    /* The checker lists the user's tests as if they were one file: the folder that it works in. */
+    if (pp_setup_checks(setup)) {
+        plan->sources = (pp_sources){pp_allocate(1, sizeof(pp_source)), 1};
+        plan->sources.items->path = g_get_current_dir();
+    } else if (!pp_discover(&plan->sources, selection->paths)) {
+        return false;
+    }
+    return pp_plan_list(plan, setup, selection);
 }
 
 void pp_plan_free(pp_plan *plan) {
@@ -317,8 +332,9 @@ static uint64_t log_key(const pp_planned *planned, const pp_setup *setup, uint64
 
 pp_task pp_plan_task(const pp_planned *planned, const pp_setup *setup, uint64_t round) {
     return (pp_task){
-        .request.kind =
-            planned->file_cases == 1 && round == 0 ? PP_REQUEST_LOAD_AND_RUN : PP_REQUEST_RUN,
+        .request.kind = planned->file_cases == 1 && round == 0 && !pp_setup_checks(setup)
+                            ? PP_REQUEST_LOAD_AND_RUN
+                            : PP_REQUEST_RUN,
         .request.file_cases = planned->file_cases,
         .request.index = planned->index,
         .request.name_hash = planned->name_hash,

@@ -17,6 +17,7 @@ typedef struct pp_planned {
     const pp_source *source;
     uint64_t index, name_hash; /* within its file */
     double timeout;            /* the scenario's own, or 0 */
+    uint64_t locks;            /* cases that share a bit do not run at once */
     json_t *covers;            /* null if it covers nothing */
     char *error;               /* set if it cannot run, as when it stands for a broken file */
     char *output;              /* that came with the error; may be null */

@@ -39,7 +39,7 @@ static bool check_setup(pp_setup *setup) {
 
 static bool find_case(replay *self) {
     pp_source source = self->token.source;
-    if (access(source.path, R_OK) != 0)
+    if (!pp_setup_checks(&self->token.setup) && access(source.path, R_OK) != 0)
         return pp_complain("cannot read the token's scenario file %s: %s", source.path,
                            strerror(errno));
     source.path = pp_copy(source.path);
@@ -53,6 +53,8 @@ static bool find_case(replay *self) {
     }
     if (self->planned)
         return true;
+    if (pp_setup_checks(&self->token.setup))
+        return pp_complain("%s no longer has the token's test", self->token.setup.backend);
     if (!self->token.name_hash)
         return pp_complain("%s loads now, so there is nothing to replay", source.path);
     return pp_complain("%s no longer declares the token's case: its name or matrix has changed",

@@ -15,7 +15,7 @@
 enum {
     CHECKSUM_SIZE = 3,
     SETUP_FLAGS = PP_FLAG_NIGHTLY | PP_FLAG_SYSTEM_DRIVER | PP_FLAG_NO_SCHEDULER |
-                  PP_FLAG_NO_SWEEP | PP_FLAG_NO_MEMORY_MODEL,
+                  PP_FLAG_NO_SWEEP | PP_FLAG_NO_MEMORY_MODEL | PP_FLAG_CHECK,
     SHIPPED_FLAG = 8,
 };
 
@@ -51,7 +51,7 @@ static void put_fields(FILE *stream, const pp_setup *setup, const pp_planned *pl
     put_number(stream, round);
     put_number(stream, setup->timeout > 0 ? (uint64_t)(setup->timeout * 1000 + 0.999) : 0);
     put_number(stream, planned->name_hash);
-    if (pp_layout_is_backend_file(setup->backend))
+    if (!pp_setup_checks(setup) && pp_layout_is_backend_file(setup->backend))
         put_path(stream, setup->backend_path);
     else
         put_text(stream, strcmp(setup->backend, "reference") == 0 ? "" : setup->backend);

@@ -54,20 +54,20 @@ typedef struct run_findings {
 } run_findings;
 
 /* The signal handler that reports a timeout does not know the limit. */
-static void name_limit(json_t *finding, double seconds) {
+static void name_limit(json_t *finding, double seconds, bool of_scenario) {
     const char *message = pp_field_text(finding, "message");
     json_object_set_new(
         finding, "message",
         json_sprintf(
-            "%s%s after %g s\nif it is only slow, raise the limit with --timeout SECONDS or "
-            "the scenario's `timeout`",
-            message, g_str_has_suffix(message, "timed out") ? "" : ",", seconds));
+            "%s%s after %g s\nif it is only slow, raise the limit with --timeout SECONDS%s",
+            message, g_str_has_suffix(message, "timed out") ? "" : ",", seconds,
+            of_scenario ? " or the scenario's `timeout`" : ""));
 }
 
 /* Takes `finding`, and gives it its clause and token. */
 static void add_finding(const run_findings *run, json_t *finding, const char *trial) {
     if (pp_field_is(finding, "kind", "timeout"))
-        name_limit(finding, run->timeout);
+        name_limit(finding, run->timeout, !pp_setup_checks(run->setup));
     if (strncmp(trial, PP_EXPLORED, strlen(PP_EXPLORED)) == 0)
         json_object_set_new(finding, "explored", json_true());
     json_t *first_clause = json_array_get(run->planned->covers, 0);

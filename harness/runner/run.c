@@ -104,7 +104,7 @@ static bool make_plan(run *self) {
     if (!pp_setup_load_contract() || !open_corpus(self) || !pp_setup_prepare(setup))
         return false;
     setup->code = json_object();
-    pp_code_add(setup->code, pp_layout_worker());
+    pp_code_add(setup->code, pp_setup_worker(setup));
     self->driver = pp_inspect_driver(setup);
     if (!pp_inspect_usable(self->driver))
         return false;

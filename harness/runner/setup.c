@@ -12,7 +12,9 @@
 
 enum {
     QUICK_TIMEOUT = 20,
+    PROGRAM_TIMEOUT = 30,
     NIGHTLY_TIMEOUT = 120,
+    LISTING_TIMEOUT = 60,
     LOAD_TIMEOUT = 10,
     SHORTEST_LOAD_TIMEOUT = 3,
 #ifdef PP_SANITIZED
@@ -27,6 +29,14 @@ void pp_words_add(pp_words *words, const char *word) {
     words->items[words->count++] = word;
 }
 
+bool pp_setup_checks(const pp_setup *setup) {
+    return setup->flags & PP_FLAG_CHECK;
+}
+
+const char *pp_setup_worker(const pp_setup *setup) {
+    return pp_setup_checks(setup) ? pp_layout_checker() : pp_layout_worker();
+}
+
 bool pp_setup_load_contract(void) {
     const char *problem = pp_contract_load(pp_layout_suite());
     return !problem || pp_complain("%s", problem);
@@ -39,6 +49,10 @@ bool pp_setup_choose_driver(const pp_setup *setup) {
 }
 
 bool pp_setup_prepare(pp_setup *setup) {
+    if (pp_setup_checks(setup))
+        return SLOWDOWN == 1 ? pp_setup_choose_driver(setup)
+                             : pp_complain("a sanitizer build of Poolproof has no scheduler, and "
+                                           "cannot check programs");
     if (pp_setup_choose_driver(setup))
         setup->backend_path = pp_layout_find_backend(setup->backend);
     return setup->backend_path;
@@ -55,11 +69,15 @@ double pp_setup_case_timeout(const pp_setup *setup, double own) {
     const double longest = 365 * 86400.0;
     if (setup->timeout > 0)
         return setup->timeout;
-    double usual = setup->flags & PP_FLAG_NIGHTLY ? NIGHTLY_TIMEOUT : QUICK_TIMEOUT;
+    double usual = setup->flags & PP_FLAG_NIGHTLY ? NIGHTLY_TIMEOUT
+                   : pp_setup_checks(setup)       ? PROGRAM_TIMEOUT
+                                                  : QUICK_TIMEOUT;
     return SLOWDOWN * (own > longest ? longest : own > 0 ? own : usual);
 }
 
 double pp_setup_load_timeout(const pp_setup *setup) {
+    if (pp_setup_checks(setup))
+        return setup->timeout > LISTING_TIMEOUT ? setup->timeout : LISTING_TIMEOUT;
     /* A --timeout that suits short cases must not fail a large file or library. */
     if (setup->timeout > SLOWDOWN * SHORTEST_LOAD_TIMEOUT)
         return setup->timeout;
@@ -72,7 +90,7 @@ char **pp_setup_worker_arguments(const pp_setup *setup, const char *const *debug
     char *seed = (char *)(arguments + count), *flags = seed + number_size;
     snprintf(seed, number_size, "%" PRIu64, setup->seed);
     snprintf(flags, number_size, "%u", setup->flags);
-    arguments[0] = pp_layout_worker();
+    arguments[0] = pp_setup_worker(setup);
     arguments[PP_WORKER_SUITE] = pp_layout_suite();
     arguments[PP_WORKER_BACKEND] = setup->backend_path ? setup->backend_path : "";
     arguments[PP_WORKER_SEED] = seed;

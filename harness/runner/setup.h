@@ -17,6 +17,7 @@ typedef struct pp_words {
 void pp_words_add(pp_words *words, const char *word);
 
 typedef struct pp_setup {
+    /* With PP_FLAG_CHECK these two are the name that ids begin with, and the checker's options. */
     const char *backend; /* a name or a file, as given */
     pp_words options;    /* each KEY=VALUE */
     unsigned flags;      /* PP_FLAG_... */
@@ -27,6 +28,12 @@ typedef struct pp_setup {
     char *backend_path; /* set by pp_setup_prepare */
     json_t *code;       /* null, or gathers what the workers load: see runner/code_hashes.h */
 } pp_setup;
+
+/* Whether the cases are the user's own tests, and not scenarios. */
+bool pp_setup_checks(const pp_setup *setup);
+
+/* The program that runs them. */
+const char *pp_setup_worker(const pp_setup *setup);
 
 /* Reads the contract, which planning needs. */
 bool pp_setup_load_contract(void);

@@ -50,9 +50,7 @@ static phases choose_phases(const pp_case_plan *plan) {
     return chosen;
 }
 
-/* Without the scheduler, only many runs can meet a rare order. `finding` is the trial's, and is
- * left as it was unless one of them has a finding. */
-static void repeat_freely(pp_trial *trial, uint64_t runs, double seconds) {
+void pp_case_repeat_freely(pp_trial *trial, uint64_t runs, double seconds) {
     pp_finding *finding = &trial->child->finding, *earlier = pp_child_share(sizeof *earlier);
     pp_finding_copy(earlier, finding);
     pp_finding_kind kind = PP_FINDING_NONE;
@@ -101,7 +99,7 @@ static bool explore(pp_trial *trial, bool scheduler, pp_kept_findings *findings)
             "%d: shorten the body, or give a number as `explore`, which has no time limit",
             trial->outcome->schedules, exploration.schedules, PP_SCHEDULES_LEAST);
     else if (!scheduler || finding->kind == PP_FINDING_INCONCLUSIVE)
-        repeat_freely(trial, exploration.schedules, MAX(seconds, PP_SECONDS_QUICK));
+        pp_case_repeat_freely(trial, exploration.schedules, MAX(seconds, PP_SECONDS_QUICK));
     /* A sweep's failure must not hide that the schedules proved nothing: a baseline may expect the
      * one and not the other. */
     bool counts =

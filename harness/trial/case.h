@@ -32,6 +32,9 @@ typedef struct pp_case_plan {
     void (*refresh)(void *context);
     /* Null, or runs all of the case's trials itself, a replay's too. */
     void (*search)(void *context, struct pp_trial *trial);
+    /* Null, or with `search` runs each trial, in some other process than a fork of this one. It
+     * fills in the trial's child. */
+    pp_finding_kind (*perform)(void *context, const struct pp_trial *trial);
     void *context;
     const char *leak_clauses[PP_OWNER_COUNT]; /* null: the scenario's first */
 
@@ -54,5 +57,9 @@ typedef struct pp_case_plan {
 /* Runs the case in this process, which must have one thread, and ends the process.
  * A case with only a plain run does not fork. */
 _Noreturn void pp_case_run(const pp_case_plan *plan, pp_outcome *outcome);
+
+/* Without the scheduler, only many runs can meet a rare order. The trial's finding is left as it
+ * was unless one of them has a finding. */
+void pp_case_repeat_freely(struct pp_trial *trial, uint64_t runs, double seconds);
 
 #endif

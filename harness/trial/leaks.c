@@ -58,14 +58,6 @@ typedef struct history {
     unsigned level_runs;
 } history;
 
-/* Threads come first because they keep the rest alive, and the heap last because the rest use it.
- */
-static const pp_resource blame_order[PP_RESOURCE_COUNT] = {
-    PP_RESOURCE_THREAD,  PP_RESOURCE_CONTEXT,       PP_RESOURCE_STREAM,     PP_RESOURCE_EVENT_POOL,
-    PP_RESOURCE_EVENT,   PP_RESOURCE_DEVICE_OBJECT, PP_RESOURCE_DESCRIPTOR, PP_RESOURCE_THREAD_KEY,
-    PP_RESOURCE_MAPPING, PP_RESOURCE_BLOCK,
-};
-
 static leftovers read_ledger(void) {
     leftovers left;
     for (pp_resource resource = 0; resource < PP_RESOURCE_COUNT; resource++)
@@ -153,8 +145,9 @@ static _Noreturn void report(const pp_case_plan *plan, const history *past, pp_r
     pp_finding_begin(PP_FINDING_LEAK, plan->leak_clauses[pp_ledger_grower(leaked)], NULL, "%s",
                      past->accusation);
     for (size_t i = 0; i < PP_RESOURCE_COUNT; i++)
-        if (exceeds(past->after.of[blame_order[i]], past->before.of[blame_order[i]]))
-            pp_ledger_note_growth(blame_order[i]);
+        if (exceeds(past->after.of[pp_ledger_blame_order[i]],
+                    past->before.of[pp_ledger_blame_order[i]]))
+            pp_ledger_note_growth(pp_ledger_blame_order[i]);
     pp_finding_end();
 }
 
@@ -189,7 +182,7 @@ static bool may_yet_level_off(const pp_case_plan *plan, const history *past, pp_
 
 static void judge_growth(const pp_case_plan *plan, history *past) {
     for (size_t i = 0; i < PP_RESOURCE_COUNT; i++) {
-        pp_resource resource = blame_order[i];
+        pp_resource resource = pp_ledger_blame_order[i];
         if (!exceeds(past->after.of[resource], past->most.of[resource]) ||
             ++past->growths[resource] < past->limit)
             continue;

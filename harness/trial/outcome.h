@@ -53,7 +53,8 @@ typedef struct pp_outcome {
     /* The supervisor sets the first when a run's time is up. It then waits only for a case that has
      * set the second, because it has something to report and will end soon. */
     _Atomic bool winding_up, worth_waiting;
-    uint32_t threads; /* the most that one schedule saw */
+    uint32_t threads;  /* the most that one schedule saw */
+    bool instrumented; /* some code let the scheduler see its memory accesses */
     uint64_t schedules, distinct_schedules, fault_points;
     uint64_t schedules_wanted; /* set only if time ran out before that many had run */
     uint64_t free_runs;        /* on free-running threads, in place of schedules */

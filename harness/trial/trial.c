@@ -95,6 +95,8 @@ static pp_finding_kind note_failure(const pp_trial *trial, pp_finding_kind kind)
 
 pp_finding_kind pp_trial_run(const pp_trial *trial) {
     renew_deadline(trial, trial->timeout);
+    if (trial->plan->perform)
+        return note_failure(trial, trial->plan->perform(trial->plan->context, trial));
     if (trial->child)
         return note_failure(trial, pp_child_run(trial->child, run_here, (void *)trial));
     run_here((void *)trial);
@@ -116,6 +118,7 @@ pp_exploration pp_trial_exploration(pp_trial *trial) {
         .finding = trial->child ? &trial->child->finding : pp_finding_current(),
         .checks = &trial->outcome->checks,
         .seed = trial->plan->seed,
+        .memory = trial->schedule_memory,
     };
 }
 

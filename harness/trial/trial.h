@@ -19,8 +19,9 @@ typedef struct pp_trial {
     pp_outcome *outcome;
     pp_child *child; /* where a forked trial reports; null to run in this process */
     pp_fault_point fault;
-    pp_schedule *schedule; /* null for free-running threads */
-    uint64_t jitter;       /* if not 0, seeds the delays that shake free-running threads */
+    pp_schedule *schedule;        /* null for free-running threads */
+    pp_schedule *schedule_memory; /* as an exploration's `memory` */
+    uint64_t jitter;              /* if not 0, seeds the delays that shake free-running threads */
     bool soak;
     double timeout; /* seconds, for each run of the body */
 } pp_trial;

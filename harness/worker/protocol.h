@@ -22,7 +22,7 @@ enum {
     PP_WORKER_OPTIONS, /* and all that follow */
 };
 
-/* Replay tokens hold the first three and PP_FLAG_NO_SWEEP, so those keep their values. */
+/* Replay tokens hold most of these, so they keep their values. */
 enum {
     PP_FLAG_NIGHTLY = 1,
     PP_FLAG_SYSTEM_DRIVER = 2,
@@ -31,7 +31,17 @@ enum {
     PP_FLAG_NO_SHRINK = 16,
     PP_FLAG_NO_SWEEP = 32,
     PP_FLAG_NO_MEMORY_MODEL = 128,
+    PP_FLAG_CHECK = 1024, /* the cases are the user's own tests, and the worker is the checker */
 };
+
+/* The checker's options. After them come "--", and a command or ctest's arguments. Replay tokens
+ * and journals hold them too. */
+#define PP_CHECK_GTEST "--gtest"
+#define PP_CHECK_CTEST "--ctest="
+#define PP_CHECK_SWEEP "--sweep="
+#define PP_CHECK_OWNER "--owner="
+#define PP_CHECK_SCHEDULES "--schedules="
+#define PP_CHECK_SHORT_FORM "--short-form"
 
 /* A worker's descriptors, after standard error. */
 enum {
@@ -83,6 +93,7 @@ typedef struct pp_listed_case {
     uint64_t name_length, name_hash;
     uint32_t cover_count, tag_count;
     uint64_t generated;
+    uint64_t locks; /* cases that share a bit do not run at once */
     double timeout;
 } pp_listed_case;
 

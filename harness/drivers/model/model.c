@@ -1,6 +1,7 @@
 #include "drivers/model/model.h"
 
 #include "probe/finding.h"
+#include "probe/heap.h"
 #include "probe/lock.h"
 #include "probe/schedule.h"
 
@@ -149,7 +150,7 @@ void pp_sim_remark(_Atomic bool *said, const char *function, const char *text) {
 
 /* Inlined, it would turn pp_sim_allocate into calloc, which bypasses the per-thread cache. */
 __attribute__((noinline)) void *pp_sim_reallocate(void *block, size_t size) {
-    block = realloc(block, size);
+    block = pp_heap_resize_private(block, size);
     if (block)
         return block;
     pp_finding_begin(PP_FINDING_ERROR, NULL, NULL, "the simulator ran out of memory");

@@ -115,6 +115,10 @@ static void vacate_slot(const pp_sim_object *object, pp_sim_death death) {
     }
 }
 
+pp_resource pp_sim_resource(pp_sim_kind kind) {
+    return kinds[kind].resource;
+}
+
 uint64_t pp_sim_new_id(void) {
     return ++last_id;
 }

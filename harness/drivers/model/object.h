@@ -71,6 +71,9 @@ void *pp_sim_create_implicit(pp_sim_kind kind, size_t size, pp_sim_object *paren
 void pp_sim_charge(pp_sim_object *object);
 void pp_sim_discharge(pp_sim_object *object);
 
+/* What the ledger counts it as. */
+pp_resource pp_sim_resource(pp_sim_kind kind);
+
 /* Returns a number that no object or incarnation of a context has had. */
 uint64_t pp_sim_new_id(void);
 

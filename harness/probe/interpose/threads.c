@@ -11,6 +11,7 @@
 #include "probe/ledger.h"
 #include "probe/lock.h"
 #include "probe/owner.h"
+#include "probe/program/thread_areas.h"
 #include "probe/scheduler/lifecycle.h"
 
 #include <errno.h>
@@ -37,6 +38,7 @@ typedef struct started {
     _Atomic bool claimed; /* a join or a detach is under way */
     unsigned destructor_rounds;
     _Atomic pid_t id;
+    size_t stack_size;
     pp_mask mask; /* where the CPUs are made up */
 } started;
 
@@ -127,6 +129,13 @@ bool pp_threads_any_newer(uint64_t made) {
     return thread;
 }
 
+void pp_threads_each(void (*visit)(const pp_thread_state *state)) {
+    for (const started *thread = live; thread; thread = thread->next)
+        visit(&(pp_thread_state){(uintptr_t)thread, thread->handle, thread->id, thread->argument,
+                                 !(thread->progress & RELEASED) && !thread->claimed,
+                                 thread->progress & ENDED});
+}
+
 /* Needs the lock. Handles and ids are reused, so the newest thread that has one is meant. */
 static pp_mask *find_mask(const pthread_t *handle, pid_t id) {
     for (started *thread = live; thread; thread = thread->next)
@@ -179,6 +188,9 @@ static void *run(void *argument) {
     thread->handle = pthread_self();
     thread->id = gettid();
     pp_crash_prepare_thread();
+#ifndef PP_SANITIZED
+    pp_thread_area_enter(thread->stack_size);
+#endif
     pthread_setspecific(end_key, thread);
     pp_thread_enter(thread->scheduled);
     pp_owner_swap(thread->owner);
@@ -204,7 +216,7 @@ static int create_really(pthread_t *handle, const pthread_attr_t *attributes, st
 
 PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                                  void *(*routine)(void *), void *argument) {
-    pp_serve_explorer();
+    pp_program_starts_thread();
     if (pp_fault_fires(PP_FAULT_THREAD_START, "pthread_create"))
         return EAGAIN;
     pp_owner heir = pp_owner_inherited();
@@ -216,6 +228,7 @@ PP_INTERPOSER int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
         pp_machine_refused(PP_RESOURCE_BLOCK, sizeof *thread);
         return EAGAIN;
     }
+    thread->stack_size = pp_thread_area_size(attributes);
     pp_ledger_add(PP_RESOURCE_THREAD, (uintptr_t)thread, 0);
     if (starts_detached(attributes))
         advance(thread, RELEASED);

@@ -10,6 +10,17 @@
 /* Whether the ledger holds a thread that was started after it had counted `made` of them. */
 bool pp_threads_any_newer(uint64_t made);
 
+typedef struct pp_thread_state {
+    uintptr_t id; /* in the ledger */
+    pthread_t handle;
+    pid_t kernel_id; /* this and the handle are 0 until it has started */
+    void *argument;
+    bool joinable, ended;
+} pp_thread_state;
+
+/* Visits each thread that has not been given back. All other threads must have been stopped. */
+void pp_threads_each(void (*visit)(const pp_thread_state *state));
+
 /* A thread's affinity where the CPUs are made up. An empty one stands for all of them. */
 typedef struct pp_mask {
     cpu_set_t sets[2];

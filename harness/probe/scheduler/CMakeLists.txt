@@ -8,7 +8,7 @@ else()
     spin.c run_state.c kernel_view.c held_locks.c site.c switch_trace.c        # state
     deadlock.c virtual_time.c watchdog.c                                       # mechanism
     reads_from.c strategy.c decision.c wait_queue.c turn.c                     # policy
-    pinning.c lifecycle.c schedule.c fork_server.c)                            # the ways in
+    pinning.c lifecycle.c schedule.c)                                          # the ways in
   target_sources(poolproof-probe PRIVATE ${sources})
   set_source_files_properties(${sources} TARGET_DIRECTORY poolproof-probe
     PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)

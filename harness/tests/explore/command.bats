@@ -62,11 +62,15 @@ END
     done
 }
 
-@test "a wrapper may exec the program, but not fork it" {
+@test "a wrapper may exec the program, or fork it" {
     run -1 poolproof explore -- env NAME=value "$PLAIN" lock_order buggy
     says "deadlock"
-    run -3 poolproof explore -- sh -c "\"\$0\" lock_order twin; true" "$PLAIN"
-    says "a child process started threads"
+    local wrapper=(sh -c "\"\$0\" lock_order \$1; true" "$PLAIN")
+    run -0 poolproof explore --schedules 20 -- "${wrapper[@]}" twin
+    says "3 threads"
+    run -1 poolproof explore -- "${wrapper[@]}" buggy
+    run -1 poolproof explore --replay "$(token)" -- "${wrapper[@]}" buggy
+    says "deadlock"
 }
 
 @test "each schedule reads the same input, and a failure shows its output" {
@@ -115,13 +119,13 @@ END
 
 @test "wrong usage is refused with its cause" {
     run -2 poolproof explore
-    says "no program"
+    says "-- PROGRAM"
     run -2 poolproof explore --schedules 0 -- true
-    says "--schedules needs a whole number"
+    says "--schedules takes a whole number"
     run -2 poolproof explore --colour -- true
-    says "unknown option '--colour'"
+    says "has no option --colour"
     run -2 poolproof explore --sched 1 -- true
-    says "unknown option '--sched'"
+    says "has no option --sched"
     run -2 poolproof explore -- ./missing
     says "No such file"
 }

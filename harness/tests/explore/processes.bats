@@ -32,7 +32,7 @@ stop_for() {
 
 @test "a wrapper passes on its program's failure, and earns no pass by hiding it" {
     run -1 poolproof explore -- bash -c '"$0" dies_with_threads twin; exit' "$PLAIN"
-    run -3 poolproof explore -- bash -c '"$0" dies_with_threads twin; true' "$PLAIN"
+    run -3 poolproof explore --schedules 8 -- bash -c '"$0" dies_with_threads twin; true' "$PLAIN"
 }
 
 @test "a trial or a fork server that is killed from outside is not a failure" {

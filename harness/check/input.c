@@ -1,4 +1,4 @@
-#include "explore/input.h"
+#include "check/input.h"
 
 #include "clock/suspension.h"
 
@@ -33,23 +33,17 @@ void pp_input_rewind(const pp_input *input) {
     lseek(input->file, input->start, SEEK_SET);
 }
 
-void pp_input_close(const pp_input *input) {
-    /* The position is shared with our caller, which may be a loop that reads the same file. */
-    pp_input_rewind(input);
-    close(input->file);
-}
-
 bool pp_input_was_missed(const pp_input *input) {
     struct stat status;
     return input->uncopied && fstat(input->file, &status) == 0 && status.st_atime != 0;
 }
 
-const char *pp_input_copy(pp_input *input, bool (*stop)(void)) {
+const char *pp_input_copy(pp_input *input, const _Atomic bool *stop) {
     const int nap = PP_LONGEST_NAP / 1000000;
     char bytes[1 << 16];
     input->uncopied = false;
     off_t size = 0;
-    for (int silent = 0; silent < MOST_SILENT_MILLISECONDS && size <= MOST_BYTES && !stop();) {
+    for (int silent = 0; silent < MOST_SILENT_MILLISECONDS && size <= MOST_BYTES && !*stop;) {
         if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, nap) <= 0) {
             silent += nap;
             continue;
