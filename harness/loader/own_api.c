@@ -64,7 +64,7 @@ static const char *read_receiver(const char *on, pp_type *type) {
     const char *wrong = pp_signature_read(&list, on, api.declared.classes);
     *type = !wrong && list.count ? list.types[0] : (pp_type){0};
     free(list.types);
-    if (!wrong && (type->kind != PP_TYPE_OBJECT || strcmp(type->name, on) != 0))
+    if (!wrong && (!on || type->kind != PP_TYPE_OBJECT || strcmp(type->name, on) != 0))
         return "`on` must name one type of object";
     return wrong;
 }

@@ -69,6 +69,13 @@ void pp_ending_consider_exit(int status) {
         pass();
 }
 
+/* The C library's own passes by everything that watches for an exit. */
+void quick_exit(int status) {
+    pp_ending_consider_exit(status);
+    ((void (*)(int))dlsym(RTLD_NEXT, "quick_exit"))(status);
+    __builtin_unreachable();
+}
+
 /* The C library aborts when it finds a smashed stack, an overrun buffer or a broken lock, and keeps
  * its last words for a debugger. Only those of the backend's own `assert` mean no such damage. */
 static bool c_library_found_damage(void) {

@@ -23,11 +23,12 @@ local function open(t, w, a)
   local pool = options.create(t, w, a, function(given)
     return t:thread_pool(given)
   end)
+  local host = calls.host(t, pool, t:has("thread_pool.drains"))
   if t:has("thread_pool.drain_refuses") then
-    pool.closing = t:gate()
-    pool.closes_idle = t:has("thread_pool.nested") and t:has("thread_pool.parallel_for")
+    host.closing = t:gate()
+    host.closes_idle = t:has("thread_pool.nested") and t:has("thread_pool.parallel_for")
   end
-  return calls.host(t, pool, t:has("thread_pool.drains"))
+  return host
 end
 
 local function close(t, pool, w)

@@ -54,7 +54,7 @@ static pp_backend_status attempt(const pp_own_method *own, const pp_handle *self
 static int call(lua_State *L) {
     const pp_own_method *own = ((const own_method *)pp_handle_running_method(L))->own;
     if (!own->declared->call)
-        pp_capability_require(own->capability);
+        pp_skip("needs the capability %s: the backend does not offer it", own->capability);
     pp_handle *self = pp_handle_check(L, 1, NULL), *held[1 + PP_SIGNATURE_LONGEST] = {self};
     bool is_object = self->type->object, closes = own->declared->closes;
     pp_own_arguments arguments = {

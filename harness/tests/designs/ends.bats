@@ -17,7 +17,8 @@ ends_with() {
 }
 
 @test "a deliberate end passes" {
-    for end in 'abort()' 'exit(1)' '_exit(127)' 'assert(second)' '__builtin_trap()' 'raise(SIGTRAP)'; do
+    for end in 'abort()' 'exit(1)' '_exit(127)' 'quick_exit(1)' 'assert(second)' \
+        '__builtin_trap()' 'raise(SIGTRAP)'; do
         ends_with pass "$end"
         [ "$(jq 'select(.type == "result").clean_ends' out/results.jsonl)" = 4 ]
     done
