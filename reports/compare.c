@@ -1,5 +1,6 @@
 #include "reports/compare.h"
 
+#include "reports/faults.h"
 #include "reports/fields.h"
 #include "reports/finding.h"
 #include "reports/verdict.h"
@@ -50,17 +51,6 @@ static void compare_run(json_t *changes, const pp_record *record, const pp_recor
     }
 }
 
-static bool gave_answer(const pp_record *record, const pp_record_case *entry) {
-    if (!entry || entry->status != PP_CASE_EXPECTED_FAIL)
-        return entry && entry->status != PP_CASE_SKIP && entry->status != PP_CASE_INCONCLUSIVE &&
-               entry->status != PP_CASE_NOT_RUN && entry->status != PP_CASE_ERROR;
-    json_t *result = pp_record_result(record, entry);
-    bool answered =
-        !pp_finding_is_undecided(json_array_get(json_object_get(result, "findings"), 0));
-    json_decref(result);
-    return answered;
-}
-
 static bool is_tested(const json_t *states, const char *clause) {
     return pp_field_is(states, clause, "met") || pp_field_is(states, clause, "broken");
 }
@@ -84,11 +74,29 @@ static void find_losses(json_t *losses, const pp_record *record, const pp_record
     for (size_t i = 0; i < old_run->case_count; i++) {
         const pp_record_case *then = &old_run->cases[i];
         const pp_record_case *now = run ? pp_record_find(run, then->id) : NULL;
-        if (gave_answer(earlier, then) && !gave_answer(record, now))
+        if (pp_record_has_answer(earlier, then) && !pp_record_has_answer(record, now))
             add_loss(losses, old_run, "id", then->id, now ? pp_case_status_name(now->status) : "");
     }
     json_decref(states);
     json_decref(old_states);
+}
+
+/* Takes `names`. */
+static void add_faults(json_t *faults, size_t run, json_t *names, const char *change) {
+    for (size_t i = 0; i < json_array_size(names); i++)
+        json_array_append_new(faults, json_pack("{si sO ss}", "run", (int)run, "name",
+                                                json_array_get(names, i), "change", change));
+    json_decref(names);
+}
+
+static json_t *compare_faults(const pp_record *record, const pp_record *earlier) {
+    json_t *faults = json_array();
+    for (size_t i = 0; i < record->run_count; i++) {
+        const pp_record_run *run = &record->runs[i], *old_run = counterpart(record, run, earlier);
+        add_faults(faults, i, pp_faults_only_in(record, run, earlier, old_run, false), "new");
+        add_faults(faults, i, pp_faults_only_in(earlier, old_run, record, run, true), "gone");
+    }
+    return faults;
 }
 
 json_t *pp_compare(const pp_record *record, const pp_record *earlier) {
@@ -98,7 +106,7 @@ json_t *pp_compare(const pp_record *record, const pp_record *earlier) {
     for (const pp_record_run *old_run = earlier->runs;
          old_run != earlier->runs + earlier->run_count; old_run++)
         find_losses(losses, record, counterpart(earlier, old_run, record), earlier, old_run);
-    return json_pack("{ss ss so so}", "type", "comparison", "since",
+    return json_pack("{ss ss so so so}", "type", "comparison", "since",
                      pp_field_text(earlier->runs[0].header, "started"), "changes", changes,
-                     "untested", losses);
+                     "faults", compare_faults(record, earlier), "untested", losses);
 }

@@ -1,5 +1,6 @@
 #include "reports/console.h"
 
+#include "reports/faults.h"
 #include "reports/fields.h"
 #include "reports/finding.h"
 #include "reports/folder.h"
@@ -17,6 +18,7 @@ enum {
     OUTPUT_LINES = 80,  /* shown of a failure's output: room for a sanitizer's report */
     OUTPUT_WIDTH = 240, /* bytes shown of each */
     MOST_REPORTS = 3,   /* of a clause; report.html links them all */
+    MOST_PLACES = 3,    /* of a fault; report.html lists them all */
     MOST_LISTED = 50,   /* ids in one list of the summary */
 };
 
@@ -233,13 +235,13 @@ void pp_console_result(const json_t *result, const json_t *clauses, bool strict)
         status == PP_CASE_PASS || status == PP_CASE_SKIP || status == PP_CASE_EXPECTED_FAIL;
     if (!brief)
         print_in_full("", result, clauses, strict);
-    if (!brief || (on_terminal() && !pp_result_was_cut(result)))
+    if (!brief || status == PP_CASE_SKIP || (on_terminal() && !pp_result_was_cut(result)))
         return;
     print_status(status, strict);
     fputs(pp_field_text(result, "id"), stdout);
-    if (status == PP_CASE_SKIP || status == PP_CASE_EXPECTED_FAIL) {
+    if (status == PP_CASE_EXPECTED_FAIL) {
         const json_t *finding = json_array_get(json_object_get(result, "findings"), 0);
-        const char *why = pp_field_text(finding, status == PP_CASE_SKIP ? "message" : "expected");
+        const char *why = pp_field_text(finding, "expected");
         printf(": %.*s", (int)strcspn(why, "\n"), why);
     }
     print_figures(result);
@@ -308,6 +310,104 @@ static void list_cases(const pp_record_run *run, const char *title,
         printf("  and %zu more\n", count - MOST_LISTED);
 }
 
+typedef struct skip_count {
+    const char *reason;
+    uint64_t count;
+} skip_count;
+
+static int by_count(const void *left, const void *right) {
+    const skip_count *one = left, *other = right;
+    if (one->count != other->count)
+        return one->count > other->count ? -1 : 1;
+    return strcmp(one->reason, other->reason);
+}
+
+static json_t *count_skips(const pp_record *record, const pp_record_run *run) {
+    json_t *counts = json_object();
+    for (size_t i = 0; i < run->case_count; i++) {
+        if (run->cases[i].status != PP_CASE_SKIP)
+            continue;
+        json_t *result = pp_record_result(record, &run->cases[i]);
+        const char *why =
+            pp_field_text(json_array_get(json_object_get(result, "findings"), 0), "message");
+        g_autofree char *reason = g_strndup(why, strcspn(why, "\n"));
+        json_object_set_new(counts, reason,
+                            json_integer((json_int_t)pp_field_count(counts, reason) + 1));
+        json_decref(result);
+    }
+    return counts;
+}
+
+static void list_skips(const pp_record *record, const pp_record_run *run) {
+    json_t *counts = count_skips(record, run), *count;
+    skip_count *reasons = pp_allocate(json_object_size(counts), sizeof *reasons);
+    size_t total = 0;
+    const char *reason;
+    json_object_foreach(counts, reason, count) {
+        reasons[total++] = (skip_count){reason, (uint64_t)json_integer_value(count)};
+    }
+    qsort(reasons, total, sizeof *reasons, by_count);
+    if (total)
+        puts("Skipped:");
+    for (size_t i = 0; i < MIN(total, MOST_LISTED); i++)
+        printf("%6" PRIu64 " %s\n", reasons[i].count, reasons[i].reason);
+    if (total > MOST_LISTED)
+        printf("  and others, for %zu more reasons\n", total - MOST_LISTED);
+    free(reasons);
+    json_decref(counts);
+}
+
+static void print_fault(size_t number, const json_t *fault, const pp_record_run *run) {
+    const json_t *finding = json_object_get(fault, "finding");
+    const json_t *places = json_object_get(fault, "places");
+    g_autofree char *symptom = pp_faults_symptom(fault), *clauses = pp_faults_clauses(fault, run);
+    size_t cases = json_array_size(json_object_get(fault, "cases"));
+    printf("%3zu. %s%s", number, pp_field_flag(fault, "new") ? "NEW " : "",
+           pp_field_text(fault, "name"));
+    if (!pp_field_is(fault, "state", "failing"))
+        printf(" (%s)", pp_field_text(fault, "state"));
+    printf("\n     %s\n", symptom);
+    for (size_t i = 0; i < MIN(json_array_size(places), MOST_PLACES); i++)
+        printf("     %s %s\n", i ? "and" : "in", pp_json_text(json_array_get(places, i)));
+    if (json_array_size(places) > MOST_PLACES)
+        printf("     and %zu more\n", json_array_size(places) - MOST_PLACES);
+    if (!json_array_size(places) && json_object_get(finding, "location"))
+        printf("     seen at %s\n", pp_field_text(finding, "location"));
+    if (*clauses)
+        printf("     breaks %s\n", clauses);
+    if (cases > 1)
+        printf("     %zu cases, the simplest: %s\n", cases, pp_field_text(fault, "simplest"));
+    else
+        printf("     1 case: %s\n", pp_field_text(fault, "simplest"));
+    if (json_object_get(finding, "replay"))
+        printf("     poolproof replay %s\n", pp_field_text(finding, "replay"));
+}
+
+/* Takes `names`. */
+static void list_names(const char *title, json_t *names) {
+    if (json_array_size(names))
+        printf("%s:\n", title);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        printf("  %s\n", pp_json_text(json_array_get(names, i)));
+    json_decref(names);
+}
+
+static void list_faults(const pp_record *record, const pp_record_run *run) {
+    json_t *faults = pp_faults_group(record, run);
+    size_t count = json_array_size(faults);
+    g_autofree char *headline = pp_faults_headline(record, faults);
+    if (count || record->comparison)
+        printf("%s%s\n", headline, count ? ":" : "");
+    for (size_t i = 0; i < MIN(count, MOST_LISTED); i++)
+        print_fault(i + 1, json_array_get(faults, i), run);
+    if (count > MOST_LISTED)
+        printf("  and %zu more\n", count - MOST_LISTED);
+    list_names("Faults that no longer show", pp_faults_changed(record, run, "gone"));
+    list_names("Faults that the baseline accepts, and that did not show",
+               pp_faults_accepted_in_vain(record, run));
+    json_decref(faults);
+}
+
 static void list_unmatched(const pp_record_run *run) {
     const json_t *unmatched =
         json_object_get(json_object_get(run->header, "baseline"), "unmatched");
@@ -367,11 +467,14 @@ void pp_console_summary(const pp_record *record, const char *folder) {
     pp_console_clear_progress();
     for (const pp_record_run *run = record->runs; run != record->runs + record->run_count; run++) {
         putchar('\n');
+        if (!on_terminal())
+            list_skips(record, run);
         list_cases(run, "New failures", is_new_failure);
         list_cases(run, record->comparison ? "Still failing" : "Failures", is_other_failure);
         list_cases(run, "Fixed", is_fixed);
         list_cases(run, "Left undone", is_not_run);
         list_cases(run, "Undecided", is_undecided);
+        list_faults(record, run);
         list_unmatched(run);
         if (!pp_field_flag(json_object_get(run->header, "backend"), "checked"))
             print_verdicts(record, run);

@@ -1,5 +1,5 @@
 /* What a run prints to standard output: progress with an estimate on a terminal, and a plain line
- * for each case elsewhere. */
+ * for each case that was not skipped elsewhere. */
 #ifndef POOLPROOF_REPORTS_CONSOLE_H
 #define POOLPROOF_REPORTS_CONSOLE_H
 
@@ -26,8 +26,8 @@ void pp_console_clear_progress(void);
 /* Prints every red case of `record` in full. */
 void pp_console_failures(const pp_record *record);
 
-/* Prints the red cases' ids, what has changed, the verdicts, and last the counts. `folder` is where
- * the reports are, or null if they could not be written. */
+/* Prints the red cases' ids, what has changed, the faults, the verdicts, and last the counts.
+ * `folder` is where the reports are, or null if they could not be written. */
 void pp_console_summary(const pp_record *record, const char *folder);
 
 /* Prints `N passed, N failed, N skipped`. */

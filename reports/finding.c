@@ -1,6 +1,7 @@
 #include "reports/finding.h"
 
 #include "reports/fields.h"
+#include "reports/frame.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 #include "reports/symbols.h"
@@ -27,6 +28,11 @@ bool pp_finding_blames_backend(const json_t *finding) {
     return kind >= PP_FINDING_CHECK && kind <= PP_FINDING_TIMEOUT;
 }
 
+bool pp_finding_is_undefined(const json_t *finding) {
+    pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
+    return kind == PP_FINDING_CRASH || kind == PP_FINDING_VIOLATION || kind == PP_FINDING_RACE;
+}
+
 bool pp_finding_is_undecided(const json_t *finding) {
     return pp_field_is(finding, "kind", pp_finding_kind_name(PP_FINDING_INCONCLUSIVE));
 }
@@ -44,33 +50,8 @@ uint64_t pp_result_judged_runs(const json_t *result) {
     return runs - MIN(pp_field_count(result, "skips"), runs);
 }
 
-static bool begins_with_any(const char *text, const char *const *prefixes) {
-    for (; *prefixes; prefixes++) {
-        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool is_harness(const json_t *frame) {
-    static const char *const modules[] = {"poolproof-worker",
-                                          "libpoolproof-probe",
-                                          "libpoolproof-simulator",
-                                          "libpoolproof-tap",
-                                          "liblua",
-                                          NULL};
-    return begins_with_any(pp_field_text(frame, "module"), modules);
-}
-
-static bool is_c_library(const json_t *frame) {
-    static const char *const modules[] = {"libc.so", "libasan.so", "libtsan.so", NULL};
-    return begins_with_any(pp_field_text(frame, "module"), modules) ||
-           pp_field_is(frame, "function", "_start");
-}
-
 /* The frame of the code under test that a finding is about; null for kinds that have none. */
 static const json_t *frame_at_fault(const json_t *finding) {
-    static const char *const run_times[] = {"libstdc++", "libc++", "libgcc_s", NULL};
     pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
     if (kind != PP_FINDING_CRASH && kind != PP_FINDING_LEAK && kind != PP_FINDING_VIOLATION &&
         kind != PP_FINDING_RACE)
@@ -79,8 +60,7 @@ static const json_t *frame_at_fault(const json_t *finding) {
         json_object_get(json_array_get(json_object_get(finding, "notes"), 0), "stack");
     for (size_t i = 0; i < json_array_size(stack); i++) {
         const json_t *frame = json_array_get(stack, i);
-        if (!is_c_library(frame) && !is_harness(frame) &&
-            !begins_with_any(pp_field_text(frame, "module"), run_times))
+        if (pp_frame_is_under_test(frame))
             return frame;
     }
     return NULL;
@@ -90,10 +70,20 @@ static bool agree_in(const json_t *one, const json_t *other, const char *key) {
     return pp_field_is(one, key, pp_field_text(other, key));
 }
 
+const char *pp_finding_noticed_under(const json_t *finding) {
+    return pp_field_text(finding, json_object_get(finding, "noticed") ? "noticed" : "clause");
+}
+
 static bool are_alike(const json_t *one, const json_t *other, pp_likeness likeness) {
     const json_t *frame = frame_at_fault(one), *other_frame = frame_at_fault(other);
     const char *place = json_object_get(frame, "line") ? "line" : "offset";
-    return agree_in(one, other, "kind") && agree_in(one, other, "clause") &&
+    /* Release 0.1.0 neither named faults nor charged them to a call. */
+    bool named = json_object_get(one, "fault") && json_object_get(other, "fault");
+    if (named && likeness != PP_ALIKE_IN_FUNCTION &&
+        !(agree_in(one, other, "fault") && agree_in(one, other, "clause")))
+        return false;
+    return agree_in(one, other, "kind") &&
+           strcmp(pp_finding_noticed_under(one), pp_finding_noticed_under(other)) == 0 &&
            (likeness < PP_ALIKE_IN_FUNCTION || agree_in(frame, other_frame, "function")) &&
            (likeness < PP_ALIKE_IN_LINE ||
             (agree_in(one, other, "location") &&
@@ -120,23 +110,54 @@ static json_t *all_frames(const pp_finding *finding, const pp_note *note) {
     return frames;
 }
 
+static bool is_binding(const json_t *frame) {
+    return pp_field_is(frame, "module", "poolproof-worker");
+}
+
+/* Whether the thread stands in the scenario, be that in a callback, and not in the backend. */
+static bool is_in_scenario(const json_t *frames) {
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        const json_t *frame = json_array_get(frames, i);
+        if (is_binding(frame) || pp_frame_is_under_test(frame))
+            return is_binding(frame);
+    }
+    return false;
+}
+
+/* A binding also starts the threads of a thread manager, with no scenario beneath. */
+static bool is_called_by_scenario(const json_t *frames, size_t index) {
+    if (!is_binding(json_array_get(frames, index + 1)))
+        return false;
+    for (size_t i = index + 2; i < json_array_size(frames); i++) {
+        const char *module = pp_field_text(json_array_get(frames, i), "module");
+        if (!is_binding(json_array_get(frames, i)))
+            return !g_str_has_prefix(module, "libpoolproof-probe") &&
+                   !pp_frame_is_c_library(json_array_get(frames, i));
+    }
+    return true;
+}
+
 /* Keeps what tells the reader something: the frames of the code under test, and the call into the
  * C library that it stands in. The harness's frames stay only at the top of a crash, where the
- * fault may be the harness's own. */
+ * fault may be the harness's own; elsewhere a mark is left on the frame that they called. */
 static json_t *telling_frames(const json_t *frames, bool crash) {
     json_t *kept = json_array();
     size_t count = json_array_size(frames), first = 0;
-    while (first < count && is_c_library(json_array_get(frames, first)))
+    while (first < count && pp_frame_is_c_library(json_array_get(frames, first)))
         first++;
     if (first > 0)
         json_array_append(kept, json_array_get(frames, first - 1));
     bool at_top = crash;
     for (size_t i = first; i < count; i++) {
         json_t *frame = json_array_get(frames, i);
-        at_top = at_top && is_harness(frame) && i < first + 3 &&
+        at_top = at_top && pp_frame_is_harness(frame) && i < first + 3 &&
                  (i == 0 || json_object_get(frame, "function"));
-        if (at_top || !(is_harness(frame) || is_c_library(frame)))
-            json_array_append(kept, frame);
+        if (!at_top && (pp_frame_is_harness(frame) || pp_frame_is_c_library(frame)))
+            continue;
+        json_t *copy = json_copy(frame);
+        if (!at_top && is_called_by_scenario(frames, i))
+            json_object_set_new(copy, "entry", json_true());
+        json_array_append_new(kept, copy);
     }
     return kept;
 }
@@ -158,9 +179,30 @@ static json_t *note_to_json(const pp_finding *finding, const pp_note *note) {
         telling_frames(frames, finding->kind == PP_FINDING_CRASH && note == finding->notes);
     if (json_array_size(stack))
         json_object_set(record, "stack", stack);
+    if (note->lane < 0 && is_in_scenario(frames))
+        json_object_set_new(record, "in_scenario", json_true());
     json_decref(stack);
     json_decref(frames);
     return record;
+}
+
+static void add_circumstances(json_t *record, const pp_circumstances *known) {
+    if (known->builtin)
+        json_object_set_new(record, "builtin", json_true());
+    /* A check with a clause of its own means the same whichever call came before it. */
+    if (known->builtin && !known->named)
+        set_text(record, "after", known->entry, sizeof known->entry);
+    if (!*known->refused)
+        return;
+    json_t *refusal = json_object();
+    set_text(refusal, "kind", known->refused, sizeof known->refused);
+    set_text(refusal, "call", known->refused_call, sizeof known->refused_call);
+    if (known->refusal_note)
+        json_object_set_new(refusal, "note", json_integer(known->refusal_note - 1));
+    /* A scenario that names the clause of a check has the last word. */
+    if (!pp_field_is(record, "kind", "check") || known->builtin || !known->named)
+        set_text(refusal, "clause", known->refusal_clause, sizeof known->refusal_clause);
+    json_object_set_new(record, "refusal", refusal);
 }
 
 json_t *pp_finding_to_json(const pp_finding *finding) {
@@ -172,6 +214,7 @@ json_t *pp_finding_to_json(const pp_finding *finding) {
              MIN(finding->program_length, sizeof finding->program));
     if (finding->stale)
         json_object_set_new(record, "stale", json_true());
+    add_circumstances(record, &finding->circumstances);
     uint32_t count = MIN(finding->note_count, PP_FINDING_NOTES);
     if (count) {
         json_t *notes = json_array();
@@ -188,17 +231,6 @@ static void print_indented(FILE *stream, const char *text) {
         fprintf(stream, "  %.*s\n", length, text);
         text += length + (text[length] == '\n');
     }
-}
-
-char *pp_describe_frame(const json_t *frame) {
-    const char *function = pp_field_text(frame, "function"), *file = pp_field_text(frame, "file");
-    const char *module = pp_field_text(frame, "module");
-    if (*file)
-        return pp_format("%s (%s:%" PRIu64 ")", *function ? function : "?", basename(file),
-                         pp_field_count(frame, "line"));
-    if (*function)
-        return pp_format("%s (%s)", function, module);
-    return pp_format("%s%s0x%" PRIx64, module, *module ? "+" : "", pp_field_count(frame, "offset"));
 }
 
 static void print_note(FILE *stream, const json_t *note) {
@@ -234,6 +266,8 @@ void pp_finding_print_json(FILE *stream, const json_t *finding, const json_t *cl
     print_indented(stream, pp_field_text(finding, "program"));
     if (json_object_get(finding, "program"))
         fputc('\n', stream);
+    if (json_object_get(finding, "fault"))
+        fprintf(stream, "  fault %s\n", pp_field_text(finding, "fault"));
     if (json_object_get(finding, "expected"))
         fprintf(stream, "  expected by the baseline: %s\n", pp_field_text(finding, "expected"));
     if (json_object_get(finding, "replay"))

@@ -14,14 +14,20 @@ pp_finding_kind pp_finding_kind_parse(const char *name);
 /* Whether a journal record of a finding is a failure of the code under test. */
 bool pp_finding_blames_backend(const json_t *finding);
 
+/* Whether it is undefined behaviour, which no reading of SHOULD allows. */
+bool pp_finding_is_undefined(const json_t *finding);
+
 /* Whether it leaves its case without a verdict on the code under test. */
 bool pp_finding_is_undecided(const json_t *finding);
 
-/* Each asks for more than the one before. */
+/* The clause of the check that noticed it, which need not be the one that it is charged to. */
+const char *pp_finding_noticed_under(const json_t *finding);
+
+/* Each asks for the same kind and clause. */
 typedef enum pp_likeness {
-    PP_ALIKE_IN_CLAUSE,   /* and in kind */
+    PP_ALIKE_IN_FAULT,
     PP_ALIKE_IN_FUNCTION, /* of a crash, leak or violation: this holds across builds */
-    PP_ALIKE_IN_LINE,     /* of that function, and of the scenario */
+    PP_ALIKE_IN_LINE,     /* of that function and of the scenario, and in fault */
 } pp_likeness;
 
 /* Whether the array `findings` has one like `finding`. */
@@ -40,9 +46,6 @@ uint64_t pp_result_judged_runs(const json_t *result);
 /* Returns a new journal record of `finding`, with its stacks symbolised and without the harness's
  * own frames. It is safe on a finding that a dying process left torn or overwritten. */
 json_t *pp_finding_to_json(const pp_finding *finding);
-
-/* Returns "function (file:line)", or as much of it as is known, which the caller frees. */
-char *pp_describe_frame(const json_t *frame);
 
 /* Prints a journal record of a finding, each line indented by two spaces: its clause, message,
  * notes with their stacks, location and replay command, as far as it has them. `clauses` maps ids

@@ -1,6 +1,7 @@
 #include "reports/record.h"
 
 #include "reports/fields.h"
+#include "reports/finding.h"
 #include "reports/memory.h"
 
 #include <stdlib.h>
@@ -72,6 +73,17 @@ json_t *pp_record_result(const pp_record *record, const pp_record_case *entry) {
     }
     return json_pack("{ss ss s[{ss ss}]}", "id", entry->id, "status", status, "findings", "kind",
                      status, "message", message);
+}
+
+bool pp_record_has_answer(const pp_record *record, const pp_record_case *entry) {
+    if (!entry || entry->status != PP_CASE_EXPECTED_FAIL)
+        return entry && entry->status != PP_CASE_SKIP && entry->status != PP_CASE_INCONCLUSIVE &&
+               entry->status != PP_CASE_NOT_RUN && entry->status != PP_CASE_ERROR;
+    json_t *result = pp_record_result(record, entry);
+    bool answered =
+        !pp_finding_is_undecided(json_array_get(json_object_get(result, "findings"), 0));
+    json_decref(result);
+    return answered;
 }
 
 /* A shard may hold only cases that its backend skips, unless the backend offers nothing at all. */

@@ -92,6 +92,9 @@ json_t *pp_record_result(const pp_record *record, const pp_record_case *entry);
 /* The same, but always as the journal has it, even if unfinished; null if it has none. */
 json_t *pp_record_saved_result(const pp_record *record, const pp_record_case *entry);
 
+/* Whether the case, which may be null, passed or failed. */
+bool pp_record_has_answer(const pp_record *record, const pp_record_case *entry);
+
 pp_totals pp_record_totals(const pp_record *record);
 
 #endif

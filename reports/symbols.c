@@ -1,10 +1,12 @@
 #include "reports/symbols.h"
 
+#include "reports/fields.h"
 #include "reports/memory.h"
 #include "reports/printable.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,31 +18,12 @@ typedef struct module {
     char *path;
     Dwfl *session;
     Dwfl_Module *debug; /* null if the file cannot be read */
+    char *adapter;      /* of a plug-in, the folder of the source file that opens it; or null */
 } module;
 
 static module *modules;
 static size_t module_count;
 static json_t *answers;
-
-static Dwfl_Module *open_module(const char *path) {
-    static const Dwfl_Callbacks callbacks = {
-        .find_elf = dwfl_build_id_find_elf,
-        .find_debuginfo = dwfl_standard_find_debuginfo,
-        .section_address = dwfl_offline_section_address,
-    };
-    for (size_t i = 0; i < module_count; i++) {
-        if (strcmp(modules[i].path, path) == 0)
-            return modules[i].debug;
-    }
-    /* With this set, libdw would ask servers for debug information that is not installed. */
-    unsetenv("DEBUGINFOD_URLS");
-    Dwfl *session = pp_allocated(dwfl_begin(&callbacks));
-    Dwfl_Module *debug = dwfl_report_elf(session, path, path, -1, 0, true);
-    dwfl_report_end(session, NULL, NULL);
-    modules = pp_grow(modules, module_count, sizeof *modules);
-    modules[module_count++] = (module){pp_copy(path), session, debug};
-    return debug;
-}
 
 typedef struct place {
     const char *function, *file;
@@ -121,21 +104,106 @@ static place add_inlined(json_t *frames, const char *path, uint64_t offset, Dwar
     return where;
 }
 
+static place place_at(json_t *frames, const char *path, Dwfl_Module *debug, uint64_t offset) {
+    Dwarf_Addr bias;
+    Dwarf_Die *unit = find_unit(debug, offset, &bias);
+    return unit ? add_inlined(frames, path, offset, unit, offset - bias) : (place){0};
+}
+
+static char *find_adapter(const char *path, Dwfl_Module *debug) {
+    for (int i = dwfl_module_getsymtab_first_global(debug); i < dwfl_module_getsymtab(debug); i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(debug, i, &symbol, &address, NULL, NULL, NULL);
+        if (!name || symbol.st_shndx == SHN_UNDEF || strcmp(name, "pp_backend_open") != 0)
+            continue;
+        json_t *inlined = json_array();
+        place where = place_at(inlined, path, debug, address);
+        json_decref(inlined);
+        return where.file ? g_path_get_dirname(where.file) : NULL;
+    }
+    return NULL;
+}
+
+static const module *open_module(const char *path) {
+    static const Dwfl_Callbacks callbacks = {
+        .find_elf = dwfl_build_id_find_elf,
+        .find_debuginfo = dwfl_standard_find_debuginfo,
+        .section_address = dwfl_offline_section_address,
+    };
+    for (size_t i = 0; i < module_count; i++) {
+        if (strcmp(modules[i].path, path) == 0)
+            return &modules[i];
+    }
+    /* With this set, libdw would ask servers for debug information that is not installed. */
+    unsetenv("DEBUGINFOD_URLS");
+    Dwfl *session = pp_allocated(dwfl_begin(&callbacks));
+    Dwfl_Module *debug = dwfl_report_elf(session, path, path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    modules = pp_grow(modules, module_count, sizeof *modules);
+    modules[module_count] =
+        (module){pp_copy(path), session, debug, debug ? find_adapter(path, debug) : NULL};
+    return &modules[module_count++];
+}
+
+/* Even a stripped file lists where its functions start, for the unwinder. Returns 0 if the list is
+ * missing, or not in the form that every linker writes. */
+static uint64_t function_start(Dwfl_Module *debug, uint64_t offset) {
+    static const unsigned char form[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                         DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    enum {
+        HEAD_WORDS = 3 /* then two for each function, in order: its start, and its rules */
+    };
+    GElf_Addr bias;
+    GElf_Phdr segment = {0};
+    Elf *file = dwfl_module_getelf(debug, &bias);
+    for (int i = 0; segment.p_type != PT_GNU_EH_FRAME; i++) {
+        if (!file || !gelf_getphdr(file, i, &segment))
+            return 0;
+    }
+    Elf_Data *list = elf_getdata_rawchunk(file, (int64_t)segment.p_offset,
+                                          segment.p_filesz - segment.p_filesz % 4, ELF_T_SWORD);
+    if (!list || list->d_size < HEAD_WORDS * sizeof(int32_t) ||
+        memcmp(list->d_buf, form, sizeof form) != 0)
+        return 0;
+    const int32_t *words = list->d_buf;
+    uint64_t start = 0;
+    for (size_t i = HEAD_WORDS; i < list->d_size / sizeof *words; i += 2) {
+        uint64_t next = segment.p_vaddr + (uint64_t)(int64_t)words[i];
+        if (next <= offset && next > start)
+            start = next;
+    }
+    return start;
+}
+
+static void mark_adapter(json_t *frames, const char *adapter) {
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        json_t *frame = json_array_get(frames, i);
+        g_autofree char *folder = g_path_get_dirname(pp_field_text(frame, "file"));
+        if (json_object_get(frame, "file") && strcmp(folder, adapter) == 0)
+            json_object_set_new(frame, "adapter", json_true());
+    }
+}
+
 static json_t *look_up(const char *path, uint64_t offset) {
     json_t *frames = json_array();
     place where = {0};
-    Dwfl_Module *debug = open_module(path);
+    const module *file = open_module(path);
+    Dwfl_Module *debug = file->debug;
     if (debug) {
-        Dwarf_Addr bias;
-        Dwarf_Die *unit = find_unit(debug, offset, &bias);
-        if (unit)
-            where = add_inlined(frames, path, offset, unit, offset - bias);
+        where = place_at(frames, path, debug, offset);
         /* A C++ symbol has the class and namespace, which the debug name lacks. */
         const char *symbol = dwfl_module_addrname(debug, offset);
         if (symbol && (!where.function || strncmp(symbol, "_Z", 2) == 0))
             where.function = symbol;
     }
     add_frame(frames, path, offset, where);
+    uint64_t start = debug && !where.function ? function_start(debug, offset) : 0;
+    if (start)
+        json_object_set_new(json_array_get(frames, json_array_size(frames) - 1), "start",
+                            json_integer((json_int_t)start));
+    if (file->adapter)
+        mark_adapter(frames, file->adapter);
     return frames;
 }
 
@@ -156,6 +224,7 @@ void pp_symbols_release(void) {
     for (size_t i = 0; i < module_count; i++) {
         dwfl_end(modules[i].session);
         free(modules[i].path);
+        g_free(modules[i].adapter);
     }
     free(modules);
     json_decref(answers);

@@ -12,6 +12,7 @@ typedef struct pp_component_function {
     size_t offset; /* in the component's table */
     /* The capability that having the function amounts to; null for a function that is required. */
     const char *capability;
+    const char *failure_clause; /* where it is not the component's */
 } pp_component_function;
 
 /* A type of object to which an adapter may add methods. */
@@ -36,7 +37,8 @@ typedef struct pp_component {
     size_t offset; /* of its pointer in pp_backend */
     size_t size;   /* of its table */
     pp_owner owner;
-    const char *leak_clause; /* that what its owner leaves behind is charged to */
+    const char *leak_clause;    /* that what its owner leaves behind is charged to */
+    const char *failure_clause; /* that a call breaks by mishandling an injected fault */
     const pp_component_function *functions;
     const char *const *capabilities; /* those that an adapter declares */
     const char *const *bounds;       /* may be null */
@@ -48,8 +50,9 @@ typedef struct pp_component {
 } pp_component;
 
 /* For a descriptor's file, in which `pp_table` is the type of the component's table. */
-#define PP_FUNCTION(name, capability)                                                              \
-    { #name, offsetof(pp_table, name), capability }
+#define PP_FUNCTION(name, capability) PP_FUNCTION_UNDER(name, capability, NULL)
+#define PP_FUNCTION_UNDER(name, capability, failure_clause)                                        \
+    { #name, offsetof(pp_table, name), capability, failure_clause }
 #define PP_COMPONENT_OF_BACKEND(member)                                                            \
     .name = #member, .offset = offsetof(pp_backend, member), .size = sizeof(pp_table)
 

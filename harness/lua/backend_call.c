@@ -1,5 +1,6 @@
 #include "lua/backend_call.h"
 
+#include "contract/component.h"
 #include "drivers/model/simulator.h"
 #include "loader/loader.h"
 #include "lua/backend_error.h"
@@ -8,10 +9,44 @@
 #include "probe/fault.h"
 #include "probe/finding.h"
 
-pp_call pp_call_begin(pp_owner owner) {
+#include <string.h>
+
+static _Thread_local pp_call_text latest;
+
+pp_call pp_call_begin(pp_owner owner, const char *expression) {
+    pp_call_text outer_text = latest;
+    latest = (pp_call_text){expression, owner, true};
     pp_loader_take_explanation();
     pp_simulator_take_refusal();
-    return (pp_call){.faults = pp_fault_refusals(), .outer = pp_owner_swap(owner)};
+    return (pp_call){
+        .faults = pp_fault_refusals(), .outer = pp_owner_swap(owner), .outer_text = outer_text};
+}
+
+/* A binding calls `backend()->NAME(...)`, or a function of its own whose name begins with NAME. */
+static bool calls(const char *expression, const char *name) {
+    size_t length = strlen(name);
+    const char *arrow = strstr(expression, ")->");
+    if (!arrow)
+        return strncmp(expression, name, length) == 0;
+    return strncmp(arrow + strlen(")->"), name, length) == 0 &&
+           arrow[strlen(")->") + length] == '(';
+}
+
+static pp_entry find_entry(void) {
+    for (const pp_component *const *each = pp_components; latest.expression && *each; each++) {
+        for (const pp_component_function *function = (*each)->functions;
+             (*each)->owner == latest.owner && function->name; function++) {
+            const char *clause =
+                function->failure_clause ? function->failure_clause : (*each)->failure_clause;
+            if (calls(latest.expression, function->name))
+                return (pp_entry){function->name, latest.under_way ? clause : NULL};
+        }
+    }
+    return (pp_entry){0};
+}
+
+__attribute__((constructor)) static void register_finder(void) {
+    pp_fault_set_entry_finder(find_entry);
 }
 
 /* A fault may also surface in a later call than the one it struck, or on another thread. */
@@ -44,6 +79,9 @@ bool pp_call_repeats(pp_call *call, pp_backend_status status) {
         return true;
     }
     pp_owner_swap(call->outer);
+    latest.under_way = false;
+    if (call->outer_text.under_way)
+        latest = call->outer_text;
     excuse_refusal(status);
     return false;
 }

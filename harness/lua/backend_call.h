@@ -8,13 +8,21 @@
 #include <lua.h>
 #include <poolproof/backend.h>
 
+/* A call as its binding wrote it, which names a function of the owner's component. */
+typedef struct pp_call_text {
+    const char *expression;
+    pp_owner owner;
+    bool under_way;
+} pp_call_text;
+
 typedef struct pp_call {
     pp_owner outer;
     uint64_t faults;
     bool repeated;
+    pp_call_text outer_text; /* of the call whose callback makes this one */
 } pp_call;
 
-pp_call pp_call_begin(pp_owner owner);
+pp_call pp_call_begin(pp_owner owner, const char *expression);
 
 /* Returns true if the call must be made again; otherwise ends it. */
 bool pp_call_repeats(pp_call *call, pp_backend_status status);
@@ -22,7 +30,7 @@ bool pp_call_repeats(pp_call *call, pp_backend_status status);
 /* Gives the status of `expression`, evaluated on behalf of `owner`. Needs no Lua state. */
 #define PP_CALL_AS(owner, expression)                                                              \
     ({                                                                                             \
-        pp_call call_ = pp_call_begin(owner);                                                      \
+        pp_call call_ = pp_call_begin(owner, #expression);                                         \
         pp_backend_status status_;                                                                 \
         do                                                                                         \
             status_ = (expression);                                                                \

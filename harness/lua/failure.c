@@ -66,6 +66,7 @@ void pp_failure_now(lua_State *L, pp_finding_kind kind, const char *clause, cons
     if (L && !pp_current_run.outcome)
         luaL_error(L, "%s", message);
     pp_failure_begin(L, kind, clause, message);
+    pp_finding_current()->circumstances.builtin = kind == PP_FINDING_CHECK && !L;
     if (kind == PP_FINDING_SKIP)
         pp_finding_end();
     pp_failure_end(L);
@@ -97,9 +98,11 @@ static const char *without_place(lua_State *L, const char *message) {
 }
 
 int pp_failure_handle(lua_State *L) {
-    bool verdict = pp_call_is_error(L, 1) || pp_failure_on_purpose(L, L, 1);
+    bool from_backend = pp_call_is_error(L, 1);
+    bool verdict = from_backend || pp_failure_on_purpose(L, L, 1);
     const char *message = without_place(L, pp_show_text(L, 1));
     pp_failure_begin(L, verdict ? PP_FINDING_CHECK : PP_FINDING_ERROR, NULL, message);
+    pp_finding_current()->circumstances.builtin = from_backend;
     pp_failure_end(L);
 }
 

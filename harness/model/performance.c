@@ -96,6 +96,8 @@ static const char *charge(pp_finding_kind kind, const char *named) {
     const char *standing = standing_charge;
     if (charge_note)
         *charge_note = standing != NULL;
+    if (standing)
+        pp_finding_settle_clause();
     if (standing || named)
         return standing ? standing : named;
     bool hang = kind == PP_FINDING_DEADLOCK || kind == PP_FINDING_TIMEOUT;

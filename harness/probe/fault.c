@@ -23,6 +23,11 @@ static struct {
     _Atomic uint64_t point;
     _Atomic bool persistent;
 } first;
+static struct {
+    _Atomic(const char *) what, call, clause;
+    _Atomic(const pp_stack *) stack;
+} last;
+static pp_entry (*entry_finder)(void);
 
 void pp_fault_inject(pp_fault_kind kind, uint64_t point, bool persistent) {
     armed = 0;
@@ -35,7 +40,7 @@ void pp_fault_inject(pp_fault_kind kind, uint64_t point, bool persistent) {
 void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent) {
     sweeping = true;
     fired = interruptions = 0;
-    first.call = NULL;
+    first.call = last.what = NULL;
     pp_fault_inject(kind, point, persistent);
 }
 
@@ -57,6 +62,39 @@ bool pp_fault_concerns(pp_fault_kind kind) {
            pp_owner_get() != PP_OWNER_HARNESS;
 }
 
+void pp_fault_set_entry_finder(pp_entry (*find)(void)) {
+    entry_finder = find;
+}
+
+pp_entry pp_fault_entry(void) {
+    return entry_finder ? entry_finder() : (pp_entry){0};
+}
+
+static void record(pp_refusal refusal) {
+    last.call = refusal.call;
+    last.stack = refusal.stack;
+    last.clause = refusal.clause;
+    last.what = refusal.what;
+}
+
+static bool point_has_struck(void) {
+    return pp_fault_sweeping() && first.call;
+}
+
+void pp_fault_note_refusal(pp_fault_kind kind, const char *call) {
+    if (!point_has_struck())
+        record((pp_refusal){pp_fault_name(kind), call, pp_stack_here(), NULL});
+}
+
+void pp_fault_note_loss(void) {
+    if (!point_has_struck())
+        record((pp_refusal){.what = "device"});
+}
+
+pp_refusal pp_fault_last_refusal(void) {
+    return (pp_refusal){last.what, last.call, last.stack, last.clause};
+}
+
 bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     if (!pp_fault_concerns(kind))
         return false;
@@ -70,8 +108,12 @@ bool pp_fault_fires(pp_fault_kind kind, const char *call) {
     uint64_t number = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed) + 1;
     if (number < point || (number > point && !plan.persistent))
         return false;
+    const pp_stack *stack = pp_stack_here();
+    /* The clauses on failure do not speak of signals. */
+    record((pp_refusal){pp_fault_name(kind), call, stack,
+                        kind == PP_FAULT_SIGNAL ? NULL : pp_fault_entry().failure_clause});
     if (number == point) {
-        first.stack = pp_stack_here();
+        first.stack = stack;
         first.kind = kind;
         first.point = point;
         first.persistent = plan.persistent;

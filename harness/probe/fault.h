@@ -64,4 +64,33 @@ typedef struct pp_failed_call {
 /* The first call that was failed by the latest fault to strike. */
 pp_failed_call pp_fault_first(void);
 
+/* The call of backend.h that a thread made last. */
+typedef struct pp_entry {
+    const char *name; /* as in "parallel_for"; null if it has made none */
+    /* What the call breaks if it mishandles a fault. Null once it has returned. */
+    const char *failure_clause;
+} pp_entry;
+
+/* Registers the function behind pp_fault_entry. It is called in signal handlers. */
+void pp_fault_set_entry_finder(pp_entry (*find)(void));
+
+/* Of the calling thread. */
+pp_entry pp_fault_entry(void);
+
+/* Something that the backend was denied, by an injected fault or by the scenario. */
+typedef struct pp_refusal {
+    const char *what; /* a pp_fault_name, or "device" if that was lost; null if there was none */
+    const char *call; /* the function that failed; null for the device */
+    const pp_stack *stack;
+    const char *clause; /* for an injected fault, the failure_clause of the call that met it */
+} pp_refusal;
+
+/* Note that the harness fails `call` at a scenario's wish, or that a device or the driver has gone.
+ * At a fault point that has struck, the injected fault stays the one on record. */
+void pp_fault_note_refusal(pp_fault_kind kind, const char *call);
+void pp_fault_note_loss(void);
+
+/* The latest, which of a persistent fault's many is the one that a failure most likely answers. */
+pp_refusal pp_fault_last_refusal(void);
+
 #endif

@@ -18,8 +18,9 @@
 #include <unistd.h>
 
 enum {
-    /* Notes kept free for the injected fault, and for what a sweep adds afterwards. */
-    RESERVED_NOTES = 4
+    /* Notes kept free for what a sweep adds afterwards, and until the end for the faults too. */
+    LAST_NOTES = 3,
+    RESERVED_NOTES = LAST_NOTES + 3
 };
 
 static pp_finding unattached;
@@ -29,7 +30,7 @@ static void (*locator)(char *text, unsigned size);
 static _Atomic(const char *) excuse;
 static const char *(*charger)(pp_finding_kind kind, const char *named);
 static long keeper; /* the one process that may write the finding; 0 if its children may too */
-static bool traps;
+static bool traps, clause_is_settled;
 static _Thread_local int fatal_signal; /* that this thread is reporting; 0 for none */
 static _Thread_local bool exits;
 static _Thread_local int exit_status;
@@ -63,6 +64,7 @@ write_head(pp_finding *finding, pp_finding_kind kind, const char *clause, const 
            const char *format, va_list arguments) {
     finding->note_count = finding->module_count = 0;
     finding->stale = false;
+    finding->circumstances = (pp_circumstances){0};
     copy_text(finding->clause, sizeof finding->clause, clause);
     copy_text(finding->location, sizeof finding->location, location);
     format_text(finding->message, sizeof finding->message, format, arguments);
@@ -216,6 +218,10 @@ void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind, const ch
     charger = charge;
 }
 
+void pp_finding_settle_clause(void) {
+    clause_is_settled = true;
+}
+
 void pp_finding_locate(char *text, unsigned size) {
     text[0] = '\0';
     if (locator)
@@ -251,12 +257,14 @@ void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *loca
                                         (int32_t)pp_kernel_call(SYS_getpid)))
         await_writer(writer);
     begun = true;
+    bool named = clause != NULL;
     if (charger && pp_finding_is_failure(kind) && kind != PP_FINDING_ERROR)
         clause = charger(kind, clause);
     va_list arguments;
     va_start(arguments, format);
     write_head(current, kind, clause, location, format, arguments);
     va_end(arguments);
+    current->circumstances.named = named;
     if (excuse) {
         pp_finding_note(NULL, "and so: %s", current->message);
         snprintf(current->message, sizeof current->message, "%s", excuse);
@@ -268,14 +276,14 @@ void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *loca
 void pp_finding_note(const pp_stack *stack, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_note(current, RESERVED_NOTES - ending, -1, stack, format, arguments);
+    write_note(current, ending ? LAST_NOTES : RESERVED_NOTES, -1, stack, format, arguments);
     va_end(arguments);
 }
 
 void pp_finding_step(int lane, const pp_stack *stack, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_note(current, RESERVED_NOTES - ending, lane, stack, format, arguments);
+    write_note(current, ending ? LAST_NOTES : RESERVED_NOTES, lane, stack, format, arguments);
     va_end(arguments);
 }
 
@@ -306,11 +314,30 @@ static void note_fault(void) {
                         first.persistent ? " and every later one" : "", first.name);
 }
 
+/* Comes straight after note_fault, whose note it shares if that is of the same call. */
+static void note_circumstances(void) {
+    pp_circumstances *known = &current->circumstances;
+    pp_refusal last = pp_fault_last_refusal();
+    copy_text(known->entry, sizeof known->entry, pp_fault_entry().name);
+    if (!last.what || !pp_finding_is_failure(current->kind))
+        return;
+    copy_text(known->refused, sizeof known->refused, last.what);
+    copy_text(known->refused_call, sizeof known->refused_call, last.call);
+    if (!clause_is_settled)
+        copy_text(known->refusal_clause, sizeof known->refusal_clause, last.clause);
+    if (!last.stack)
+        return;
+    if (!pp_fault_first().name || last.stack != pp_fault_first().stack)
+        pp_finding_note(last.stack, "the last call that was made to fail: %s at", last.call);
+    known->refusal_note = current->note_count;
+}
+
 void pp_finding_end(void) {
     /* A crash in these steps comes back here. */
     if (!ending) {
         ending = true;
         note_fault();
+        note_circumstances();
         if (epilogue)
             epilogue();
         if (current == &unattached)

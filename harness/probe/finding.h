@@ -63,6 +63,17 @@ typedef struct pp_note {
     pp_frame frames[PP_STACK_DEPTH];
 } pp_note;
 
+/* What helps to tell one cause from another, beside the stacks. Each text may be empty. */
+typedef struct pp_circumstances {
+    uint8_t named;    /* the finding was begun with a clause */
+    uint8_t builtin;  /* it is a check that the harness makes, and not the scenario */
+    char entry[32];   /* the call of backend.h that the failing thread made last */
+    char refused[16]; /* these three are of the last pp_refusal */
+    char refused_call[64];
+    char refusal_clause[64];
+    uint32_t refusal_note; /* the number, from 1, of the note that has its stack */
+} pp_circumstances;
+
 typedef struct pp_finding {
     _Atomic uint32_t kind;     /* a pp_finding_kind; the rest is meaningful unless it is NONE */
     _Atomic int32_t writer;    /* the process that began it; 0 until one has */
@@ -75,6 +86,7 @@ typedef struct pp_finding {
     bool stale;      /* its run had a stale read or a spurious failure, which C11 allows */
     uint16_t race_sites[2];
     char location[512]; /* file:line in the scenario; may be empty */
+    pp_circumstances circumstances;
     char message[2048];
     char replay[PP_FINDING_REPLAY]; /* the program, fault and schedule, in URL-safe characters; may
                                        be empty */
@@ -118,6 +130,9 @@ void pp_finding_set_locator(void (*locate)(char *text, unsigned size));
 /* Registers a function that gives the clause, or null, for a failure that is begun with `named`,
  * which may be null. It too is called in signal handlers. */
 void pp_finding_set_charger(const char *(*charge)(pp_finding_kind kind, const char *named));
+
+/* For the charger: its answer stands, whichever call has met an injected fault. */
+void pp_finding_settle_clause(void);
 
 /* Calls the locator, or with none writes an empty string. */
 void pp_finding_locate(char *text, unsigned size);

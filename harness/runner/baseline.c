@@ -1,6 +1,7 @@
 #include "runner/baseline.h"
 
 #include "contract/contract.h"
+#include "reports/cause.h"
 #include "reports/fields.h"
 #include "reports/finding.h"
 #include "reports/memory.h"
@@ -13,6 +14,7 @@
 
 #define BLANKS " \t"
 #define FORM "[sometimes] KIND CLAUSE PATTERN # REASON"
+#define FAULT_FORM "fault NAME # REASON"
 
 /* In a baseline, any failure that follows a stale read is also of this kind. */
 #define STALE "stale"
@@ -60,7 +62,8 @@ static bool read_kinds(const pp_baseline *baseline, pp_baseline_entry *entry, ch
         while (kind <= PP_FINDING_TIMEOUT && strcmp(word, kind_word(kind)) != 0)
             kind++;
         if (kind > PP_FINDING_TIMEOUT)
-            return pp_complain("%s:%zu: '%s' is no kind of failure. A line is " FORM ", and the "
+            return pp_complain("%s:%zu: '%s' is no kind of failure. A line is " FORM
+                               " or " FAULT_FORM ", and the "
                                "kinds are fail, leak, deadlock, violation, race, stale, crash, "
                                "timeout and inconclusive",
                                baseline->path, entry->line, word);
@@ -106,6 +109,22 @@ static bool check_format(const pp_baseline *baseline, const pp_baseline_entry *c
                        baseline->path, comment->line);
 }
 
+static bool check_fault(const pp_baseline *baseline, const pp_baseline_entry *entry) {
+    if (!*entry->fault || strpbrk(entry->fault, BLANKS))
+        return pp_complain("%s:%zu: a fault has one name, with no blanks. A line is " FAULT_FORM,
+                           baseline->path, entry->line);
+    g_autofree char *symptom = g_strndup(entry->fault, strcspn(entry->fault, "/"));
+    for (const char *const *known = pp_cause_symptoms; *known; known++) {
+        if (g_pattern_match_simple(symptom, *known) && strpbrk(entry->fault, "/*"))
+            return true;
+    }
+    g_autofree char *symptoms = g_strjoinv("/, ", (char **)pp_cause_symptoms);
+    return pp_complain(
+        "%s:%zu: '%s' is no fault's name. Copy one from a run's summary: each begins "
+        "with one of %s/",
+        baseline->path, entry->line, entry->fault, symptoms);
+}
+
 static bool read_entry(const pp_baseline *baseline, pp_baseline_entry *entry) {
     entry->reason = take_reason(entry->words);
     char *rest = g_strstrip(entry->words);
@@ -113,7 +132,12 @@ static bool read_entry(const pp_baseline *baseline, pp_baseline_entry *entry) {
         return check_format(baseline, entry);
     char *kinds = take_word(&rest);
     entry->sometimes = strcmp(kinds, "sometimes") == 0;
-    if (!read_kinds(baseline, entry, entry->sometimes ? take_word(&rest) : kinds))
+    kinds = entry->sometimes ? take_word(&rest) : kinds;
+    if (strcmp(kinds, "fault") == 0) {
+        entry->fault = g_strstrip(rest);
+        return check_fault(baseline, entry);
+    }
+    if (!read_kinds(baseline, entry, kinds))
         return false;
     entry->clause = take_word(&rest);
     entry->pattern = g_strstrip(rest);
@@ -149,6 +173,8 @@ static bool read_lines(pp_baseline *baseline, const char *text) {
             return false;
         if (entry->pattern)
             index_entry(baseline, baseline->count - 1);
+        if (entry->fault)
+            json_array_append_new(baseline->faults, json_integer((json_int_t)baseline->count - 1));
         text += length;
         text += *text == '\r';
         text += *text == '\n';
@@ -157,7 +183,8 @@ static bool read_lines(pp_baseline *baseline, const char *text) {
 }
 
 bool pp_baseline_read(pp_baseline *baseline, const char *path, bool may_be_missing) {
-    *baseline = (pp_baseline){.path = path, .exact = json_object(), .globs = json_array()};
+    *baseline = (pp_baseline){
+        .path = path, .exact = json_object(), .globs = json_array(), .faults = json_array()};
     size_t length;
     char *text;
     g_autoptr(GError) error = NULL;
@@ -184,6 +211,7 @@ void pp_baseline_free(pp_baseline *baseline) {
     free(baseline->entries);
     json_decref(baseline->exact);
     json_decref(baseline->globs);
+    json_decref(baseline->faults);
 }
 
 const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const char *id,
@@ -201,21 +229,37 @@ const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const cha
     return NULL;
 }
 
-bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding) {
-    const char *clause = pp_field_text(finding, "clause");
-    return (entry->kinds & (1U << kind_of(finding) | (is_stale(finding) ? STALE_BIT : 0))) &&
-           (pp_finding_is_undecided(finding) ||
-            g_pattern_match_simple(entry->clause, *clause ? clause : "-"));
+static bool covers(const pp_baseline_entry *entry, const char *clause) {
+    return g_pattern_match_simple(entry->clause, *clause ? clause : "-");
 }
 
-const pp_baseline_entry *pp_baseline_expects(const pp_baseline *baseline, const char *id,
+bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding) {
+    return (entry->kinds & (1U << kind_of(finding) | (is_stale(finding) ? STALE_BIT : 0))) &&
+           (pp_finding_is_undecided(finding) || covers(entry, pp_field_text(finding, "clause")) ||
+            covers(entry, pp_finding_noticed_under(finding)));
+}
+
+const pp_baseline_entry *pp_baseline_accepts(const pp_baseline *baseline, const json_t *result,
+                                             const json_t *finding) {
+    if (!json_object_get(finding, "fault") || pp_field_count(result, "findings_left_out"))
+        return NULL;
+    for (size_t i = 0; i < json_array_size(baseline->faults); i++) {
+        const pp_baseline_entry *entry =
+            &baseline->entries[json_integer_value(json_array_get(baseline->faults, i))];
+        if (g_pattern_match_simple(entry->fault, pp_field_text(finding, "fault")))
+            return entry;
+    }
+    return NULL;
+}
+
+const pp_baseline_entry *pp_baseline_expects(const pp_baseline *baseline, const json_t *result,
                                              const json_t *finding) {
     size_t cursor = 0;
     const pp_baseline_entry *entry;
-    while ((entry = pp_baseline_next(baseline, id, &cursor)) &&
+    while ((entry = pp_baseline_next(baseline, pp_field_text(result, "id"), &cursor)) &&
            !pp_baseline_entry_fits(entry, finding))
         continue;
-    return entry;
+    return entry ? entry : pp_baseline_accepts(baseline, result, finding);
 }
 
 const pp_baseline_entry *pp_baseline_demands(const pp_baseline *baseline, const char *id) {

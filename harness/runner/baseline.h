@@ -1,6 +1,7 @@
 /* A baseline: the failures that are known of a backend, in a file that people edit. Each line is
  *
  *     [sometimes] KIND[,KIND...] CLAUSE PATTERN [# REASON]
+ *     fault NAME [# REASON]
  *
  * Functions that return false have said why on standard error. */
 #ifndef POOLPROOF_RUNNER_BASELINE_H
@@ -17,13 +18,14 @@ enum {
     PP_BASELINE_FORMAT = 1
 };
 
-/* A line of the file. One that is blank or a comment has no pattern. */
+/* A line of the file. One that is blank or a comment has neither pattern nor fault. */
 typedef struct pp_baseline_entry {
     size_t line;
     char *text;
-    char *words;        /* a copy of the text, that the next three point into */
+    char *words;        /* a copy of the text, that the next four point into */
     const char *clause; /* a glob; "-" for a failure that is charged to none */
     const char *pattern;
+    const char *fault; /* a glob, for an entry that accepts a fault in any case */
     const char *reason;
     unsigned kinds; /* a bit for each pp_finding_kind */
     bool sometimes; /* it depends on the schedule, so the case may pass */
@@ -37,6 +39,7 @@ typedef struct pp_baseline {
      */
     json_t *exact; /* by pattern, for those without a wildcard */
     json_t *globs;
+    json_t *faults;
 } pp_baseline;
 
 /* The contract must be loaded. Free the baseline either way. */
@@ -48,11 +51,17 @@ const pp_baseline_entry *pp_baseline_next(const pp_baseline *baseline, const cha
                                           size_t *cursor);
 
 /* Whether the entry is about this kind and clause of finding, whatever its case. One that is
- * inconclusive breaks no clause, and so fits any. */
+ * inconclusive breaks no clause, and so fits any. One that is charged to the call that met a fault
+ * also fits the clause of the check that noticed it. */
 bool pp_baseline_entry_fits(const pp_baseline_entry *entry, const json_t *finding);
 
-/* Returns an entry that expects this finding of the case `id`, or null. */
-const pp_baseline_entry *pp_baseline_expects(const pp_baseline *baseline, const char *id,
+/* Returns an entry that accepts the fault of this finding of `result`, or null. None does if the
+ * result left findings out, since those may be of other faults. */
+const pp_baseline_entry *pp_baseline_accepts(const pp_baseline *baseline, const json_t *result,
+                                             const json_t *finding);
+
+/* Returns an entry of either form that expects this finding of `result`, or null. */
+const pp_baseline_entry *pp_baseline_expects(const pp_baseline *baseline, const json_t *result,
                                              const json_t *finding);
 
 /* Returns an entry by which the case `id` must fail, or null. */

@@ -117,6 +117,7 @@ static void write_new_entries(update *self, FILE *file, const bool *kept,
         const json_t *finding = json_array_get(findings, i);
         const char *reason = NULL, *clause = pp_field_text(finding, "clause");
         if (!(pp_finding_blames_backend(finding) || pp_finding_is_undecided(finding)) ||
+            pp_baseline_accepts(self->baseline, result, finding) ||
             !needs_entry(self, kept, judged->id, finding, &reason))
             continue;
         /* Another seed tries other schedules, and another machine has time for more. */

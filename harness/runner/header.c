@@ -83,14 +83,20 @@ static json_t *describe_baseline(const pp_baseline *baseline, const pp_plan *pla
     if (!baseline)
         return json_null();
     uint64_t hash = 0;
+    json_t *faults = json_array();
     for (size_t i = 0; i < baseline->count; i++) {
         const pp_baseline_entry *entry = &baseline->entries[i];
         if (entry->pattern)
             hash = hash_text(entry->pattern, hash_text(entry->clause, hash + 2ULL * entry->kinds +
                                                                           entry->sometimes));
+        if (entry->fault) {
+            hash = hash_text(entry->fault, hash);
+            json_array_append_new(faults, pp_printable_json(entry->fault));
+        }
     }
-    return json_pack("{so so so}", "path", pp_printable_json(baseline->path), "entries",
-                     hash_to_json(hash), "unmatched", pp_baseline_unmatched(baseline, plan));
+    return json_pack("{so so so so}", "path", pp_printable_json(baseline->path), "faults", faults,
+                     "entries", hash_to_json(hash), "unmatched",
+                     pp_baseline_unmatched(baseline, plan));
 }
 
 /* What must agree for two journals to be parts of one run. */

@@ -1,6 +1,7 @@
 #include "runner/result.h"
 
 #include "contract/contract.h"
+#include "reports/cause.h"
 #include "reports/fields.h"
 #include "reports/finding.h"
 #include "reports/memory.h"
@@ -64,7 +65,23 @@ static void name_limit(json_t *finding, double seconds, bool of_scenario) {
             of_scenario ? " or the scenario's `timeout`" : ""));
 }
 
-/* Takes `finding`, and gives it its clause and token. */
+static bool is_should(const json_t *finding) {
+    const pp_clause *clause = pp_contract_find(pp_field_text(finding, "clause"));
+    return clause && !clause->must;
+}
+
+/* The clauses on failure are all MUSTs, and a fault must not make one of what is only advised. */
+static void charge_to_call(json_t *finding) {
+    json_t *refusal = json_object_get(finding, "refusal");
+    json_t *clause = json_object_get(refusal, "clause");
+    if (clause && !is_should(finding) && !pp_field_is(finding, "clause", pp_json_text(clause))) {
+        json_object_set_new(finding, "noticed", json_string(pp_field_text(finding, "clause")));
+        json_object_set(finding, "clause", clause);
+    }
+    json_object_del(refusal, "clause");
+}
+
+/* Takes `finding`, and gives it its clause, fault and token. */
 static void add_finding(const run_findings *run, json_t *finding, const char *trial) {
     if (pp_field_is(finding, "kind", "timeout"))
         name_limit(finding, run->timeout, !pp_setup_checks(run->setup));
@@ -73,6 +90,11 @@ static void add_finding(const run_findings *run, json_t *finding, const char *tr
     json_t *first_clause = json_array_get(run->planned->covers, 0);
     if (pp_finding_blames_backend(finding) && first_clause && !json_object_get(finding, "clause"))
         json_object_set(finding, "clause", first_clause);
+    if (pp_finding_blames_backend(finding)) {
+        charge_to_call(finding);
+        g_autofree char *name = pp_cause_find(finding, run->planned->id, is_should(finding)).name;
+        json_object_set_new(finding, "fault", pp_printable_json(name));
+    }
     if (!pp_field_is(finding, "kind", "skip")) {
         char *token = pp_token_encode(run->setup, run->planned, run->round, trial);
         json_object_set_new(finding, "replay", pp_printable_json(token));
@@ -107,7 +129,7 @@ static void add_count(json_t *result, const char *key, uint64_t more) {
 }
 
 /* Later runs add only failures of a new kind or place, and past a number of them only those of a
- * new kind or clause, so a result stays small however often it fails. */
+ * new kind, clause or fault, so a result stays small however often it fails. */
 static bool merge_findings(json_t *result, json_t *found) {
     json_t *held = json_object_get(result, "findings");
     size_t before = json_array_size(held);
@@ -118,7 +140,7 @@ static bool merge_findings(json_t *result, json_t *found) {
         if (pp_findings_hold_like(held, finding, PP_ALIKE_IN_LINE))
             continue;
         if (json_array_size(held) < PP_OUTCOME_FINDINGS ||
-            !pp_findings_hold_like(held, finding, PP_ALIKE_IN_CLAUSE))
+            !pp_findings_hold_like(held, finding, PP_ALIKE_IN_FAULT))
             json_array_append(held, finding);
         else
             add_count(result, "findings_left_out", 1);
@@ -253,7 +275,8 @@ bool pp_result_add_run(json_t *result, const pp_setup *setup, const pp_planned *
     return news;
 }
 
-static pp_case_status status_of(json_t *finding, const char *id, const pp_baseline *baseline) {
+static pp_case_status status_of(json_t *finding, const json_t *result,
+                                const pp_baseline *baseline) {
     static const pp_case_status by_kind[] = {
         [PP_FINDING_NONE] = PP_CASE_ERROR,      [PP_FINDING_SKIP] = PP_CASE_SKIP,
         [PP_FINDING_NOT_RUN] = PP_CASE_NOT_RUN, [PP_FINDING_INCONCLUSIVE] = PP_CASE_INCONCLUSIVE,
@@ -263,16 +286,15 @@ static pp_case_status status_of(json_t *finding, const char *id, const pp_baseli
         [PP_FINDING_ERROR] = PP_CASE_ERROR,     [PP_FINDING_RACE] = PP_CASE_FAIL,
     };
     pp_finding_kind kind = pp_finding_kind_parse(pp_field_text(finding, "kind"));
-    const pp_baseline_entry *entry = baseline ? pp_baseline_expects(baseline, id, finding) : NULL;
+    const pp_baseline_entry *entry =
+        baseline ? pp_baseline_expects(baseline, result, finding) : NULL;
+    json_object_del(finding, "expected");
     if (entry) {
         json_object_set_new(finding, "expected", pp_printable_json(entry->reason));
         return PP_CASE_EXPECTED_FAIL;
     }
-    /* No reading of SHOULD allows undefined behaviour. */
-    bool undefined =
-        kind == PP_FINDING_CRASH || kind == PP_FINDING_VIOLATION || kind == PP_FINDING_RACE;
-    const pp_clause *clause = pp_contract_find(pp_field_text(finding, "clause"));
-    bool mild = pp_finding_blames_backend(finding) && !undefined && clause && !clause->must;
+    bool mild = pp_finding_blames_backend(finding) && !pp_finding_is_undefined(finding) &&
+                is_should(finding);
     return mild ? PP_CASE_WARN : by_kind[kind];
 }
 
@@ -287,12 +309,12 @@ static int gravity(pp_case_status status) {
 }
 
 /* Reports lead with the first finding, so the one that decides is moved there. */
-static pp_case_status judge_findings(json_t *findings, const char *id,
-                                     const pp_baseline *baseline) {
+static pp_case_status judge_findings(json_t *result, const pp_baseline *baseline) {
+    json_t *findings = json_object_get(result, "findings");
     pp_case_status status = PP_CASE_PASS;
     size_t deciding = 0;
     for (size_t i = 0; i < json_array_size(findings); i++) {
-        pp_case_status each = status_of(json_array_get(findings, i), id, baseline);
+        pp_case_status each = status_of(json_array_get(findings, i), result, baseline);
         if (gravity(each) > gravity(status)) {
             status = each;
             deciding = i;
@@ -307,7 +329,7 @@ static pp_case_status judge_findings(json_t *findings, const char *id,
 
 pp_case_status pp_result_judge(json_t *result, const pp_baseline *baseline) {
     const char *id = pp_field_text(result, "id");
-    pp_case_status status = judge_findings(json_object_get(result, "findings"), id, baseline);
+    pp_case_status status = judge_findings(result, baseline);
     json_object_del(result, "reason");
     const pp_baseline_entry *entry =
         status == PP_CASE_PASS && baseline ? pp_baseline_demands(baseline, id) : NULL;

@@ -87,7 +87,9 @@ static size_t find_kind_and_clause(const pp_kept_findings *findings, const pp_fi
     size_t index = 0;
     while (index < findings->count &&
            (kept[index].kind != finding->kind ||
-            strncmp(kept[index].clause, finding->clause, sizeof kept->clause) != 0))
+            strncmp(kept[index].clause, finding->clause, sizeof kept->clause) != 0 ||
+            strncmp(kept[index].circumstances.refusal_clause, finding->circumstances.refusal_clause,
+                    sizeof kept->circumstances.refusal_clause) != 0))
         index++;
     return index;
 }

@@ -3,6 +3,7 @@
 #include "reports/console.h"
 #include "reports/fields.h"
 #include "reports/finding.h"
+#include "reports/html/faults.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
 #include "reports/html/result.h"
@@ -190,6 +191,7 @@ bool pp_html_write(FILE *stream, const pp_record *record) {
     pp_html_verdict(stream, record);
     pp_html(stream, "<nav hidden><input type=search id=filter aria-label=Filter "
                     "placeholder='Filter by case, status, clause or message'></nav>\n");
+    pp_html_faults(stream, record);
     write_section(stream, record, NEW_FAILURES, "new", "New failures");
     write_section(stream, record, GAPS, "gaps", "Missing from the run");
     write_section(stream, record, FAILURES, "failures",

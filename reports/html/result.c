@@ -2,6 +2,7 @@
 
 #include "reports/fields.h"
 #include "reports/finding.h"
+#include "reports/frame.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
 #include "reports/printable.h"
@@ -86,7 +87,7 @@ static void write_notes(FILE *stream, const json_t *notes) {
     }
 }
 
-static void write_finding(FILE *stream, const json_t *finding, const json_t *clauses) {
+void pp_html_finding(FILE *stream, const json_t *finding, const json_t *clauses) {
     const char *id = pp_field_text(finding, "clause");
     const json_t *clause = json_object_get(clauses, id);
     pp_html(stream, "<div class=finding>");
@@ -96,6 +97,8 @@ static void write_finding(FILE *stream, const json_t *finding, const json_t *cla
     pp_html(stream, "<pre class=message>%s</pre>", pp_field_text(finding, "message"));
     if (json_object_get(finding, "location"))
         pp_html(stream, "<div class=note>%s</div>", pp_field_text(finding, "location"));
+    if (json_object_get(finding, "fault"))
+        pp_html(stream, "<div class=note>fault %s</div>", pp_field_text(finding, "fault"));
     if (json_object_get(finding, "expected"))
         pp_html(stream, "<p>Expected by the baseline: %s</p>", pp_field_text(finding, "expected"));
     write_notes(stream, json_object_get(finding, "notes"));
@@ -147,7 +150,7 @@ static void write_goals(FILE *stream, const json_t *result, const char *list) {
 void pp_html_result(FILE *stream, const json_t *result, const json_t *clauses) {
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++)
-        write_finding(stream, json_array_get(findings, i), clauses);
+        pp_html_finding(stream, json_array_get(findings, i), clauses);
     if (json_object_get(result, "reason"))
         pp_html(stream, "<pre class=message>%s</pre>", pp_field_text(result, "reason"));
     if (pp_field_count(result, "findings_left_out"))

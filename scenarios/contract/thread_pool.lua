@@ -123,8 +123,8 @@ return {
     id = "pool.failure",
     level = "must",
     needs = { "thread_pool" },
-    text = "A loop or a submit that meets a failed allocation either does all of its work, or "
-      .. "does none and returns an error. The pool stays usable.",
+    text = "A loop or a submit that meets a failed allocation or thread start either does all of "
+      .. "its work, or does none and returns an error. The pool stays usable.",
   },
   {
     id = "pool.destroy.drains",

@@ -19,6 +19,11 @@ static const char *const capabilities[] = {
 static const pp_component_object objects[] = {{"cache", true, false}, {0}};
 
 const pp_component pp_cache_component = {
-    PP_COMPONENT_OF_BACKEND(cache), .owner = PP_OWNER_CACHE,      .leak_clause = "cache.teardown",
-    .functions = functions,         .capabilities = capabilities, .objects = objects,
+    PP_COMPONENT_OF_BACKEND(cache),
+    .owner = PP_OWNER_CACHE,
+    .leak_clause = "cache.teardown",
+    .failure_clause = "cache.failure",
+    .functions = functions,
+    .capabilities = capabilities,
+    .objects = objects,
 };

@@ -32,6 +32,7 @@ const pp_component pp_event_pool_component = {
     PP_COMPONENT_OF_BACKEND(event_pool),
     .owner = PP_OWNER_EVENT_POOL,
     .leak_clause = "event.teardown",
+    .failure_clause = "event.failure",
     .functions = functions,
     .capabilities = capabilities,
     .objects = objects,

@@ -22,7 +22,11 @@ static const pp_component_object objects[] = {
     {"environment", true, false}, {"session", true, false}, {0}};
 
 const pp_component pp_session_component = {
-    PP_COMPONENT_OF_BACKEND(session),  .owner = PP_OWNER_SESSION,
-    .leak_clause = "session.lifetime", .functions = functions,
-    .capabilities = capabilities,      .objects = objects,
+    PP_COMPONENT_OF_BACKEND(session),
+    .owner = PP_OWNER_SESSION,
+    .leak_clause = "session.lifetime",
+    .failure_clause = "session.failure",
+    .functions = functions,
+    .capabilities = capabilities,
+    .objects = objects,
 };

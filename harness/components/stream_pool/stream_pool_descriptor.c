@@ -25,6 +25,7 @@ const pp_component pp_stream_pool_component = {
     PP_COMPONENT_OF_BACKEND(stream_pool),
     .owner = PP_OWNER_STREAM_POOL,
     .leak_clause = "stream.teardown",
+    .failure_clause = "stream.failure",
     .functions = functions,
     .capabilities = capabilities,
     .objects = objects,

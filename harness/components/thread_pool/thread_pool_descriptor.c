@@ -3,8 +3,8 @@
 typedef pp_backend_thread_pool pp_table;
 
 static const pp_component_function functions[] = {
-    PP_FUNCTION(create, NULL),
-    PP_FUNCTION(destroy, NULL),
+    PP_FUNCTION_UNDER(create, NULL, "pool.create.failure"),
+    PP_FUNCTION_UNDER(destroy, NULL, "pool.destroy.joins"),
     PP_FUNCTION(parallel_for, "thread_pool.parallel_for"),
     PP_FUNCTION(submit, "thread_pool.submit"),
     PP_FUNCTION(wait, "thread_pool.wait"),
@@ -32,6 +32,7 @@ const pp_component pp_thread_pool_component = {
     PP_COMPONENT_OF_BACKEND(thread_pool),
     .owner = PP_OWNER_THREAD_POOL,
     .leak_clause = "pool.destroy.joins",
+    .failure_clause = "pool.failure",
     .functions = functions,
     .capabilities = capabilities,
     .objects = objects,

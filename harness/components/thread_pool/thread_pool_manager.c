@@ -56,6 +56,7 @@ static void *create_thread(void *context, void (*run)(void *argument), void *arg
         pp_fail(clause, "the create hook was called without its context");
     if (atomic_fetch_add(&self->asked, 1) + 1 == self->fail_at) {
         pp_ending_note_refusal(PP_FAULT_THREAD_START);
+        pp_fault_note_refusal(PP_FAULT_THREAD_START, "the create hook");
         return NULL;
     }
     managed_thread *thread = new_thread();

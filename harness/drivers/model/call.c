@@ -32,6 +32,7 @@ static bool is_asked_to_fail(const pp_sim_function *function) {
     }
     failure.times--;
     pp_sim_counts.failed++;
+    pp_fault_note_refusal(PP_FAULT_DRIVER, function->name);
     return true;
 }
 
@@ -112,6 +113,7 @@ uint64_t pp_simulator_calls(const char *call) {
 void pp_simulator_shut_down(void) {
     PP_SIM_CONTROL();
     pp_sim_is_shut_down = true;
+    pp_fault_note_loss();
     pp_sim_forget();
     pp_sim_forgive_all();
     pp_sim_changed();

@@ -1,5 +1,6 @@
 #include "drivers/model/object.h"
 
+#include "probe/fault.h"
 #include "probe/schedule.h"
 
 #include <inttypes.h>
@@ -169,8 +170,10 @@ void *pp_sim_create(pp_sim_kind kind, size_t size, pp_sim_object *parent) {
     bool is_full =
         (limits[resource].applies && pp_sim_counts.live[resource] >= limits[resource].room) ||
         (!free_slots[kind] && slot_count >= SLOT_LIMIT / 2);
-    if (is_full && pp_sim_current.caller != PP_OWNER_HARNESS)
+    if (is_full && pp_sim_current.caller != PP_OWNER_HARNESS) {
+        pp_fault_note_refusal(PP_FAULT_DRIVER, pp_sim_current.name);
         return NULL;
+    }
     pp_sim_object *object = make(kind, size, parent);
     pp_sim_charge(object);
     return object;
@@ -269,6 +272,8 @@ void pp_sim_kill_children(pp_sim_object *parent, pp_sim_death death) {
     pp_owner caller = pp_sim_current.caller;
     bool blameless =
         death == PP_SIM_DIED_IN_RESET || caller == PP_OWNER_HARNESS || caller == PP_OWNER_OTHER;
+    if (death == PP_SIM_DIED_IN_RESET)
+        pp_fault_note_loss();
     for (pp_sim_object *child = TAILQ_FIRST(&parent->children), *next; child; child = next) {
         next = TAILQ_NEXT(child, siblings);
         if (blameless)

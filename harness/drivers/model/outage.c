@@ -1,6 +1,7 @@
 #include "drivers/model/outage.h"
 
 #include "drivers/model/stream.h"
+#include "probe/fault.h"
 
 pp_sim_outages pp_sim_outage;
 
@@ -24,6 +25,7 @@ static void lose_object(pp_sim_object *object, void *unused) {
 }
 
 static void lose(uint32_t device) {
+    pp_fault_note_loss();
     pp_sim_forget();
     pp_sim_outage.hung &= ~device;
     pp_sim_outage.resetting &= ~device;

@@ -37,7 +37,7 @@ LUA
     [ "$(at 'string(//h1)')" = "Poolproof: Failed" ]
     [ "$(at 'string(//*[@id="counts"])')" = "${lines[-1]}" ]
     [[ $(at 'string(//*[@id="verdict"])') == *"not conformant"*pool.independent* ]]
-    [ "$(at '//h2/text()' | head -n 3 | xargs)" = "New failures (1) Still failing (1) Fixed (1)" ]
+    [ "$(at '//h2/text()' | head -n 4 | xargs)" = "2 faults, 1 new New failures (1) Still failing (1) Fixed (1)" ]
     [[ $(at 'string(//*[@id="new"])') == *flips*"pool.independent (MUST)"*"only later"*mixed.lua:7* ]]
     [ "$(at 'string(//*[@id="plots"]//polyline/@points)' | wc -w)" = 10 ]
     # A link to a bug report loads nothing.

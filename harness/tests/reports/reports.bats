@@ -74,7 +74,8 @@ outcome() {
     [[ ${lines[3]} == "  cache.hit (MUST): "?* ]]
     same "${lines[4]}" "  expected 2, got 1"
     same "${lines[5]}" "  a.lua:10"
-    [[ ${lines[6]} == "  poolproof replay 1-"* ]]
+    same "${lines[6]}" "  fault fail/cache.hit"
+    [[ ${lines[7]} == "  poolproof replay 1-"* ]]
     says "  | a clue"
     says $'cache.hit guards against bugs such as:\n    https://'
     grep -q "<a href='https://" out/report.html

@@ -86,7 +86,7 @@ END
 @test "a run whose cases are all skipped exits 2" {
     scenario a.lua <<<'pp.scenario("x", { run = function(t) t:skip("not today") end })'
     run -2 poolproof run a.lua --out out
-    says "SKIP a/x: not today"
+    says "1 not today"
     says "no case ran"
     agrees
 }

@@ -14,7 +14,7 @@ GROWTH="event_pools plateau under a steady load[api=level-zero,events=none,order
 @test "oneTBB hangs after a failed thread start, and its cache keeps a failed build" {
     # Only the scheduler fixes which thread makes each start, and so where the hang is.
     judge tbb baseline.txt --filter "*$THREAD_START*"
-    found "$THREAD_START" deadlock pool.create.failure finalize
+    found "$THREAD_START" deadlock pool.failure finalize
     judge tbb baseline.txt --no-explore --filter "*failed builds leave*" \
         --filter "thread_pool/nesting/*" --filter "cache/pins/*"
     found "failed builds leave nothing" leak cache.failure
