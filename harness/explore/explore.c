@@ -102,8 +102,8 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration) {
                        &summary, &seen);
     tdestroy(seen, free_nothing);
     if (pp_finding_is_failure(search.finding->kind) && exploration->portfolio)
-        pp_token_write(search.finding->replay, search.schedule->checks, NULL, 0, &search.schedule->recipe,
-                       search.schedule->result.fingerprint);
+        pp_token_write(search.finding->replay, search.schedule->checks, NULL, 0,
+                       &search.schedule->recipe, search.schedule->result.fingerprint);
     else if (pp_finding_is_failure(search.finding->kind))
         pp_shrink(&search, &portfolio);
     pp_search_close(&search);
@@ -122,21 +122,26 @@ void pp_explore_shrink(const pp_exploration *exploration, const char *token) {
     pp_search_close(&search);
 }
 
+void pp_explore_plan_default(pp_schedule *schedule) {
+    schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
+    schedule->script.length = 0;
+    schedule->stall_milliseconds = STALL_IN_SWEEP;
+}
+
 pp_exploration_summary pp_explore_once(const pp_exploration *exploration) {
     pp_exploration_summary summary = {0};
     pp_search search;
     if (!pp_search_open(&search, exploration))
         return summary;
     pp_schedule *schedule = search.schedule;
-    schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT};
-    schedule->script.length = 0;
-    schedule->stall_milliseconds = STALL_IN_SWEEP;
+    pp_explore_plan_default(schedule);
     /* The caller looks into a timeout itself, with a plain run. */
     if (pp_search_run(&search) != PP_FINDING_TIMEOUT || schedule->result.unseen[0])
         pp_judge_fairly(&search, true);
     if (pp_finding_is_failure(search.finding->kind))
-        pp_token_write(search.finding->replay, search.schedule->checks, &schedule->script, schedule->result.fingerprint,
-                       &schedule->recipe, schedule->result.fingerprint);
+        pp_token_write(search.finding->replay, search.schedule->checks, &schedule->script,
+                       schedule->result.fingerprint, &schedule->recipe,
+                       schedule->result.fingerprint);
     count_run(&search, &summary, true);
     pp_search_close(&search);
     return summary;

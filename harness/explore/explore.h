@@ -60,6 +60,9 @@ pp_exploration_summary pp_explore(const pp_exploration *exploration);
  * so a trial that passes has passed even if some of its synchronisation went unseen. */
 pp_exploration_summary pp_explore_once(const pp_exploration *exploration);
 
+/* Sets up that one schedule, for a caller that runs it itself. */
+void pp_explore_plan_default(pp_schedule *schedule);
+
 /* Shrinks the failure of the schedule that `token` describes, if it fails again. */
 void pp_explore_shrink(const pp_exploration *exploration, const char *token);
 

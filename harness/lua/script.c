@@ -192,6 +192,11 @@ static void reload(void *context) {
                 error ? error : "it now declares other cases");
 }
 
+static void forget(void *context) {
+    reload(context);
+    pp_current_run.repetition = 0;
+}
+
 static void run_body(void *context) {
     pp_script *script = context;
     for (const pp_extension *extension = pp_extensions(); extension; extension = extension->next)
@@ -226,6 +231,7 @@ void pp_script_run(pp_script *script, size_t index, pp_case_plan plan, pp_outcom
     plan.open = open_backend;
     plan.body = run_body;
     plan.refresh = reload;
+    plan.forget = forget;
     plan.context = script;
     script->generator = script->scenario->generator;
     plan.search = script->generator ? search : NULL;

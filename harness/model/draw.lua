@@ -408,4 +408,18 @@ function draw.program(facts, record)
   return drawing
 end
 
+---The program that makes one object of each kind in the simplest way, and so starts a backend up.
+---@param facts pp.Facts
+---@return pp.Drawing?
+function draw.warm_up(facts)
+  local steps, made = {}, {}
+  for _, operation in ipairs(facts.model.operations) do
+    if operation.kind and not made[operation.kind] and not operation.builtin then
+      made[operation.kind] = facts.available[operation]
+      steps[#steps + 1] = { name = operation.name, choices = {}, blocks = {} }
+    end
+  end
+  return draw.program(facts, { name = "race", choices = {}, blocks = { {}, steps } })
+end
+
 return draw

@@ -77,9 +77,11 @@ function Faults:report(failure, remark)
   local program, finding, trials = failure.program, failure.finding, self.trials
   local model, api = program.model, program.facts.parameters.api
   local shipped = trials.path:sub(1, #trials.suite + 1) == trials.suite .. "/"
+  local warm = "the trial was warm: its process had made one object of each kind before"
   trials.keep(finding, {
-    remark = remark,
-    token = encoding.encode(program) .. (finding.schedule ~= "" and "-" .. finding.schedule or ""),
+    remark = trials.is_warm and (remark and remark .. "; " or "") .. warm or remark,
+    token = (trials.is_warm and "w-" or "") .. encoding.encode(program)
+      .. (finding.schedule ~= "" and "-" .. finding.schedule or ""),
     program = source.scenario(
       program,
       shipped and trials.path:sub(#trials.suite + 2) or trials.path,

@@ -35,6 +35,10 @@
 ---An empty source surveys the backend.
 ---@field run fun(source: string, manner: pp.Manner): pp.Finding?, pp.Effort
 ---@field run_here fun(source: string, manner: pp.Manner) in this process, which it ends
+---Has all later runs start where `source` leaves a process, `surely` or if that pays for runs that
+---are `scheduled` or not. Returns whether they will.
+---@field warm_up fun(source: string, how: { scheduled: boolean?, surely: boolean? }): boolean
+---@field is_warm? boolean for whoever calls that to set
 ---Returns the survey's capabilities and bounds.
 ---Capabilities and bounds, false where the backend lacks them, and the prefix of its own API.
 ---@field facts fun(): table<string, integer|false>, table<string, integer|false>, string

@@ -10,6 +10,7 @@
 #include "probe/crash.h"
 #include "text/name_hash.h"
 #include "trial/kept_findings.h"
+#include "trial/warmth.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ typedef struct mailbox {
     bool charged;  /* by t:charge: the failure, if there is one */
     size_t length; /* of the source; 0 asks for a survey */
     char source[PP_FINDING_PROGRAM];
+    char warm_up[PP_FINDING_PROGRAM];
     /* The survey's answers. */
     char prefix[PP_OWN_NAME_BYTES]; /* of the backend's own API, if it has one */
     size_t fact_count;
@@ -77,16 +79,19 @@ static void survey(void) {
 
 static int perform(lua_State *L) {
     mailbox *mail = bench.mail;
-    if (mail->length == 0) {
+    bool rehearses = pp_warmth_is_rehearsing();
+    const char *source = rehearses ? mail->warm_up : mail->source;
+    size_t length = rehearses ? strlen(source) : mail->length;
+    if (length == 0) {
         survey();
         return 0;
     }
-    bool counted = mail->counted && pp_current_run.repetition == 0;
+    bool counted = mail->counted && pp_current_run.repetition == 0 && !rehearses;
     pp_performance_count(counted ? pp_current_run.outcome->goals : NULL);
     pp_performance_note_charges(&mail->charged);
     pp_coverage_map = counted ? &mail->coverage : NULL;
     pp_state_seed(L, pp_current_run.settings.seed, 0);
-    if (luaL_loadbufferx(L, mail->source, mail->length, "=the program", "t") != LUA_OK)
+    if (luaL_loadbufferx(L, source, length, "=the program", "t") != LUA_OK)
         return lua_error(L);
     pp_handle_push(L, bench.model);
     pp_context_push(L);
@@ -179,6 +184,16 @@ static int run(lua_State *L) {
     lua_pushnumber(L, child->seconds);
     lua_setfield(L, -2, "seconds");
     return 2;
+}
+
+static int warm_up(lua_State *L) {
+    pp_trial *trial = &bench.series.trial;
+    snprintf(bench.mail->warm_up, sizeof bench.mail->warm_up, "%s", luaL_checkstring(L, 1));
+    trial->warm = pp_field_boolean(L, 2, "surely", false) ||
+                  pp_warmth_pays(trial, pp_field_boolean(L, 2, "scheduled", false));
+    bench.series.credit = PP_SERIES_CREDIT;
+    lua_pushboolean(L, trial->warm);
+    return 1;
 }
 
 /* For a debugger, which stays with this process. */
@@ -301,6 +316,7 @@ static void set_real_path(lua_State *L, const char *name, const char *path) {
 static void push_trials(lua_State *L, const pp_case_plan *plan, const char *path) {
     static const luaL_Reg functions[] = {{"run", run},
                                          {"run_here", run_here},
+                                         {"warm_up", warm_up},
                                          {"facts", push_facts},
                                          {"use", use_model},
                                          {"watch", watch},
@@ -348,7 +364,7 @@ static void search(lua_State *L, pp_trial *trial, const char *path) {
     bench.portfolio.seed = pp_mix(trial->plan->seed, name_hash);
     bench.series = (pp_trial_series){*trial, PP_SERIES_CREDIT};
     bench.exploration = pp_trial_exploration(&bench.series.trial);
-    bench.exploration.memory = pp_child_share(sizeof(pp_schedule));
+    bench.exploration.memory = pp_warmth_schedule();
     bench.exploration.portfolio = &bench.portfolio;
     pp_trial_share_process(&bench.exploration, &bench.series);
 

@@ -50,6 +50,7 @@ local SHAPES = {
 ---@field slowest number
 ---@field costs number[] processor time of each of the first programs
 ---@field began number processor time, moved on by what failures take
+---@field cold_until? number processor time at which to consider a warm-up
 ---@field halted? boolean by a finding after which the count of programs means nothing
 local Search = {}
 Search.__index = Search
@@ -190,6 +191,30 @@ function Search:is_on_course(least, seconds, used)
   return self.passed < least and used + usual * (least - self.passed) < seconds
 end
 
+local function warm_up(facts, trials, how)
+  local program = draw.warm_up(facts)
+  trials.is_warm = program and trials.warm_up(source.chunk(program), how)
+  return trials.is_warm
+end
+
+---The first programs are cold, since some faults show only as a library starts up. If they are slow,
+---the rest are warm and the case's time begins again. Returns whether that has just happened.
+function Search:turn_warm(least)
+  local trials = self.trials
+  local is_due = self.cold_until and trials.seconds_used() > self.cold_until
+  if not is_due or self.passed >= least or self.halted or trials.sanitized then
+    return false
+  end
+  self.cold_until = nil
+  local scheduled = self.style ~= "long" and trials.can_schedule
+  if not warm_up(self.facts, trials, { scheduled = scheduled }) then
+    return false
+  end
+  self.began, self.costs, self.slowest = trials.seconds_used(), {}, 0
+  self.faults.seconds = 0
+  return true
+end
+
 function Search:run()
   local trials = self.trials
   local scale = trials.nightly and NIGHTLY or trials.campaign and CAMPAIGN or 1
@@ -197,6 +222,7 @@ function Search:run()
   local seconds, least = scale * SECONDS, math.min(wanted, FEWEST_PROGRAMS)
   local longest = OVERRUN * seconds * (trials.sanitized and SLOWDOWN or 1)
   self.faults, self.began = faults.new(trials, scale), trials.seconds_used()
+  self.cold_until = self.began + seconds / 2
   self.stored = self.corpus and corpus.read(self.corpus) or {}
   while #self.stored > wanted // 2 do
     table.remove(self.stored, random(#self.stored))
@@ -211,22 +237,28 @@ function Search:run()
       break
     end
     local program, stored = self:next_program()
-    if program and not self:try(program, stored) then
-      break
-    elseif program and self.passed < least then
+    local may_go_on = not program or self:try(program, stored)
+    if program and self.passed < least then
       table.insert(self.costs, trials.seconds_used() - self.began - used)
+    end
+    if not self:turn_warm(least) and not may_go_on then
+      break
     end
   end
   self:conclude(wanted, least)
 end
 
 local function replay(facts, trials)
-  local word, schedule = trials.replay:match("^x%-([%w_.]+)%-?(.*)$")
+  local token, warm = trials.replay:gsub("^x%-w%-", "x-")
+  local word, schedule = token:match("^x%-([%w_.]+)%-?(.*)$")
   local record = word and encoding.decode(word)
   local program = record and draw.program(facts, record) or error("the token holds no program", 0)
   if encoding.encode(program) ~= word then
     return trials.doubt("the model, or what the backend offers, has changed since this token was "
       .. "printed: run the scenario that was printed with it")
+  end
+  if warm > 0 then
+    warm_up(facts, trials, { surely = true })
   end
   local manner = { scheduled = schedule ~= "", replay = schedule ~= "" and schedule or nil }
   if manner.scheduled and not trials.can_schedule then

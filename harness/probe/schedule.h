@@ -20,6 +20,10 @@ void pp_schedule_start(pp_schedule *schedule);
 /* Does the slow part of that once, for the processes that will be forked from this one. */
 void pp_schedule_prepare(void);
 
+/* Takes the calling thread, which must be the only one, out of the scheduler. This process, or one
+ * that is forked from it, can then start another schedule. Its threads' numbers go on counting. */
+void pp_schedule_suspend(void);
+
 /* Whether this process is running under the scheduler. */
 bool pp_schedule_active(void);
 

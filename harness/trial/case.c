@@ -4,6 +4,7 @@
 #include "probe/crash.h"
 #include "trial/fault_token.h"
 #include "trial/sweep.h"
+#include "trial/warmth.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,6 +26,11 @@ enum {
 enum {
     PP_NIGHTLY_SCALE = PP_SCHEDULES_NIGHTLY / PP_SCHEDULES_QUICK
 };
+
+/* A plain run that takes less processor time than this has no start-up that is worth saving. */
+#define SLOW_START 0.02
+/* Of a case's usual time, that which goes to cold schedules if the rest are warm. */
+#define COLD_SHARE 0.75
 
 static const pp_fault_point no_fault;
 
@@ -68,10 +74,40 @@ void pp_case_repeat_freely(pp_trial *trial, uint64_t runs, double seconds) {
                           trial->outcome->free_runs);
 }
 
+static void add_up(pp_exploration_summary *sum, pp_exploration_summary part) {
+    sum->schedules += part.schedules;
+    sum->distinct += part.distinct;
+    sum->threads = MAX(sum->threads, part.threads);
+}
+
+/* The first schedules are cold, since some faults show only as a library starts up. */
+static pp_exploration_summary explore_cold_then_warm(pp_trial *trial, pp_exploration exploration,
+                                                     double cold_seconds) {
+    uint64_t wanted = exploration.schedules;
+    double usual = (double)wanted * PP_SECONDS_QUICK / PP_SCHEDULES_QUICK;
+    pp_exploration cold = exploration;
+    cold.seconds = 0;
+    cold.schedules = MAX(MIN((uint64_t)(COLD_SHARE * usual / cold_seconds), wanted / 4), 1);
+    pp_exploration_summary summary = pp_trial_explore(cold);
+    if (exploration.finding->kind != PP_FINDING_NONE || summary.schedules >= wanted)
+        return summary;
+    trial->warm = true;
+    exploration.schedules -= summary.schedules;
+    exploration.seed++;
+    exploration.memory = pp_warmth_schedule();
+    add_up(&summary, pp_trial_explore(exploration));
+    trial->warm = false;
+    pp_token_mark_warm(exploration.finding);
+    return summary;
+}
+
 /* Returns whether the time ran out after too few schedules for a pass to mean anything. */
-static bool run_schedules(pp_trial *trial, pp_exploration exploration) {
+static bool run_schedules(pp_trial *trial, pp_exploration exploration, double plain_seconds) {
     pp_outcome *outcome = trial->outcome;
-    pp_exploration_summary summary = pp_trial_explore(exploration);
+    bool warms = plain_seconds > SLOW_START && outcome->keeps_state && pp_warmth_pays(trial, true);
+    pp_exploration_summary summary =
+        warms ? explore_cold_then_warm(trial, exploration, pp_warmth_cold_seconds())
+              : pp_trial_explore(exploration);
     outcome->schedules = summary.schedules;
     outcome->distinct_schedules = summary.distinct;
     outcome->threads = summary.threads;
@@ -83,7 +119,8 @@ static bool run_schedules(pp_trial *trial, pp_exploration exploration) {
 }
 
 /* Returns whether to explore again, past what it has found. */
-static bool explore(pp_trial *trial, bool scheduler, pp_kept_findings *findings) {
+static bool explore(pp_trial *trial, bool scheduler, double plain_seconds,
+                    pp_kept_findings *findings) {
     const pp_case_plan *plan = trial->plan;
     uint64_t scale = plan->profile == PP_PROFILE_QUICK ? 1 : PP_NIGHTLY_SCALE;
     pp_exploration exploration = pp_trial_exploration(trial);
@@ -92,7 +129,7 @@ static bool explore(pp_trial *trial, bool scheduler, pp_kept_findings *findings)
     exploration.seconds = plan->schedules ? 0 : seconds;
     pp_finding *finding = exploration.finding;
     pp_finding_clear(finding);
-    if (scheduler && run_schedules(trial, exploration))
+    if (scheduler && run_schedules(trial, exploration, plain_seconds))
         pp_finding_set(
             finding, PP_FINDING_INCONCLUSIVE,
             "time ran out after %" PRIu64 " of %" PRIu64 " schedules, and a pass takes "
@@ -123,14 +160,16 @@ static void run_phases(pp_trial *trial, phases chosen) {
     pp_kept_findings findings = {.outcome = trial->outcome};
     trial->child = pp_child_share(sizeof *trial->child);
     pp_cheap_forks_prepare();
+    double plain_seconds = -pp_explore_seconds_used(&(pp_exploration){0});
     if (pp_trial_run(trial) != PP_FINDING_NONE) {
         pp_kept_add(&findings, &trial->child->finding, no_fault);
         return;
     }
+    plain_seconds += pp_explore_seconds_used(&(pp_exploration){0});
     bool fired =
         pp_sweep_run(trial, trial->child->seconds, chosen.sweeps, chosen.scheduler, &findings);
     for (bool again = chosen.explore; again && !trial->outcome->winding_up;)
-        again = explore(trial, chosen.scheduler, &findings);
+        again = explore(trial, chosen.scheduler, plain_seconds, &findings);
     pp_kept_close(&findings);
     /* A backend that never waits has nothing to fear from a signal. */
     unsigned expected = chosen.sweeps & ~(1U << PP_FAULT_SIGNAL);
@@ -159,9 +198,13 @@ static void replay_trial(pp_trial *trial, const char *schedule) {
     else if (trial->fault.number || schedule || trial->soak)
         trial->child = pp_child_share(sizeof *trial->child);
     if (schedule) {
+        trial->warm = strncmp(schedule, PP_WARM, strlen(PP_WARM)) == 0;
+        schedule += trial->warm ? strlen(PP_WARM) : 0;
         pp_exploration exploration = pp_trial_exploration(trial);
         trial->outcome->threads = pp_explore_replay(&exploration, schedule).threads;
         trial->outcome->schedules = trial->outcome->distinct_schedules = 1;
+        if (trial->warm)
+            pp_token_mark_warm(exploration.finding);
     } else {
         pp_trial_run(trial);
     }
@@ -217,6 +260,7 @@ void pp_case_run(const pp_case_plan *given, pp_outcome *outcome) {
         replay(&trial);
     else
         run_case(&trial);
+    pp_warmth_end();
     if (*outcome->doubt && !outcome->findings[0].writer)
         pp_finding_set(&outcome->findings[0], PP_FINDING_INCONCLUSIVE, "%.*s",
                        (int)sizeof outcome->doubt, outcome->doubt);

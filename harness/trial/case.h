@@ -30,6 +30,9 @@ typedef struct pp_case_plan {
     /* Null, or called before each run of the body: undoes what an earlier run did to the scenario's
      * own state, so that only the backend has grown older. */
     void (*refresh)(void *context);
+    /* Called after a warm-up: has the next run of the body count as the first. Null if the case is
+     * never to be warm. */
+    void (*forget)(void *context);
     /* Null, or runs all of the case's trials itself, a replay's too. */
     void (*search)(void *context, struct pp_trial *trial);
     /* Null, or with `search` runs each trial, in some other process than a fork of this one. It

@@ -80,7 +80,7 @@ static void watch(pid_t process, pp_child *child) {
 typedef struct errand {
     void (*function)(void *context);
     void *context;
-    bool keeps;
+    bool keeps, stays;
 } errand;
 
 static void rest(pp_child *child, pid_t watcher) {
@@ -110,6 +110,8 @@ static _Noreturn void be_child(pp_child *child, errand job, pid_t watcher) {
         if (getpid() != self)
             break;
         child->returned = 1;
+        if (job.stays)
+            continue;
         if (!pp_restart_is_possible(&start))
             break;
         child->marking = 1;
@@ -149,12 +151,17 @@ static pp_finding_kind run(pp_child *child, errand job) {
 
 pp_finding_kind pp_child_run(pp_child *child, void (*function)(void *context), void *context) {
     pp_child_dismiss(child);
-    return run(child, (errand){function, context, false});
+    return run(child, (errand){function, context, false, false});
 }
 
 pp_finding_kind pp_child_run_and_keep(pp_child *child, void (*function)(void *context),
                                       void *context) {
-    return run(child, (errand){function, context, true});
+    return run(child, (errand){function, context, true, false});
+}
+
+pp_finding_kind pp_child_run_and_stay(pp_child *child, void (*function)(void *context),
+                                      void *context) {
+    return run(child, (errand){function, context, false, true});
 }
 
 void pp_child_dismiss(pp_child *child) {

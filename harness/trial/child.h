@@ -20,7 +20,7 @@ typedef struct pp_child {
     _Atomic uint32_t returned;
     _Atomic uint32_t fault_fired;
     _Atomic uint32_t marking; /* it is copying its memory, one way or the other */
-    _Atomic uint32_t resting; /* it has restarted, and waits on this futex to run again */
+    _Atomic uint32_t resting; /* it has been kept, and waits on this futex to run again */
     pid_t process;            /* of one that rests */
     pp_finding finding;
 } pp_child;
@@ -37,6 +37,10 @@ pp_finding_kind pp_child_run(pp_child *child, void (*function)(void *context), v
  * where that is possible. While `child->resting`, the next call runs the function there again, and
  * `context` must hold what it held before. */
 pp_finding_kind pp_child_run_and_keep(pp_child *child, void (*function)(void *context),
+                                      void *context);
+
+/* The same, but the process is kept as the function left it. */
+pp_finding_kind pp_child_run_and_stay(pp_child *child, void (*function)(void *context),
                                       void *context);
 
 /* Ends the process that was kept, if there is one. */

@@ -1,5 +1,7 @@
 #include "trial/fault_token.h"
 
+#include "trial/warmth.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -20,6 +22,13 @@ static void prepend(char *text, size_t size, const char *prefix) {
     text[shift + length] = '\0';
     for (size_t i = 0; i < shift; i++)
         text[i] = prefix[i];
+}
+
+void pp_token_mark_warm(pp_finding *finding) {
+    if (!finding->replay[0])
+        return;
+    prepend(finding->replay, sizeof finding->replay, PP_WARM);
+    pp_finding_append(finding, "the trial was warm: its process had run the body once before");
 }
 
 void pp_token_stamp(pp_finding *finding, pp_fault_point fault) {

@@ -13,4 +13,7 @@ void pp_token_stamp(pp_finding *finding, pp_fault_point fault);
 /* Returns false if `token` is malformed. `*schedule` points into it, or is null. */
 bool pp_token_parse(const char *token, pp_fault_point *fault, const char **schedule);
 
+/* Says in the finding, and before its schedule's token if it has one, that the trial was warm. */
+void pp_token_mark_warm(pp_finding *finding);
+
 #endif

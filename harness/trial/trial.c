@@ -9,6 +9,7 @@
 #include "trial/leaks.h"
 #include "trial/loaded_files.h"
 #include "trial/sanitizer.h"
+#include "trial/warmth.h"
 
 #include <sys/resource.h>
 
@@ -63,6 +64,24 @@ static void load_backend(const pp_trial *trial) {
     trial->plan->load(trial->plan->load_context);
 }
 
+/* Returns whether the backend shares its workers. In a warm process it is open already. */
+static bool open_backend(const pp_trial *trial) {
+    static bool is_open, shares_workers;
+    if (!is_open)
+        shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
+    is_open = true;
+    return shares_workers;
+}
+
+void pp_trial_rehearse(const pp_trial *trial) {
+    open_backend(trial);
+    if (trial->schedule)
+        pp_schedule_start(trial->schedule);
+    run_body(trial);
+    pp_schedule_settle();
+    trial->plan->forget(trial->plan->context);
+}
+
 static void run_here(void *context) {
     const pp_trial *trial = context;
 #ifdef PP_SANITIZED
@@ -70,7 +89,7 @@ static void run_here(void *context) {
 #endif
     if (trial->plan->load)
         load_backend(trial);
-    bool shares_workers = trial->plan->open(trial->plan->context, trial->schedule != NULL);
+    bool shares_workers = open_backend(trial);
     pp_ending_watch(trial->child ? &trial->child->returned : &trial->outcome->finished,
                     &trial->outcome->clean_ends);
     if (trial->schedule)
@@ -98,7 +117,9 @@ pp_finding_kind pp_trial_run(const pp_trial *trial) {
     if (trial->plan->perform)
         return note_failure(trial, trial->plan->perform(trial->plan->context, trial));
     if (trial->child)
-        return note_failure(trial, pp_child_run(trial->child, run_here, (void *)trial));
+        return note_failure(trial, pp_warmth_run(trial, run_here, false));
+    if (trial->warm)
+        pp_warmth_gain_here(trial);
     run_here((void *)trial);
     return PP_FINDING_NONE;
 }
@@ -118,7 +139,7 @@ pp_exploration pp_trial_exploration(pp_trial *trial) {
         .finding = trial->child ? &trial->child->finding : pp_finding_current(),
         .checks = &trial->outcome->checks,
         .seed = trial->plan->seed,
-        .memory = trial->schedule_memory,
+        .memory = trial->warm ? pp_warmth_schedule() : trial->schedule_memory,
     };
 }
 
@@ -130,7 +151,7 @@ static bool run_in_series(void *context, pp_schedule *schedule) {
         return run_scheduled(trial, schedule);
     trial->schedule = schedule;
     renew_deadline(trial, trial->timeout);
-    if (note_failure(trial, pp_child_run_and_keep(child, run_here, trial)) == PP_FINDING_NONE) {
+    if (note_failure(trial, pp_warmth_run(trial, run_here, true)) == PP_FINDING_NONE) {
         state->credit += child->resting ? 1 : -1;
         return true;
     }
@@ -149,7 +170,7 @@ static double seconds_kept(void *context) {
     struct timespec used = {0};
     if (child->resting && clock_getcpuclockid(child->process, &clock) == 0)
         pp_kernel_call(SYS_clock_gettime, clock, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec / (double)PP_SECOND;
+    return pp_warmth_seconds() + (double)used.tv_sec + (double)used.tv_nsec / (double)PP_SECOND;
 }
 
 void pp_trial_share_process(pp_exploration *exploration, pp_trial_series *series) {

@@ -23,12 +23,16 @@ typedef struct pp_trial {
     pp_schedule *schedule_memory; /* as an exploration's `memory` */
     uint64_t jitter;              /* if not 0, seeds the delays that shake free-running threads */
     bool soak;
+    bool warm;      /* see trial/warmth.h */
     double timeout; /* seconds, for each run of the body */
 } pp_trial;
 
 /* With a child, returns the kind of its finding. Without, returns only if nothing was found, and
  * leaves this process fit only to end. */
 pp_finding_kind pp_trial_run(const pp_trial *trial);
+
+/* Runs only the body, in this process, and leaves it ready for a trial. */
+void pp_trial_rehearse(const pp_trial *trial);
 
 /* An exploration whose schedules each run `trial`, which must outlive it. */
 pp_exploration pp_trial_exploration(pp_trial *trial);

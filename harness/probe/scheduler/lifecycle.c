@@ -116,6 +116,26 @@ static void become(pp_thread *thread) {
     pp_inline_calls_trap();
 }
 
+void pp_schedule_suspend(void) {
+    if (!*pp_controlled)
+        return;
+    pp_spins_end_leeway();
+    pp_pinning_end(pp_self);
+    PP_REAL(pthread_mutex_unlock)(&pp_self->life);
+    *controlled = false;
+}
+
+/* What the earlier run has left is as it would be for a body's second run in one schedule. */
+static void resume(pp_thread *self) {
+    become(self);
+    self->script_cursor = 0;
+    self->decisions = 0;
+    pp_the_run.schedule->result.threads = 1;
+    pp_trace_clear();
+    pp_strategy_begin();
+    *controlled = true;
+}
+
 void pp_schedule_start(pp_schedule *schedule) {
     extern void *__libc_stack_end;
     pp_the_run.schedule = schedule;
@@ -123,6 +143,10 @@ void pp_schedule_start(pp_schedule *schedule) {
         return;
     prepare();
     pp_spins_prepare();
+    if (pp_self) {
+        resume(pp_self);
+        return;
+    }
     /* One thread runs at a time, so a heap for each would only cost its mappings. */
     mallopt(M_ARENA_MAX, 1);
     pp_thread *self = new_thread(0);

@@ -31,6 +31,7 @@ void pp_schedule_note_free(const void *block, size_t size, uintptr_t caller) {}
 void pp_schedule_note_fresh(const void *memory, size_t size) {}
 void pp_schedule_note_signal(int number) {}
 void pp_schedule_prepare(void) {}
+void pp_schedule_suspend(void) {}
 void pp_schedule_rewind(void) {}
 void pp_schedule_settle(void) {}
 

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 static cpu_set_t original;
+static bool tried;
 
 static void unpin_child(void) {
     if (pp_self && pp_self->pinned)
@@ -34,9 +35,15 @@ static bool has_own_affinity(const pthread_attr_t *attributes) {
 }
 
 void pp_pinning_inherit(pp_thread *self, pp_thread *thread, const pthread_attr_t *attributes) {
-    if (thread->number == 1)
+    if (!tried)
         self->pinned = pin_here();
+    tried = true;
     thread->pinned = self->pinned && !has_own_affinity(attributes);
+}
+
+void pp_pinning_end(pp_thread *self) {
+    unpin_child();
+    self->pinned = tried = false;
 }
 
 static bool was_pinned(const pthread_t *handle, pid_t id, bool unpins) {

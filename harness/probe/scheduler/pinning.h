@@ -9,6 +9,9 @@
 /* `self` is about to start `thread`. */
 void pp_pinning_inherit(pp_thread *self, pp_thread *thread, const pthread_attr_t *attributes);
 
+/* The calling thread, which is the only one, leaves the scheduler. */
+void pp_pinning_end(pp_thread *self);
+
 /* These name a thread by its handle if that is given, and otherwise by its id, 0 for the caller. */
 
 /* Corrects the kernel's answer about a thread that is pinned. */

@@ -61,6 +61,10 @@ void pp_trace_switch(const pp_thread *self, const pp_thread *next) {
     }
 }
 
+void pp_trace_clear(void) {
+    entry_count = switches = preemptions = 0;
+}
+
 void pp_trace_remark(const pp_thread *self, const char *what) {
     add(self, NO_THREAD, what, "");
 }

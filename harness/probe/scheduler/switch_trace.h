@@ -28,4 +28,6 @@ void pp_trace_explain(void);
 /* A stack of one frame, or with `whole`, which may be null, the first few of that. */
 pp_stack pp_trace_stack(uintptr_t caller, const pp_stack *whole);
 
+void pp_trace_clear(void);
+
 #endif
