@@ -2,9 +2,10 @@
 
 #include "probe/arena.h"
 #include "probe/exemptions.h"
+#include "probe/mix.h"
 
 enum {
-    BUCKETS = 1021 /* a prime, since stacks lie at even distances */
+    BUCKETS = 1024
 };
 
 typedef struct total {
@@ -22,23 +23,30 @@ static total totals[PP_RESOURCE_COUNT];
 #define SUBTRACT(counter, amount)                                                                  \
     atomic_fetch_sub_explicit(&(counter), amount, memory_order_relaxed)
 
+static pp_site *make_site(pp_resource resource, pp_owner owner, const pp_stack *stack) {
+    bool is_memory = resource == PP_RESOURCE_BLOCK || resource == PP_RESOURCE_MAPPING;
+    pp_site *site = pp_arena_take(sizeof *site);
+    *site = (pp_site){.stack = stack,
+                      .resource = resource,
+                      .owner = owner,
+                      .exempt = is_memory && pp_exempt_from_ledger(stack)};
+    return site;
+}
+
 pp_site *pp_site_find(pp_resource resource, pp_owner owner, const pp_stack *stack) {
-    _Atomic(pp_site *) *bucket = &buckets[(uintptr_t)stack / sizeof(void *) % BUCKETS];
-    pp_site *head = atomic_load_explicit(bucket, memory_order_acquire), *fresh = NULL;
-    do {
-        for (pp_site *site = head; site; site = site->next_in_bucket)
-            if (site->stack == stack && site->resource == resource && site->owner == owner)
-                return site;
-        if (!fresh)
-            fresh = pp_arena_take(sizeof *fresh);
-        *fresh = (pp_site){.next_in_bucket = head,
-                           .stack = stack,
-                           .resource = resource,
-                           .owner = owner,
-                           .exempt =
-                               (resource == PP_RESOURCE_BLOCK || resource == PP_RESOURCE_MAPPING) &&
-                               pp_exempt_from_ledger(stack)};
-    } while (!atomic_compare_exchange_strong(bucket, &head, fresh));
+    /* Each bucket is a tree, down which the hash's bits lead. */
+    uint64_t hash = pp_mix(0, (uintptr_t)stack);
+    _Atomic(pp_site *) *link = &buckets[hash % BUCKETS];
+    pp_site *fresh = NULL;
+    for (hash /= BUCKETS;; hash /= PP_SITE_BRANCHES) {
+        pp_site *site = atomic_load_explicit(link, memory_order_acquire);
+        fresh = site || fresh ? fresh : make_site(resource, owner, stack);
+        if (!site && atomic_compare_exchange_strong(link, &site, fresh))
+            break;
+        if (site->stack == stack && site->resource == resource && site->owner == owner)
+            return site;
+        link = &site->branches[hash % PP_SITE_BRANCHES];
+    }
     fresh->older = atomic_load(&newest);
     while (!atomic_compare_exchange_weak(&newest, &fresh->older, fresh))
         continue;

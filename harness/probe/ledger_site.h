@@ -9,8 +9,13 @@
 
 #include <stdatomic.h>
 
+enum {
+    PP_SITE_BRANCHES = 4
+};
+
 typedef struct pp_site {
-    struct pp_site *next_in_bucket, *older;
+    _Atomic(struct pp_site *) branches[PP_SITE_BRANCHES];
+    struct pp_site *older;
     const pp_stack *stack; /* null if the call was not seen */
     pp_resource resource;
     pp_owner owner;

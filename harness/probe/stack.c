@@ -1,10 +1,14 @@
 /* The unwinder is too slow to run for each of a million allocations, so it runs once for each
  * stack and leaves a shortcut: where on the thread's stack it found each return address. A later
  * call with the same stack pointer that finds the same addresses in the same slots has the same
- * stack, because each return address fixes the size of its frame and so the place of the next. */
+ * stack, because each return address fixes the size of its frame and so the place of the next.
+ *
+ * A large library has thousands of stacks with one stack pointer. So a bucket's shortcuts form a
+ * tree, in which the first thing that differs from one of them chooses the next to try. */
 #include "probe/stack.h"
 
 #include "probe/arena.h"
+#include "probe/mix.h"
 #include "probe/module.h"
 
 #include <stdatomic.h>
@@ -17,14 +21,16 @@
 enum {
     WALK_DEPTH = PP_STACK_DEPTH + 8, /* room for the probe's own frames */
     BUCKETS = 1024,
-    LONGEST_CHAIN = 64,
+    BRANCHES = 4,
+    DEEPEST_TREE = 64,
+    MOST_SHORTCUTS = 1 << 17,
     /* Or code that recurses on each failed allocation would time out before it overflowed. */
     SEARCH_DEPTH = 128,
     SHARED_BYTES = 256 << 20, /* a million stacks, where a large library shows thousands */
 };
 
 typedef struct shortcut {
-    struct shortcut *next;
+    _Atomic(struct shortcut *) branches[BRANCHES];
     const pp_stack *stack;
     uintptr_t base;
     uint32_t depth;
@@ -49,6 +55,7 @@ typedef struct walk {
 } walk;
 
 typedef struct tables {
+    _Atomic uint32_t shortcut_count;
     _Atomic(shortcut *) shortcuts[BUCKETS];
     _Atomic(kept_stack *) kept_stacks[BUCKETS];
 } tables;
@@ -141,11 +148,14 @@ static void *take(size_t size) {
 }
 
 void pp_stack_share_with_children(void) {
+    if (shared)
+        return;
     shared_tables *made = mmap(NULL, sizeof *made, PROT_READ | PROT_WRITE,
                                MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (made == MAP_FAILED)
         return;
-    made->tables = *current_tables();
+    /* Not the shortcuts, since what grew from those would stay private. */
+    memcpy(made->tables.kept_stacks, own_tables.kept_stacks, sizeof own_tables.kept_stacks);
     shared = made;
 }
 
@@ -171,9 +181,14 @@ static const pp_stack *keep(const pp_stack *stack) {
     return &fresh->stack;
 }
 
-__attribute__((no_sanitize("address", "thread"))) static bool applies(const shortcut *known) {
+/* If it does not, `*difference` is the first word in which this stack differs. */
+__attribute__((no_sanitize("address", "thread"))) static bool
+applies(const shortcut *known, uintptr_t base, uintptr_t *difference) {
+    *difference = base;
+    if (known->base != base)
+        return false;
     for (uint32_t i = 0; i < known->depth; i++)
-        if (*known->slots[i].place != known->slots[i].value)
+        if ((*difference = *known->slots[i].place) != known->slots[i].value)
             return false;
     return true;
 }
@@ -191,31 +206,32 @@ make_shortcut(const walk *state, const pp_stack *stack) {
     return made;
 }
 
-/* Leaves a shortcut in `bucket`, unless that is null. */
-__attribute__((noinline)) static const pp_stack *learn(uintptr_t base,
-                                                       _Atomic(shortcut *) *bucket) {
+/* Leaves a shortcut at `link`, unless that is null or another thread fills it first. */
+__attribute__((noinline)) static const pp_stack *learn(uintptr_t base, _Atomic(shortcut *) *link) {
+    _Atomic uint32_t *count = &current_tables()->shortcut_count;
+    bool has_room = link && atomic_load_explicit(count, memory_order_relaxed) < MOST_SHORTCUTS;
     pp_stack captured = {0};
-    walk state = {.stack = &captured, .base = bucket ? base : 0};
+    walk state = {.stack = &captured, .base = has_room ? base : 0};
     unwind(record_frame, &state);
     const pp_stack *stack = keep(&captured);
-    if (bucket && state.base && state.slot_count) {
-        shortcut *made = make_shortcut(&state, stack);
-        made->next = atomic_load_explicit(bucket, memory_order_relaxed);
-        while (!atomic_compare_exchange_weak(bucket, &made->next, made))
-            continue;
+    if (state.base && state.slot_count) {
+        atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
+        shortcut *none = NULL;
+        atomic_compare_exchange_strong(link, &none, make_shortcut(&state, stack));
     }
     return stack;
 }
 
 __attribute__((noinline)) const pp_stack *pp_stack_here(void) {
-    uintptr_t base = (uintptr_t)__builtin_frame_address(0);
-    _Atomic(shortcut *) *bucket = &current_tables()->shortcuts[bucket_of(base)];
-    int length = 0;
-    for (const shortcut *known = atomic_load_explicit(bucket, memory_order_acquire); known;
-         known = known->next, length++)
-        if (known->base == base && applies(known))
+    uintptr_t base = (uintptr_t)__builtin_frame_address(0), difference;
+    _Atomic(shortcut *) *link = &current_tables()->shortcuts[bucket_of(base)];
+    unsigned depth = 0;
+    for (shortcut *known; (known = atomic_load_explicit(link, memory_order_acquire)); depth++) {
+        if (applies(known, base, &difference))
             return known->stack;
-    const pp_stack *stack = learn(base, length < LONGEST_CHAIN ? bucket : NULL);
+        link = &known->branches[pp_mix(depth, difference) % BRANCHES];
+    }
+    const pp_stack *stack = learn(base, depth < DEEPEST_TREE ? link : NULL);
     /* A tail call would put another function's frame at `base`. */
     __asm__ volatile("" ::: "memory");
     return stack;
