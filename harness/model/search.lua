@@ -197,8 +197,8 @@ local function warm_up(facts, trials, how)
   return trials.is_warm
 end
 
----The first programs are cold, since some faults show only as a library starts up. If they are slow,
----the rest are warm and the case's time begins again. Returns whether that has just happened.
+---The first programs are cold, since some faults show only as a library starts up. If they are
+---slow, the rest are warm and the case's time begins again. Returns whether that has just happened.
 function Search:turn_warm(least)
   local trials = self.trials
   local is_due = self.cold_until and trials.seconds_used() > self.cold_until

@@ -19,6 +19,12 @@
 
 static const uint64_t child_signal = UINT64_C(1) << (SIGCHLD - 1);
 
+static pid_t (*split)(void) = fork;
+
+void pp_child_skip_fork_handlers(void) {
+    split = _Fork;
+}
+
 void *pp_child_share(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
@@ -134,7 +140,7 @@ static pp_finding_kind run(pp_child *child, errand job) {
     fflush(stdout);
     uint64_t outer = 0, files = pp_shm_mark();
     pp_kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &outer, sizeof outer);
-    pid_t watcher = getpid(), process = child->resting ? wake(child) : fork();
+    pid_t watcher = getpid(), process = child->resting ? wake(child) : split();
     if (process < 0)
         pp_finding_set(&child->finding, PP_FINDING_NOT_RUN, "cannot start a trial's process: %s",
                        strerror(errno));

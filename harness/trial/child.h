@@ -43,6 +43,9 @@ pp_finding_kind pp_child_run_and_keep(pp_child *child, void (*function)(void *co
 pp_finding_kind pp_child_run_and_stay(pp_child *child, void (*function)(void *context),
                                       void *context);
 
+/* From now on, children are forked without the libraries being told. */
+void pp_child_skip_fork_handlers(void);
+
 /* Ends the process that was kept, if there is one. */
 void pp_child_dismiss(pp_child *child);
 

@@ -76,8 +76,11 @@ static void warm_up_here(pp_warm_parent *parent) {
     parent->fit = !pp_ledger_read(PP_RESOURCE_DESCRIPTOR).live && !has_used_driver() &&
                   count_shared_mappings() == shared && waitpid(-1, NULL, WNOHANG) < 0 &&
                   becomes_only_thread();
-    if (parent->fit)
-        pp_cheap_forks_prepare();
+    if (!parent->fit)
+        return;
+    pp_cheap_forks_prepare();
+    /* A trial is to go on from here as if it were this process. */
+    pp_child_skip_fork_handlers();
 }
 
 static void serve(void *context) {

@@ -16,6 +16,9 @@ pp_thread *pp_hook_begin(pp_step step, uint64_t value) {
     if (step.kind == PP_STEP_ACCESS && pp_turn_may_glide(self)) {
         pp_turn_glide(self, step.object, step.writes, value);
     } else {
+        if (step.kind == PP_STEP_ACCESS && self->view.unseen &&
+            !pp_turn_value_counts(self, step.object, step.writes))
+            value = 0;
         step.kind = self->view.unseen ? PP_STEP_CALL : step.kind;
         self->view.unseen = false;
         pp_the_run.schedule->result.instrumented = true;

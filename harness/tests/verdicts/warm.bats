@@ -74,11 +74,18 @@ static int start_up(void) {
         static int pools;
         if (getpid() != starter && ++pools > 1) return 1;'
     scenario model.lua <<'END'
-pp.model("pools", { needs = { "thread_pool" }, styles = { "long" }, operations = {
+pp.model("pools", { needs = { "thread_pool" }, operations = {
   pool = { makes = "pool", run = function(t) return t:thread_pool({ threads = 1 }) end },
 } })
 END
     run -1 poolproof run model.lua --filter '*style=long*' --seed 1 --out out --backend ./step.so
     says "the trial was warm"
     replays "the trial was warm"
+}
+
+@test "fork handlers that the start-up sets do not run for a warm trial" {
+    slow_backend <<<'if (first) pthread_atfork(0, 0, abort);
+        raced();'
+    gives pass 'explore = 20,'
+    (($(wc -l <starts) < 15))
 }
