@@ -1,11 +1,12 @@
-/* Schedules of a small three-thread program under `poolproof explore`, against plain runs of it,
- * each started as cheaply as a program can be. The variant is "plain", "explored" or
- * "instrumented". */
+/* What the scheduler costs. */
 #include "contender.h"
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +26,8 @@ static void run_quietly(char *const *command) {
     pp_bench_check(status == 0, "the program to pass");
 }
 
+/* Schedules of a small three-thread program, against plain runs of it, each started as cheaply as a
+ * program can be. The variant is "plain", "explored" or "instrumented". */
 static pp_sample schedules(const pp_setting *setting) {
     char *program = strcmp(setting->variant, "instrumented") == 0 ? INSTRUMENTED : PLAIN;
     double began = pp_bench_now();
@@ -37,4 +40,19 @@ static pp_sample schedules(const pp_setting *setting) {
     return (pp_sample){.value = (pp_bench_now() - began) / RUNS};
 }
 
-const pp_workload pp_workloads[] = {{"schedules", schedules}, {NULL, NULL}};
+/* The variant is "explored" or "sanitized". */
+static pp_sample private_step(const pp_setting *setting) {
+    int file = memfd_create("cost", 0);
+    char path[64], text[64] = "";
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
+    if (strcmp(setting->variant, "sanitized") == 0)
+        run_quietly((char *[]){STEPS_SANITIZED, path, NULL});
+    else
+        run_quietly((char *[]){POOLPROOF, "explore", "--schedules", "1", "--", STEPS_INSTRUMENTED,
+                               path, NULL});
+    pp_bench_check(read(file, text, sizeof text - 1) > 0, "the program to give its time");
+    return (pp_sample){.value = strtod(text, NULL)};
+}
+
+const pp_workload pp_workloads[] = {
+    {"schedules", schedules}, {"private_step", private_step}, {NULL, NULL}};

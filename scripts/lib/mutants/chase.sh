@@ -77,6 +77,8 @@ chase_hurried() {
     began=$(microseconds)
     mapfile -t units <"$work/units"
     cases_for "${units[@]}" >"$work/plan"
+    # Long programs run on free threads, where a weaker order hardly ever shows.
+    [[ $1 != *-order-* ]] || sed -i /style=long/d "$work/plan"
     touch "$work/settled" "$work/tried"
     rm -f "$out/$1.mutant"
     for stage in {1..5}; do

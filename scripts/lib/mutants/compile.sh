@@ -44,14 +44,14 @@ compile() {
     in_build "${command//"$root/reference"/"$3"} -g0 -Wno-error -Werror=return-type -o '$4'"
 }
 
-# is_unchanged UNIT OBJECT
+# is_unchanged plain|twin UNIT OBJECT
 is_unchanged() {
-    local original=$scratch/originals/${1//\//-}.o
+    local original=$scratch/originals/${2//\//-}.$1.o
     {
         flock 9
-        [[ -e $original ]] || compile plain "$1" "$root/reference" "$original"
+        [[ -e $original ]] || compile "$1" "$2" "$root/reference" "$original"
     } 9>"$original.lock"
-    cmp -s "$original" "$2"
+    cmp -s "$original" "$3"
 }
 
 # link_plugin plain|twin WORK PLUGIN [MARK]: the objects in WORK take the place of the reference's.
@@ -75,13 +75,21 @@ link_plugin() {
     in_build "$command"
 }
 
+# compile_rest plain|twin WORK: the changed units that have no such object yet.
+compile_rest() {
+    local unit object
+    while read -r unit; do
+        object=$2/${unit//\//-}.$1.o
+        [[ -e $object ]] || compile "$1" "$unit" "$2/reference" "$object" || return
+    done <"$2/units"
+}
+
 # link_pair WORK STEM: makes STEM.so, and STEM.instrumented.so if the reference has a twin.
 link_pair() {
-    local unit mark=''
+    local mark=''
+    compile_rest plain "$1" || return
     if [[ -s $scratch/commands.twin ]]; then
-        while read -r unit; do
-            compile twin "$unit" "$1/reference" "$1/${unit//\//-}.twin.o" || return
-        done <"$1/units"
+        compile_rest twin "$1" || return
         mark=$1/mark.c
         link_plugin twin "$1" "$2.instrumented.so" &&
             cmake -DMARK="$mark" -DTWIN="$2.instrumented.so" \
@@ -93,15 +101,17 @@ link_pair() {
 # build_edit NAME: prints the name, after "built", "invalid", "same" or "broken". The edited file is
 # already below $scratch/NAME, where `units` will list the C files whose code has changed.
 build_edit() {
-    local work=$scratch/$1 path unit object
+    local work=$scratch/$1 path unit object telling=plain
+    # Most weaker orders are the same instructions on x86-64, but not the same calls in the twin.
+    [[ $1 != *-order-* ]] || telling=twin
     path=$(sed -n 's/^--- //p' "$scratch/drawn/all/$1.mutant")
     # Links to all the other files, so that each finds an edited header in place of the original.
     cp -rsn "$root/reference" "$work"
     while read -r unit; do
-        object=$work/${unit//\//-}.plain.o
-        compile plain "$unit" "$work/reference" "$object" 2>>"$work/build.log" ||
+        object=$work/${unit//\//-}.$telling.o
+        compile $telling "$unit" "$work/reference" "$object" 2>>"$work/build.log" ||
             { echo "invalid $1" && return; }
-        is_unchanged "$unit" "$object" || echo "$unit" >>"$work/units"
+        is_unchanged $telling "$unit" "$object" || echo "$unit" >>"$work/units"
     done < <(awk -v path="$path" '$2 == path && !seen[$1]++ { print $1 }' "$scratch/inputs")
     if [[ ! -e $work/units ]]; then
         echo "same $1"

@@ -10,7 +10,7 @@ local edits = {}
 ---@field text string
 
 ---@class mutants.Edit
----@field kind "drop"|"lock"|"flip"|"bound"|"swap"
+---@field kind "drop"|"lock"|"flip"|"bound"|"swap"|"order"
 ---@field within mutants.Function
 ---@field line integer
 ---@field description string
@@ -21,7 +21,11 @@ local edits = {}
 ---@field source string
 ---@field list mutants.Token[]
 ---@field within mutants.Function
----@field add fun(kind: string, token: integer, description: string, splices: mutants.Splice[])
+---@field add mutants.Add
+
+---`variant` tells apart edits of one kind at one token.
+---@alias mutants.Add
+---| fun(kind: string, token: integer, description: string, edit: mutants.Splice[], variant?: string)
 
 local OPPOSITES =
   { ["<"] = ">=", ["<="] = ">", [">"] = "<=", [">="] = "<", ["=="] = "!=", ["!="] = "==" }
@@ -139,6 +143,57 @@ local function change_comparisons(site)
   end
 end
 
+-- Each order that is one step weaker; for seq_cst, by the kind of operation.
+local WEAKER = {
+  acquire = { "relaxed" },
+  release = { "relaxed" },
+  acq_rel = { "acquire", "release" },
+  load = { "acquire" },
+  store = { "release" },
+  update = { "acq_rel" },
+}
+
+---Weakens the call of an `atomic_` function at `at`, whether or not it names its orders.
+local function weaken_call(site, at, operation)
+  local close = site.list[at + 1].partner
+  local function add(token, old, new, splices)
+    local description = ("%s for %s in %s"):format(new, old, quote(site, at, close))
+    site.add("order", token, description, splices, new)
+  end
+  local kind = operation:match("^load") or operation:match("^store") or "update"
+  if not operation:find("_explicit$") then
+    local order = WEAKER[kind][1]
+    local failure = operation:find("^compare") and ", memory_order_acquire" or ""
+    return add(at, "seq_cst", order, {
+      replace(site, { first = at, last = at }, site.list[at].text .. "_explicit"),
+      replace(site, { first = close, last = close }, (", memory_order_%s%s)"):format(order, failure)),
+    })
+  end
+  local token = at + 2
+  while token < close do
+    local old = site.list[token].text:match("^memory_order_(.*)")
+    for _, order in ipairs(WEAKER[old == "seq_cst" and kind or old] or {}) do
+      add(token, old, order, { replace(site, { first = token, last = token }, "memory_order_" .. order) })
+    end
+    token = (site.list[token].partner or token) + 1
+  end
+end
+
+---A compiler barrier is left alone: no schedule can move what the compiler has placed.
+---@param site mutants.Site
+local function weaken_orders(site)
+  for at = site.within.first, site.within.last - 1 do
+    local word, bracket = site.list[at].text, site.list[at + 1]
+    local operation = bracket.text == "(" and word:match("^atomic_(.*)")
+    if operation == "thread_fence" or bracket.text == "(" and word:find("_fence_everyone$") then
+      local call = { first = at, last = bracket.partner }
+      site.add("order", at, "without " .. quote(site, at, call.last), { replace(site, call, "1") })
+    elseif operation and operation ~= "init" and operation ~= "signal_fence" then
+      weaken_call(site, at, operation)
+    end
+  end
+end
+
 ---Raises "LINE: CAUSE" if it cannot read the source.
 ---@param source string
 ---@return mutants.Edit[]
@@ -150,14 +205,14 @@ function edits.all(source)
       code[#code + 1] = list[at].text
     end
     local content = table.concat(code, " ")
-    local function add(kind, token, description, splices)
+    local function add(kind, token, description, splices, variant)
       all[#all + 1] = {
         kind = kind,
         within = within,
         line = list[token].line,
         description = description,
         splices = splices,
-        identity = ("%s %d %s"):format(kind, token - within.first, content),
+        identity = ("%s%s %d %s"):format(kind, variant or "", token - within.first, content),
       }
     end
     local site = { source = source, list = list, within = within, add = add }
@@ -165,6 +220,7 @@ function edits.all(source)
     drop_lock_pairs(site)
     change_comparisons(site)
     swap_statements(site)
+    weaken_orders(site)
   end
   return all
 end

@@ -2,7 +2,7 @@
 # Draws mechanical mutants, and gives the suite's score on them.
 
 is_mechanical() {
-    [[ $1 =~ ^[a-z0-9-]+-(drop|lock|flip|bound|swap)-[0-9a-f]{8}$ ]]
+    [[ $1 =~ ^[a-z0-9-]+-(drop|lock|flip|bound|swap|order)-[0-9a-f]{8}$ ]]
 }
 
 # edits ARGUMENT...: runs draw.lua on the reference's library.
@@ -49,7 +49,7 @@ builds() {
 # draw COUNT: builds the first so many of the seed's order that are mutants.
 draw() {
     local order next=0 missing=$1
-    mapfile -t order <"$scratch/order"
+    mapfile -t order < <(grep -v -- -order- "$scratch/order")
     while ((missing > 0)); do
         ((next + missing <= ${#order[@]})) || give_up "the reference has fewer than $1 mutants"
         build_edits "${order[@]:next:missing}"
@@ -85,7 +85,7 @@ summarize() {
     ((caught == counted))
 }
 
-# score_mechanical COUNT [NAME...]: of a draw, or else of those named.
+# score_mechanical COUNT|orders [NAME...]: of a draw or of every weaker order, or else of those named.
 score_mechanical() {
     local chosen
     install_packages jq lua5.4
@@ -96,7 +96,14 @@ score_mechanical() {
     learn_build
     step "Building the mutants"
     mkdir -p "$scratch/drawn/all"
-    if (($# > 1)); then choose "${@:2}"; else draw "$1"; fi
+    if (($# > 1)); then
+        choose "${@:2}"
+    elif [[ $1 == orders ]]; then
+        mapfile -t chosen < <(grep -- -order- "$scratch/order")
+        choose "${chosen[@]}"
+    else
+        draw "$1"
+    fi
     mapfile -t chosen < <(sed -n 's/^built //p' "$scratch/builds" | grep -xF -f - "$scratch/order")
     step "Running them with seed $seed"
     chase "${chosen[@]}" | tee "$scratch/verdicts.txt"
