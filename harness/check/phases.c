@@ -80,13 +80,14 @@ static void keep_output(checking *self) {
         g_string_assign(self->output, self->program.failure_output);
 }
 
-static void keep(checking *self, const pp_finding *finding) {
-    if (self->check->short_form)
-        pp_finding_copy(self->trial->outcome->findings, finding);
-    else
-        pp_kept_add(&self->kept, finding, self->trial->fault);
+/* Returns as pp_kept_add does. */
+static bool keep(checking *self, const pp_finding *finding) {
     if (finding->kind != PP_FINDING_LEAK && finding->kind != PP_FINDING_SKIP)
         keep_output(self);
+    if (!self->check->short_form)
+        return pp_kept_add(&self->kept, finding, self->trial->fault);
+    pp_finding_copy(self->trial->outcome->findings, finding);
+    return false;
 }
 
 static void count_schedules(const checking *self, pp_exploration_summary summary) {
@@ -234,7 +235,8 @@ static pp_exploration_summary try_schedules(checking *self, uint64_t schedules, 
     return pp_explore(&exploration);
 }
 
-static void explore(checking *self) {
+/* Returns whether to explore again, past what it has found. */
+static bool explore(checking *self) {
     const pp_case_plan *plan = self->trial->plan;
     uint64_t scale = plan->profile == PP_PROFILE_QUICK ? 1 : NIGHTLY_SCALE;
     uint64_t wanted = plan->schedules ? plan->schedules : scale * SCHEDULES;
@@ -256,8 +258,7 @@ static void explore(checking *self) {
                            summary.schedules, wanted, PP_SCHEDULES_LEAST);
     }
     self->trial->jitter = 0;
-    if (self->finding->kind != PP_FINDING_NONE)
-        keep(self, self->finding);
+    return self->finding->kind != PP_FINDING_NONE && keep(self, self->finding);
 }
 
 /* Returns whether it can be run again. */
@@ -296,8 +297,8 @@ static void check_in_full(checking *self) {
         return;
     if (plan->sweeps)
         sweep(self);
-    if (explores)
-        explore(self);
+    while (explores)
+        explores = explore(self);
     /* Whoever comes next expects the files that a plain run leaves. */
     if (self->program.undoes)
         pp_trial_run(self->trial);

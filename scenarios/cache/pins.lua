@@ -134,6 +134,30 @@ pp.scenario("one hit races one removal, again and again", {
   end,
 })
 
+-- A cache that leans on membarrier has other code for when it is refused, with fences of its own.
+pp.scenario("hits race with removal in a sandbox", {
+  covers = { "cache.pinned" },
+  tags = { "concurrency" },
+  matrix = { pressure = pressure_names, reader = { "new", "warm" } },
+  explore = 300,
+  run = function(t, p)
+    t:refuse_membarrier()
+    local layers, start = caches.layers(t, 5), t:barrier(2)
+    local cache <close>, push = pressures[p.pressure](t, "shared", layers)
+    caches.use(cache, "weights", layers[1])
+    local reader = t:spawn(function()
+      if p.reader == "warm" then
+        caches.use(cache, "weights", layers[1])
+      end
+      start:wait()
+      caches.use(cache, "weights", layers[1])
+    end)
+    start:wait()
+    push()
+    reader:join()
+  end,
+})
+
 pp.scenario("an entry is removed before its waiter wakes", {
   covers = { "cache.pinned" },
   tags = { "concurrency" },

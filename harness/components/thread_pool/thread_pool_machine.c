@@ -144,7 +144,14 @@ static int machine(lua_State *L) {
     return 1;
 }
 
+static int refuse_membarrier(lua_State *L) {
+    (void)L;
+    pp_machine_refuses_membarrier = true;
+    return 0;
+}
+
 static void restore(void) {
+    pp_machine_refuses_membarrier = false;
     if (original.saved)
         sched_setaffinity(0, sizeof original.mask, original.mask);
     if (is_made_up)
@@ -154,5 +161,6 @@ static void restore(void) {
 
 PP_LUA_EXTENSION(.methods = PP_METHODS({"set_cpus", set_cpus, 1},
                                        {"start_on_cpus", start_on_cpus, 1},
-                                       {"first_cpus", first_cpus, 0}, {"machine", machine, 1}),
+                                       {"first_cpus", first_cpus, 0}, {"machine", machine, 1},
+                                       {"refuse_membarrier", refuse_membarrier, 0}),
                  .end = restore)

@@ -133,7 +133,8 @@ static long fence_everyone(const long *word, uintptr_t caller) {
                           MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE;
     bool asked_before = atomic_exchange(&pp_order_asymmetric, true);
     long result = pp_kernel_call(SYS_membarrier, word[0], word[1], word[2]);
-    pp_thread *self = pp_order_matters && result == 0 && word[0] & barriers ? pp_turn_enter() : NULL;
+    pp_thread *self =
+        pp_order_matters && result == 0 && word[0] & barriers ? pp_turn_enter() : NULL;
     if (self) {
         pp_turn_step(self, (pp_step){PP_STEP_CALL, "calls membarrier", NULL, caller, true});
         if (asked_before)
@@ -156,7 +157,7 @@ long pp_futex_system_call(long number, const long *word, uintptr_t caller) {
     if (*pp_controlled && number == SYS_clock_nanosleep)
         return -clock_nanosleep((clockid_t)word[0], (int)word[1], (void *)word[2], (void *)word[3]);
     if (number == SYS_membarrier)
-        return fence_everyone(word, caller);
+        return pp_machine_refuses_membarrier ? -EPERM : fence_everyone(word, caller);
     long result = call_kernel(number, word, caller);
     if (number == SYS_sched_getaffinity && result > 0)
         sched_getaffinity((pid_t)word[0], (size_t)result, (void *)word[2]);

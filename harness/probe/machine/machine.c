@@ -5,6 +5,8 @@
 
 #include <stdatomic.h>
 
+_Atomic bool pp_machine_refuses_membarrier;
+
 static pp_machine shown;
 static atomic_bool processors_seen, cgroup_seen;
 

@@ -6,6 +6,7 @@
 #ifndef POOLPROOF_PROBE_MACHINE_MACHINE_H
 #define POOLPROOF_PROBE_MACHINE_MACHINE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,6 +34,9 @@ typedef struct pp_machine {
 /* Shows `wanted` as far as the backend has not looked yet, and returns what is now shown. All zeros
  * is the real machine. No other thread may be looking. */
 pp_machine pp_machine_show(pp_machine wanted);
+
+/* While it is set, syscall() refuses membarrier, as a sandbox may. */
+extern _Atomic bool pp_machine_refuses_membarrier;
 
 /* Each returns a part as it is shown, and notes it if the backend is the one who asks. */
 const pp_processors *pp_machine_processors(void);

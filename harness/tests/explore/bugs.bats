@@ -9,18 +9,20 @@ explore() {
     explore_group "$PLAIN" calls buggy 10000 1
 }
 
-@test "bugs at memory accesses are found with it" {
+@test "bugs at memory accesses are found with it, as races or by what they do" {
     explore_group "$INSTRUMENTED" memory buggy 10000 1
+    explore_group "$INSTRUMENTED" memory buggy 10000 1 --no-memory-model
 }
 
 @test "no twin fails" {
     explore_group "$PLAIN" calls twin 32 0
     explore_group "$INSTRUMENTED" calls twin 32 0
     explore_group "$INSTRUMENTED" memory twin 32 0
+    explore_group "$INSTRUMENTED" memory twin 32 0 --no-memory-model
 }
 
 @test "one thread among a hundred" {
-    run -1 explore -- "$INSTRUMENTED" torn_pair_among_100 buggy
+    run -1 explore --no-memory-model -- "$INSTRUMENTED" torn_pair_among_100 buggy
     says "101 threads"
 }
 
@@ -33,7 +35,7 @@ explore() {
 }
 
 @test "a use after free has both stacks, and is shrunk to one preemption" {
-    run -1 explore -- "$INSTRUMENTED" use_after_free buggy
+    run -1 explore --no-memory-model -- "$INSTRUMENTED" use_after_free buggy
     says "read at use_shared (shapes.c:"
     says "freed at free_shared (shapes.c:"
     says "1 by preemption"

@@ -30,6 +30,7 @@ PP_TEST(the_largest_recipe_stands_in_for_a_script_that_is_too_long) {
     uint32_t fingerprint = 0;
     pp_portfolio_plan(&(pp_portfolio){.seed = UINT64_MAX}, &written.recipe);
     written.recipe.strategy = PP_STRATEGY_UNIFORM;
+    written.checks = (pp_checks){.no_stale_reads = true, .excused_count = 2, .excused = {7, 8191}};
     memset(written.recipe.focus_steps, 0xff, sizeof written.recipe.focus_steps);
     memset(written.recipe.racy_sites, 0xff, sizeof written.recipe.racy_sites);
     write_script(PP_SCRIPT_LENGTH);
@@ -38,6 +39,7 @@ PP_TEST(the_largest_recipe_stands_in_for_a_script_that_is_too_long) {
     CU_ASSERT(pp_token_read(token, &read_back, &fingerprint));
     CU_ASSERT_EQUAL(fingerprint, 22);
     CU_ASSERT(memcmp(&read_back.recipe, &written.recipe, sizeof written.recipe) == 0);
+    CU_ASSERT(memcmp(&read_back.checks, &written.checks, sizeof written.checks) == 0);
 }
 
 PP_TEST(a_token_that_was_cut_short_is_refused) {

@@ -22,7 +22,7 @@ twins_pass() {
 }
 
 @test "bugs among a hundred threads are found, and their twins pass" {
-    explore_group "$INSTRUMENTED" crowds buggy 10000 1
+    explore_group "$INSTRUMENTED" crowds buggy 10000 1 --no-memory-model
     explore_group "$INSTRUMENTED" crowds twin 1000 0
 }
 
@@ -30,8 +30,37 @@ twins_pass() {
     replay_many 100
 }
 
+@test "no twin fails under weak memory" {
+    for group in race assertion deadlock spurious correct; do
+        SCHEDULES=${POOLPROOF_TWIN_SCHEDULES:-300} twins_pass "$WEAK" "$group"
+    done
+}
+
+@test "races and stale reads replay 100 times in 100" {
+    weak_bugs_replay "$WEAK" 100 events_polled_without_fence seqlock_reader_unfenced
+}
+
+@test "the other compiler's code shows the same bugs, and no more" {
+    local compiler=clang
+    readelf -p .comment "$WEAK" | grep -q clang && compiler=gcc
+    printf '%s\n' "$SOURCE"/harness/tests/explore/{weak/*.c,specimens/main.c} |
+        xargs -d '\n' -P "$(nproc)" -n 1 "$compiler" -c -g -O2 -w -D_GNU_SOURCE -fsanitize=thread
+    cc ./*.o -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lpoolproof-probe -o other
+    weak_bugs_are_found ./other race assertion deadlock
+    for group in race assertion deadlock correct; do
+        explore_group ./other "$group" twin 32 0
+    done
+}
+
+@test "the litmus outcomes that are allowed are seen, but for those that the manual lists" {
+    litmus_outcomes allowed 3000 | sort >seen
+    "$BUILD/tests/litmus" --list | sed -n 's/ allowed$//p' | sort | comm -23 - seen >unseen
+    # shellcheck disable=SC2016 # the manual's quotation marks
+    diff unseen <(grep -oP '`\K[\w+]+\+[\w-]+(?=`)' "$SOURCE/docs/memory-model.md" | sort)
+}
+
 @test "a bug that needs many preemptions is found" {
-    explore_group "$INSTRUMENTED" deep buggy 10000 1
+    explore_group "$INSTRUMENTED" deep buggy 10000 1 --no-memory-model
     twins_pass "$INSTRUMENTED" deep
 }
 

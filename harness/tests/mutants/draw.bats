@@ -52,6 +52,16 @@ END
     edits_of bound | are 'returnp->a<<1>b==c;}'
 }
 
+@test "each order is weakened by one step, named or not, and each fence is dropped" {
+    printf '%s\n' 'void f(void) {' 'atomic_store(x, atomic_load_explicit(y, memory_order_acquire));' \
+        '}' 'void g(void) { atomic_thread_fence(o); atomic_init(x, 0); }' >code.c
+    local g='voidg(void){atomic_thread_fence(o);atomic_init(x,0);}'
+    edits_of order | are \
+        "atomic_store_explicit(x,atomic_load_explicit(y,memory_order_acquire),memory_order_release);}$g" \
+        "atomic_store(x,atomic_load_explicit(y,memory_order_relaxed));}$g" \
+        'atomic_store(x,atomic_load_explicit(y,memory_order_acquire));}voidg(void){1;atomic_init(x,0);}'
+}
+
 @test "a lock goes with each of its own unlocks" {
     printf '%s\n' 'void f(void) {' 'm_lock(a); m_lock(b);' 'if (x) m_unlock(a);' 'm_unlock(b);' \
         'm_unlock(a);' 'm_lock(a);' '}' >code.c

@@ -14,6 +14,14 @@ load ../helpers
     ((BASH_REMATCH[1] >= 25))
 }
 
+@test "a weaker order in the real reference is caught, though its plain code is the same" {
+    mkdir edits
+    (cd "$SOURCE" &&
+        lua5.4 scripts/lib/mutants/draw.lua write "$OLDPWD/edits" <<<reference/thread_pool/latch.c)
+    run -0 "$SOURCE/scripts/mutants" --seed 3 \
+        "$(basename -s .mutant "$(grep -l 'in pp_latch_wait, order:' edits/*)")"
+}
+
 @test "a mechanical mutant of the real reference is built with its twin" {
     mkdir edits
     (cd "$SOURCE" &&

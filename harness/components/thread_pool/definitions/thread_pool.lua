@@ -84,6 +84,10 @@ function Context:thread_manager(options) end
 ---@return pp.Machine
 function Context:machine(wanted) end
 
+---Makes the `membarrier` system call fail with EPERM until the body ends, as a sandbox may. It does
+---nothing in a sanitizer build.
+function Context:refuse_membarrier() end
+
 ---Confines the calling thread until the body ends.
 ---@param cpus integer[] as the operating system numbers them
 function Context:set_cpus(cpus) end
