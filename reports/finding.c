@@ -137,6 +137,13 @@ static bool is_called_by_scenario(const json_t *frames, size_t index) {
     return true;
 }
 
+/* From here outwards, every GoogleTest test has the same stack. */
+static bool calls_test(const json_t *frame) {
+    const char *function = pp_field_text(frame, "function");
+    return strstr(function, "ExceptionsInMethodIfSupported<testing::Test,") ||
+           strstr(function, "testing::Test::Run(");
+}
+
 /* Keeps what tells the reader something: the frames of the code under test, and the call into the
  * C library that it stands in. The harness's frames stay only at the top of a crash, where the
  * fault may be the harness's own; elsewhere a mark is left on the frame that they called. */
@@ -148,7 +155,7 @@ static json_t *telling_frames(const json_t *frames, bool crash) {
     if (first > 0)
         json_array_append(kept, json_array_get(frames, first - 1));
     bool at_top = crash;
-    for (size_t i = first; i < count; i++) {
+    for (size_t i = first; i < count && !calls_test(json_array_get(frames, i)); i++) {
         json_t *frame = json_array_get(frames, i);
         at_top = at_top && pp_frame_is_harness(frame) && i < first + 3 &&
                  (i == 0 || json_object_get(frame, "function"));

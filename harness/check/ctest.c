@@ -60,6 +60,7 @@ static entry read_entry(const json_t *listed) {
         .labels = words_of(listed, "LABELS"),
         .timeout = json_number_value(property(listed, "TIMEOUT")),
         .skipped = json_is_true(property(listed, "DISABLED")) ? "the test is disabled" : NULL,
+        .is_among_others = true,
         .will_fail = json_is_true(property(listed, "WILL_FAIL")),
         .skip_status = (int)json_integer_value(property(listed, "SKIP_RETURN_CODE")),
         .pass_patterns = words_of(listed, "PASS_REGULAR_EXPRESSION"),

@@ -141,3 +141,27 @@ pp_test_verdict pp_gtest_judge(const char *output, char **reason) {
                                                           : reason_for_skip(output);
     return PP_TEST_SKIPPED;
 }
+
+/* GoogleTest prints "FILE:LINE: Failure", and then explains until its next heading or failure. */
+void pp_gtest_explain(const char *output, pp_finding *finding) {
+    static const char mark[] = ": Failure\n";
+    const int most_lines = 8;
+    const char *found = strstr(output, mark), *place = found;
+    if (!found)
+        return;
+    while (place > output && place[-1] != '\n')
+        place--;
+    const char *text = found + strlen(mark), *end = text;
+    for (int lines = 0; lines < most_lines && *end && *end != '[' && *end != '\n'; lines++) {
+        size_t length = strcspn(end, "\n");
+        if (memmem(end, length + (end[length] == '\n'), mark, strlen(mark)))
+            break;
+        end += length + (end[length] == '\n');
+    }
+    g_autofree char *message = g_strchomp(g_strndup(text, (size_t)(end - text)));
+    g_autofree char *location = g_strndup(place, (size_t)(found - place));
+    if (*message)
+        g_strlcpy(finding->message, message, sizeof finding->message);
+    if (strcmp(location, "unknown file") != 0)
+        g_strlcpy(finding->location, location, sizeof finding->location);
+}

@@ -4,6 +4,7 @@
 #define POOLPROOF_CHECK_GTEST_H
 
 #include "check/test.h"
+#include "probe/finding.h"
 
 /* Adds a test for each that `command` would run. Returns null, or what is wrong. */
 char *pp_gtest_list(char **command, GPtrArray *tests);
@@ -19,5 +20,8 @@ bool pp_gtest_did_repeat(const char *output);
 
 /* Judges the output of a run of one test that exited with status 0, as pp_test_judge does. */
 pp_test_verdict pp_gtest_judge(const char *output, char **reason);
+
+/* Gives a failed run's finding the first failure in its output, and the place of that. */
+void pp_gtest_explain(const char *output, pp_finding *finding);
 
 #endif

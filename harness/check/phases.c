@@ -13,6 +13,7 @@ enum {
     /* A test is longer than a scenario, and was not written with schedules in mind. */
     SCHEDULES = 1000,
     SECONDS = 10,
+    REPEATS_ENOUGH = 300, /* a small test has few schedules, and soon has had them all */
     NIGHTLY_SCALE = 10,
     SECONDS_TO_PIN_DOWN = 3,
     RUNS_TO_TRY_AGAIN = 3,
@@ -70,6 +71,7 @@ static pp_exploration exploration_of(checking *self, uint64_t schedules, double 
     exploration.context = self;
     exploration.schedules = schedules;
     exploration.seconds = seconds;
+    exploration.repeats_enough = seconds > 0 ? schedules * REPEATS_ENOUGH / SCHEDULES : 0;
     self->link->schedule.with_stacks = false;
     pp_finding_clear(self->finding);
     return exploration;
@@ -98,13 +100,9 @@ static void count_schedules(const checking *self, pp_exploration_summary summary
     outcome->instrumented = summary.instrumented;
 }
 
-static bool is_gtest(const checking *self) {
-    return self->check->test->selects_gtest || self->program.executable.has_gtest;
-}
-
 /* A test that is meant to fail would only be seen to fail again. */
 static bool may_repeat(const checking *self) {
-    return is_gtest(self) && !self->check->test->will_fail;
+    return self->program.is_gtest && !self->check->test->will_fail;
 }
 
 static pp_finding_kind run_first(checking *self) {
@@ -144,7 +142,7 @@ static void keep_plain_failure(checking *self) {
         self->trial->timeout = MIN(timeout, SECONDS_TO_PIN_DOWN);
         self->link->errand.seeks_lost = false;
         pp_exploration exploration =
-            exploration_of(self, is_concurrent(self) ? PP_SCHEDULES_LEAST : 1, SECONDS_TO_PIN_DOWN);
+            exploration_of(self, is_concurrent(self) ? SCHEDULES : 1, SECONDS_TO_PIN_DOWN);
         if (plain->kind == PP_FINDING_DEADLOCK || is_concurrent(self))
             count_schedules(self, pp_explore(&exploration));
         pinned = self->finding->kind == PP_FINDING_DEADLOCK;
@@ -197,7 +195,7 @@ static void look_for_descriptors(checking *self, pp_finding *leak) {
 }
 
 static bool prepare_sweep(checking *self) {
-    if (!is_gtest(self))
+    if (!self->program.is_gtest)
         return true;
     pp_executable_find_gtest(self->program.path, self->link);
     if (!self->link->span_count && !*self->check->owner)
@@ -248,7 +246,8 @@ static bool explore(checking *self) {
         keep(self, leak);
     if (self->finding->kind == PP_FINDING_INCONCLUSIVE) {
         pp_case_repeat_freely(self->trial, wanted, PP_SECONDS_QUICK);
-    } else if (self->finding->kind == PP_FINDING_NONE && summary.schedules < wanted) {
+    } else if (self->finding->kind == PP_FINDING_NONE && summary.schedules < wanted &&
+               summary.repeats < REPEATS_ENOUGH) {
         self->trial->outcome->schedules_wanted = wanted;
         if (summary.schedules < PP_SCHEDULES_LEAST && summary.threads > 1)
             pp_finding_set(self->finding, PP_FINDING_INCONCLUSIVE,
@@ -289,7 +288,7 @@ static void check_in_full(checking *self) {
                          self->check->test->command[0], self->program.objection);
         return;
     }
-    if (*self->check->owner && !self->plain.owner_seen && self->check->test->takes_input)
+    if (*self->check->owner && !self->plain.owner_seen && !self->check->test->is_among_others)
         pp_outcome_doubt(outcome, "--owner %s names no library that it had loaded when it exited",
                          self->check->owner);
     bool explores = !plan->no_scheduler && is_concurrent(self);
@@ -297,8 +296,8 @@ static void check_in_full(checking *self) {
         return;
     if (plan->sweeps)
         sweep(self);
-    while (explores)
-        explores = explore(self);
+    while (explores && !outcome->winding_up && explore(self))
+        continue;
     /* Whoever comes next expects the files that a plain run leaves. */
     if (self->program.undoes)
         pp_trial_run(self->trial);
@@ -342,7 +341,7 @@ static void replay(checking *self) {
     }
     self->link->errand.seeks_lost = true;
     /* The plain run tells which process to sweep, and what is lost in any case. */
-    if (!trial->plan->trap && (fault.number || is_gtest(self)))
+    if (!trial->plan->trap && (fault.number || self->program.is_gtest))
         run_first(self);
     if (fault.number)
         prepare_sweep(self);

@@ -40,6 +40,8 @@ bool pp_program_open(pp_program *program) {
     server->link->errand.logs_changes = true;
     server->link->errand.explains_exit = test->will_fail || pp_test_has_patterns(test);
     program->executable = pp_executable_inspect(program->path);
+    program->is_gtest = test->selects_gtest || program->executable.has_gtest;
+    server->link->errand.has_death_tests = program->is_gtest;
     return !program->executable.objection || server->bare ||
            do_without_probe(program, program->executable.objection);
 }
@@ -81,8 +83,7 @@ static pp_test_verdict judge_exit(const pp_program *program, int status, char **
     /* An error is a right answer to a fault. */
     if (server->link->news.fault_fired)
         return PP_TEST_PASSED;
-    bool may_skip = (server->test->selects_gtest || program->executable.has_gtest) &&
-                    !program->trials && !errand->scheduled;
+    bool may_skip = program->is_gtest && !program->trials && !errand->scheduled;
     g_autofree char *output =
         pp_server_output(server, may_skip || pp_test_has_patterns(server->test) ? SIZE_MAX : 0);
     pp_test_verdict verdict = pp_test_judge(server->test, status, output, reason);
@@ -147,6 +148,10 @@ static void judge_status(pp_program *program, int status, pp_finding *finding) {
         if (finding->kind == PP_FINDING_LEAK)
             pp_finding_clear(finding);
         rephrase(finding, PP_FINDING_CHECK, reason);
+        if (program->is_gtest && status) {
+            g_autofree char *output = pp_server_output(&program->server, SIZE_MAX);
+            pp_gtest_explain(output, finding);
+        }
     }
 }
 

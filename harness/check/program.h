@@ -14,6 +14,7 @@ typedef struct pp_program {
     pp_server server;
     char *path;
     pp_executable executable;
+    bool is_gtest;
     const char *objection; /* why it runs bare, in words that follow its name; or null */
     char *flag;            /* null, or one more argument */
     uint64_t trials, unflagged_trials;

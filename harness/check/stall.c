@@ -1,5 +1,7 @@
 #include "check/stall.h"
 
+#include "probe/finding.h"
+
 #include <glib.h>
 #include <linux/futex.h>
 #include <signal.h>
@@ -34,10 +36,9 @@ static bool waits_for_good(const char *threads, const char *thread) {
 }
 
 static bool may_be_woken_by_signal(const char *status) {
-    static const int numbers[] = {SIGALRM, SIGUSR1, SIGUSR2, SIGCHLD, SIGIO, SIGHUP, SIGTERM};
     uint64_t caught = field(status, "\nSigCgt:\t", 16);
-    for (size_t index = 0; index < G_N_ELEMENTS(numbers); index++)
-        if (caught >> (numbers[index] - 1) & 1)
+    for (int number = 1; number <= 64; number++)
+        if (caught >> (number - 1) & 1 && pp_signal_may_wake(number))
             return true;
     return false;
 }
@@ -48,7 +49,8 @@ uint64_t pp_stall_look(pid_t process) {
     uint64_t switches = 0;
     for (const char *thread; folder && (thread = g_dir_read_name(folder));) {
         g_autofree char *status = read_file(threads, thread, "status");
-        if (!waits_for_good(threads, thread) || may_be_woken_by_signal(status))
+        if (!strstr(status, "\nState:\tS") || !waits_for_good(threads, thread) ||
+            may_be_woken_by_signal(status))
             return 0;
         switches += 1 + field(status, "\nvoluntary_ctxt_switches:\t", 10);
     }

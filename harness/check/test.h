@@ -15,12 +15,13 @@ typedef struct pp_test {
     char **environment;   /* NAME=VALUE */
     char **modifications; /* NAME=OPERATION:VALUE, as CTest's ENVIRONMENT_MODIFICATION has them */
     char **labels;
-    double timeout;      /* 0: the usual */
-    uint64_t locks;      /* tests that share a bit do not run at once */
-    const char *skipped; /* why it is not run, or null */
-    char *broken;        /* why it cannot be, or null */
-    bool takes_input;    /* it gets the run's standard input */
-    bool selects_gtest;  /* the command picks tests of a GoogleTest program */
+    double timeout;       /* 0: the usual */
+    uint64_t locks;       /* tests that share a bit do not run at once */
+    const char *skipped;  /* why it is not run, or null */
+    char *broken;         /* why it cannot be, or null */
+    bool takes_input;     /* it gets the run's standard input */
+    bool selects_gtest;   /* the command picks tests of a GoogleTest program */
+    bool is_among_others; /* of other programs, so it need not use the owner */
     bool will_fail;
     int skip_status; /* 0: none */
     char **pass_patterns, **fail_patterns, **skip_patterns;

@@ -49,6 +49,7 @@ static void count_run(const pp_search *search, pp_exploration_summary *summary, 
     bool ran = !search->abandoned && search->finding->kind != PP_FINDING_NOT_RUN;
     summary->schedules += ran;
     summary->distinct += ran && distinct;
+    summary->repeats = distinct ? 0 : summary->repeats + 1;
     summary->threads = MAX(summary->threads, result->threads);
     summary->instrumented |= result->instrumented;
 }
@@ -83,7 +84,8 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
         pp_portfolio_learn(portfolio, &schedule->recipe, &schedule->result);
         if (schedule->result.unseen[0] && unseen++ == 0)
             memcpy(reason, schedule->result.unseen, sizeof reason);
-        if (is_out_of_time(exploration, summary->schedules,
+        if ((exploration->repeats_enough && summary->repeats >= exploration->repeats_enough) ||
+            is_out_of_time(exploration, summary->schedules,
                            pp_explore_seconds_used(exploration) - start))
             break;
     }

@@ -34,6 +34,7 @@ typedef struct pp_exploration {
     uint64_t seed;
     uint64_t schedules;
     double seconds; /* stop early after this much processor time, the trials' included; 0: never */
+    uint64_t repeats_enough; /* stop after so many on end have all been seen before; 0: never */
     /* Null, or shared memory of sizeof(pp_schedule) zero bytes for trials that are not forked from
      * this process. */
     pp_schedule *memory;
@@ -45,6 +46,7 @@ typedef struct pp_exploration {
 typedef struct pp_exploration_summary {
     uint64_t schedules; /* really run, not counting those that shrank a failure */
     uint64_t distinct;
+    uint64_t repeats;  /* the latest so many had all been seen before */
     uint32_t threads;  /* the most that one schedule saw */
     bool instrumented; /* some code let the scheduler see its memory accesses */
 } pp_exploration_summary;

@@ -99,6 +99,15 @@ typedef struct pp_finding {
  * stack and ends. Whoever sends it kills the process if it does not. */
 #define PP_SIGNAL_TIMEOUT (SIGRTMAX - 2)
 
+/* Whether a handler for this signal shows that a program may be waiting for it. The probe and the C
+ * library catch most of the others, and an interpreter catches SIGINT. */
+static inline bool pp_signal_may_wake(int number) {
+    const uint64_t others = 1U << SIGSEGV | 1U << SIGBUS | 1U << SIGILL | 1U << SIGFPE |
+                            1U << SIGABRT | 1U << SIGTRAP | 1U << SIGSYS | 1U << SIGINT;
+    return number < 32 ? !(others >> number & 1)
+                       : number >= SIGRTMIN && number != PP_SIGNAL_TIMEOUT;
+}
+
 /* Makes `finding` the place where this process reports. */
 void pp_finding_choose(pp_finding *finding);
 

@@ -13,7 +13,7 @@ optional_packages=(libze-dev libpthreadpool-dev libcunit1-dev bats)
 # shellcheck disable=SC2034 # for the scripts that source this file
 build_packages=("${product_packages[@]}" "${optional_packages[@]}")
 # shellcheck disable=SC2034
-test_packages=(clang gdb jq libgoogle-perftools-dev libjemalloc-dev libmimalloc-dev libtbb-dev
+test_packages=(clang gdb jq libgoogle-perftools-dev libgtest-dev libjemalloc-dev libmimalloc-dev libtbb-dev
     libxml2-utils lua5.4 man-db procps)
 # shellcheck disable=SC2034
 slow_test_packages=(chromium file git iproute2 munge patchelf slurm-wlm)

@@ -1,4 +1,5 @@
 /* Clocks, sleeps and yields. */
+#include "probe/finding.h"
 #include "probe/interpose/interruption.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
@@ -129,6 +130,27 @@ PP_INTERPOSER unsigned sleep(unsigned seconds) {
 PP_INTERPOSER int thrd_sleep(const struct timespec *span, struct timespec *left) {
     int error = sleep_on(CLOCK_MONOTONIC, 0, span, left, PP_CALLER);
     return !error ? 0 : error == EINTR ? -1 : -2;
+}
+
+static bool handles_any_signal(void) {
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if ((number == SIGINT || pp_signal_may_wake(number)) &&
+            sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+            action.sa_handler != SIG_IGN)
+            return true;
+    return false;
+}
+
+/* With no handler to end it, this is how a thread idles for good. */
+PP_INTERPOSER int pause(void) {
+    for (pp_thread *self; *pp_controlled && !handles_any_signal() && (self = pp_turn_enter());) {
+        pp_turn_wait(self, (pp_step){PP_STEP_CALL, "pauses", NULL, PP_CALLER, false},
+                     (pp_wait){"a signal", NULL, PP_NEVER, .cancellable = true, .posted = true});
+        pp_turn_leave(self);
+        pp_turn_test_cancel(self);
+    }
+    return PP_ORIGINAL(pause)();
 }
 
 static int yield(uintptr_t caller) {

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -87,6 +88,13 @@ bool pp_authorship_is_users(uint64_t hash) {
 
 bool pp_authorship_program_is_users(void) {
     return pp_authorship_is_users(program);
+}
+
+bool pp_authorship_parent_is_same(void) {
+    char link[32], parent[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%ld/exe", pp_kernel_call(SYS_getppid));
+    pp_kernel_call(SYS_readlinkat, AT_FDCWD, link, parent, sizeof parent - 1);
+    return strcmp(parent, executable) == 0;
 }
 
 bool pp_authorship_has_owner(void) {

@@ -15,6 +15,9 @@ bool pp_authorship_program_is_users(void);
 /* The same, or it may load a library of the user's. */
 bool pp_authorship_program_may_run_users_code(void);
 
+/* Whether this process has the same executable as its parent. */
+bool pp_authorship_parent_is_same(void);
+
 /* Whether the errand names an owner, and whether this process has loaded it. */
 bool pp_authorship_has_owner(void);
 bool pp_authorship_owner_is_loaded(void);

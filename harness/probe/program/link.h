@@ -46,7 +46,8 @@ typedef struct pp_errand {
     bool renumbers;      /* descriptors get numbers that memory can be searched for */
     bool takes_census;
     bool logs_changes;
-    bool wrapped; /* the first process only starts the programs that matter */
+    bool has_death_tests; /* copies of a process are such, however they end */
+    bool wrapped;         /* the first process only starts the programs that matter */
     uint64_t jitter;
     pp_fault_kind fault_kind;
     uint64_t fault_number; /* 0 for no fault */
@@ -67,7 +68,7 @@ typedef struct pp_news {
     bool descriptors; /* were open at exit */
     bool unsearched;  /* memory could not be searched for what is lost */
     bool owner_seen;
-    bool child_is_kin; /* the child with a finding is a copy of the first process: a death test */
+    bool child_is_kin; /* the child with a finding is a copy of its parent: a death test */
     bool child_crashed;
     _Atomic uint32_t fault_fired;
     _Atomic int32_t watched_child, scheduled_child; /* the latest of each */

@@ -355,10 +355,16 @@ static bool is_of_failed_call(const pp_site *site) {
     return site->stack && failed.stack && pp_authorship_same_entry(site->stack, failed.stack);
 }
 
-static void excuse_other_calls(void) {
+static bool counts_if_lost(const pp_site *site, bool after_error) {
+    return pp_authorship_answers_for(site->resource, site->stack) &&
+           (!after_error || is_of_failed_call(site));
+}
+
+/* What such a block refers to was lost with it, and by the same hand. */
+static void excuse_others_blocks(bool after_error) {
     for (object *block = world.blocks.items; block < world.blocks.items + world.blocks.count;
          block++)
-        if (!block->reached && !is_of_failed_call(block->site))
+        if (!block->reached && !counts_if_lost(block->site, after_error))
             reach_block(block);
     read_pending();
 }
@@ -413,8 +419,7 @@ static void note_sites(pp_resource resource) {
 static void report(bool after_error, bool spares_threads) {
     uint64_t counts[PP_RESOURCE_COUNT] = {0}, total = 0;
     for (pp_site *site = pp_site_newest(); site; site = site->older) {
-        if (site->marked_live && (!pp_authorship_answers_for(site->resource, site->stack) ||
-                                  (after_error && !is_of_failed_call(site))))
+        if (site->marked_live && !counts_if_lost(site, after_error))
             site->marked_live = 0;
         counts[site->resource] += site->marked_live;
         total += site->marked_live;
@@ -498,8 +503,7 @@ bool pp_lost_seek(pp_link *link, uintptr_t floor, bool after_error) {
     if (survey(floor ? floor : (uintptr_t)__builtin_frame_address(0))) {
         trace_roots();
         trace_threads();
-        if (after_error)
-            excuse_other_calls();
+        excuse_others_blocks(after_error);
         blame_the_rest();
         /* Only the C library calls exit unseen, as the last thread ends: none was left to join it.
          */

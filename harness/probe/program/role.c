@@ -154,7 +154,7 @@ static void watch(bool scheduled) {
 }
 
 /* How an earlier child ended was its parent's to judge, and the parent has gone on. */
-static void watch_child(void) {
+static void watch_child(bool scheduled) {
     pp_finding *finding = &shared->child_finding;
     if (finding->complete && (finding->kind == PP_FINDING_CHECK ||
                               finding->kind == PP_FINDING_CRASH || shared->news.child_is_kin)) {
@@ -166,16 +166,28 @@ static void watch_child(void) {
         shared->news.child_is_kin = is_kin;
     shared->news.watched_child = getpid();
     attach(finding);
-    watch(shared->errand.scheduled && is_followed() && take_scheduler());
+    watch(scheduled);
+}
+
+/* A copy of its parent has nothing to report unless it is scheduled. In a test framework it is a
+ * death test, whose threads are not work that went unexplored. */
+static void begin_child(void) {
+    bool scheduled = shared->errand.scheduled && is_followed() && take_scheduler();
+    if (scheduled || (!is_kin && (is_followed() || pp_authorship_program_may_run_users_code())))
+        watch_child(scheduled);
+    else if (is_kin && shared->errand.has_death_tests)
+        pp_the_run.schedule = NULL;
 }
 
 static void after_fork(void) {
-    if (!born || !is_followed())
+    if (!born)
         return;
-    pp_owner_swap(PP_OWNER_HARNESS);
+    pp_owner outer = pp_owner_swap(PP_OWNER_HARNESS);
     is_first = false;
     is_kin = true;
-    watch_child();
+    begin_child();
+    if (!is_watched())
+        pp_owner_swap(outer);
 }
 
 void pp_role_prepare(pp_link *link, bool first) {
@@ -201,10 +213,9 @@ void pp_role_begin(void) {
         watch(shared->errand.scheduled && !shared->errand.followed.count);
         return;
     }
-    is_kin = program == news->program;
+    is_kin = pp_authorship_parent_is_same();
     news->wrapped |= pp_authorship_program_is_users() && !pp_authorship_is_users(news->program);
-    if (is_followed() || (!is_kin && pp_authorship_program_may_run_users_code()))
-        watch_child();
+    begin_child();
 }
 
 void pp_role_note_thread(void) {

@@ -2,7 +2,7 @@
  *
  * The trial's first process is watched and scheduled. If it proves to be only a wrapper, the
  * children that have threads are scheduled in its place, one at a time. Children that may hold the
- * user's code are watched too, unless they are copies of the first, as in a death test. */
+ * user's code are watched too, unless they are copies of their parent, as in a death test. */
 #ifndef POOLPROOF_PROBE_PROGRAM_ROLE_H
 #define POOLPROOF_PROBE_PROGRAM_ROLE_H
 

@@ -8,3 +8,4 @@ add_executable(subjects subjects.c)
 target_compile_options(subjects PRIVATE -g -O0 -U_FORTIFY_SOURCE)
 target_link_libraries(subjects PRIVATE Threads::Threads)
 
+pp_add_bats_tests(ctest.bats gtest.bats programs.bats)
