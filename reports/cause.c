@@ -28,7 +28,7 @@ enum {
 #define WAITERS "lock|wait|futex|spin|yield|pause|sleep|park|^load$|barrier"
 
 const char *const pp_cause_symptoms[] = {"fail",   "leak", "hang",         "crash", "null", "abort",
-                                         "misuse", "race", "failed-start", "lacks", NULL};
+                                         "misuse", "race", "failed-start", "lacks", "excess", NULL};
 
 typedef enum trigger {
     NO_TRIGGER,
@@ -119,9 +119,9 @@ static void add_function(inquiry *self, const json_t *frame) {
 /* What the case is about: its clause, or with none the case itself, whatever its parameters. */
 static void add_subject(inquiry *self) {
     const char *clause = pp_field_text(self->finding, "clause");
-    g_autofree char *subject =
-        *clause ? g_strdup(clause) : g_strndup(self->id, strcspn(self->id, "["));
-    add_part(self, subject);
+    g_autoptr(GRegex) parameters = g_regex_new("\\[.*|/\\d+$", 0, 0, NULL);
+    g_autofree char *name = g_regex_replace_literal(parameters, self->id, -1, 0, "", 0, NULL);
+    add_part(self, *clause ? clause : name ? name : self->id);
 }
 
 /* A function with no name may be one of the helpers, so its caller is part of the place. */
@@ -407,7 +407,7 @@ static void name_check(inquiry *self) {
     if (self->trigger == DEVICE_LOST || !pp_field_flag(self->finding, "builtin")) {
         if (name_lack(self))
             return;
-        begin_name(self, "fail");
+        begin_name(self, strstr(self->message, "expected at most ") ? "excess" : "fail");
         if (!self->trigger && json_object_get(self->finding, "clause") &&
             find_note(self, "^thread \\d+ is preempted"))
             add_part(self, "preempted");

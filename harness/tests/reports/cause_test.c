@@ -112,6 +112,7 @@ PP_TEST(what_a_driver_finds_left_over_is_a_leak_of_whoever_met_the_error) {
 }
 
 PP_TEST(a_check_is_named_by_its_clause_its_case_or_the_librarys_words) {
+    CU_ASSERT(is_named("excess/a", "{'kind': 'check', 'clause': 'a', 'message': 'bytes: expected at most 2, got 3'}"));
     CU_ASSERT(is_named("fail/a", "{'kind': 'check', 'clause': 'a', 'message': 'got 3'}"));
     CU_ASSERT(is_named("fail/preempted/a", "{'kind': 'check', 'clause': 'a', 'notes': [{'text': "
                                            "'thread 0 is preempted', 'lane': 0}]}"));
