@@ -44,7 +44,7 @@ void pp_sim_capture_begin(pp_sim_stream *stream, pp_sim_capture_mode mode) {
     capture->mode = mode;
     capture->thread = self.number;
     capture->origin = add_strand(capture, &stream->object);
-    capture->graph = pp_sim_create_implicit(PP_SIM_GRAPH, sizeof(pp_sim_object), NULL);
+    capture->graph = pp_sim_graph_create();
     LIST_INSERT_HEAD(&captures, capture, link);
 }
 

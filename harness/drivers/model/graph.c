@@ -41,6 +41,16 @@ static void let_go(const pp_sim_step *step) {
         pp_sim_memory_let_go(step->memory);
 }
 
+static void finalize_graph(pp_sim_object *graph) {
+    pp_sim_holdings_clear(&((pp_sim_graph *)graph)->holdings, NULL);
+}
+
+pp_sim_object *pp_sim_graph_create(void) {
+    pp_sim_object *graph = pp_sim_create_implicit(PP_SIM_GRAPH, sizeof(pp_sim_graph), NULL);
+    graph->finalize = finalize_graph;
+    return graph;
+}
+
 static void finalize_node(pp_sim_object *object) {
     const pp_sim_node *node = (pp_sim_node *)object;
     let_go(&node->step);
@@ -80,6 +90,7 @@ static void drop_steps(pp_sim_executable *executable) {
     for (size_t index = 0; index < executable->count; index++)
         let_go(&executable->steps[index]);
     executable->count = 0;
+    pp_sim_holdings_clear(&executable->holdings, executable->last_end);
 }
 
 static void take_steps(pp_sim_executable *executable, pp_sim_object *graph) {
@@ -89,6 +100,7 @@ static void take_steps(pp_sim_executable *executable, pp_sim_object *graph) {
         count++;
     }
     drop_steps(executable);
+    executable->holdings = pp_sim_holdings_copy(&((pp_sim_graph *)graph)->holdings);
     executable->steps = pp_sim_reallocate(executable->steps, (count + 1) * sizeof(pp_sim_step));
     TAILQ_FOREACH(child, &graph->children, siblings) {
         executable->steps[executable->count++] = hold(&((pp_sim_node *)child)->step);

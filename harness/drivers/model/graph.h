@@ -5,7 +5,7 @@
 #define POOLPROOF_DRIVERS_MODEL_GRAPH_H
 
 #include "drivers/model/memory.h"
-#include "drivers/model/stream.h"
+#include "drivers/model/user_object.h"
 
 typedef enum pp_sim_step_kind {
     PP_SIM_STEP_COMMAND,
@@ -33,7 +33,12 @@ typedef struct pp_sim_node_set {
 
 void pp_sim_node_set_add(pp_sim_node_set *set, const pp_sim_node_set *more);
 
-/* A graph is a plain object, whose children are its nodes. */
+/* Its children are its nodes. */
+typedef struct pp_sim_graph {
+    pp_sim_object object;
+    pp_sim_holdings holdings;
+} pp_sim_graph;
+
 typedef struct pp_sim_node {
     pp_sim_object object;
     pp_sim_step step;
@@ -45,12 +50,16 @@ typedef struct pp_sim_executable {
     pp_sim_object object;
     pp_sim_step *steps;
     size_t count;
+    pp_sim_holdings holdings;
     bool frees_on_launch;  /* what its last launch left allocated */
     pp_sim_flag *last_end; /* one launch runs at a time */
 } pp_sim_executable;
 
 /* A copy reads its source when the node runs, whatever memory that is. */
 pp_sim_step pp_sim_step_of(const pp_sim_request *request);
+
+/* Returns an empty graph, which is implicit. */
+pp_sim_object *pp_sim_graph_create(void);
 
 pp_sim_node *pp_sim_graph_add(pp_sim_object *graph, const pp_sim_step *step,
                               const pp_sim_node_set *dependencies);

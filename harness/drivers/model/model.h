@@ -3,7 +3,7 @@
  * function needs it held unless it says otherwise.
  *
  * Each of these uses only those before it: model, hardware, timeline, object, command, memory,
- * host_function, completion, stream, outage, graph, capture, call. */
+ * host_function, completion, stream, outage, user_object, graph, capture, call. */
 #ifndef POOLPROOF_DRIVERS_MODEL_MODEL_H
 #define POOLPROOF_DRIVERS_MODEL_MODEL_H
 

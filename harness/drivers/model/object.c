@@ -43,6 +43,7 @@ static const struct {
     [PP_SIM_GRAPH] = {"graph", PP_RESOURCE_DEVICE_OBJECT},
     [PP_SIM_GRAPH_NODE] = {"graph node", PP_RESOURCE_DEVICE_OBJECT},
     [PP_SIM_EXECUTABLE_GRAPH] = {"executable graph", PP_RESOURCE_DEVICE_OBJECT},
+    [PP_SIM_USER_OBJECT] = {"user object", PP_RESOURCE_DEVICE_OBJECT},
 };
 
 static const char *const deaths[] = {

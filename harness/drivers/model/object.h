@@ -23,6 +23,7 @@ typedef enum pp_sim_kind {
     PP_SIM_GRAPH,
     PP_SIM_GRAPH_NODE,
     PP_SIM_EXECUTABLE_GRAPH,
+    PP_SIM_USER_OBJECT,
     PP_SIM_KINDS,
 } pp_sim_kind;
 

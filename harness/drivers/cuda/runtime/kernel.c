@@ -50,11 +50,12 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
 int __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes, CUstream *stream) {
     if (depth == 0)
         return pp_cudart_done(PP_CUDART_MISSING_CONFIGURATION);
-    const configuration *top = &pushed[--depth];
+    configuration *top = &pushed[--depth];
     *grid = top->grid;
     *block = top->block;
     *shared_bytes = top->shared_bytes;
     *stream = top->stream;
+    top->stream = NULL; /* or a stream that the program has lost would still be referred to */
     return 0;
 }
 

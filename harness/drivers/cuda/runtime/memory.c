@@ -66,6 +66,11 @@ FORWARD(cudaMemPoolGetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribu
         cuMemPoolGetAttribute(pool, attribute, value))
 FORWARD(cudaMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, void *value),
         cuMemPoolSetAttribute(pool, attribute, value))
+FORWARD(cudaMemPoolSetAccess, (CUmemoryPool pool, const CUmemAccessDesc *wishes, size_t count),
+        cuMemPoolSetAccess(pool, wishes, count))
+FORWARD(cudaMemPoolGetAccess,
+        (CUmemAccess_flags * access, CUmemoryPool pool, CUmemLocation *location),
+        cuMemPoolGetAccess(access, pool, location))
 FORWARD(cudaMemPoolTrimTo, (CUmemoryPool pool, size_t bytes), cuMemPoolTrimTo(pool, bytes))
 
 FORWARD(cudaMemAdvise_v2,

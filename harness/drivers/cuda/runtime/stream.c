@@ -94,6 +94,18 @@ FORWARD(cudaGraphUpload, (CUgraphExec executable, CUstream stream),
 FORWARD(cudaGraphLaunch, (CUgraphExec executable, CUstream stream),
         cuGraphLaunch(executable, STREAM))
 
+FORWARD(cudaUserObjectCreate,
+        (CUuserObject * user, void *argument, CUhostFn destroy, unsigned count, unsigned flags),
+        cuUserObjectCreate(user, argument, destroy, count, flags))
+FORWARD(cudaUserObjectRetain, (CUuserObject user, unsigned count), cuUserObjectRetain(user, count))
+FORWARD(cudaUserObjectRelease, (CUuserObject user, unsigned count),
+        cuUserObjectRelease(user, count))
+FORWARD(cudaGraphRetainUserObject,
+        (CUgraph graph, CUuserObject user, unsigned count, unsigned flags),
+        cuGraphRetainUserObject(graph, user, count, flags))
+FORWARD(cudaGraphReleaseUserObject, (CUgraph graph, CUuserObject user, unsigned count),
+        cuGraphReleaseUserObject(graph, user, count))
+
 /* Version 13 gave the plain names to the newest forms. */
 #if PP_CUDART_MAJOR == 12
 FORWARD(cudaStreamGetCaptureInfo, (CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id),

@@ -148,6 +148,23 @@ CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {
     return CUDA_SUCCESS;
 }
 
+#if CUDA_VERSION >= 12090
+/* The simulator logs nothing, so it has no callback to keep. */
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void *argument,
+                                CUlogsCallbackHandle *handle) {
+    PP_CUDA_REQUIRE(callback);
+    (void)argument;
+    if (handle)
+        *handle = (CUlogsCallbackHandle)&started;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+    PP_CUDA_REQUIRE(handle);
+    return CUDA_SUCCESS;
+}
+#endif
+
 /* The real runtime asks for these tables as it starts, and so do cuBLAS and its kin. */
 CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     static _Atomic bool said;
@@ -197,6 +214,9 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     [CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] = true,
     [CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH] = true,
     [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = true,
+#if CUDA_VERSION >= 13000
+    [CU_DEVICE_ATTRIBUTE_HOST_MEMORY_POOLS_SUPPORTED] = true,
+#endif
 };
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {

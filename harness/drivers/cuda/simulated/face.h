@@ -125,6 +125,11 @@ CUresult pp_cuda_break_capture(const pp_sim_strand *strand, CUresult error);
 /* Adds a node, unless the capture is invalid. */
 CUresult pp_cuda_capture_step(pp_sim_strand *strand, const pp_sim_step *step);
 
+/* The two ways for a program to see that its kernels did not run: it has memory that both it and
+ * they can reach, or it copies to the host after a launch. */
+void pp_cuda_note_shared_memory(void);
+void pp_cuda_note_reading(void);
+
 /* Frees an allocation that came from a pool or a graph, with no wait. */
 CUresult pp_cuda_free_unordered(pp_sim_memory *memory);
 

@@ -1,6 +1,8 @@
 /* Launches of kernels, which take their turn and do nothing, and of host functions, which run. */
 #include "drivers/cuda/simulated/face.h"
 
+#include "probe/shortfall.h"
+
 #include <stdlib.h>
 
 typedef struct stream_callback {
@@ -8,6 +10,17 @@ typedef struct stream_callback {
     CUstream stream;
     void *argument;
 } stream_callback;
+
+static bool has_kernels, has_shared_memory;
+
+void pp_cuda_note_shared_memory(void) {
+    has_shared_memory = true;
+}
+
+void pp_cuda_note_reading(void) {
+    if (has_kernels)
+        pp_shortfall_note_kernels();
+}
 
 static CUresult launch(CUfunction handle, const CUlaunchConfig *shape) {
     uint64_t threads = (uint64_t)shape->blockDimX * shape->blockDimY * shape->blockDimZ;
@@ -19,6 +32,9 @@ static CUresult launch(CUfunction handle, const CUlaunchConfig *shape) {
     if (module->kind == PP_SIM_MODULE &&
         module->parent != &pp_cuda_family((pp_cuda_context *)stream->object.parent)->object)
         return CUDA_ERROR_INVALID_HANDLE;
+    has_kernels = true;
+    if (has_shared_memory)
+        pp_cuda_note_reading();
     return pp_cuda_submit(stream, &(pp_sim_request){.action = PP_SIM_KERNEL_LAUNCH}, NULL);
 }
 

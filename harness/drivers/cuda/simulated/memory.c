@@ -14,6 +14,8 @@ static CUresult allocate(void **address, size_t size, pp_cuda_memory_type type) 
     if (!memory)
         return CUDA_ERROR_OUT_OF_MEMORY;
     memory->type = (int)type;
+    if (type != PP_CUDA_DEVICE_MEMORY)
+        pp_cuda_note_shared_memory();
     *address = memory->start;
     return CUDA_SUCCESS;
 }
@@ -71,6 +73,7 @@ CUresult cuMemHostRegister_v2(void *address, size_t size, unsigned flags) {
     if (!memory)
         return CUDA_ERROR_OUT_OF_MEMORY;
     memory->type = PP_CUDA_HOST_MEMORY;
+    pp_cuda_note_shared_memory();
     return CUDA_SUCCESS;
 }
 

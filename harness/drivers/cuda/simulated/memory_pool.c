@@ -7,11 +7,12 @@
 typedef struct memory_pool {
     pp_sim_object object;
     pp_cuda_memory_type type;
+    uint32_t visitors; /* a bit for each device that has been given access */
     int reuses[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]; /* by attribute */
     cuuint64_t threshold, used, most_used, most_reserved;
 } memory_pool;
 
-static memory_pool *defaults[PP_SIMULATOR_MOST_DEVICES];
+static memory_pool *defaults[PP_CUDA_MANAGED_MEMORY + 1][PP_SIMULATOR_MOST_DEVICES];
 static CUmemoryPool chosen[PP_SIMULATOR_MOST_DEVICES];
 
 static memory_pool *set_up(memory_pool *pool, pp_cuda_memory_type type, CUdevice device) {
@@ -22,16 +23,29 @@ static memory_pool *set_up(memory_pool *pool, pp_cuda_memory_type type, CUdevice
     return pool;
 }
 
-static memory_pool *default_pool(CUdevice device) {
-    if (!defaults[device])
-        defaults[device] =
-            set_up(pp_sim_create_implicit(PP_SIM_MEMORY_POOL, sizeof(memory_pool), NULL),
-                   PP_CUDA_DEVICE_MEMORY, device);
-    return defaults[device];
+static memory_pool *default_pool(pp_cuda_memory_type type, CUdevice device) {
+    if (!defaults[type][device])
+        defaults[type][device] = set_up(
+            pp_sim_create_implicit(PP_SIM_MEMORY_POOL, sizeof(memory_pool), NULL), type, device);
+    return defaults[type][device];
 }
 
-static memory_pool *current_pool(CUdevice device) {
-    return chosen[device] ? pp_sim_get(PP_SIM_MEMORY_POOL, chosen[device]) : default_pool(device);
+static memory_pool *current_pool(pp_cuda_memory_type type, CUdevice device) {
+    return type == PP_CUDA_DEVICE_MEMORY && chosen[device]
+               ? pp_sim_get(PP_SIM_MEMORY_POOL, chosen[device])
+               : default_pool(type, device);
+}
+
+/* The host's pools count as device 0's. */
+static CUresult locate(const CUmemLocation *location, CUmemAllocationType allocation,
+                       pp_cuda_memory_type *type, CUdevice *device) {
+    PP_CUDA_REQUIRE(location && allocation != CU_MEM_ALLOCATION_TYPE_INVALID);
+    bool on_device = location->type == CU_MEM_LOCATION_TYPE_DEVICE;
+    *type = allocation != CU_MEM_ALLOCATION_TYPE_PINNED ? PP_CUDA_MANAGED_MEMORY
+            : on_device                                 ? PP_CUDA_DEVICE_MEMORY
+                                                        : PP_CUDA_HOST_MEMORY;
+    *device = on_device ? location->id : 0;
+    return pp_cuda_check_device(*device);
 }
 
 static CUresult pool_get(CUmemoryPool handle, memory_pool **pool) {
@@ -44,7 +58,7 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *handle, CUdevice device) {
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(handle);
     PP_CUDA_TRY(pp_cuda_check_device(device));
-    *handle = (CUmemoryPool)default_pool(device)->object.handle;
+    *handle = (CUmemoryPool)default_pool(PP_CUDA_DEVICE_MEMORY, device)->object.handle;
     return CUDA_SUCCESS;
 }
 
@@ -52,9 +66,34 @@ CUresult cuDeviceGetMemPool(CUmemoryPool *handle, CUdevice device) {
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(handle);
     PP_CUDA_TRY(pp_cuda_check_device(device));
-    *handle = (CUmemoryPool)current_pool(device)->object.handle;
+    *handle = (CUmemoryPool)current_pool(PP_CUDA_DEVICE_MEMORY, device)->object.handle;
     return CUDA_SUCCESS;
 }
+
+#if CUDA_VERSION >= 13000
+static CUresult find_pool(CUmemoryPool *handle, const CUmemLocation *location,
+                          CUmemAllocationType allocation,
+                          memory_pool *(*choose)(pp_cuda_memory_type type, CUdevice device)) {
+    PP_CUDA_REQUIRE(handle);
+    pp_cuda_memory_type type;
+    CUdevice device;
+    PP_CUDA_TRY(locate(location, allocation, &type, &device));
+    *handle = (CUmemoryPool)choose(type, device)->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *handle, CUmemLocation *location,
+                                CUmemAllocationType allocation) {
+    PP_CUDA_CALL();
+    return find_pool(handle, location, allocation, default_pool);
+}
+
+CUresult cuMemGetMemPool(CUmemoryPool *handle, CUmemLocation *location,
+                         CUmemAllocationType allocation) {
+    PP_CUDA_CALL();
+    return find_pool(handle, location, allocation, current_pool);
+}
+#endif
 
 CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle) {
     PP_CUDA_CALL();
@@ -70,17 +109,13 @@ CUresult cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties)
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(handle && properties);
     PP_CUDA_TRY(pp_cuda_unsafe_call());
-    bool on_device = properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-    CUdevice device = on_device ? properties->location.id : 0;
-    PP_CUDA_TRY(pp_cuda_check_device(device));
+    pp_cuda_memory_type type;
+    CUdevice device;
+    PP_CUDA_TRY(locate(&properties->location, properties->allocType, &type, &device));
     memory_pool *pool = pp_sim_create(PP_SIM_MEMORY_POOL, sizeof *pool, NULL);
     if (!pool)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    set_up(pool,
-           properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED ? PP_CUDA_MANAGED_MEMORY
-           : on_device                                            ? PP_CUDA_DEVICE_MEMORY
-                                                                  : PP_CUDA_HOST_MEMORY,
-           device);
+    set_up(pool, type, device);
     *handle = (CUmemoryPool)pool->object.handle;
     return CUDA_SUCCESS;
 }
@@ -152,6 +187,43 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     return CUDA_SUCCESS;
 }
 
+/* The devices are no peers, so only the host's memory can be opened to them. */
+CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *wishes, size_t count) {
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(wishes || count == 0);
+    memory_pool *pool;
+    PP_CUDA_TRY(pool_get(handle, &pool));
+    for (const CUmemAccessDesc *wish = wishes; wish < wishes + count; wish++) {
+        CUdevice device = wish->location.id;
+        if (wish->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+            continue;
+        PP_CUDA_TRY(pp_cuda_check_device(device));
+        if (wish->flags == CU_MEM_ACCESS_FLAGS_PROT_NONE)
+            pool->visitors &= ~(1U << device);
+        else if (pool->type != PP_CUDA_DEVICE_MEMORY || device == pool->object.facts.device)
+            pool->visitors |= 1U << device;
+        else
+            return CUDA_ERROR_INVALID_DEVICE;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolGetAccess(CUmemAccess_flags *access, CUmemoryPool handle,
+                            CUmemLocation *location) {
+    PP_CUDA_CALL();
+    PP_CUDA_REQUIRE(access);
+    memory_pool *pool;
+    pp_cuda_memory_type place;
+    CUdevice device;
+    PP_CUDA_TRY(pool_get(handle, &pool));
+    PP_CUDA_TRY(locate(location, CU_MEM_ALLOCATION_TYPE_PINNED, &place, &device));
+    bool reaches = pool->type == PP_CUDA_MANAGED_MEMORY ||
+                   (place == pool->type && device == pool->object.facts.device) ||
+                   (place == PP_CUDA_DEVICE_MEMORY && pool->visitors & 1U << device);
+    *access = reaches ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t bytes) {
     PP_CUDA_CALL();
     (void)bytes;
@@ -196,12 +268,14 @@ static CUresult allocate(CUdeviceptr *address, size_t size, memory_pool *pool, C
     if (size == 0)
         return CUDA_SUCCESS;
     if (!pool)
-        pool = current_pool(stream->object.facts.device);
+        pool = current_pool(PP_CUDA_DEVICE_MEMORY, stream->object.facts.device);
     pp_sim_strand *strand = pp_sim_strand_of(&stream->object);
     pp_sim_memory *memory = NULL;
     PP_CUDA_TRY(strand ? capture_allocation(strand, size, &memory)
                        : take_from(pool, stream, size, &memory));
     memory->type = (int)pool->type;
+    if (pool->type != PP_CUDA_DEVICE_MEMORY)
+        pp_cuda_note_shared_memory();
     memory->object.facts.device = pool->object.facts.device;
     *address = (uintptr_t)memory->start;
     return CUDA_SUCCESS;

@@ -61,6 +61,9 @@ static CUresult copy(void *target, const void *source, size_t size, unsigned end
         .size = size};
     PP_CUDA_REQUIRE(size == 0 || (ends & TO_DEVICE ? request.uses[0] : target));
     PP_CUDA_REQUIRE(size == 0 || (ends & FROM_DEVICE ? request.uses[1] : source));
+    const pp_sim_memory *into = (pp_sim_memory *)request.uses[0];
+    if (!into || into->type != PP_CUDA_DEVICE_MEMORY)
+        pp_cuda_note_reading();
     request.source_size = request.uses[1] ? 0 : size;
     return submit(stream, &request, is_synchronous, is_synchronous || !request.uses[0]);
 }

@@ -2,6 +2,8 @@
 #include "drivers/cuda/cuda_api.h"
 #include "trial.h"
 
+#include <stdatomic.h>
+
 static CUstream stream, other; /* non-blocking */
 static CUevent event;
 static char *memory;
@@ -185,4 +187,30 @@ LEGAL(a_capture_goes_with_its_stream) {
     OK(PP_CUDA(cuDevicePrimaryCtxReset, 0));
     OK(PP_CUDA(cuDevicePrimaryCtxRetain, &(CUcontext){NULL}, 0));
     OK(PP_CUDA(cuMemAlloc, &address, 1));
+}
+
+static void count_call(void *calls) {
+    ++*(atomic_int *)calls;
+}
+
+LEGAL(a_user_object_lasts_until_the_last_launch_of_its_graphs_has_ended) {
+    static atomic_int calls;
+    CUgraph graph;
+    CUgraphExec executable;
+    CUuserObject user;
+    begin(stream);
+    fill((uintptr_t)memory, stream);
+    OK(PP_CUDA(cuStreamEndCapture, stream, &graph));
+    OK(PP_CUDA(cuUserObjectCreate, &user, &calls, count_call, 1,
+               CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+    OK(PP_CUDA(cuGraphRetainUserObject, graph, user, 1, CU_GRAPH_USER_OBJECT_MOVE));
+    OK(PP_CUDA(cuGraphInstantiateWithFlags, &executable, graph, 0));
+    OK(PP_CUDA(cuGraphDestroy, graph));
+    void *held = hold(stream);
+    OK(PP_CUDA(cuGraphLaunch, executable, stream));
+    OK(PP_CUDA(cuGraphExecDestroy, executable));
+    EXPECT(calls == 0 && pending() == 2);
+    pp_simulator_release(held);
+    pp_simulator_restore();
+    EXPECT(calls == 1);
 }
