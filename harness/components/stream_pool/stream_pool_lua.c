@@ -78,12 +78,19 @@ static pp_backend_stream_request read_request(lua_State *L) {
     return request;
 }
 
+/* Process-wide pools keep what an earlier run of the body killed, whatever this run is testing. */
+static const char *clause_of_dead_stream(void) {
+    static const char *const clauses[] = {
+        [PP_LOSS_GREEN_CONTEXT] = "stream.place", [PP_LOSS_RESET] = "stream.reset"};
+    return clauses[pp_driver_earlier_loss()];
+}
+
 static void check_stream(const pp_backend_stream_request *request, void *stream) {
     if (request->place == PP_BACKEND_PLACE_USER_STREAM && stream != request->native)
         pp_fail("stream.borrowed", "a user's own stream was replaced by another");
     pp_driver_facts facts;
     if (!pp_driver_inspect(PP_RESOURCE_STREAM, (uintptr_t)stream, &facts))
-        pp_fail(NULL, "the backend gave out %s",
+        pp_fail(stream ? clause_of_dead_stream() : NULL, "the backend gave out %s",
                 stream ? "a stream that is not alive" : "a null stream");
     if (request->place == PP_BACKEND_PLACE_HOST || request->place == PP_BACKEND_PLACE_USER_STREAM)
         return;

@@ -136,6 +136,7 @@ static int new_driver(lua_State *L) {
 }
 
 static void end(void) {
+    pp_driver_objects_end_run();
     if (!pp_current_run.settings.system_driver)
         pp_driver_restore_simulator();
     const pp_driver_face *face = pp_driver_face_of(pp_current_run.api);

@@ -23,6 +23,18 @@ typedef struct hold_handle {
 
 static _Atomic uint64_t resets[PP_DRIVER_MOST_DEVICES];
 
+static _Atomic(pp_driver_loss) loss, earlier_loss;
+
+pp_driver_loss pp_driver_earlier_loss(void) {
+    return loss == PP_LOSS_NONE ? earlier_loss : PP_LOSS_NONE;
+}
+
+void pp_driver_objects_end_run(void) {
+    if (loss > earlier_loss)
+        earlier_loss = loss;
+    loss = PP_LOSS_NONE;
+}
+
 static bool is_simulated(void) {
     return !pp_current_run.settings.system_driver;
 }
@@ -63,6 +75,7 @@ static pp_backend_status close_stream(pp_handle *handle) {
 
 static pp_backend_status close_green_context(pp_handle *handle) {
     const native_handle *green = (native_handle *)handle;
+    atomic_compare_exchange_strong(&loss, &(pp_driver_loss){PP_LOSS_NONE}, PP_LOSS_GREEN_CONTEXT);
     if (is_still_ours(green, PP_RESOURCE_CONTEXT))
         green->face->destroy_green(green->native);
     return PP_BACKEND_OK;
@@ -193,6 +206,7 @@ int pp_driver_hold(lua_State *L) {
 int pp_driver_reset(lua_State *L) {
     int device = pp_driver_check_device(L, 2);
     resets[device]++;
+    loss = PP_LOSS_RESET;
     pp_driver_raise(L, pp_driver_face_get(L)->reset(device), "reset");
     return 0;
 }
