@@ -197,6 +197,39 @@ static void judge(pp_program *program, pp_ending ending, pp_finding *finding) {
         judge_status(program, WEXITSTATUS(ending.status), finding);
 }
 
+/* The dynamic loader ends a program that calls a function of a later toolkit than Poolproof knows.
+ * Returns null, or a name for the caller to free. */
+static char *find_unknown_function(const pp_program *program, pp_ending ending) {
+    if (!WIFEXITED(ending.status) || WEXITSTATUS(ending.status) != 127)
+        return NULL;
+    g_autofree char *output = pp_server_output(&program->server, OUTPUT_SHOWN);
+    g_autoptr(GRegex) pattern = g_regex_new("undefined symbol: \\K_*cu(da)?[A-Z]\\w*", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(pattern, output, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+}
+
+/* Nothing that follows from what the simulator lacks is the program's fault. A program that has
+ * once passed without its kernels' results does not depend on them. */
+static void allow_for_simulator(const pp_program *program, pp_ending ending, pp_finding *finding) {
+    const pp_shortfall *shortfall = &program->server.link->news.shortfall;
+    g_autofree char *function = shortfall->has_function
+                                    ? g_strndup(shortfall->function, sizeof shortfall->function)
+                                    : find_unknown_function(program, ending);
+    pp_finding_kind kind = finding->kind;
+    if (function && (pp_finding_is_failure(kind) || kind == PP_FINDING_SKIP)) {
+        pp_finding_lack(finding, "the program", function);
+    } else if (function) {
+        pp_outcome_doubt(program->server.outcome, PP_FINDING_LACK, "the program", function);
+    } else if (shortfall->kernels_missed && !program->trials &&
+               (kind == PP_FINDING_CHECK || kind == PP_FINDING_CRASH ||
+                kind == PP_FINDING_TIMEOUT)) {
+        pp_finding_append(finding, "and so: %s", finding->message);
+        rephrase(finding, PP_FINDING_INCONCLUSIVE,
+                 "kernels do not run on the simulator, and the program may have failed for want of "
+                 "their results; have it leave those unchecked, or try --driver system");
+    }
+}
+
 /* AddressSanitizer refuses to start behind the probe, before the probe can see it. */
 static bool has_met_sanitizer(const pp_program *program, pp_ending ending) {
     if (program->server.bare)
@@ -256,8 +289,10 @@ static pp_finding_kind attempt(pp_program *program, double timeout, pp_finding *
         ending = pp_server_run(server, program->flag, timeout);
         program->all_seconds += program->seconds = ending.seconds;
     } while (learn(program, ending));
-    if (!program->abandoned)
+    if (!program->abandoned) {
         judge(program, ending, finding);
+        allow_for_simulator(program, ending, finding);
+    }
     return finding->kind;
 }
 

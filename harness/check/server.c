@@ -2,6 +2,7 @@
 
 #include "check/stall.h"
 #include "clock/seconds.h"
+#include "drivers/choice.h"
 #include "probe/interpose/machine_fault.h"
 #include "trial/loaded_files.h"
 
@@ -53,15 +54,28 @@ G_GNUC_PRINTF(2, 3) static pp_ending end_with(unsigned kind, const char *format,
 }
 
 /* LD_PRELOAD cannot quote, so a path with a separator in it is reached through a descriptor. */
+static void add_library(const char *path, void *list) {
+    if (strpbrk(path, " :"))
+        g_string_append_printf(
+            list, "/proc/self/fd/%d:",
+            fcntl(open(path, O_RDONLY | O_CLOEXEC), F_DUPFD, FIRST_LINK_DESCRIPTOR));
+    else
+        g_string_append_printf(list, "%s:", path);
+}
+
 static char **preload(char **variables) {
     Dl_info probe = {0};
     dladdr((void *)pp_finding_begin, &probe);
     g_autofree char *path = realpath(probe.dli_fname, NULL);
-    if (strpbrk(path, " :"))
-        path = g_strdup_printf("/proc/self/fd/%d", fcntl(open(path, O_RDONLY | O_CLOEXEC), F_DUPFD,
-                                                         FIRST_LINK_DESCRIPTOR));
-    g_autofree char *list = g_strjoin(":", path, g_environ_getenv(variables, "LD_PRELOAD"), NULL);
-    return g_environ_setenv(variables, "LD_PRELOAD", list, true);
+    g_autoptr(GString) list = g_string_new("");
+    add_library(path, list);
+    pp_driver_each_stand_in(add_library, list);
+    const char *given = g_environ_getenv(variables, "LD_PRELOAD");
+    if (given)
+        g_string_append(list, given);
+    else
+        g_string_truncate(list, list->len - 1);
+    return g_environ_setenv(variables, "LD_PRELOAD", list->str, true);
 }
 
 static _Noreturn void execute(const pp_server *server, const char *flag, int socket,

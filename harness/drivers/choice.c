@@ -49,13 +49,13 @@ const char *pp_driver_choose(bool system, const char *folder) {
     return prepend_library_path(drivers) ? NULL : no_room;
 }
 
-void pp_driver_each_stand_in(void (*load)(const char *path)) {
+void pp_driver_each_stand_in(void (*load)(const char *path, void *context), void *context) {
     const char *folder = getenv(STAND_INS);
     for (int index = 0; folder && index < PP_DRIVER_APIS; index++) {
         for (const char *const *name = pp_driver_apis[index]->stand_ins; name && *name; name++) {
             char path[PATH_MAX];
             snprintf(path, sizeof path, "%s/%s", folder, *name);
-            load(path);
+            load(path, context);
         }
     }
 }

@@ -11,7 +11,7 @@ const char *pp_driver_choose(bool system, const char *folder);
 
 /* Calls `load` with each simulated library that has to be loaded before the code under test, since
  * a DT_RPATH there would come before the choice. There is none with the system's drivers. */
-void pp_driver_each_stand_in(void (*load)(const char *path));
+void pp_driver_each_stand_in(void (*load)(const char *path, void *context), void *context);
 
 /* Loads and starts each driver to describe it. A real driver may hang or crash here, and does not
  * survive a fork, so call this in a watched process that was executed after pp_driver_choose, links

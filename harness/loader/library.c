@@ -88,13 +88,14 @@ static const char *map_library(const char *path, entry_point **entry) {
 }
 
 /* Globally, so that it also wins over a renamed copy, as in a Python wheel. */
-static void map_stand_in(const char *path) {
+static void map_stand_in(const char *path, void *unused) {
+    (void)unused;
     dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
 }
 
 const char *pp_loader_load(const char *path, const char *const *given_options) {
     options = given_options;
-    pp_driver_each_stand_in(map_stand_in);
+    pp_driver_each_stand_in(map_stand_in, NULL);
     /* dlopen would search the system's folders for a name with no slash. */
     char file[PATH_MAX];
     snprintf(file, PATH_MAX, "%s%s", strchr(path, '/') ? "" : "./", path);

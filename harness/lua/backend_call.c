@@ -1,13 +1,13 @@
 #include "lua/backend_call.h"
 
 #include "contract/component.h"
-#include "drivers/model/simulator.h"
 #include "loader/loader.h"
 #include "lua/backend_error.h"
 #include "lua/failure.h"
 #include "probe/ending.h"
 #include "probe/fault.h"
 #include "probe/finding.h"
+#include "probe/shortfall.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ pp_call pp_call_begin(pp_owner owner, const char *expression) {
     pp_call_text outer_text = latest;
     latest = (pp_call_text){expression, owner, true};
     pp_loader_take_explanation();
-    pp_simulator_take_refusal();
+    pp_shortfall_take_function();
     return (pp_call){
         .faults = pp_fault_refusals(), .outer = pp_owner_swap(owner), .outer_text = outer_text};
 }
@@ -59,13 +59,11 @@ static bool answers_fault(const pp_call *call, pp_backend_status status) {
 
 /* An error that comes of what the simulator lacks says nothing about the backend. */
 static void excuse_refusal(pp_backend_status status) {
-    const char *function = pp_simulator_take_refusal();
+    const char *function = pp_shortfall_take_function();
     if (!function || (status != PP_BACKEND_DRIVER && status != PP_BACKEND_UNSUPPORTED &&
                       status != PP_BACKEND_FAILED))
         return;
-    pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL,
-                     "the backend needs %s, which the simulator lacks; try --driver system",
-                     function);
+    pp_finding_begin(PP_FINDING_INCONCLUSIVE, NULL, NULL, PP_FINDING_LACK, "the backend", function);
     pp_finding_end();
 }
 

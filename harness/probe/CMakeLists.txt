@@ -7,7 +7,7 @@ add_library(poolproof-probe SHARED
   arena.c cheap_forks.c coverage.c crash.c descriptor.c descriptor_calls.c exemptions.c fault.c
   ending.c finding.c
   jitter.c kernel.c ledger.c ledger_notes.c ledger_site.c lock.c mapping.c module.c owner.c
-  shm_watch.c signal_stack.c stack.c thread_stacks.c)
+  shm_watch.c shortfall.c signal_stack.c stack.c thread_stacks.c)
 if(NOT POOLPROOF_SANITIZE)
   target_sources(poolproof-probe PRIVATE heap.c heap_proof.c libc_heap.c quarantine.c)
   add_subdirectory(allocators)

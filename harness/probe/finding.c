@@ -7,6 +7,7 @@
 #include "probe/kernel.h"
 #include "probe/module.h"
 #include "probe/owner.h"
+#include "probe/shortfall.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -159,6 +160,13 @@ void pp_finding_append(pp_finding *finding, const char *format, ...) {
     va_end(arguments);
 }
 
+void pp_finding_lack(pp_finding *finding, const char *who, const char *function) {
+    pp_finding_append(finding, "and so: %s", finding->message);
+    snprintf(finding->message, sizeof finding->message, PP_FINDING_LACK, who, function);
+    finding->clause[0] = '\0';
+    finding->kind = PP_FINDING_INCONCLUSIVE;
+}
+
 void pp_finding_choose(pp_finding *finding) {
     current = finding;
 }
@@ -265,6 +273,9 @@ void pp_finding_begin(pp_finding_kind kind, const char *clause, const char *loca
     write_head(current, kind, clause, location, format, arguments);
     va_end(arguments);
     current->circumstances.named = named;
+    const char *missing = pp_shortfall_take_function();
+    if (missing && pp_finding_is_failure(kind) && !excuse)
+        pp_finding_lack(current, "the backend", missing);
     if (excuse) {
         pp_finding_note(NULL, "and so: %s", current->message);
         snprintf(current->message, sizeof current->message, "%s", excuse);

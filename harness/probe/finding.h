@@ -185,4 +185,9 @@ void pp_finding_set(pp_finding *finding, pp_finding_kind kind, const char *forma
 void pp_finding_append(pp_finding *finding, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+#define PP_FINDING_LACK "%s needs %s, which the simulator lacks; try --driver system"
+
+/* Turns a failure into an inconclusive finding, since `who` needed `function`. */
+void pp_finding_lack(pp_finding *finding, const char *who, const char *function);
+
 #endif

@@ -6,12 +6,12 @@
 #include "drivers/model/outage.h"
 #include "drivers/model/timeline.h"
 #include "probe/fault.h"
+#include "probe/shortfall.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static pp_sim_function *functions;
-static _Thread_local const char *refused __attribute__((tls_model("initial-exec")));
 
 static struct {
     char call[64];
@@ -63,7 +63,7 @@ void pp_sim_enter(pp_sim_call *call, pp_sim_function *function) {
     if (call->caller != PP_OWNER_HARNESS)
         count(function);
     if (pp_call_kind_is_swept(function->kind))
-        refused = NULL;
+        pp_shortfall_take_function(); /* it has done without */
     if (pp_sim_is_shut_down) {
         call->status = PP_SIM_SHUT_DOWN;
         return;
@@ -84,14 +84,8 @@ void pp_sim_leave(pp_sim_call *call) {
 }
 
 void pp_sim_refuse(_Atomic bool *said, const char *function, const char *text) {
-    refused = function;
+    pp_shortfall_note_function(function);
     pp_sim_remark(said, function, text);
-}
-
-const char *pp_simulator_take_refusal(void) {
-    const char *function = refused;
-    refused = NULL;
-    return function;
 }
 
 void pp_simulator_fail(const char *call, uint64_t after, uint64_t times) {
@@ -126,8 +120,8 @@ void pp_simulator_restore(void) {
     pp_sim_is_shut_down = false;
     failure.times = 0;
     pp_sim_outage = (pp_sim_outages){0};
-    pp_sim_restore_completion();
     pp_sim_restore_captures();
+    pp_sim_restore_completion();
     pp_sim_restore_memory();
     pp_sim_restore_objects();
     pp_sim_restore_timeline();

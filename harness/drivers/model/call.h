@@ -30,7 +30,8 @@ void pp_sim_leave(pp_sim_call *call);
     if (call_.status != PP_SIM_OK)                                                                 \
     return translate(call_.status)
 
-/* As pp_sim_remark, for a function that is not simulated: see pp_simulator_take_refusal. */
+/* As pp_sim_remark, for a function that is not simulated: see probe/shortfall.h. A thread
+ * that goes on to create, submit or wait has done without it. */
 void pp_sim_refuse(_Atomic bool *said, const char *function, const char *text);
 
 #endif

@@ -78,10 +78,6 @@ void pp_simulator_fail(const char *call, uint64_t after, uint64_t times);
 /* How many calls of a kind or function there have been; of any, if `call` is null. */
 uint64_t pp_simulator_calls(const char *call);
 
-/* Returns and forgets the last function that this thread called and that is not simulated. Null if
- * there is none, or the thread did without it: it has since created, submitted or waited. */
-const char *pp_simulator_take_refusal(void);
-
 /* Holds what is submitted to `stream` from now on. A dead stream is a violation. */
 void *pp_simulator_hold_stream(uintptr_t stream);
 

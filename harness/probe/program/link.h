@@ -9,6 +9,7 @@
 #include "probe/ledger.h"
 #include "probe/scheduler/shared_schedule.h"
 #include "probe/shm_list.h"
+#include "probe/shortfall.h"
 
 #include <time.h>
 
@@ -74,6 +75,7 @@ typedef struct pp_news {
     _Atomic int32_t watched_child, scheduled_child; /* the latest of each */
     pp_program_set threaded_children;
     _Atomic uint32_t site_count;
+    pp_shortfall shortfall;
 } pp_news;
 
 /* What one stack had alive when a program was about to exit. */

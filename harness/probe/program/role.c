@@ -192,6 +192,7 @@ static void after_fork(void) {
 
 void pp_role_prepare(pp_link *link, bool first) {
     shared = link;
+    pp_shortfall_share(&link->news.shortfall);
     is_first = first;
     program = pp_authorship_prepare(link);
     pthread_atfork(NULL, NULL, after_fork);
