@@ -17,8 +17,8 @@ void pp_crash_prepare_thread(void);
 /* Whether this is the process whose early end is a finding, and not one that it forked. */
 bool pp_crash_is_watched(void);
 
-/* Returns what `function` does, or false if it crashes. It may only read memory that could be gone,
- * and write to its own. */
+/* Returns what `function` does, or false if it crashes. It is for touching memory that could
+ * be gone, and must hold no lock. */
 bool pp_crash_attempt(bool (*function)(void *context), void *context);
 
 #endif

@@ -4,7 +4,9 @@
 
 #include "probe/binary/functions.h"
 #include "probe/binary/instruction.h"
+#include "probe/crash.h"
 #include "probe/kernel.h"
+#include "probe/mix.h"
 #include "probe/module.h"
 
 #include <emmintrin.h>
@@ -22,7 +24,8 @@ enum {
 };
 
 static struct {
-    unsigned long long loads, unloads; /* the loader's counts */
+    uint64_t list;              /* a hash of the loader's */
+    unsigned long long unloads; /* its count */
     uint32_t count;
     uintptr_t modules[MOST_MODULES];
 } patched;
@@ -111,8 +114,8 @@ static void patch_module(const struct dl_phdr_info *module) {
             table = (const void *)(module->dlpi_addr + segment->p_vaddr);
         else if (segment->p_type == PT_DYNAMIC)
             dynamic = (const void *)(module->dlpi_addr + segment->p_vaddr);
-    if (!pp_function_table_is_usable(table) ||
-        module->dlpi_addr == getauxval(AT_SYSINFO_EHDR) || is_instrumented(module, dynamic))
+    if (!pp_function_table_is_usable(table) || module->dlpi_addr == getauxval(AT_SYSINFO_EHDR) ||
+        is_instrumented(module, dynamic))
         return;
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < end; segment++) {
         uintptr_t start = module->dlpi_addr + segment->p_vaddr;
@@ -124,16 +127,10 @@ static void patch_module(const struct dl_phdr_info *module) {
 
 static int visit_module(struct dl_phdr_info *module, size_t size, void *context) {
     (void)size;
-    bool *first = context;
-    if (*first) {
-        if (atomic_exchange(&any_removed, false) || module->dlpi_subs != patched.unloads)
-            patched.count = 0;
-        else if (module->dlpi_adds == patched.loads)
-            return 1;
-        patched.loads = module->dlpi_adds;
-        patched.unloads = module->dlpi_subs;
-        *first = false;
-    }
+    (void)context;
+    if (module->dlpi_subs != patched.unloads)
+        patched.count = 0;
+    patched.unloads = module->dlpi_subs;
     for (uint32_t index = 0; index < patched.count; index++)
         if (patched.modules[index] == (uintptr_t)module->dlpi_phdr)
             return 0;
@@ -143,9 +140,16 @@ static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
     return 0;
 }
 
+/* The loader's lock is taken only if something is new, since a parked thread could hold it. */
 void pp_patches_apply(void) {
-    bool first = true;
-    dl_iterate_phdr(visit_module, &first);
+    uint64_t list = 0;
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        list = pp_mix(list, (uintptr_t)map->l_ld);
+    if (atomic_exchange(&any_removed, false))
+        patched.count = 0;
+    if (!patched.count || list != patched.list)
+        dl_iterate_phdr(visit_module, NULL);
+    patched.list = list;
 }
 
 void pp_patches_lift(uint8_t *site) {
@@ -155,9 +159,17 @@ void pp_patches_lift(uint8_t *site) {
     *site = PP_SKIPPED_PAUSE;
 }
 
+static bool restore(void *site) {
+    uint8_t *code = site;
+    if (code[0] == PP_SKIPPED_PAUSE && code[1] == 0x90)
+        code[0] = PP_TRAPPED_PAUSE;
+    return true;
+}
+
+/* A library may spin in its destructor, and be gone by now. */
 void pp_patches_restore(void) {
     while (lifted_count)
-        *lifted[--lifted_count] = PP_TRAPPED_PAUSE;
+        pp_crash_attempt(restore, lifted[--lifted_count]);
 }
 
 void pp_patches_remove(uint8_t *site) {

@@ -254,9 +254,12 @@ static void consider_look(pp_thread *self) {
     }
 }
 
+/* A tick comes at no fixed moment, so it keeps the watchdog off and does nothing else to the run.
+ */
 static void on_tick(mcontext_t *machine) {
-    pp_thread *self = running_thread() && !single_stepping ? pp_turn_enter() : NULL;
-    if (!self)
+    pp_thread *self = single_stepping ? NULL : running_thread();
+    uint32_t place = PP_PLACE_OUTSIDE;
+    if (!self || !atomic_compare_exchange_strong(&self->place, &place, PP_PLACE_INSIDE))
         return;
     catch_up();
     /* Neither a scenario's own loop nor the probe is to be stopped. */
