@@ -96,6 +96,38 @@ pp.scenario("the budget holds across threads", {
   end,
 })
 
+pp.scenario("an entry whose release races its eviction still goes", {
+  covers = { "cache.bounded" },
+  tags = { "concurrency", "leak" },
+  matrix = { membarrier = { "allowed", "refused" } },
+  explore = true,
+  run = function(t, p)
+    if p.membarrier == "refused" then
+      t:refuse_membarrier()
+    end
+    -- A table's key is small, so this is room for two of them whatever is counted.
+    local layers, together = {}, t:barrier(2)
+    for index = 1, 3 do
+      layers[index] = t:convolution({ input_width = 20, input_height = 20 + index })
+    end
+    local budget = layers[3]:bytes("table") * 5 // 2
+    local cache <close> = t:cache({ scope = "shared", budget = budget, max_entries = 2 })
+    caches.use(cache, "table", layers[1])
+    caches.use(cache, "table", layers[2])
+    local holder = t:spawn(function()
+      local held = cache:table(layers[1])
+      together:wait()
+      held:close()
+    end)
+    -- Each has now been used as often, so the held one is the next to go.
+    caches.use(cache, "table", layers[2])
+    together:wait()
+    caches.use(cache, "table", layers[3])
+    holder:join()
+    t:at_most(cache:counts().live_bytes, budget, "bytes of unpinned values")
+  end,
+})
+
 pp.scenario("evicted keys leave nothing behind", {
   covers = { "cache.bounded" },
   tags = { "leak" },

@@ -207,6 +207,34 @@ pp.scenario("hits race with growth and then removal", {
   end,
 })
 
+pp.scenario("hits race with entries moving in a sandbox", {
+  covers = { "cache.pinned" },
+  needs = { "cache.invalidate" },
+  tags = { "concurrency" },
+  -- With these, a small table is about to grow, or has entries that collide.
+  matrix = { filled = { 4, 8, 15 } },
+  explore = true,
+  run = function(t, p)
+    t:refuse_membarrier()
+    local layers, start = caches.layers(t, p.filled + 1), t:barrier(2)
+    local cache <close> = t:cache({ scope = "shared" })
+    for index = 1, p.filled do
+      caches.use(cache, "weights", layers[index])
+    end
+    local reader = t:spawn(function()
+      caches.use(cache, "weights", layers[1])
+      start:wait()
+      for index = 1, p.filled do
+        caches.use(cache, "weights", layers[index])
+      end
+    end)
+    start:wait()
+    caches.use(cache, "weights", layers[#layers])
+    cache:invalidate(0)
+    reader:join()
+  end,
+})
+
 pp.scenario("the last two pins are released at once", {
   covers = { "cache.teardown" },
   tags = { "concurrency", "teardown" },

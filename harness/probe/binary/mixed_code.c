@@ -81,23 +81,31 @@ static bool is_instrumented(const pp_mixed_file *file, pp_range function) {
     return false;
 }
 
-static bool names_shared_memory(const pp_mixed_file *file, const pp_instruction *instruction) {
+/* `has_table` is set once the function has taken the address of constants, as for a `switch`. */
+static bool names_shared_memory(const pp_mixed_file *file, const pp_instruction *instruction,
+                                bool *has_table) {
     const uint8_t *operand = instruction->operand;
-    if (!instruction->size || instruction->thread_local)
+    if (!operand || *operand >> 6 == 3 || instruction->thread_local)
         return false;
-    if ((*operand & 0xc7) == 5)
-        return pp_range_holds(file->writable, pp_instruction_address(instruction, &(mcontext_t){0}));
-    unsigned base = operand[(*operand & 7) == 4] & 7;
-    return instruction->rex & 1 || (base != 4 && (base != 5 || *operand >> 6 == 0));
+    bool has_second_byte = (*operand & 7) == 4;
+    unsigned base = operand[has_second_byte] & 7;
+    if (base == 5 && *operand >> 6 == 0) {
+        uintptr_t address = pp_instruction_address(instruction, &(mcontext_t){0});
+        *has_table |= !instruction->size;
+        return pp_range_holds(file->writable, address);
+    }
+    bool on_stack = !(instruction->rex & 1) && (base == 4 || base == 5);
+    return instruction->size && !on_stack && !(has_second_byte && *has_table);
 }
 
-/* The compiler leaves a function without hooks too if it uses only its registers and its stack. */
+/* The compiler leaves a function without hooks too if it uses only its stack and constants. */
 static bool may_synchronise(const pp_mixed_file *file, uintptr_t address) {
     pp_range function = pp_function_at(file->functions, address);
     if (function.start != address || slot_behind(address) || is_instrumented(file, function))
         return false;
+    bool has_table = false;
     for (pp_instruction each = {0}; read_next(&each, function);)
-        if (names_shared_memory(file, &each) ||
+        if (names_shared_memory(file, &each, &has_table) ||
             (target_of(&each) && !pp_range_holds(function, target_of(&each))))
             return true;
     return false;
@@ -115,11 +123,12 @@ static bool is_barrier(const pp_instruction *instruction) {
 
 static springboard *map_island(pp_range near) {
     const uintptr_t stride = 16 * ISLAND_BYTES, reach = 1 << 30;
-    for (uintptr_t distance = stride; distance < reach && distance < near.start; distance += stride) {
+    for (uintptr_t distance = stride; distance < reach && distance < near.start;
+         distance += stride) {
         uintptr_t place = (near.start - distance) / PAGE * PAGE;
-        if ((uintptr_t)pp_kernel_call(SYS_mmap, place, ISLAND_BYTES,
-                                      PROT_READ | PROT_WRITE | PROT_EXEC,
-                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == place)
+        if ((uintptr_t)pp_kernel_call(
+                SYS_mmap, place, ISLAND_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == place)
             return (springboard *)place;
     }
     return NULL;

@@ -38,7 +38,8 @@ static bool comes_from_unseen(const pp_activation *outer, uintptr_t returns_to) 
                          _Unwind_FindEnclosingFunction((void *)outer->entry);
 }
 
-static __attribute__((noinline)) bool note_caller(const pp_activation *outer, uintptr_t returns_to) {
+static __attribute__((noinline)) bool note_caller(const pp_activation *outer,
+                                                  uintptr_t returns_to) {
     pp_thread *self = pp_turn_enter();
     if (!self)
         return false;
@@ -83,6 +84,15 @@ static __attribute__((noinline)) void return_to_unseen(uintptr_t caller) {
     pp_turn_leave(self);
 }
 
+/* No access may come for a long time to show that it is back. */
+static __attribute__((noinline)) void come_back(void) {
+    pp_thread *self = pp_turn_enter();
+    if (!self)
+        return;
+    self->view.unseen = false;
+    pp_turn_leave(self);
+}
+
 PP_INTERPOSER void __tsan_func_exit(void) {
     pp_calls *calls = pp_self ? &pp_self->view.calls : NULL;
     if (!calls || !calls->depth)
@@ -91,4 +101,6 @@ PP_INTERPOSER void __tsan_func_exit(void) {
         calls->excess--;
     else if (calls->activations[--calls->depth].from_unseen)
         return_to_unseen(calls->activations[calls->depth].entry);
+    else if (!calls->depth && (pp_order_unseen_call || pp_self->view.unseen))
+        come_back();
 }

@@ -20,7 +20,7 @@ enum {
 };
 
 typedef struct relocations {
-    const ElfW(Rela) *entries;
+    const ElfW(Rela) * entries;
     size_t count;
 } relocations;
 
@@ -29,10 +29,10 @@ typedef struct file {
     pp_code_kind kind;
     const char *path;
     uintptr_t bias;
-    const ElfW(Dyn) *dynamic;
+    const ElfW(Dyn) * dynamic;
     pp_range read_only; /* since it was relocated */
     pp_mixed_file code;
-    relocations calls;  /* those still to be redirected */
+    relocations calls; /* those still to be redirected */
 } file;
 
 static pp_lock lock;
@@ -80,11 +80,12 @@ static uintptr_t imports(const file *loaded, relocations table, const char *pref
     return 0;
 }
 
-/* Level Zero's loader only passes calls on to the simulator. */
+/* Level Zero's loader only passes calls on to the simulator, and hwloc uses only mutexes. */
 static bool is_known(const file *loaded) {
-    static const char *const prefixes[] = {"libc.so",  "libm.so",   "libpthread.", "libdl.",
-                                           "librt.",   "ld-linux",  "libstdc++.",  "libc++",
-                                           "libgcc_s", "libunwind", "libze_loader", "linux-vdso"};
+    static const char *const prefixes[] = {"libc.so",  "libm.so",   "libpthread.",  "libdl.",
+                                           "librt.",   "ld-linux",  "libstdc++.",   "libc++",
+                                           "libgcc_s", "libunwind", "libze_loader", "linux-vdso",
+                                           "libhwloc."};
     for (size_t index = 0; index < sizeof prefixes / sizeof prefixes[0]; index++)
         if (strncmp(basename(loaded->path), prefixes[index], strlen(prefixes[index])) == 0)
             return true;
@@ -176,7 +177,7 @@ static uintptr_t bind(const file *loaded, size_t symbol, const char *name) {
 }
 
 /* Returns 0 if the call is to be left as it is. */
-static uintptr_t redirection(const file *loaded, const ElfW(Rela) *entry, uintptr_t target) {
+static uintptr_t redirection(const file *loaded, const ElfW(Rela) * entry, uintptr_t target) {
     size_t index = ELF64_R_SYM(entry->r_info);
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(loaded, DT_SYMTAB) + index;
     const char *name = (const char *)dynamic_table(loaded, DT_STRTAB) + symbol->st_name;
