@@ -27,8 +27,9 @@ enum {
 #define ENDERS "abort|assert|fatal|panic|throw|terminate|^die|exception|^g_log"
 #define WAITERS "lock|wait|futex|spin|yield|pause|sleep|park|^load$|barrier"
 
-const char *const pp_cause_symptoms[] = {"fail",   "leak", "hang",         "crash", "null", "abort",
-                                         "misuse", "race", "failed-start", "lacks", "excess", NULL};
+const char *const pp_cause_symptoms[] = {"fail",         "leak",  "hang",   "crash",
+                                         "null",         "abort", "misuse", "race",
+                                         "failed-start", "lacks", "excess", NULL};
 
 typedef enum trigger {
     NO_TRIGGER,
@@ -140,26 +141,28 @@ static void add_place(inquiry *self, const json_t *stack, const char *helpers) {
 
 /* Returns the first words of `text`, less what changes from one showing to the next: numbers,
  * paths, asides in brackets, and all after a semicolon. */
-static GStrv steady_words(const char *text) {
+static char *steady_words(const char *text, size_t *count) {
     g_autoptr(GRegex) unsteady =
         g_regex_new("[;\\n].*|\\([^)]*\\)|\\S*/\\S*|\\b\\d\\w*", G_REGEX_DOTALL, 0, NULL);
     g_autofree char *steady = g_regex_replace_literal(unsteady, text, -1, 0, " ", 0, NULL);
     g_autofree char *lower = g_ascii_strdown(steady ? steady : "", -1);
     g_auto(GStrv) pieces = g_regex_split_simple("[^a-z0-9_]+", lower, 0, 0);
-    GStrv words = g_new0(char *, MOST_WORDS + 1);
-    size_t count = 0;
-    for (char **piece = pieces; *piece && count < MOST_WORDS; piece++) {
+    GString *words = g_string_new("");
+    *count = 0;
+    for (char **piece = pieces; *piece && *count < MOST_WORDS; piece++) {
         if (**piece)
-            words[count++] = g_strdup(*piece);
+            g_string_append_printf(words, "%s%s", (*count)++ ? "-" : "", *piece);
     }
-    return words;
+    return g_string_free(words, FALSE);
 }
 
-static void add_words(inquiry *self, const char *text) {
-    g_auto(GStrv) words = steady_words(text);
-    g_autofree char *joined = g_strjoinv("-", words);
-    if (*joined)
-        add_part(self, joined);
+/* Returns false, having added nothing, if there are fewer than `fewest`. */
+static bool add_words(inquiry *self, const char *text, size_t fewest) {
+    size_t count;
+    g_autofree char *words = steady_words(text, &count);
+    if (count >= fewest)
+        add_part(self, words);
+    return count >= fewest;
 }
 
 static void begin_name(inquiry *self, const char *symptom) {
@@ -218,9 +221,14 @@ static void name_leak(inquiry *self, const json_t *made) {
     self->frame = self->frame ? self->frame : innermost(stack_of(self, 0), ALLOCATORS);
 }
 
+static int by_name(const void *one, const void *other, void *unused) {
+    (void)unused;
+    return strcmp(one, other);
+}
+
 /* Adds a set of functions, in an order that does not depend on the threads' numbers. */
 static void add_functions(inquiry *self, const GPtrArray *frames) {
-    g_autoptr(GTree) sorted = g_tree_new_full((GCompareDataFunc)(void *)strcmp, NULL, free, NULL);
+    g_autoptr(GTree) sorted = g_tree_new_full(by_name, NULL, free, NULL);
     for (size_t i = 0; i < frames->len; i++)
         g_tree_insert(sorted, pp_frame_lasting_name(frames->pdata[i]), frames->pdata[i]);
     g_autoptr(GString) names = g_string_new("");
@@ -353,7 +361,7 @@ static void name_crash(inquiry *self) {
     } else if (stack_of(self, 0)) {
         add_place(self, stack_of(self, 0), NULL);
     } else {
-        add_words(self, self->message);
+        add_words(self, self->message, 1);
         if (!json_object_get(self->finding, "clause") && !strstr(self->message, "Sanitizer"))
             add_subject(self);
     }
@@ -392,10 +400,11 @@ static void name_race(inquiry *self) {
  * it. A mere code tells too little, and may be missing at times. */
 static void name_error(inquiry *self, const char *status) {
     const char *explanation = strstr(status, "': ");
-    g_auto(GStrv) words = steady_words(explanation ? explanation : "");
+    if (explanation && add_words(self, explanation, FEWEST_TELLING_WORDS))
+        return;
     g_autofree char *head = g_strndup(
         self->message, explanation ? (size_t)(explanation - self->message) : strlen(self->message));
-    add_words(self, g_strv_length(words) >= FEWEST_TELLING_WORDS ? explanation : head);
+    add_words(self, head, 1);
 }
 
 /* A check has no stack in the library. One of the harness's says the same in whichever case it
@@ -423,7 +432,7 @@ static void name_check(inquiry *self) {
     }
     if (json_object_get(self->finding, "after"))
         add_part(self, pp_field_text(self->finding, "after"));
-    add_words(self, self->message);
+    add_words(self, self->message, 1);
 }
 
 static trigger trigger_of(const json_t *refusal) {
