@@ -291,10 +291,28 @@ static void find_waiters(const inquiry *self, const char *pattern, GPtrArray *fr
     }
 }
 
+/* A wake-up that a weak order loses hangs whatever was waiting, so its place is the last look that
+ * a thread took before it slept. Returns false, having done nothing, if there was no such look. */
+static bool name_missed_store(inquiry *self) {
+    const json_t *reader = NULL;
+    for (size_t i = 0; !self->trigger && i < json_array_size(self->notes); i++) {
+        if (matches("^thread \\d+ made a stale read",
+                    pp_field_text(json_array_get(self->notes, i), "text")))
+            reader = innermost(stack_of(self, i), WAITERS);
+    }
+    if (!reader)
+        return false;
+    add_part(self, "hang");
+    add_function(self, reader);
+    return true;
+}
+
 /* A thread that spins stands somewhere else each time, and idle workers are in every hang. What
  * stays the same is which calls do not return. A program makes none, so there it is who holds the
  * locks, or failing that who waits. */
 static void name_hang(inquiry *self) {
+    if (name_missed_store(self))
+        return;
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     const json_t *refused_call = way_in(self->refused);
     bool has_scenario = false, in_refused_call = false;

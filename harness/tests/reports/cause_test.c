@@ -61,6 +61,20 @@ PP_TEST(a_hang_is_named_by_the_call_that_does_not_return) {
                                  ", {'text': 'thread 2 (job)', 'in_scenario': true}]}"));
 }
 
+#define STALE_READ(function)                                                                       \
+    NOTE("thread 1 made a stale read, which C11 allows, at", FRAME("load") "," FRAME(function))
+
+PP_TEST(a_lost_wake_up_is_one_fault_whatever_waits) {
+    CU_ASSERT(is_named("hang/is_empty/stale-read",
+                       "{'kind': 'deadlock', 'clause': 'a', 'stale': true, 'notes': [" IDLE
+                       "," STALE_READ("is_empty") "]}"));
+    CU_ASSERT(is_named(
+        "hang/is_empty/stale-read",
+        "{'kind': 'deadlock', 'clause': 'b', 'stale': true, 'notes': [" NOTE(
+            "thread 0",
+            FRAME("finish") "," ADAPTER) "," STALE_READ("steal") "," STALE_READ("is_empty") "]}"));
+}
+
 #define STARTING NOTE("failed at", FRAME("start") "," FRAME("create") "," ADAPTER)
 #define NO_THREAD "'refusal': {'kind': 'thread_start', 'note': 1}"
 
@@ -112,7 +126,9 @@ PP_TEST(what_a_driver_finds_left_over_is_a_leak_of_whoever_met_the_error) {
 }
 
 PP_TEST(a_check_is_named_by_its_clause_its_case_or_the_librarys_words) {
-    CU_ASSERT(is_named("excess/a", "{'kind': 'check', 'clause': 'a', 'message': 'bytes: expected at most 2, got 3'}"));
+    CU_ASSERT(is_named(
+        "excess/a",
+        "{'kind': 'check', 'clause': 'a', 'message': 'bytes: expected at most 2, got 3'}"));
     CU_ASSERT(is_named("fail/a", "{'kind': 'check', 'clause': 'a', 'message': 'got 3'}"));
     CU_ASSERT(is_named("fail/preempted/a", "{'kind': 'check', 'clause': 'a', 'notes': [{'text': "
                                            "'thread 0 is preempted', 'lane': 0}]}"));
