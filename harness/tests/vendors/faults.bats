@@ -137,6 +137,18 @@ unified() {
     says "Resource deadlock avoided"
 }
 
+@test "ONNX Runtime's pool: a worker ends too soon, and two threads share a random generator" {
+    need_large onnxruntime-pool
+    shows $HANGS onnxruntime-pool/early_exit
+    shows 66 onnxruntime-pool/random_state
+    [[ $output == *"data race"*"::Rand("* ]]
+}
+
+@test "Eigen: a chain of tasks starves another" {
+    shows $HANGS eigen/pool starved
+    [[ $output == "a task is queued" ]]
+}
+
 @test "Eigen: the constructor frees what its workers use, and writes through null" {
     shows $FAULTS eigen/pool second-thread
     says "the worker is joined"

@@ -1,4 +1,4 @@
-/* Usage: pool second-thread|no-memory|loop|own-destroy
+/* Usage: pool second-thread|no-memory|loop|starved|own-destroy
  *
  * All of Eigen's faults are in one program, since its headers are slow to compile. */
 #include "../../failing_malloc.h"
@@ -51,6 +51,22 @@ static void loop() {
                                                   [](Eigen::Index, Eigen::Index) {});
 }
 
+static void chain(Eigen::ThreadPool &pool) {
+    usleep(1000);
+    pool.Schedule([&pool] { chain(pool); });
+}
+
+/* A worker takes what its own tasks submit before anything else. */
+static void starved() {
+    Eigen::ThreadPool pool(1);
+    std::promise<void> ran;
+    pool.Schedule([&] { chain(pool); });
+    pool.Schedule([&] { ran.set_value(); });
+    puts("a task is queued");
+    ran.get_future().wait();
+    puts("it ran");
+}
+
 /* The destructor joins every worker: the one that runs it, or another that waits for that one. */
 static void own_destroy() {
     auto *pool = new Eigen::ThreadPool(1);
@@ -74,6 +90,8 @@ int main(int count, char **arguments) try {
         no_memory();
     else if (which == "loop")
         loop();
+    else if (which == "starved")
+        starved();
     else if (which == "own-destroy")
         own_destroy();
     else

@@ -1,0 +1,15 @@
+/* A loop's caller and the worker that hands out its shares both draw from the caller's random
+ * generator, if they find queues that are not empty. ThreadSanitizer shows the race. */
+#include "../pool.hpp"
+
+using namespace std::chrono_literals;
+
+int main() {
+    auto pool = start_workers(2, false, nullptr);
+    ort_workers *workers = pool.get();
+    for (int task = 0; task < 40; task++)
+        pool->Schedule([workers] {
+            std::this_thread::sleep_for(workers->CurrentThreadId() == 0 ? 5ms : 50ms);
+        });
+    pool->RunInParallel([](unsigned) { std::this_thread::sleep_for(500ms); }, 3, 1);
+}
