@@ -232,8 +232,6 @@ static void allow_for_simulator(const pp_program *program, pp_ending ending, pp_
 
 /* AddressSanitizer refuses to start behind the probe, before the probe can see it. */
 static bool has_met_sanitizer(const pp_program *program, pp_ending ending) {
-    if (program->server.bare)
-        return false;
     bool suspect = !program->trials && (ending.status || ending.kind == PP_ENDING_PROBLEM);
     g_autofree char *output = pp_server_output(&program->server, suspect ? OUTPUT_SHOWN : 0);
     return program->server.link->sanitized || strstr(output, "runtime does not come first");
@@ -254,10 +252,14 @@ static bool learn_of_children(pp_link *link) {
 /* Returns whether the trial must be run again with what it has taught. */
 static bool learn(pp_program *program, pp_ending ending) {
     pp_link *link = program->server.link;
-    if (has_met_sanitizer(program, ending)) {
+    if (!program->server.bare && (link->contested || has_met_sanitizer(program, ending))) {
         pp_server_stop(&program->server);
-        return do_without_probe(program,
-                                g_strconcat("runs a program that ", pp_executable_sanitized, NULL));
+        if (pp_undo_is_possible(&link->change_log))
+            pp_undo(&link->change_log, program->server.backup);
+        return do_without_probe(
+            program, link->contested
+                         ? "uses Poolproof's probe for checks of its own"
+                         : g_strconcat("runs a program that ", pp_executable_sanitized, NULL));
     }
     if (ending.kind == PP_ENDING_PROBLEM)
         return give_up(program, "%s", ending.reason);

@@ -5,6 +5,7 @@
 #include "probe/heap.h"
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/schedule.h"
 #include "probe/thread_stacks.h"
 
 #include <pthread.h>
@@ -201,6 +202,7 @@ static void install(void) {
 }
 
 void pp_finding_attach(pp_finding *finding) {
+    pp_program_attaches(finding);
     pp_finding_choose(finding);
     watched_process = pp_kernel_call(SYS_getpid);
     if (!installed)

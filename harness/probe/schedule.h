@@ -54,6 +54,10 @@ void pp_schedule_settle(void);
  * first call may have to become the fork server, and returns in each trial. */
 void pp_program_starts_thread(void);
 
+/* Comes before a finding is attached. A checked program that attaches one of its own is ended, for
+ * the checker to run it without the probe. */
+void pp_program_attaches(const void *finding);
+
 /* The number by which traces know the thread with this kernel id, or -1. Async-signal-safe. */
 int pp_schedule_thread_number(long id);
 

@@ -117,6 +117,7 @@ typedef struct pp_link {
     _Atomic int32_t trial;
     int32_t fork_error, exec_error;
     bool sanitized; /* a sanitizer's run-time has turned up, in this program or one that it ran */
+    bool contested; /* one of those has used the probe for findings of its own */
     double seconds; /* of processor time, for all trials */
     uint32_t span_count;
     pp_errand errand;

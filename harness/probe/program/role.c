@@ -96,6 +96,16 @@ pp_main_function *pp_role_wrap_main(pp_main_function *main) {
     return watched ? run_main : main;
 }
 
+void pp_program_attaches(const void *finding) {
+    if (!born || finding == &shared->finding || finding == &shared->child_finding)
+        return;
+    shared->contested = true;
+    pid_t trial = shared->trial;
+    if (trial > 1)
+        pp_kernel_call(SYS_kill, -trial, SIGKILL);
+    pp_finding_leave(EXIT_FAILURE);
+}
+
 static void attach(pp_finding *finding) {
     static bool hooked;
     pp_finding_attach(finding);

@@ -36,6 +36,7 @@ void pp_schedule_rewind(void) {}
 void pp_schedule_settle(void) {}
 
 void pp_program_starts_thread(void) {}
+void pp_program_attaches(const void *finding) {}
 
 pp_thread *pp_thread_announce(uintptr_t routine, const pthread_attr_t *attributes,
                               uintptr_t caller) {

@@ -104,7 +104,7 @@ END
     check 0 --repeat 2 -- sh -c 'grep -q words && exec "$0" clean' "$SUBJECTS" < <(echo words)
 }
 
-@test "a static or sanitized program can fail, but not pass" {
+@test "a program that the probe cannot have can fail, but not pass" {
     echo 'int main(int count, char **words) { return count > 1; }' >small.c
     cc -static small.c -o static
     cc -fsanitize=address small.c -o sanitized
@@ -113,6 +113,8 @@ END
     check 1 -- ./static fail
     check 3 -- sh -c './sanitized; exit'
     says "sanitizer's run-time"
+    check 3 -- poolproof run --filter 'cache/keys/*' --no-explore --out inner
+    says "checks of its own"
 }
 
 @test "at a fault point an error exit is right, and a crash is not" {
