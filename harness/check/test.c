@@ -34,14 +34,16 @@ static char **modify(char **variables, char **unmodified, const char *modificati
     return g_environ_setenv(variables, name, whole, true);
 }
 
-/* The run's choice of drivers is the first folder of this list, and must stay so. */
+/* The run's choice of drivers is the first folder of this list. It must stay so, unless the test
+ * itself chooses among Poolproof's. */
 static char **keep_drivers_first(char **variables) {
     static const char name[] = "LD_LIBRARY_PATH";
-    const char *given = g_getenv(name), *now = g_environ_getenv(variables, name);
-    if (!given || g_strcmp0(given, now) == 0)
+    const char *given = g_getenv(name) ?: "", *now = g_environ_getenv(variables, name) ?: "";
+    g_autofree char *chosen = g_strndup(given, strcspn(given, ":"));
+    g_autofree char *home = g_path_get_dirname(chosen);
+    if (!*chosen || g_str_has_prefix(now, home))
         return variables;
-    g_autofree char *list = g_strdup_printf("%.*s%s%s", (int)strcspn(given, ":"), given,
-                                            now && *now ? ":" : "", now ? now : "");
+    g_autofree char *list = g_strjoin(":", chosen, *now ? now : NULL, NULL);
     return g_environ_setenv(variables, name, list, true);
 }
 

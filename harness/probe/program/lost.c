@@ -33,6 +33,7 @@ typedef struct object {
     uintptr_t id;
     pp_resource resource;
     bool reached;
+    bool needs_block; /* the C library's own records refer to it too, so only a block counts */
 } object;
 
 /* Sorted by their values, which are apart or equal. */
@@ -45,6 +46,7 @@ typedef struct objects {
 typedef struct thread {
     pp_thread_state state;
     pp_range stack; /* the part in use */
+    uintptr_t area; /* where all of it begins; 0 if that is not known */
     bool traced;
 } thread;
 
@@ -58,7 +60,7 @@ static struct {
     thread *threads;
     size_t thread_count, thread_room;
     bool descriptors_reached[PP_DESCRIPTOR_NUMBERS];
-    bool sees_handles; /* in the memory that is being read */
+    bool sees_handles, in_block; /* of the memory that is being read */
 } world;
 
 static void (*list_driver_objects)(pp_reference_visitor *visit);
@@ -145,7 +147,7 @@ static void reach(uintptr_t value) {
         return;
     for (object *each = first_past(&world.handles, value);
          each < world.handles.items + world.handles.count && each->values.start <= value; each++)
-        each->reached = true;
+        each->reached |= world.in_block || !each->needs_block;
 }
 
 static void reach_descriptor(uint32_t value) {
@@ -171,10 +173,11 @@ static void read_range(pp_range range) {
 static void read_pending(void) {
     while (world.pending_count) {
         const object *block = world.pending[--world.pending_count];
-        world.sees_handles = block->site;
+        world.sees_handles = world.in_block = block->site;
         read_range((pp_range){block->values.start, block->values.end - 1});
     }
     world.sees_handles = true;
+    world.in_block = false;
 }
 
 static void read_outside_holes(pp_still_reader *read) {
@@ -200,6 +203,7 @@ static void find_blocks(void *unused, const pp_region *region, pp_range part) {
                                         tag->site,
                                         (uintptr_t)tag,
                                         PP_RESOURCE_BLOCK,
+                                        false,
                                         false});
     }
 }
@@ -217,16 +221,19 @@ static void read_outside_blocks(void *unused, const pp_region *region, pp_range 
 }
 
 static void add_driver_object(pp_resource resource, uintptr_t id, pp_range values) {
-    add(&world.handles, (object){values, NULL, id, resource, false});
+    add(&world.handles, (object){values, NULL, id, resource, false, false});
 }
 
 static void add_thread(const pp_thread_state *state) {
     if (world.thread_count < world.thread_room)
         world.threads[world.thread_count++].state = *state;
     if (state->joinable && state->handle && !state->ended)
-        add(&world.handles,
-            (object){
-                {state->handle, state->handle + 1}, NULL, state->id, PP_RESOURCE_THREAD, false});
+        add(&world.handles, (object){{state->handle, state->handle + 1},
+                                     NULL,
+                                     state->id,
+                                     PP_RESOURCE_THREAD,
+                                     false,
+                                     false});
 }
 
 static const pp_still_thread *find_stopped(long id) {
@@ -252,6 +259,19 @@ static uintptr_t floor_of(long id, pp_range stack, uintptr_t own_floor) {
     return pp_range_holds(stack, floor) ? floor : stack.start;
 }
 
+/* libgomp keeps no handles, and knows its workers by their thread-local variables. */
+static void give_stack(thread *running, pp_range stack, uintptr_t own_floor) {
+    running->stack = (pp_range){floor_of(running->state.kernel_id, stack, own_floor), stack.end};
+    running->area = stack.start;
+    if (running->state.joinable)
+        add(&world.handles, (object){{stack.start, running->state.handle},
+                                     NULL,
+                                     running->state.id,
+                                     PP_RESOURCE_THREAD,
+                                     false,
+                                     true});
+}
+
 /* An area that has had another use since its thread ended is left as a root. */
 static void find_stacks(uintptr_t own_floor) {
     size_t count;
@@ -263,8 +283,7 @@ static void find_stacks(uintptr_t own_floor) {
         pp_range stack = {MAX(area->range.start, region->range.start), area->range.end};
         thread *running = find_running(area->handle);
         if (running)
-            running->stack =
-                (pp_range){floor_of(running->state.kernel_id, stack, own_floor), stack.end};
+            give_stack(running, stack, own_floor);
         world.holes[world.hole_count++] = stack;
     }
     for (size_t index = 0; index < world.still.region_count; index++) {
@@ -283,12 +302,16 @@ static void read_registers(const pp_still_thread *stopped) {
             (pp_range){(uintptr_t)&stopped->registers, (uintptr_t)(&stopped->registers + 1)});
 }
 
+static bool is_reached(uintptr_t value) {
+    const object *handle = first_past(&world.handles, value);
+    return handle < world.handles.items + world.handles.count && handle->reached;
+}
+
 static bool is_held(const thread *each) {
     if (!each->state.joinable || !each->state.handle ||
         each->state.kernel_id == pp_kernel_call(SYS_gettid))
         return true;
-    const object *handle = first_past(&world.handles, each->state.handle);
-    return handle < world.handles.items + world.handles.count && handle->reached;
+    return is_reached(each->state.handle) || (each->area && is_reached(each->area));
 }
 
 static void trace_thread(thread *each) {

@@ -20,6 +20,9 @@ load check
 
 @test "state that is still held at exit is no leak, wherever it is held" {
     check 0 -- "$SUBJECTS" keeps_state
+    printf 'int main(void) {\n#pragma omp parallel num_threads(3)\n{ volatile int own = 0; }\n}' >team.c
+    gcc -fopenmp team.c -o team
+    check 0 --schedules 5 -- ./team
 }
 
 @test "a leak that needs a race is found, and replays" {

@@ -80,6 +80,7 @@ RIG_TEST(elapsed_needs_two_complete_profiling_events) {
     pp_simulator_release(hold);
     CU_ASSERT_EQUAL(pp_event_elapsed(start, untimed, &forwards), PP_INVALID);
     CU_ASSERT_EQUAL(pp_event_elapsed(untimed, untimed, &forwards), PP_INVALID);
+    SUCCEEDS(pp_event_wait(end));
     SUCCEEDS(pp_event_elapsed(start, end, &forwards));
     SUCCEEDS(pp_event_elapsed(end, start, &backwards));
     CU_ASSERT(forwards > 0 && backwards == -forwards);
