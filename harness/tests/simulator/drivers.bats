@@ -42,9 +42,11 @@ load simulator
 
 @test "a backend is not blamed for what the simulator lacks, unless it did without" {
     for api in "${APIS[@]}"; do
-        run routes "$api" sim "" --set fault=needs
-        [[ $(status_of case) == inconclusive ]]
-        says "which the simulator lacks"
+        for fault in needs insists; do
+            run routes "$api" sim "" --set fault=$fault
+            [[ $(status_of case) == inconclusive ]]
+            says "which the simulator lacks"
+        done
         run -1 routes "$api" sim "" --set fault=tries
         [[ $(status_of case) == fail ]]
     done

@@ -1,5 +1,6 @@
 #include "routes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const pp_backend_host *harness;
@@ -21,6 +22,8 @@ static pp_backend_status create(const pp_backend_stream_options *options, void *
         destroy_stream(*stream);
         return PP_BACKEND_DRIVER;
     }
+    if (is("fault", "insists") && call_what_is_not_simulated(*stream) != 0)
+        abort();
     if (is("fault", "tries")) {
         call_what_is_not_simulated(*stream);
         create_stream(stream);

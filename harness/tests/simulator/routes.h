@@ -1,7 +1,7 @@
 /* A stream pool of one stream, which reaches the driver by the option `route` and has the option
- * `fault`: leak; twice, for a second destroy; or needs or tries, for a function that is not
- * simulated, the second of which ends in an error of its own. Each API's tests make and destroy the
- * stream. */
+ * `fault`: leak; twice, for a second destroy; or needs, insists or tries, for a function that is
+ * not simulated, after which they pass the error on, abort, or end in an error of their own. Each
+ * API's tests make and destroy the stream. */
 #ifndef POOLPROOF_TESTS_SIMULATOR_ROUTES_H
 #define POOLPROOF_TESTS_SIMULATOR_ROUTES_H
 

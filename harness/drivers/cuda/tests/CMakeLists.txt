@@ -34,4 +34,4 @@ add_library(making-driver MODULE making_driver.c)
 add_face_test(tap-cuda LD_LIBRARY_PATH=path_list_prepend:${drivers}/../tap tap_objects.c)
 set_property(TEST tap-cuda APPEND PROPERTY ENVIRONMENT_MODIFICATION
   POOLPROOF_TAPPED_CUDA=set:$<TARGET_FILE:making-driver>)
-pp_add_bats_tests(cuda.bats hardware.bats real_library.bats)
+pp_add_bats_tests(cuda.bats hardware.bats real_library.bats runtime.bats)

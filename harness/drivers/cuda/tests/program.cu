@@ -1,0 +1,94 @@
+/* Usage: program [reset|lose-events|unsimulated|results|early-free]
+ *
+ * An ordinary CUDA program for `poolproof check`. With no argument it has no fault. */
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <thread>
+
+#define OK(call) \
+    do { \
+        cudaError_t error = (call); \
+        if (error != cudaSuccess) { \
+            printf("%s: %s\n", #call, cudaGetErrorName(error)); \
+            exit(1); \
+        } \
+    } while (0)
+
+__device__ int step;
+__managed__ int total;
+
+__global__ void add(int *value) {
+    *value += step;
+    total += step;
+}
+
+static void CUDART_CB count(void *calls) {
+    ++*static_cast<int *>(calls);
+}
+
+__attribute__((noinline)) static void run_batch(cudaStream_t stream, int *value, bool loses_event) {
+    cudaEvent_t done;
+    OK(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
+    add<<<1, 32, 0, stream>>>(value);
+    OK(cudaGetLastError());
+    OK(cudaEventRecord(done, stream));
+    OK(cudaEventSynchronize(done));
+    if (!loses_event)
+        OK(cudaEventDestroy(done));
+}
+
+static void replay_a_graph(cudaStream_t stream) {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    int *scratch, calls = 0;
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+    OK(cudaMallocAsync(&scratch, sizeof *scratch, stream));
+    add<<<1, 1, 0, stream>>>(scratch);
+    OK(cudaFreeAsync(scratch, stream));
+    OK(cudaLaunchHostFunc(stream, count, &calls));
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiate(&executable, graph, 0));
+    OK(cudaGraphLaunch(executable, stream));
+    OK(cudaGraphLaunch(executable, stream));
+    OK(cudaStreamSynchronize(stream));
+    OK(calls == 2 ? cudaSuccess : cudaErrorUnknown);
+    OK(cudaGraphExecDestroy(executable));
+    OK(cudaGraphDestroy(graph));
+}
+
+/* Only some orders of completion show that nothing makes the free wait for the fill. */
+__attribute__((noinline)) static void free_too_early(cudaStream_t stream) {
+    int *scratch;
+    OK(cudaMallocAsync(&scratch, sizeof *scratch, stream));
+    OK(cudaStreamSynchronize(stream));
+    OK(cudaMemsetAsync(scratch, 0, sizeof *scratch, cudaStreamPerThread));
+    OK(cudaFreeAsync(scratch, stream));
+    OK(cudaDeviceSynchronize());
+}
+
+int main(int count, char **arguments) {
+    const std::string fault = count > 1 ? arguments[1] : "";
+    cudaStream_t stream;
+    int *value, number = 1;
+    total = 0;
+    OK(cudaMalloc(&value, sizeof *value));
+    OK(cudaMemcpyToSymbol(step, &number, sizeof number));
+    OK(cudaStreamCreate(&stream));
+    std::thread other(run_batch, cudaStreamPerThread, value, false);
+    for (int batch = 0; batch < 3; batch++)
+        run_batch(stream, value, fault == "lose-events");
+    other.join();
+    replay_a_graph(stream);
+    if (fault == "reset")
+        OK(cudaDeviceReset());
+    if (fault == "early-free")
+        free_too_early(stream);
+    if (fault == "unsimulated")
+        OK(cudaGraphCreate(new cudaGraph_t, 0));
+    OK(cudaStreamSynchronize(stream));
+    OK(cudaMemcpy(&number, value, sizeof number, cudaMemcpyDeviceToHost));
+    OK(cudaStreamDestroy(stream));
+    OK(cudaFree(value));
+    return fault == "results" && number == 0;
+}
