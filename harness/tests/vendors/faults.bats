@@ -19,7 +19,7 @@ shows_for_some() {
     need "${2%/*}"
     ulimit -c 0
     for count in {0..40}; do
-        run "$BUILD/tests/faults/$2" "$count"
+        LD_LIBRARY_PATH=$BUILD/lib/poolproof/simulator run "$BUILD/tests/faults/$2" "$count"
         ((status != $1)) || return 0
     done
     return 1
@@ -274,4 +274,26 @@ unified() {
     shows 0 cccl/places reset
     says "the dead stream"
     shows $FAULTS cccl/places no-device
+}
+
+@test "PyTorch: resets, green contexts and a stream that cannot be created" {
+    need_large pytorch
+    shows 0 pytorch/pools reset
+    says "the dead stream"
+    shows 0 pytorch/pools green-current
+    says "a later stream is in the green context"
+    says "the caller's context has changed"
+    shows 0 pytorch/pools no-room
+    says "228 streams were made for 128 places"
+    shows_for_some $ABORTS pytorch/pools
+}
+
+@test "cuda.core: a library stays loaded, and an abandoned capture's memory is freed" {
+    need_cuda_core
+    export LD_LIBRARY_PATH=$BUILD/lib/poolproof/simulator
+    run -0 python3 "$SOURCE/harness/backends/cuda-core/faults/library_leak.py"
+    says "the library is still loaded"
+    run -1 python3 "$SOURCE/harness/backends/cuda-core/faults/abandoned_capture.py"
+    says "the capture is abandoned"
+    says "cuMemFreeAsync"
 }

@@ -74,3 +74,24 @@ GROWTH="event_pools plateau under a steady load[api=level-zero,events=none,order
     judge cccl baseline.txt
     found "a driver with no room is an error" crash stream.failure SIGABRT
 }
+
+@test "PyTorch gives out dead streams after a reset, and leaves a capture alone" {
+    need_large pytorch
+    judge pytorch baseline.txt --filter "stream_pool/reset/*" --filter "stream_pool/capture/*"
+    found "a new registry serves the host place" check stream.reset "not alive"
+    [[ $(status_of capture/ | grep -v skip | sort -u) == pass ]]
+}
+
+@test "PyTorch's caching allocator loses no event, and only its buffers for traces" {
+    need_large pytorch
+    for use in steady threads capture; do
+        accepts pytorch --schedules 20 -- "$BUILD/tests/faults/pytorch/allocator" $use
+        says "NativeCachingAllocator::init"
+    done
+}
+
+@test "cuda.core loses only its libraries" {
+    need_cuda_core
+    accepts cuda-core --no-explore -- python3 "$SOURCE/harness/backends/cuda-core/uses.py"
+    says "create_library_handle_from_data"
+}

@@ -13,6 +13,20 @@ need_large() {
     POOLPROOF_REQUIRE_CUDA='' need "$1"
 }
 
+# POOLPROOF_CUDA_CORE may name another folder that has the packages.
+need_cuda_core() {
+    export PYTHONPATH=${POOLPROOF_CUDA_CORE:-$SOURCE/.tools/cuda-core} OPENBLAS_NUM_THREADS=1
+    [[ -d $PYTHONPATH/cuda/core ]] || skip "run scripts/vendors cuda-core first"
+    # The interpreter itself, and not a script that chooses one.
+    PATH=$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$PATH
+}
+
+# accepts VENDOR ARGUMENT...: a `poolproof check` that must be as the vendor's baseline for it says.
+accepts() {
+    run -0 poolproof check --baseline "$SOURCE/harness/backends/$1/check-baseline.txt" --seed 1 \
+        --out out "${@:2}"
+}
+
 # judge BACKEND BASELINE ARGUMENT...: a run that must be as its baseline says.
 judge() {
     need "$1"

@@ -1,0 +1,20 @@
+pp_vendor_root(pytorch)
+if(NOT root)
+  return()
+elseif(NOT TARGET pp-cuda-runtime)
+  message(STATUS "Leaving out the pytorch backend: it needs the CUDA runtime's headers")
+  return()
+endif()
+pp_vendor_header(headers c10/cuda/CUDAStream.h)
+pp_vendor_library(c10 c10)
+pp_vendor_library(c10_cuda c10_cuda)
+
+add_library(pp-pytorch INTERFACE IMPORTED)
+target_include_directories(pp-pytorch INTERFACE ${headers})
+target_compile_features(pp-pytorch INTERFACE cxx_std_20)
+target_link_libraries(pp-pytorch INTERFACE ${c10_cuda} ${c10} pp-cuda-runtime)
+# The linker is not told where the runtime is that libc10_cuda.so names.
+target_link_options(pp-pytorch INTERFACE LINKER:--allow-shlib-undefined)
+
+poolproof_add_backend(pytorch SOURCES adapter.cpp LIBRARIES pp-pytorch)
+pp_add_fault_programs(pytorch pp-pytorch)
