@@ -93,9 +93,11 @@ static char read_opcode(reader *state) {
     state->opcode = *state->next++;
     switch (state->map) {
     case 0:
-        return state->vector ? 'x' : one_byte[state->opcode];
+        return (char)(state->vector ? 'x' : one_byte[state->opcode]);
     case 1:
-        return state->vector && state->opcode >> 1 == 0x7a >> 1 ? 'm' : two_bytes[state->opcode];
+        if (state->vector && (state->opcode == 0x7a || state->opcode == 0x7b))
+            return 'm';
+        return two_bytes[state->opcode];
     case 3:
         return 'B';
     default:

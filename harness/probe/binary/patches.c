@@ -102,7 +102,7 @@ static bool is_instrumented(const struct dl_phdr_info *module, const ElfW(Dyn) *
             size = entry->d_un.d_val;
     /* The loader relocates the entry only where it can write to it. */
     names += names < module->dlpi_addr ? module->dlpi_addr : 0;
-    return memmem((const void *)names, size, "__tsan_init", sizeof "__tsan_init");
+    return names && memmem((const void *)names, size, "__tsan_init", sizeof "__tsan_init");
 }
 
 static void patch_module(const struct dl_phdr_info *module) {
