@@ -216,7 +216,10 @@ pp.scenario("hits race with entries moving in a sandbox", {
   explore = true,
   run = function(t, p)
     t:refuse_membarrier()
-    local layers, start = caches.layers(t, p.filled + 1), t:barrier(2)
+    local layers, start = {}, t:barrier(2)
+    for index = 1, p.filled + 1 do
+      layers[index] = t:convolution({ weights = index, device = index <= p.filled // 2 and 0 or 1 })
+    end
     local cache <close> = t:cache({ scope = "shared" })
     for index = 1, p.filled do
       caches.use(cache, "weights", layers[index])
