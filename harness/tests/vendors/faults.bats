@@ -288,6 +288,13 @@ unified() {
     shows_for_some $ABORTS pytorch/pools
 }
 
+@test "PyTorch: the caching allocator records an event in a capture that is not on the current stream" {
+    need_large pytorch
+    shows 0 pytorch/allocator capture
+    shows 2 pytorch/allocator beside-capture
+    says cudaErrorCapturedEvent
+}
+
 @test "cuda.core: a library stays loaded, and an abandoned capture's memory is freed" {
     need_cuda_core
     export LD_LIBRARY_PATH=$BUILD/lib/poolproof/simulator

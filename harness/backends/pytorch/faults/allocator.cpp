@@ -1,13 +1,15 @@
-/* Usage: allocator steady|threads|capture
+/* Usage: allocator steady|threads|capture|beside-capture
  *
  * Drives the caching allocator's event pool, for `poolproof check`: a block that has been used on
  * a second stream is freed with an event, which a later allocation queries and gives back.
  *
- *   steady    does so 200 times
- *   threads   does so on two threads at once
- *   capture   frees a block that a stream under capture has used, and allocates again
+ *   steady           does so 200 times
+ *   threads          does so on two threads at once
+ *   capture          frees a block that the current stream has used while it is being captured
+ *   beside-capture   does that with another stream current: the event is recorded in the capture,
+ *                    and the allocator fails when it comes to wait for it
  *
- * Each loses the two blocks that start-up allocates for traces, and shows no other fault. */
+ * Each loses the two blocks that start-up allocates for traces. Only the last has another fault. */
 #include "../start_up.h"
 
 #include <c10/cuda/CUDACachingAllocator.h>
@@ -27,35 +29,31 @@ static void use_on_a_second_stream(int rounds) {
 }
 
 /* The calls around the capture are those of at::cuda::CUDAGraph. */
-static bool survives_a_capture() {
+static void free_during_a_capture(bool captures_current_stream) {
     const c10::MempoolId_t pool = {1, 0};
     c10::cuda::CUDAStream captured = c10::cuda::getStreamFromPool();
     c10::DataPtr block = allocator::get()->allocate(4096);
     allocator::beginAllocateToPool(0, pool, [=](cudaStream_t each) { return each == captured; });
     C10_CUDA_CHECK(cudaStreamBeginCapture(captured, cudaStreamCaptureModeThreadLocal));
     allocator::markCaptureBegin(0);
-    try {
-        allocator::recordStream(block, captured);
-        block.clear();
-        allocator::get()->allocate(4096);
-    } catch (const c10::Error &) {
-        puts("the allocation failed");
-    }
+    if (captures_current_stream)
+        c10::cuda::setCurrentCUDAStream(captured);
+    allocator::recordStream(block, captured);
+    block.clear();
     cudaGraph_t graph = nullptr;
-    cudaError_t error = cudaStreamEndCapture(captured, &graph);
+    C10_CUDA_CHECK(cudaStreamEndCapture(captured, &graph));
     allocator::markCaptureEnd(0);
     allocator::endAllocateToPool(0, pool);
-    printf("the capture ended with %s\n", cudaGetErrorName(error));
-    return error == cudaSuccess && cudaGraphDestroy(graph) == cudaSuccess;
+    allocator::releasePool(0, pool);
+    C10_CUDA_CHECK(cudaGraphDestroy(graph));
 }
 
 int main(int count, char **arguments) try {
     std::string use = count > 1 ? arguments[1] : "";
     start_c10();
     allocator::init(c10::cuda::device_count());
-    if (use == "capture") {
-        if (!survives_a_capture())
-            return 1;
+    if (use == "capture" || use == "beside-capture") {
+        free_during_a_capture(use == "capture");
     } else if (use == "threads") {
         std::thread other(use_on_a_second_stream, 3);
         use_on_a_second_stream(3);
