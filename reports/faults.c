@@ -78,7 +78,8 @@ static GArray *find_showings(const pp_record *record, const pp_record_run *run) 
 static char *habit_of(const char *name) {
     size_t length = strcspn(name, "/");
     if (!g_str_has_prefix(name + length, "/" PP_CAUSE_NO_MEMORY "/") ||
-        g_str_has_prefix(name, "hang/") || g_str_has_prefix(name, "fail/") || g_str_has_prefix(name, "excess/"))
+        g_str_has_prefix(name, "hang/") || g_str_has_prefix(name, "fail/") ||
+        g_str_has_prefix(name, "excess/"))
         return NULL;
     return pp_format("%.*s/" PP_CAUSE_NO_MEMORY "/*", (int)length, name);
 }
