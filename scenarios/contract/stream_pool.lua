@@ -17,7 +17,8 @@ return {
     level = "must",
     needs = { "stream_pool" },
     text = "No call changes the caller's current device or context, even when it fails. A caller "
-      .. "that had none may be left with device 0's, as the CUDA runtime leaves it.",
+      .. "that had none may be left with device 0's, or with that of a device that it had earlier, "
+      .. "as the CUDA runtime leaves it.",
   },
   {
     id = "stream.lazy",

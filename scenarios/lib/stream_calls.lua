@@ -121,8 +121,9 @@ function calls.from(t, w, current, action)
   end
   local device, before = driver:current()
   local result = action(device)
-  local _, after = driver:current()
-  if after ~= before and (before or after ~= driver:context(0)) then
+  local left_on, after = driver:current()
+  local default = left_on and driver:was_current(left_on) and left_on or 0
+  if after ~= before and (before or after ~= driver:context(default)) then
     t:clause("stream.caller"):fail("the caller's current context has changed")
   elseif current or after ~= before then
     driver:set_current(outer)
@@ -304,6 +305,19 @@ local function check_kind(t, w, shared, native_request, device, facts)
   end
 end
 
+---With no context, the CUDA runtime goes back to a device that the thread had earlier. That leaves
+---the host place in doubt, so such a thread is given device 0.
+local function current_for(w, request)
+  if request.host and not request.current and not w.driver:current() then
+    for device = 1, w.driver:devices() - 1 do
+      if w.driver:was_current(device) then
+        return 0
+      end
+    end
+  end
+  return request.current
+end
+
 local function spin(handle, request, picks)
   for _ = 1, picks do
     handle:pick(request)
@@ -355,7 +369,7 @@ function calls.ask(t, w, how, registry, request, times, unlogged_laps)
       end
     end
   end
-  logged(t, w, call, function() calls.from(t, w, request.current, ask_all) end)
+  logged(t, w, call, function() calls.from(t, w, current_for(w, request), ask_all) end)
   shared.life:add(streams)
   return streams, call
 end

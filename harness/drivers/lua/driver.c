@@ -60,6 +60,9 @@ static int current(lua_State *L) {
     return 2;
 }
 
+/* A bit for each device. It outlives a run of a body, as a CUDA runtime's memory of it does. */
+static _Thread_local uint64_t once_current;
+
 static int set_current(lua_State *L) {
     const pp_driver_face *face = pp_driver_face_get(L);
     if (!face->set_current)
@@ -67,7 +70,16 @@ static int set_current(lua_State *L) {
     uintptr_t green = pp_driver_green_context(L, 2);
     int device = green || lua_isnoneornil(L, 2) ? -1 : pp_driver_check_device(L, 2);
     pp_driver_raise(L, face->set_current(green, device), "set_current");
+    uintptr_t handle;
+    if (face->current(&device, &handle) == 0 && device >= 0 && device < 64)
+        once_current |= UINT64_C(1) << device;
     return 0;
+}
+
+static int was_current(lua_State *L) {
+    int device = pp_driver_check_device(L, 2);
+    lua_pushboolean(L, device < 64 && (once_current >> device & 1));
+    return 1;
 }
 
 static int priorities(lua_State *L) {
@@ -120,13 +132,14 @@ static const pp_handle_type driver_type = {
     .name = "driver",
     .methods = PP_METHODS(
         {"api", api, 0}, {"devices", devices, 0}, {"context", context, 1}, {"current", current, 0},
-        {"set_current", set_current, 1}, {"priorities", priorities, 0},
-        {"inspect_stream", inspect_stream, 1}, {"inspect_event", inspect_event, 1},
-        {"stream", pp_driver_new_stream, 1}, {"green_context", pp_driver_new_green_context, 1},
-        {"launch", pp_driver_launch, 1}, {"hold", pp_driver_hold, 1},
-        {"synchronize", pp_driver_synchronize, 1}, {"reset", pp_driver_reset, 1},
-        {"capture", pp_driver_capture, 1}, {"capture_mode", pp_driver_capture_mode, 1},
-        {"call", pp_driver_call, PP_ANY_NUMBER}, {"status", pp_driver_status, PP_ANY_NUMBER}),
+        {"set_current", set_current, 1}, {"was_current", was_current, 1},
+        {"priorities", priorities, 0}, {"inspect_stream", inspect_stream, 1},
+        {"inspect_event", inspect_event, 1}, {"stream", pp_driver_new_stream, 1},
+        {"green_context", pp_driver_new_green_context, 1}, {"launch", pp_driver_launch, 1},
+        {"hold", pp_driver_hold, 1}, {"synchronize", pp_driver_synchronize, 1},
+        {"reset", pp_driver_reset, 1}, {"capture", pp_driver_capture, 1},
+        {"capture_mode", pp_driver_capture_mode, 1}, {"call", pp_driver_call, PP_ANY_NUMBER},
+        {"status", pp_driver_status, PP_ANY_NUMBER}),
 };
 
 static int new_driver(lua_State *L) {

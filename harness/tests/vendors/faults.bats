@@ -283,6 +283,8 @@ unified() {
     shows 0 pytorch/pools green-current
     says "a later stream is in the green context"
     says "the caller's context has changed"
+    shows 0 pytorch/pools no-context
+    says "device was 0, and is 1"
     shows 0 pytorch/pools no-room
     says "228 streams were made for 128 places"
     shows_for_some $ABORTS pytorch/pools

@@ -1,8 +1,10 @@
-/* Usage: pools reset|green-current|no-room|COUNT
+/* Usage: pools reset|green-current|no-context|no-room|COUNT
  *
  *   reset           the pools go on giving out streams that a reset has destroyed
  *   green-current   a device's pools are filled in whichever of its contexts is current, for good,
  *                   and a first pick for another device leaves the caller in a different context
+ *   no-context      while device 0 has not been started, a first pick for another device moves a
+ *                   thread that has no context to that device
  *   no-room         when one stream cannot be created, the retry makes all the earlier ones again
  *   COUNT           if memory then runs out after so many allocations, the report of that error
  *                   ends the process */
@@ -13,6 +15,7 @@
 #include <cstdio>
 #include <dlfcn.h>
 #include <string>
+#include <thread>
 
 static int made, refuse_at = -1;
 static long allocations_after_refusal = -1;
@@ -62,6 +65,23 @@ static void green_current() {
     printf("a later stream is in the %s context\n", found == converted ? "green" : "primary");
 }
 
+static void no_context() {
+    int before, after;
+    /* The library starts up on device 1, with a pick that fails before that device has a pool. */
+    std::thread([] {
+        cudaSetDevice(1);
+        refuse_at = 0;
+        try {
+            pick(1);
+        } catch (const std::exception &) {
+        }
+    }).join();
+    cudaGetDevice(&before);
+    pick(1);
+    cudaGetDevice(&after);
+    printf("the caller's device was %d, and is %d\n", before, after);
+}
+
 static void refuse_a_stream() {
     refuse_at = 100;
     try {
@@ -83,6 +103,8 @@ int main(int count, char **arguments) try {
         reset();
     else if (fault == "green-current")
         green_current();
+    else if (fault == "no-context")
+        no_context();
     else
         refuse_a_stream();
 } catch (const std::exception &error) {

@@ -24,3 +24,16 @@ driver:call("cuEventDestroy", event)
 EOF
     LD_LIBRARY_PATH=$BUILD/tests/greedy run -0 poolproof run --driver system --out out case.lua
 }
+
+@test "a thread remembers the devices that it was given, and no others" {
+    body "matrix = { api = { 'cuda' } }," <<'EOF'
+t:spawn(function()
+  t:equal(driver:was_current(1), false)
+  driver:set_current(1)
+  driver:set_current(nil)
+  t:equal({ driver:was_current(0), driver:was_current(1) }, { false, true })
+end):join()
+t:equal(driver:was_current(1), false)
+EOF
+    run -0 on sim case.lua --strict
+}

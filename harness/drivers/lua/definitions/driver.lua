@@ -35,6 +35,12 @@ function Driver:current() end
 ---@param place integer|pp.GreenContext|nil
 function Driver:set_current(place) end
 
+---Whether `set_current` has given this thread a context of the device, in this run or an earlier
+---one. The CUDA runtime goes back to such a device when the thread has no context.
+---@param device integer
+---@return boolean
+function Driver:was_current(device) end
+
 ---Returns the lowest priority and the highest. Lower numbers are higher, and 0 is the default.
 ---Level Zero's low, normal and high are 1, 0 and -1.
 ---@return integer lowest
