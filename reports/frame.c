@@ -135,8 +135,8 @@ char *pp_frame_lasting_name(const json_t *frame) {
     size_t count = g_strv_length(parts);
     if (!count)
         return unnamed(frame);
-    /* Debug information gives an inlined function no scope. */
-    if (json_object_get(frame, "file"))
+    /* Debug information gives an inlined function no scope. GoogleTest's all have one name. */
+    if (json_object_get(frame, "file") && strcmp(parts[count - 1], "TestBody") != 0)
         return pp_format("%s@%s", parts[count - 1], basename(pp_field_text(frame, "file")));
     if (count > 1)
         return pp_format("%s::%s", parts[count - 2], parts[count - 1]);

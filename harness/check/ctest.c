@@ -170,10 +170,8 @@ char *pp_ctest_list(const char *folder, char **arguments, GPtrArray *tests) {
         return g_strdup_printf("%s has no CTestTestfile.cmake: --ctest takes the build folder of a "
                                "project that calls enable_testing()",
                                folder);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "ctest", "--show-only=json-v1", NULL);
-    g_strv_builder_addv(words, (const char **)arguments);
-    g_auto(GStrv) command = g_strv_builder_end(words);
+    g_auto(GStrv) lister = g_strsplit("ctest --show-only=json-v1", " ", 0);
+    g_auto(GStrv) command = pp_words_joined(lister, (const char *const *)arguments);
     char *problem = NULL;
     g_autofree char *text = pp_test_run_lister(folder, command, &problem);
     if (!text)

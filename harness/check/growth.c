@@ -206,6 +206,7 @@ pp_growth pp_growth_check(pp_program *program, double timeout, pp_finding *findi
     g_autofree pp_finding *found = g_new0(pp_finding, 1);
     inquiry self = {program, found, timeout, suspects, .repeats = 1, .seconds = program->seconds};
     bool sought = errand->seeks_lost;
+    g_setenv("GTEST_RECREATE_ENVIRONMENTS_WHEN_REPEATING", "0", false);
     errand->seeks_lost = false;
     for (uint64_t repeats; (repeats = next_repeats(&self)) && take_step(&self, repeats, first);)
         continue;

@@ -5,14 +5,6 @@
 #include <jansson.h>
 #include <string.h>
 
-/* Returns a new list. A later flag overrides an earlier one, and the environment. */
-static char **with_flags(char **command, const char *const *flags) {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char **)command);
-    g_strv_builder_addv(words, (const char **)flags);
-    return g_strv_builder_end(words);
-}
-
 static bool read_report(const char *path, GPtrArray *names) {
     json_t *report = json_load_file(path, 0, NULL), *suite, *test;
     size_t outer, inner;
@@ -55,13 +47,14 @@ static bool is_set(char **command, const char *flag, const char *variable) {
     return value && !strchr("0fF", *value);
 }
 
+/* A later flag overrides an earlier one, and the environment. */
 static pp_test *make_test(char **command, const char *name) {
     g_autofree char *filter = g_strconcat("--gtest_filter=", name, NULL);
     pp_test *test = g_new0(pp_test, 1);
     test->name = g_strdup(name);
     test->command =
-        with_flags(command, (const char *[]){filter, "--gtest_repeat=1", "--gtest_color=no",
-                                             "--gtest_output=", NULL});
+        pp_words_joined(command, (const char *[]){filter, "--gtest_repeat=1", "--gtest_color=no",
+                                                  "--gtest_output=", NULL});
     test->selects_gtest = true;
     test->locks = pp_test_lock("test", name);
     if ((g_str_has_prefix(name, "DISABLED_") || strstr(name, ".DISABLED_") ||
@@ -76,7 +69,8 @@ static char *list_names(char **command, GPtrArray *names) {
     g_autofree char *folder = g_dir_make_tmp("poolproof-XXXXXX", NULL);
     g_autofree char *report = g_build_filename(folder ?: "/dev/null", "tests.json", NULL);
     g_autofree char *flag = g_strconcat("--gtest_output=", folder ? "json:" : NULL, report, NULL);
-    g_auto(GStrv) lister = with_flags(command, (const char *[]){"--gtest_list_tests", flag, NULL});
+    g_auto(GStrv) lister =
+        pp_words_joined(command, (const char *[]){"--gtest_list_tests", flag, NULL});
     char *problem = NULL;
     g_autofree char *text = pp_test_run_lister(NULL, lister, &problem);
     if (text && !read_report(report, names))

@@ -291,6 +291,10 @@ static void check_in_full(checking *self) {
     if (*self->check->owner && !self->plain.owner_seen && !self->check->test->is_among_others)
         pp_outcome_doubt(outcome, "--owner %s names no library that it had loaded when it exited",
                          self->check->owner);
+    if (self->plain.own_heap)
+        pp_outcome_doubt(
+            outcome, "leaks and failed allocations could not be checked: it has a malloc "
+                     "of its own. Link the allocator as a shared library, or use the C library's");
     bool explores = !plan->no_scheduler && is_concurrent(self);
     if (!check_plainly(self, explores || plan->sweeps))
         return;

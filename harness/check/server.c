@@ -81,10 +81,8 @@ static char **preload(char **variables) {
 static _Noreturn void execute(const pp_server *server, const char *flag, int socket,
                               pid_t checker) {
     const pp_test *test = server->test;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char **)test->command);
-    g_strv_builder_add_many(words, flag, NULL);
-    char **command = g_strv_builder_end(words), **variables = pp_test_environment(test);
+    char **command = pp_words_joined(test->command, (const char *[]){flag, NULL});
+    char **variables = pp_test_environment(test);
     if (!server->bare) {
         char *link = g_strdup_printf(
             "%d,%d,/proc/%d/fd/%d", fcntl(server->memory, F_DUPFD, FIRST_LINK_DESCRIPTOR),

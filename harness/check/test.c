@@ -7,6 +7,15 @@
 #include <string.h>
 #include <unistd.h>
 
+char **pp_words_joined(char **first, const char *const *second) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (; *first; first++)
+        g_strv_builder_add(words, *first);
+    for (; *second; second++)
+        g_strv_builder_add(words, *second);
+    return g_strv_builder_end(words);
+}
+
 uint64_t pp_test_lock(const char *space, const char *name) {
     uint64_t hash = pp_name_hash(space, strlen(space)) + pp_name_hash(name, strlen(name));
     return UINT64_C(1) << hash % 64;
@@ -148,12 +157,12 @@ char *pp_test_run_lister(const char *folder, char **command, char **problem) {
     int status;
     if (g_spawn_sync(folder, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, &errors,
                      &status, &error) &&
-        g_spawn_check_wait_status(status, &error))
+        status == 0)
         return g_steal_pointer(&output);
     g_autofree char *printed = g_strchomp(g_strconcat(output ?: "", errors ?: "", NULL));
     size_t length = strlen(printed);
-    *problem = g_strdup_printf("cannot list the tests with `%s`: %s%s%s", line, error->message,
-                               length ? "\nIt printed:\n" : "",
-                               printed + (length > shown ? length - shown : 0));
+    *problem = g_strdup_printf(
+        "cannot list the tests with `%s`: %s%s%s", line, error ? error->message : "it failed",
+        length ? "\nIt printed:\n" : "", printed + (length > shown ? length - shown : 0));
     return NULL;
 }

@@ -29,6 +29,9 @@ typedef struct pp_test {
     GPtrArray *before, *after; /* null, or the tests that set up and clean up its fixtures */
 } pp_test;
 
+/* Returns a new list of both, which the caller frees. */
+char **pp_words_joined(char **first, const char *const *second);
+
 /* A bit for `locks`. */
 uint64_t pp_test_lock(const char *space, const char *name);
 

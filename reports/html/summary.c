@@ -77,7 +77,9 @@ void pp_html_verdict(FILE *stream, const pp_record *record) {
     json_t *rows = json_object(), *columns = judge_runs(record, pp_verdict_components, rows),
            *first;
     const char *component;
-    pp_html(stream, "<div class=wide><table id=verdict><tr><th>Component");
+    /* A run of `poolproof check` has no clauses, and this only names it. */
+    pp_html(stream, "<div class=wide><table id=verdict><tr><th>%s",
+            json_object_size(rows) ? "Component" : "Checked");
     write_labels(stream, record);
     bool has_driver = json_object_del(rows, PP_DRIVER_COMPONENT) == 0;
     json_object_foreach(rows, component, first) {
@@ -101,6 +103,10 @@ void pp_html_clauses(FILE *stream, const pp_record *record) {
     json_t *rows = json_object(), *clause;
     for (size_t i = 0; i < record->run_count; i++)
         json_object_update_missing(rows, record->runs[i].clauses);
+    if (!json_object_size(rows)) {
+        json_decref(rows);
+        return;
+    }
     json_t *columns = judge_runs(record, pp_verdict_clauses, rows);
     const char *id;
     pp_html(stream, "<section id=clauses><h2>Clauses</h2><div class=wide><table><tr><th>Clause");

@@ -68,6 +68,7 @@ typedef struct pp_news {
     bool wrapped;     /* a system's program has run one of the user's */
     bool descriptors; /* were open at exit */
     bool unsearched;  /* memory could not be searched for what is lost */
+    bool own_heap;    /* a program has a malloc of its own, which the ledger does not see */
     bool owner_seen;
     bool child_is_kin; /* the child with a finding is a copy of its parent: a death test */
     bool child_crashed;

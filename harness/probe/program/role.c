@@ -1,5 +1,6 @@
 #include "probe/program/role.h"
 
+#include "probe/allocation.h"
 #include "probe/crash.h"
 #include "probe/descriptor.h"
 #include "probe/exemptions.h"
@@ -14,6 +15,7 @@
 #include "probe/program/thread_areas.h"
 #include "probe/scheduler/turn.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 
@@ -44,6 +46,11 @@ static void explain_exit(int status) {
     pp_finding_end();
 }
 
+static bool has_own_heap(void) {
+    void *(*allocate)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
+    return !pp_module_is_probe((uintptr_t)allocate) && allocate(1) != pp_allocation_latest();
+}
+
 /* Other threads go on running while destructors do, and for a moment after. */
 static void after_destructors(int status, void *unused) {
     (void)unused;
@@ -57,6 +64,8 @@ static void after_destructors(int status, void *unused) {
     pp_owner_swap(PP_OWNER_HARNESS);
     shared->news.driver |= pp_ledger_read(PP_RESOURCE_CONTEXT).made > 0;
     shared->news.owner_seen |= pp_authorship_owner_is_loaded();
+    if (!shared->errand.scheduled && pp_authorship_program_is_users())
+        shared->news.own_heap |= has_own_heap();
     pp_heap_verify();
     pp_finding_exit_with(status);
     bool stopped = !is_kin && shared->errand.seeks_lost && (status == 0 || pp_fault_refusals()) &&

@@ -4,7 +4,7 @@ load check
 
 # project: configures the tests on standard input, in which ${S} is the program of subjects.
 project() {
-    { echo 'cmake_minimum_required(VERSION 3.25)
+    { echo 'cmake_minimum_required(VERSION 3.22)
             project(tests NONE)
             enable_testing()
             function(test name command)

@@ -28,6 +28,7 @@ END
 @test "growth is a leak, reachable or not, and so is what an unrepeatable test loses" {
     check 1 --gtest --no-explore --filter '*/Leaks.*' -- "$SUITE"
     says "0 passed, 3 failed"
+    says "3 faults"
     for text in "threads made at" "descriptors made at" "leaked by the time it exited"; do
         says "$text"
     done

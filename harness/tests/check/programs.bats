@@ -116,6 +116,12 @@ END
     check 1 -- ./static fail
     check 3 -- sh -c './sanitized; exit'
     says "sanitizer's run-time"
+    echo 'char room[1 << 20], *next = room;
+          void *malloc(unsigned long size) { return (next += size + 15 & ~15UL) - (size + 15 & ~15UL); }
+          void free(void *block) {}' >>small.c
+    cc small.c -o own_heap
+    check 3 -- ./own_heap
+    says "a malloc of its own"
     check 3 -- poolproof run --filter 'cache/keys/*' --no-explore --out inner
     says "checks of its own"
 }

@@ -99,7 +99,7 @@ TEST(SoundDeathTest, Fast) {
 }
 
 TEST(SoundDeathTest, ThreadSafe) {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    testing::GTEST_FLAG(death_test_style) = "threadsafe";
     std::thread([] {}).join();
     EXPECT_DEATH(die_on_thread(), "");
     EXPECT_EXIT(exit(new int ? 0 : 1), testing::ExitedWithCode(0), "");
