@@ -79,11 +79,11 @@ static entry read_entry(const json_t *listed) {
                   words_of(listed, "FIXTURES_SETUP"),
                   words_of(listed, "FIXTURES_CLEANUP"),
                   false};
-    g_auto(GStrv) resources = words_of(listed, "RESOURCE_LOCK");
+    test->resources = words_of(listed, "RESOURCE_LOCK");
     test->locks = json_is_true(property(listed, "RUN_SERIAL"))
                       ? UINT64_MAX
                       : pp_test_lock("test", test->name) | locks_of("test", made.depends) |
-                            locks_of("resource", resources);
+                            locks_of("resource", test->resources);
     return made;
 }
 
@@ -151,7 +151,7 @@ static void place(const suite *all, entry *next, GPtrArray *tests) {
 }
 
 static void read_suite(const json_t *listed, GPtrArray *tests) {
-    g_autofree entry *entries = g_new(entry, json_array_size(listed));
+    entry *entries = g_new(entry, json_array_size(listed));
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     suite all = {entries, json_array_size(listed), by_name};
     for (size_t index = 0; index < all.count; index++) {
@@ -162,6 +162,7 @@ static void read_suite(const json_t *listed, GPtrArray *tests) {
         attach_fixtures(&all, &entries[index]);
         place(&all, &entries[index], tests);
     }
+    g_free(entries);
 }
 
 char *pp_ctest_list(const char *folder, char **arguments, GPtrArray *tests) {

@@ -203,7 +203,7 @@ pp_growth pp_growth_check(pp_program *program, double timeout, pp_finding *findi
     pp_errand *errand = &program->server.link->errand;
     g_autoptr(GHashTable) first = read_census(program->server.link);
     g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(suspect));
-    g_autofree pp_finding *found = g_new0(pp_finding, 1);
+    pp_finding *found = &(pp_finding){0};
     inquiry self = {program, found, timeout, suspects, .repeats = 1, .seconds = program->seconds};
     bool sought = errand->seeks_lost;
     g_setenv("GTEST_RECREATE_ENVIRONMENTS_WHEN_REPEATING", "0", false);

@@ -23,7 +23,7 @@ typedef struct checker {
     pp_check check;
     pp_case_plan plan;
     pp_outcome *outcome;
-    GPtrArray *tests; /* null until they are listed */
+    GPtrArray *tests;
 } checker;
 
 static const char *value_of(const char *word, const char *option) {
@@ -77,9 +77,9 @@ static char *list_tests(checker *self) {
 
 /* A token from another machine names a folder that is not here, and the working one stands in. */
 static char *load(checker *self, const char *folder) {
-    if (!self->tests && chdir(folder) != 0 && errno != ENOENT)
+    if (!self->tests->len && chdir(folder) != 0 && errno != ENOENT)
         return g_strdup_printf("cannot work in %s: %s", folder, strerror(errno));
-    self->tests = g_ptr_array_new();
+    g_ptr_array_set_size(self->tests, 0);
     return list_tests(self);
 }
 
@@ -111,12 +111,13 @@ static pp_reply run_case(checker *self, const pp_request *request, const char *t
     pp_finding *finding = self->outcome->findings;
     pp_time_limit_renew(&self->outcome->limit, request->first_timeout);
     self->check.test = find_test(self, request);
-    self->plan.seed = request->seed;
-    self->plan.timeout = request->timeout;
-    self->plan.replay = request->kind == PP_REQUEST_REPLAY ? text : NULL;
+    pp_case_plan plan = self->plan;
+    plan.seed = request->seed;
+    plan.timeout = request->timeout;
+    plan.replay = request->kind == PP_REQUEST_REPLAY ? text : NULL;
     pid_t child = self->check.test ? pp_watch_fork() : -1;
     if (child == 0)
-        pp_check_run(&self->check, self->plan, self->outcome);
+        pp_check_run(&self->check, plan, self->outcome);
     if (child > 0)
         return pp_watch_wait(child, self->outcome);
     if (self->check.test)
@@ -177,7 +178,7 @@ static int debug(checker *self, char **argv) {
 
 int main(int argc, char **argv) {
     bool debugs = argc > PP_WORKER_OPTIONS && *argv[PP_WORKER_DEBUG];
-    checker self = {.check.owner = ""};
+    checker self = {.check.owner = "", .tests = g_ptr_array_new()};
     self.outcome = mmap(NULL, sizeof(pp_outcome), PROT_READ | PROT_WRITE,
                         MAP_SHARED | (debugs ? MAP_ANONYMOUS : 0), PP_WORKER_OUTCOME, 0);
     if (argc <= PP_WORKER_OPTIONS || self.outcome == MAP_FAILED) {

@@ -134,7 +134,8 @@ static bool is_hang(pp_finding_kind kind) {
 
 /* Keeps a plain run's failure. A schedule that hangs too says who waits for whom, and replays. */
 static void keep_plain_failure(checking *self) {
-    g_autofree pp_finding *plain = g_memdup2(self->finding, sizeof *plain);
+    pp_finding *plain = &(pp_finding){0};
+    pp_finding_copy(plain, self->finding);
     keep_output(self);
     bool pinned = false;
     if (is_hang(plain->kind) && !self->trial->plan->no_scheduler && !self->program.server.bare) {
@@ -156,7 +157,8 @@ static bool can_run_again(checking *self) {
     pp_finding_kind kind = pp_trial_run(self->trial);
     if (has_passed(kind))
         return true;
-    g_autofree pp_finding *second = g_memdup2(self->finding, sizeof *second);
+    pp_finding *second = &(pp_finding){0};
+    pp_finding_copy(second, self->finding);
     keep_output(self);
     bool always = kind == PP_FINDING_CHECK || kind == PP_FINDING_CRASH;
     for (int run = 0; run < RUNS_TO_TRY_AGAIN && always; run++)
@@ -239,7 +241,7 @@ static bool explore(checking *self) {
     uint64_t scale = plan->profile == PP_PROFILE_QUICK ? 1 : NIGHTLY_SCALE;
     uint64_t wanted = plan->schedules ? plan->schedules : scale * SCHEDULES;
     double seconds = plan->schedules ? 0 : (double)scale * SECONDS;
-    g_autofree pp_finding *leak = g_new0(pp_finding, 1);
+    pp_finding *leak = &(pp_finding){0};
     pp_exploration_summary summary = try_schedules(self, wanted, seconds, leak);
     count_schedules(self, summary);
     if (leak->kind != PP_FINDING_NONE)
@@ -262,7 +264,8 @@ static bool explore(checking *self) {
 
 /* Returns whether it can be run again. */
 static bool check_plainly(checking *self, bool goes_on) {
-    g_autofree pp_finding *leak = g_memdup2(self->finding, sizeof *leak);
+    pp_finding *leak = &(pp_finding){0};
+    pp_finding_copy(leak, self->finding);
     bool repeated = false, again = true;
     if (may_repeat(self))
         look_for_growth(self, leak, &repeated);
@@ -309,7 +312,7 @@ static void check_in_full(checking *self) {
 
 /* GoogleTest can tell whether what a schedule lost was made only once. */
 static bool is_made_once(checking *self) {
-    g_autofree pp_finding *leak = g_new0(pp_finding, 1);
+    pp_finding *leak = &(pp_finding){0};
     bool repeated = false;
     if (may_repeat(self) && run_first(self) == PP_FINDING_LEAK)
         look_for_growth(self, leak, &repeated);
@@ -318,7 +321,7 @@ static bool is_made_once(checking *self) {
 
 static void check_in_short(checking *self) {
     const pp_case_plan *plan = self->trial->plan;
-    g_autofree pp_finding *leak = g_new0(pp_finding, 1);
+    pp_finding *leak = &(pp_finding){0};
     /* A program that is written to explore what happens at exit leaves its threads on purpose. */
     self->link->errand.seeks_lost = self->link->errand.spares_threads = true;
     if (plan->replay) {
@@ -451,7 +454,7 @@ void pp_check_run(const pp_check *check, pp_case_plan plan, pp_outcome *outcome)
         .check = check,
         .program = {.input = check->test->takes_input ? check->input : NULL,
                     .needs_probe = check->short_form,
-                    .server = {check->test, outcome}},
+                    .server = {.test = check->test, .outcome = outcome}},
         .kept.outcome = outcome,
         .output = g_string_new(""),
     };

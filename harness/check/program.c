@@ -306,7 +306,7 @@ static bool may_be_due_to_files(pp_finding_kind kind) {
 static void learn_of_files(pp_program *program, double timeout, pp_finding *finding) {
     pp_link *link = program->server.link;
     if (may_be_due_to_files(finding->kind) && pp_undo_is_possible(&link->change_log)) {
-        g_autofree pp_finding *again = g_new0(pp_finding, 1);
+        pp_finding *again = &(pp_finding){0};
         program->undoes = may_be_due_to_files(attempt(program, timeout, again));
         if (program->undoes)
             program->undoes = !may_be_due_to_files(attempt(program, timeout, finding));

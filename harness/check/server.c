@@ -48,7 +48,7 @@ G_GNUC_PRINTF(2, 3) static pp_ending end_with(unsigned kind, const char *format,
     pp_ending ending = {.kind = kind};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(ending.reason, sizeof ending.reason, format, arguments);
+    g_vsnprintf(ending.reason, sizeof ending.reason, format, arguments);
     va_end(arguments);
     return ending;
 }

@@ -14,7 +14,7 @@ typedef struct pp_test {
     char *folder;         /* null: the working folder */
     char **environment;   /* NAME=VALUE */
     char **modifications; /* NAME=OPERATION:VALUE, as CTest's ENVIRONMENT_MODIFICATION has them */
-    char **labels;
+    char **labels, **resources;
     double timeout;       /* 0: the usual */
     uint64_t locks;       /* tests that share a bit do not run at once */
     const char *skipped;  /* why it is not run, or null */

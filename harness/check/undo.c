@@ -36,6 +36,8 @@ void pp_undo(pp_change_log *log, int backup) {
             remove(change->path);
         change->complete = false;
     }
-    if (!log->spoilt && ftruncate(backup, 0) == 0)
-        log->count = log->backup_size = 0;
+    if (!log->spoilt && ftruncate(backup, 0) == 0) {
+        log->count = 0;
+        log->backup_size = 0;
+    }
 }

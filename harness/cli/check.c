@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-GPtrArray *pp_check_set_up(pp_options *options) {
+void pp_check_set_up(pp_options *options) {
     pp_setup *setup = &options->run.setup;
     pp_words command = options->run.selection.paths;
-    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *words = options->made_words = g_ptr_array_new_with_free_func(g_free);
     if (options->command == PP_COMMAND_EXPLORE)
         g_ptr_array_add(words, g_strdup(PP_CHECK_SHORT_FORM));
     if (options->gtest)
@@ -36,7 +36,6 @@ GPtrArray *pp_check_set_up(pp_options *options) {
     /* Only one worker can have the standard input. */
     if (!options->gtest && !options->ctest)
         setup->jobs = 1;
-    return words;
 }
 
 char *pp_check_gtest_report(const pp_options *options) {
@@ -84,7 +83,7 @@ pp_exit_code pp_check_command(pp_options *options) {
         pp_complain("no program to check: give `-- PROGRAM [ARG...]`, or --ctest FOLDER");
         return PP_EXIT_USAGE;
     }
-    g_autoptr(GPtrArray) words = pp_check_set_up(options);
+    pp_check_set_up(options);
     if (options->list)
         return pp_setup_prepare(&run->setup) ? pp_list_cases(run) : PP_EXIT_USAGE;
     run->out = run->out ? run->out : "reports/latest";

@@ -4,10 +4,8 @@
 
 #include "cli/options.h"
 
-#include <glib.h>
-
-/* Makes the run's set-up one of the user's own tests. It borrows the words that are returned. */
-GPtrArray *pp_check_set_up(pp_options *options);
+/* Makes the run's set-up one of the user's own tests. */
+void pp_check_set_up(pp_options *options);
 
 /* Returns the file to which the command has GoogleTest write its own report, or null. It would show
  * only the last of many runs, or an earlier one than that which hung. The caller frees it. */

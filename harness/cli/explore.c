@@ -102,7 +102,7 @@ static void report(void *context, const pp_job *job) {
 pp_exit_code pp_explore_command(pp_options *options) {
     exploring self = {.options = options, .code = PP_EXIT_INCOMPLETE};
     options->schedules = options->schedules ? options->schedules : USUAL_SCHEDULES;
-    g_autoptr(GPtrArray) words = pp_check_set_up(options);
+    pp_check_set_up(options);
     if (!pp_setup_prepare(&options->run.setup))
         return PP_EXIT_USAGE;
     struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};

@@ -368,6 +368,7 @@ bool pp_options_parse(pp_options *options, pp_command command, int argc, char **
 }
 
 void pp_options_free(pp_options *options) {
+    g_clear_pointer(&options->made_words, g_ptr_array_unref);
     pp_setup_free(&options->run.setup);
     pp_selection_free(&options->run.selection);
 }

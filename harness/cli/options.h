@@ -4,6 +4,8 @@
 
 #include "runner/run.h"
 
+#include <glib.h>
+
 typedef enum pp_command {
     PP_COMMAND_RUN = 1,
     PP_COMMAND_LIST = 2,
@@ -19,7 +21,8 @@ typedef struct pp_options {
     pp_run_settings run; /* every command's operands are in its selection's paths */
     const char *compare;
     const char *ctest, *sweep, *owner, *replay; /* each may be null */
-    uint64_t schedules;                         /* 0 if not given */
+    GPtrArray *made_words; /* null, or those of the set-up's that were not on the command line */
+    uint64_t schedules;    /* 0 if not given */
     bool help, gdb, clauses, backends, gtest, list;
 } pp_options;
 

@@ -92,7 +92,7 @@ END
     run -1 poolproof report first second --out merged
     says "1 passed, 1 failed"
     check 1 "${tests[@]}"
-    head -n -2 out/results.jsonl >cut && mv cut out/results.jsonl
+    head -n -2 out/results.jsonl >shorter && mv shorter out/results.jsonl
     check 2 --resume "${tests[@]}" --gtest_brief=1
     says "the command differs"
     check 1 --resume "${tests[@]}"

@@ -98,7 +98,8 @@ static int keeps_state(void) {
     pool = malloc(sizeof *pool);
     *pool = start(idle, NULL);
     pthread_detach(start(idle, malloc(8)));
-    kept = (char *)malloc(64) + 40;
+    char *whole = malloc(64);
+    kept = whole + 40;
     kept_by_thread = malloc(16);
     kept_number = open("/dev/null", O_RDONLY);
     tagged = (uintptr_t)malloc(16) | (uintptr_t)0xabcd << 48;
