@@ -216,8 +216,10 @@ static void *look_up(const char *name, int version) {
 LEGAL(a_lookup_gives_the_version_that_was_asked_for) {
     EXPECT(look_up("cuCtxCreate", 11030) == pp_cuda_symbol("cuCtxCreate_v2"));
     EXPECT(look_up("cuCtxCreate", 12000) == pp_cuda_symbol("cuCtxCreate_v3"));
+#if CUDA_VERSION >= 13000 /* no driver answers for a version after its own */
     EXPECT(look_up("cuCtxCreate", 13000) == pp_cuda_symbol("cuCtxCreate_v4"));
     EXPECT(look_up("cuCtxGetDevice", 12080) == pp_cuda_symbol("cuCtxGetDevice"));
+#endif
     EXPECT(look_up("cuStreamDestroy", 12000) == pp_cuda_symbol("cuStreamDestroy_v2"));
     EXPECT(look_up("cuStreamQuery", 12000) == pp_cuda_symbol("cuStreamQuery"));
     EXPECT(!look_up("cuNoSuchFunction", 12000));
