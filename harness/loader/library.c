@@ -2,6 +2,7 @@
 #include "loader/loader.h"
 
 #include "drivers/choice.h"
+#include "loader/dependencies.h"
 #include "loader/offer.h"
 #include "loader/own_api.h"
 #include "loader/twin.h"
@@ -14,6 +15,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -87,18 +89,22 @@ static const char *map_library(const char *path, entry_point **entry) {
                   : pp_loader_problem("%s is not a backend: it exports no pp_backend_open", path);
 }
 
-/* Globally, so that it also wins over a renamed copy, as in a Python wheel. */
-static void map_stand_in(const char *path, void *unused) {
-    (void)unused;
-    dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+/* Only for a plug-in that may lead to some version of it. Globally, so that it also wins over a
+ * renamed copy, as in a Python wheel. */
+static void map_stand_in(const char *path, void *dependencies) {
+    const char *name = strrchr(path, '/') + 1;
+    if (!dependencies || memmem(dependencies, strlen(dependencies), name, strcspn(name, ".")))
+        dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
 }
 
 const char *pp_loader_load(const char *path, const char *const *given_options) {
     options = given_options;
-    pp_driver_each_stand_in(map_stand_in, NULL);
     /* dlopen would search the system's folders for a name with no slash. */
     char file[PATH_MAX];
     snprintf(file, PATH_MAX, "%s%s", strchr(path, '/') ? "" : "./", path);
+    char *dependencies = pp_loader_list_dependencies(file);
+    pp_driver_each_stand_in(map_stand_in, dependencies);
+    free(dependencies);
     const char *problem = map_library(file, &plain_entry);
     const char *twin = problem ? NULL : pp_twin_find(file);
     return twin ? map_library(twin, &twin_entry) : problem;

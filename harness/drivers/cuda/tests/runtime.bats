@@ -4,15 +4,22 @@ load ../../../tests/simulator/simulator
 
 PROGRAM=$BATS_FILE_TMPDIR/program
 
-# decoy FOLDER MAJOR: a runtime that aborts, to stand for the one that a library brings with it.
+# decoy MAJOR: a runtime that aborts, to stand for the one that a library brings with it.
 decoy() {
-    echo "libcudart.so.$2 { global: cuda*; };" >"$1/versions"
-    cc -shared -fPIC -x c - -o "$1/libcudart.so.$2" \
-        "-Wl,-soname,libcudart.so.$2,--version-script,$1/versions" <<'EOF'
+    echo "libcudart.so.$1 { global: cuda*; };" >versions
+    cc -shared -fPIC -x c - -o "libcudart.so.$1" \
+        "-Wl,-soname,libcudart.so.$1,--version-script,versions" <<'EOF'
 void abort(void);
 void cudaStreamCreate(void) { abort(); }
 void cudaStreamDestroy(void) { abort(); }
 EOF
+}
+
+# build_backend ARGUMENT...: a routes backend on streams.c, and a case that makes one stream of it.
+build_backend() {
+    cc -shared -fPIC -g -I "$SOURCE/harness/include" -DCAPABILITY='"stream_pool.cuda"' streams.c \
+        "$SOURCE/harness/tests/simulator/routes.c" "$@" -o backend.so
+    echo 't:stream_registry():close()' | body "matrix = { api = { 'cuda' } },"
 }
 
 # The program's DT_RPATH, which comes before LD_LIBRARY_PATH, leads to NVIDIA's runtime.
@@ -39,17 +46,37 @@ int create_stream(void **stream) { return cudaStreamCreate(stream); }
 int destroy_stream(void *stream) { return destroy_count() ? cudaStreamDestroy(stream) : 0; }
 int call_what_is_not_simulated(void *stream) { return 0; }
 EOF
-    echo 't:stream_registry():close()' | body "matrix = { api = { 'cuda' } },"
     for major in 12 13; do
-        decoy "$PWD" $major
-        cc -shared -fPIC -g -I "$SOURCE/harness/include" -DCAPABILITY='"stream_pool.cuda"' \
-            streams.c "$SOURCE/harness/tests/simulator/routes.c" libcudart.so.$major \
-            "-Wl,--disable-new-dtags,-rpath,$PWD" -o backend.so
+        decoy $major
+        build_backend libcudart.so.$major "-Wl,--disable-new-dtags,-rpath,$PWD"
         run -0 on sim case.lua --strict --backend ./backend.so
         run -1 on sim case.lua --strict --backend ./backend.so --set fault=leak
         says "leaked 1 driver stream"
         says "streams.c:2"
     done
+}
+
+@test "so does a library that a backend opens only when it needs a stream" {
+    cat >late.c <<'EOF'
+int cudaStreamCreate(void **), cudaStreamDestroy(void *);
+int make(void **stream) { return cudaStreamCreate(stream); }
+int unmake(void *stream) { return cudaStreamDestroy(stream); }
+EOF
+    cat >streams.c <<'EOF'
+#include <dlfcn.h>
+static void *late;
+static int call(const char *name, void *argument) {
+    late = late ? late : dlopen("./late.so", RTLD_NOW);
+    return ((int (*)(void *))dlsym(late, name))(argument);
+}
+int create_stream(void **stream) { return call("make", stream); }
+int destroy_stream(void *stream) { return call("unmake", stream); }
+int call_what_is_not_simulated(void *stream) { return 0; }
+EOF
+    decoy 13
+    cc -shared -fPIC late.c libcudart.so.13 "-Wl,--disable-new-dtags,-rpath,$PWD" -o late.so
+    build_backend
+    run -0 on sim case.lua --strict --backend ./backend.so
 }
 
 @test "a program that launches kernels and replays a graph passes with no GPU" {
