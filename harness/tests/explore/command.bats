@@ -57,7 +57,7 @@ END
         $compiler -g -fsanitize=thread -c racy.c
         $compiler racy.o -L"$BUILD/lib" -lpoolproof-probe -o racy
         run -1 poolproof explore -- ./racy
-        says "exited with status 5"
+        says "data race"
         says "racy.c:3"
     done
 }
