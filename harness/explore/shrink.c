@@ -13,6 +13,7 @@ enum {
     MOST_RUNS = 1500,
     MOST_SECONDS = 4,
     MOST_THREADS_TRIED = 8,
+    LONGEST_ROUND = 8, /* of a spin loop, in decisions */
     /* A script longer than this is worth so many new schedules, in search of a simpler one. */
     SHORT_ENOUGH = 3,
     FRESH_RUNS = 150,
@@ -47,9 +48,11 @@ static bool fails_alike(shrinker *state) {
     state->seconds += MIN(state->search->seconds, state->most_for_a_run);
     /* A failure that hurried time brings on is not the same one. */
     bool excused = state->search->schedule->result.time.strained && !state->strained;
-    bool same_race = kind != PP_FINDING_RACE || finding->race_sites[0] + finding->race_sites[1] ==
-                                                    original->race_sites[0] + original->race_sites[1];
-    return kind == original->kind && !excused && same_race && (original->stale || !finding->stale) &&
+    bool same_race =
+        kind != PP_FINDING_RACE || finding->race_sites[0] + finding->race_sites[1] ==
+                                       original->race_sites[0] + original->race_sites[1];
+    return kind == original->kind && !excused && same_race &&
+           (original->stale || !finding->stale) &&
            strncmp(finding->clause, original->clause, sizeof finding->clause) == 0 &&
            strncmp(finding->location, original->location, sizeof finding->location) == 0;
 }
@@ -100,6 +103,29 @@ static void remove_threads(shrinker *state) {
     }
 }
 
+/* A stale read in a spin loop only adds a round. It can go if its thread's later deviations move
+ * up.
+ */
+static void remove_round(shrinker *state, uint32_t place) {
+    pp_script *script = &state->search->schedule->script;
+    const pp_deviation *entries = state->best.entries, removed = entries[place];
+    if (entries[place + 1].thread != removed.thread)
+        return;
+    uint64_t longest = MIN(entries[place + 1].decision - removed.decision, LONGEST_ROUND);
+    for (uint64_t round = 1; round <= longest && has_budget(state); round++) {
+        script->length = state->best.length - 1;
+        for (uint32_t index = 0; index < script->length; index++) {
+            script->entries[index] = entries[index + (index >= place)];
+            if (index >= place && script->entries[index].thread == removed.thread)
+                script->entries[index].decision -= round;
+        }
+        if (fails_alike(state)) {
+            keep_taken(state);
+            return;
+        }
+    }
+}
+
 static void minimise(shrinker *state) {
     state->search->schedule->recipe = (pp_recipe){.strategy = PP_STRATEGY_SCRIPT,
                                                   .flags = state->recipe.flags & PP_RECIPE_PATIENT};
@@ -112,6 +138,9 @@ static void minimise(shrinker *state) {
             remove_chunks(state, size);
         remove_chunks(state, 2); /* a switch away and the switch back often go only together */
         remove_chunks(state, 1);
+        for (uint32_t place = state->best.length; state->original.stale && place-- > 0;)
+            if (place + 1 < state->best.length && state->best.length <= PP_SCRIPT_LENGTH)
+                remove_round(state, place);
     }
 }
 
