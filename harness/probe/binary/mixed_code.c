@@ -101,7 +101,7 @@ static bool names_shared_memory(const pp_mixed_file *file, const pp_instruction 
 /* The compiler leaves a function without hooks too if it uses only its stack and constants. */
 static bool may_synchronise(const pp_mixed_file *file, uintptr_t address) {
     pp_range function = pp_function_at(file->functions, address);
-    if (function.start != address || slot_behind(address) || is_instrumented(file, function))
+    if (function.start != address || is_instrumented(file, function))
         return false;
     bool has_table = false;
     for (pp_instruction each = {0}; read_next(&each, function);)
@@ -134,8 +134,7 @@ static springboard *map_island(pp_range near) {
     return NULL;
 }
 
-static const springboard *springboard_to(rewriter *state, uintptr_t function) {
-    uintptr_t stub = state->file->stub_for(function);
+static const springboard *springboard_to(rewriter *state, uintptr_t stub) {
     state->island = state->island ? state->island : map_island(state->file->range);
     for (size_t index = 0; stub && state->island && index < ISLAND_BYTES / sizeof(springboard);
          index++)
@@ -151,10 +150,8 @@ static bool protect(uintptr_t start, uintptr_t end, int rights) {
     return pp_kernel_call(SYS_mprotect, start, end - start, PROT_READ | PROT_EXEC | rights) == 0;
 }
 
-static void redirect(rewriter *state, const pp_instruction *call) {
-    if (!pp_range_holds(state->file->range, target_of(call)))
-        return; /* it has been already */
-    const springboard *board = springboard_to(state, target_of(call));
+static void redirect_to(rewriter *state, const pp_instruction *call, uintptr_t stub) {
+    const springboard *board = springboard_to(state, stub);
     int32_t offset = (int32_t)((uintptr_t)board - end_of(call));
     uintptr_t place = end_of(call) - sizeof offset;
     if (!board || !protect(place, end_of(call), PROT_WRITE)) {
@@ -163,6 +160,24 @@ static void redirect(rewriter *state, const pp_instruction *call) {
     }
     memcpy((void *)place, &offset, sizeof offset);
     protect(place, end_of(call), 0);
+}
+
+/* A call that goes out of the file has been redirected already. */
+static void redirect(rewriter *state, const pp_instruction *call) {
+    if (pp_range_holds(state->file->range, target_of(call)))
+        redirect_to(state, call, state->file->stub_for(target_of(call)));
+}
+
+static void examine_call(rewriter *state, const pp_instruction *call) {
+    const pp_mixed_file *file = state->file;
+    if (!pp_range_holds(file->range, target_of(call)))
+        return;
+    uintptr_t slot = slot_behind(target_of(call));
+    uintptr_t stand_in = slot ? file->stand_in_at(file->context, slot) : 0;
+    if (stand_in)
+        redirect_to(state, call, stand_in);
+    else if (!slot && may_synchronise(file, target_of(call)))
+        redirect(state, call);
 }
 
 static bool leaves(const pp_instruction *instruction, pp_range function) {
@@ -195,8 +210,8 @@ bool pp_mixed_code_redirect(const pp_mixed_file *file) {
         for (pp_instruction each = {0}; read_next(&each, function);)
             if (is_barrier(&each))
                 redirect_next_calls(&state, function, end_of(&each), MOST_BRANCHES);
-            else if (leaves(&each, function) && may_synchronise(file, target_of(&each)))
-                redirect(&state, &each);
+            else if (leaves(&each, function))
+                examine_call(&state, &each);
     }
     return !state.failed;
 }

@@ -46,7 +46,8 @@ static __attribute__((noinline)) bool note_caller(const pp_activation *outer,
     struct verdict *known = &verdicts[returns_to % VERDICTS];
     if (known->returns_to != returns_to)
         *known = (struct verdict){returns_to, comes_from_unseen(outer, returns_to)};
-    bool unseen = known->unseen;
+    bool unseen = known->unseen ||
+                  (outer ? pp_code_guards_callbacks(returns_to) : self->view.publishes_at_exit);
     if (unseen)
         pp_order_go_unseen(self);
     pp_turn_leave(self);
@@ -90,6 +91,8 @@ static __attribute__((noinline)) void come_back(void) {
     if (!self)
         return;
     self->view.unseen = false;
+    if (self->view.publishes_at_exit)
+        pp_order_release_to(self, pp_order_unseen());
     pp_turn_leave(self);
 }
 
@@ -101,6 +104,7 @@ PP_INTERPOSER void __tsan_func_exit(void) {
         calls->excess--;
     else if (calls->activations[--calls->depth].from_unseen)
         return_to_unseen(calls->activations[calls->depth].entry);
-    else if (!calls->depth && (pp_order_unseen_call || pp_self->view.unseen))
+    else if (!calls->depth &&
+             (pp_order_unseen_call || pp_self->view.unseen || pp_self->view.publishes_at_exit))
         come_back();
 }

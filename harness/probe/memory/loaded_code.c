@@ -3,6 +3,7 @@
 #include "probe/binary/mixed_code.h"
 #include "probe/kernel.h"
 #include "probe/lock.h"
+#include "probe/memory/member_calls.h"
 #include "probe/memory/order.h"
 #include "probe/memory/string_calls.h"
 #include "probe/memory/unseen_calls.h"
@@ -32,7 +33,8 @@ typedef struct file {
     const ElfW(Dyn) * dynamic;
     pp_range read_only; /* since it was relocated */
     pp_mixed_file code;
-    relocations calls; /* those still to be redirected */
+    bool pending;            /* its calls are still to be redirected */
+    bool calls_through_data; /* as with -fno-plt */
 } file;
 
 static pp_lock lock;
@@ -101,7 +103,8 @@ static void classify(file *loaded) {
     for (int index = 0; index < 2 && loaded->kind == PP_CODE_UNSEEN; index++)
         if (imports(loaded, tables[index], "__tsan_init")) {
             loaded->kind = PP_CODE_INSTRUMENTED;
-            loaded->calls = tables[index];
+            loaded->pending = true;
+            loaded->calls_through_data = index == 1;
             loaded->code.entry_hook = imports(loaded, tables[index], "__tsan_func_entry");
             pp_order_matters = true;
         }
@@ -162,11 +165,27 @@ static const char *version_needed(const file *loaded, size_t symbol) {
     return NULL;
 }
 
-/* Finds what the loader would, at a function's first call. The probe's own have no versions. */
-static uintptr_t bind(const file *loaded, size_t symbol, const char *name) {
+/* Returns a handle on the first library that defines the function, or null. */
+static void *open_definer(const char *name) {
+    for (const file *loaded = files; loaded < files + file_count; loaded++) {
+        void *handle =
+            strchr(loaded->path, '/') ? dlopen(loaded->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        if (handle && pp_range_holds(loaded->range, (uintptr_t)dlsym(handle, name)))
+            return handle;
+        if (handle)
+            dlclose(handle);
+    }
+    return NULL;
+}
+
+/* Finds what the loader would, at a function's first call. The probe's own have no versions. If a
+ * program at a fixed address takes a function's address, dlsym gives only the program's own stub.
+ */
+static uintptr_t bind(const file *loaded, size_t symbol, const char *name, bool has_own_stub) {
     const char *version = version_needed(loaded, symbol);
-    void *scope = RTLD_DEFAULT, *function = dlsym(scope, name);
-    if (!function && (scope = dlopen(loaded->path, RTLD_LAZY | RTLD_NOLOAD)))
+    void *scope = has_own_stub ? open_definer(name) : RTLD_DEFAULT, *function = dlsym(scope, name);
+    if (!function && scope == RTLD_DEFAULT &&
+        (scope = dlopen(loaded->path, RTLD_LAZY | RTLD_NOLOAD)))
         function = dlsym(scope, name);
     const file *newest = file_at((uintptr_t)function);
     void *exact = version && newest ? dlvsym(scope, name, version) : NULL;
@@ -187,14 +206,32 @@ static uintptr_t redirection(const file *loaded, const ElfW(Rela) * entry, uintp
         return 0;
     if (pp_string_call_for(name))
         return (uintptr_t)pp_string_call_for(name);
-    target = pp_range_holds(loaded->range, target) ? bind(loaded, index, name) : target;
+    if (pp_range_holds(loaded->range, target))
+        target = bind(loaded, index, name, symbol->st_shndx == SHN_UNDEF && symbol->st_value);
     const file *callee = file_at(target);
-    if (!callee || callee->kind == PP_CODE_INSTRUMENTED ||
-        (callee->kind == PP_CODE_KNOWN && !pp_unseen_is_library_call(name)))
+    if (!callee || callee->kind == PP_CODE_INSTRUMENTED)
         return 0;
+    pp_order_guarded_callbacks |= pp_unseen_takes_callbacks(name);
+    if (callee->kind == PP_CODE_KNOWN && !pp_unseen_is_library_call(name))
+        return pp_member_call_for(name, target);
     uintptr_t stub = pp_unseen_stub_for(target);
     pp_order_incomplete |= !stub;
     return stub;
+}
+
+/* A function whose address is taken is also called through the entry for that, which must stay as
+ * it is so that pointers compare equal. */
+static uintptr_t stand_in_at(const void *context, uintptr_t slot) {
+    const file *loaded = context;
+    relocations calls = call_relocations(loaded), data = data_relocations(loaded);
+    if (loaded->calls_through_data ||
+        slot - (loaded->bias + calls.entries[0].r_offset) < calls.count * sizeof slot)
+        return 0;
+    for (const ElfW(Rela) *entry = data.entries; entry < data.entries + data.count; entry++)
+        if (loaded->bias + entry->r_offset == slot &&
+            ELF64_R_TYPE(entry->r_info) == R_X86_64_GLOB_DAT)
+            return redirection(loaded, entry, *(const uintptr_t *)slot);
+    return 0;
 }
 
 static void redirect_calls(const file *loaded, relocations calls) {
@@ -219,13 +256,17 @@ __attribute__((constructor)) void pp_code_survey(void) {
     pp_lock_acquire(&lock);
     dl_iterate_phdr(add_file, &(bool){false});
     for (file *loaded = files; loaded < files + file_count; loaded++) {
-        if (!loaded->calls.count)
+        if (!loaded->pending)
             continue;
-        redirect_calls(loaded, loaded->calls);
+        redirect_calls(loaded, call_relocations(loaded));
+        if (loaded->calls_through_data)
+            redirect_calls(loaded, data_relocations(loaded));
+        loaded->code.stand_in_at = stand_in_at;
+        loaded->code.context = loaded;
         loaded->code.range = loaded->range;
         loaded->code.stub_for = pp_unseen_stub_for;
         pp_order_incomplete |= loaded->code.entry_hook && !pp_mixed_code_redirect(&loaded->code);
-        loaded->calls.count = 0;
+        loaded->pending = false;
     }
     pp_lock_release(&lock);
     pp_owner_swap(owner);
@@ -236,4 +277,9 @@ pp_code_kind pp_code_kind_at(uintptr_t address) {
         pp_code_survey();
     const file *loaded = file_at(address);
     return loaded ? loaded->kind : PP_CODE_UNSEEN;
+}
+
+bool pp_code_guards_callbacks(uintptr_t address) {
+    return pp_order_guarded_callbacks && !pp_module_is_probe(address) &&
+           pp_code_kind_at(address) == PP_CODE_KNOWN;
 }

@@ -3,6 +3,7 @@
 #ifndef POOLPROOF_PROBE_MEMORY_LOADED_CODE_H
 #define POOLPROOF_PROBE_MEMORY_LOADED_CODE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum pp_code_kind {
@@ -15,5 +16,8 @@ typedef enum pp_code_kind {
 void pp_code_survey(void);
 
 pp_code_kind pp_code_kind_at(uintptr_t address);
+
+/* Whether the known code at `address` may run a callback under a lock or a count of its own. */
+bool pp_code_guards_callbacks(uintptr_t address);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "probe/memory/shadow.h"
 
-bool pp_order_matters, pp_order_incomplete;
+bool pp_order_matters, pp_order_incomplete, pp_order_guarded_callbacks;
 _Atomic bool pp_order_asymmetric;
 volatile bool pp_order_unseen_call;
 
@@ -143,7 +143,7 @@ uint32_t pp_order_total_tick(void) {
     return ++pp_vector_slot(&total, PP_TOTAL_ORDER)->visible;
 }
 
-const pp_vector_clock *pp_order_unseen(void) {
+pp_vector_clock *pp_order_unseen(void) {
     return &unseen;
 }
 

@@ -14,6 +14,9 @@ extern bool pp_order_matters __attribute__((visibility("hidden")));
 /* Set if some edges can no longer be seen or told apart. */
 extern bool pp_order_incomplete __attribute__((visibility("hidden")));
 
+/* Set if the C or C++ library may order callbacks unseen, in calls that leave no sign. */
+extern bool pp_order_guarded_callbacks __attribute__((visibility("hidden")));
+
 /* Set by each call from instrumented code to code that may synchronise unseen. */
 extern volatile bool pp_order_unseen_call __attribute__((visibility("hidden")));
 
@@ -69,7 +72,7 @@ const pp_vector_clock *pp_order_total(void);
 uint32_t pp_order_total_tick(void);
 
 /* What threads have taken with them into code that may synchronise unseen. */
-const pp_vector_clock *pp_order_unseen(void);
+pp_vector_clock *pp_order_unseen(void);
 
 /* The thread is in such code, where it may learn all that any other has done. */
 void pp_order_go_unseen(pp_thread *self);

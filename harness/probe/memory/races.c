@@ -4,6 +4,7 @@
 #include "probe/memory/race_report.h"
 #include "probe/scheduler/site.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -37,13 +38,20 @@ void pp_races_note_rivals(const pp_thread *self, const pp_access *access) {
         }
 }
 
+/* Its inline code fills caches there with no lock, as in ctype<char>::narrow, on which <regex> and
+ * the streams rely. Every thread stores the same. */
+static bool is_cxx_librarys(uintptr_t address) {
+    pp_module module;
+    return pp_module_find(address, &module) && strstr(module.path, "/libstdc++.");
+}
+
 static void note_race(const visit *state, const pp_access_record *earlier, uintptr_t address) {
     uint32_t sites[] = {pp_site_of(state->access->caller), pp_site_of(earlier->path->address)};
     const pp_checks *checks = &pp_the_run.schedule->checks;
     mark(sites[0]);
     mark(sites[1]);
     if (!pp_checks_excuse_race(checks, sites[0]) && !pp_checks_excuse_race(checks, sites[1]) &&
-        pp_order_is_known())
+        pp_order_is_known() && !is_cxx_librarys(address))
         pp_race_report(state->self, state->access, earlier, address, sites);
 }
 
@@ -78,7 +86,8 @@ static void visit_cell(const visit *state, pp_cell *cell, uintptr_t address, uin
             note_race(state, record, address);
         if (is_same_but_for_bytes(record, &state->record))
             own = record;
-        if (record != own && overlaps && ordered && state->record.path && stands_for(access, record))
+        if (record != own && overlaps && ordered && state->record.path &&
+            stands_for(access, record))
             link = pp_record_trim(link, bytes);
         else
             link = &record->next;

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <stddef.h>
+#include <string.h>
 
 #define STUBS 4096
 #define STUB_BYTES 32
@@ -43,6 +44,8 @@ __asm__(".pushsection .text\n"
 /* clang-format on */
 
 uintptr_t pp_unseen_stub_for(uintptr_t function) {
+    if (function - (uintptr_t)pp_unseen_stubs < (uintptr_t)STUBS * STUB_BYTES)
+        return function; /* files are surveyed again after a dlclose */
     for (uintptr_t index = 0; index < STUBS; index++)
         if (!pp_unseen_targets[index] || pp_unseen_targets[index] == function) {
             pp_unseen_targets[index] = function;
@@ -60,10 +63,15 @@ bool pp_unseen_is_library_call(const char *name) {
         "pthread_kill", "pthread_sigqueue", "kill", "sigqueue", "sig*wait*", "sigsuspend",
         /* Locks, and a barrier by way of the page tables */
         "flock", "lockf", "f*lockfile", "dlopen", "dlclose", "mprotect",
-        /* The counted references to an exception */
-        "*exception_ptr*", "__cxa_end_catch"};
+        /* The counted references to an exception, and to a string of libstdc++'s old ABI */
+        "*exception_ptr*", "__cxa_end_catch", "_ZNSs*", "_ZNSb*"};
     for (size_t index = 0; index < sizeof patterns / sizeof patterns[0]; index++)
         if (fnmatch(patterns[index], name, 0) == 0)
             return true;
     return false;
+}
+
+/* A stream's functions run under its lock, and a facet is destroyed when its count runs out. */
+bool pp_unseen_takes_callbacks(const char *name) {
+    return strcmp(name, "fopencookie") == 0 || strstr(name, "locale5_Impl16_M_install_facet");
 }

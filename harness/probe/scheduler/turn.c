@@ -23,7 +23,7 @@ enum {
     SLICE = 4099,
     FIRST_PAUSE = 8, /* stale steps after which a spinning one may, and again at each doubling */
     CLOCK_USE = 64, /* steps after reading the clock in which a thread may be working on the time */
-    GLIDE = 60,       /* plain accesses between steps, at most; one less than a prime */
+    GLIDE = 60,     /* plain accesses between steps, at most; one less than a prime */
 };
 
 pp_thread *pp_turn_enter_controlled(void) {
@@ -147,8 +147,9 @@ static void take(pp_thread *self, uint64_t value) {
         pp_spins_end_leeway();
     pp_time_pass(self, stale, self->spin.glided);
     self->spin.glided = 0;
-    self->spin.most_glided =
-        pp_checks_find_every_race(&pp_the_run.schedule->checks) && !self->view.unseen ? GLIDE : 0;
+    bool finds_races = pp_checks_find_every_race(&pp_the_run.schedule->checks) &&
+                       !pp_order_incomplete && !pp_order_guarded_callbacks;
+    self->spin.most_glided = finds_races && !self->view.unseen ? GLIDE : 0;
     uint64_t spins = self->spin.stale;
     bool pauses = spins >= FIRST_PAUSE && !(spins & (spins - 1));
     bool spent = ++self->steps % SLICE == 0;

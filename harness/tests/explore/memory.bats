@@ -57,10 +57,15 @@ explore() {
 }
 
 @test "a library or assembly that synchronises unseen makes no false race, and hides no true one" {
-    for program in "$BUILD"/tests/unseen-{shared,static}; do
+    for program in "$BUILD"/tests/unseen-{shared,static,fixed,standard}; do
         explore_group "$program" unseen twin 100 0
         explore_group "$program" unseen buggy 1000 1
     done
+}
+
+@test "with too many threads to find races, plain accesses are steps again" {
+    run -1 explore --schedules 200 -- "$WEAK" update_lost_in_a_crowd buggy
+    says "SIGABRT"
 }
 
 @test "a long run of private work is no spin, and a deep stack is no trouble" {

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-static atomic_bool locked, stopping;
+static atomic_bool locked, raised, stopping;
 static _Atomic(void (*)(void)) pending;
 static pthread_t worker;
 
@@ -13,6 +13,14 @@ bool library_try_lock(void) {
 
 void library_unlock(void) {
     atomic_store_explicit(&locked, false, memory_order_release);
+}
+
+void library_raise(void) {
+    raised = true;
+}
+
+bool library_is_raised(void) {
+    return raised;
 }
 
 void library_set(atomic_int *flag) {

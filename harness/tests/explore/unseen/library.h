@@ -8,6 +8,10 @@
 bool library_try_lock(void);
 void library_unlock(void);
 
+/* A flag of the library's own. */
+void library_raise(void);
+bool library_is_raised(void);
+
 /* A release store. */
 void library_set(atomic_int *flag);
 

@@ -35,6 +35,26 @@ SPECIMEN(unseen, flag_set_by_a_library) {
     race(publish, consume);
 }
 
+static void raise_flag(void) {
+    total = 1;
+    library_raise();
+    if (buggy)
+        total = 2;
+}
+
+static void await_flag(void) {
+    AWAIT(library_is_raised());
+    assert(total);
+}
+
+/* The linker then sends even direct calls another way. */
+SPECIMEN(unseen, addresses_also_taken) {
+    void (*volatile raises)(void) = library_raise;
+    bool (*volatile asks)(void) = library_is_raised;
+    assert(raises && asks);
+    race(raise_flag, await_flag);
+}
+
 static void add(void) {
     total++;
 }

@@ -1,6 +1,7 @@
 /* Which bytes an access touches. Each twin's accesses lie side by side, and the bug's overlap. */
 #include "../specimens/specimen.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static _Alignas(16) char bytes[64];
@@ -79,6 +80,26 @@ static void copy_name_in(void) {
 
 SPECIMEN(race, strcpy_terminator_written) {
     race(copy_name_in, write_last_or_next);
+}
+
+static void print_number_in(void) {
+    snprintf(bytes + 28, opaque(16), "%zu", opaque(123));
+}
+
+SPECIMEN(race, snprintf_terminator_written) {
+    race(print_number_in, write_last_or_next);
+    assert(bytes[30] == '3');
+}
+
+static void append_name(void) {
+    static const char *volatile name = "pool";
+    memset(bytes + 24, '-', opaque(3));
+    strcat(bytes + 24, name); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+}
+
+SPECIMEN(race, strcat_terminator_written) {
+    race(append_name, write_last_or_next);
+    assert(strncmp(bytes + 24, "---pools", opaque(7)) == 0);
 }
 
 /* A 16-byte store, whose last byte another thread writes. */
