@@ -80,7 +80,8 @@ return {
       .. "capture mode as it was. It may give an error instead.",
     reports = { "https://github.com/pytorch/pytorch/pull/104487" } },
   { id = "event.capture.waits", level = "should", needs = { "event_pool" },
-    text = "CUDA: nor does a wait, a finish, or creating or destroying a queue or a pool break one.",
+    text = "CUDA: nor does a wait, a finish, or creating or destroying a queue or a pool break "
+      .. "one.",
     reports = { "https://github.com/aws/aws-ofi-nccl/pull/1342" } },
   { id = "event.cost", level = "should", needs = { "event_pool" },
     text = "The driver calls that one launch makes do not grow with the backlog.",

@@ -102,8 +102,9 @@ return {
     id = "stream.capture.lifetime",
     level = "should",
     needs = { "stream_pool" },
-    text = "CUDA: nor does creating or destroying a registry break one. A stream that is given back "
-      .. "while it is being captured is not lent to another thread until the capture has ended.",
+    text = "CUDA: nor does creating or destroying a registry break one. A stream that is given "
+      .. "back while it is being captured is not lent to another thread until the capture has "
+      .. "ended.",
   },
   {
     id = "stream.reset",

@@ -68,7 +68,8 @@ pp.scenario("the user's own stream may be in the capture", {
     local function pick()
       registry:pick({ place = own })
     end
-    capture.expect_intact(t, { thread = "same", mode = "global" }, { pick }, { origin = own:native() })
+    capture.expect_intact(t, { thread = "same", mode = "global" }, { pick },
+      { origin = own:native() })
   end,
 })
 

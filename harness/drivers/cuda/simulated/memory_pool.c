@@ -141,10 +141,8 @@ static cuuint64_t *byte_count(memory_pool *pool, CUmemPool_attribute attribute) 
         return &pool->used;
     case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH:
         return &pool->most_reserved;
-    case CU_MEMPOOL_ATTR_USED_MEM_HIGH:
-        return &pool->most_used;
     default:
-        return NULL;
+        return &pool->most_used;
     }
 }
 
@@ -162,11 +160,10 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     PP_CUDA_CALL();
     memory_pool *pool;
     PP_CUDA_TRY(begin_attribute_call(handle, attribute, value, &pool));
-    const cuuint64_t *bytes = byte_count(pool, attribute);
-    if (bytes)
-        *(cuuint64_t *)value = *bytes;
-    else
+    if (attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
         *(int *)value = pool->reuses[attribute];
+    else
+        *(cuuint64_t *)value = *byte_count(pool, attribute);
     return CUDA_SUCCESS;
 }
 
@@ -175,12 +172,12 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     PP_CUDA_CALL();
     memory_pool *pool;
     PP_CUDA_TRY(begin_attribute_call(handle, attribute, value, &pool));
-    cuuint64_t *bytes = byte_count(pool, attribute);
-    if (!bytes) {
+    if (attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
         pool->reuses[attribute] = *(int *)value != 0;
-    } else if (bytes == &pool->threshold) {
-        *bytes = *(cuuint64_t *)value;
+    } else if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
+        pool->threshold = *(cuuint64_t *)value;
     } else {
+        cuuint64_t *bytes = byte_count(pool, attribute);
         PP_CUDA_REQUIRE(bytes != &pool->used && *(cuuint64_t *)value == 0);
         *bytes = pool->used;
     }
