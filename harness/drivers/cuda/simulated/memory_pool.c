@@ -131,7 +131,7 @@ CUresult cuMemPoolDestroy(CUmemoryPool handle) {
     return pp_cuda_result(pp_sim_destroy(&pool->object));
 }
 
-/* Returns null for the attributes that are ints. */
+/* For the attributes that are not ints. */
 static cuuint64_t *byte_count(memory_pool *pool, CUmemPool_attribute attribute) {
     switch (attribute) {
     case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
