@@ -65,7 +65,7 @@ static uintptr_t slot_behind(uintptr_t code) {
 /* Moves on to the next instruction, from one whose `start` is null at first. */
 static bool read_next(pp_instruction *instruction, pp_range function) {
     uintptr_t next = instruction->start ? end_of(instruction) : function.start;
-    if (next >= function.end)
+    if (!next || next >= function.end)
         return false;
     *instruction = pp_instruction_decode((const uint8_t *)next);
     instruction->start = (const uint8_t *)next;
@@ -117,12 +117,12 @@ static bool is_barrier(const pp_instruction *instruction) {
     bool two_bytes = operand && operand - code > 1 && operand[-2] == PP_ESCAPE;
     return code[code[0] == 0x66] == LOCK ||
            (two_bytes ? operand[-1] == 0xae && *operand >= 0xe8
-                      : instruction->size && *code != 0xc4 && *code != 0xc5 && *code != 0x62 &&
-                            operand[-1] >> 1 == 0x86 >> 1);
+                      : operand && instruction->size && *code != 0xc4 && *code != 0xc5 &&
+                            *code != 0x62 && operand[-1] >> 1 == 0x86 >> 1);
 }
 
 static springboard *map_island(pp_range near) {
-    const uintptr_t stride = 16 * ISLAND_BYTES, reach = 1 << 30;
+    const uintptr_t stride = 16 * (uintptr_t)ISLAND_BYTES, reach = 1 << 30;
     for (uintptr_t distance = stride; distance < reach && distance < near.start;
          distance += stride) {
         uintptr_t place = (near.start - distance) / PAGE * PAGE;

@@ -28,13 +28,13 @@ typedef struct relocations {
 typedef struct file {
     pp_range range;
     pp_code_kind kind;
+    bool pending;            /* its calls are still to be redirected */
+    bool calls_through_data; /* as with -fno-plt */
     const char *path;
     uintptr_t bias;
     const ElfW(Dyn) * dynamic;
     pp_range read_only; /* since it was relocated */
     pp_mixed_file code;
-    bool pending;            /* its calls are still to be redirected */
-    bool calls_through_data; /* as with -fno-plt */
 } file;
 
 static pp_lock lock;
@@ -224,7 +224,7 @@ static uintptr_t redirection(const file *loaded, const ElfW(Rela) * entry, uintp
 static uintptr_t stand_in_at(const void *context, uintptr_t slot) {
     const file *loaded = context;
     relocations calls = call_relocations(loaded), data = data_relocations(loaded);
-    if (loaded->calls_through_data ||
+    if (loaded->calls_through_data || !calls.entries || !data.entries ||
         slot - (loaded->bias + calls.entries[0].r_offset) < calls.count * sizeof slot)
         return 0;
     for (const ElfW(Rela) *entry = data.entries; entry < data.entries + data.count; entry++)

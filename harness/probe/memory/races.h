@@ -18,7 +18,7 @@ typedef struct pp_access {
  * may say no wrongly. `size` is at most a cell's, or just two. */
 static inline bool pp_races_covered(const pp_thread *self, uintptr_t address, size_t size,
                                     bool writes) {
-    if (size == 2 * PP_CELL_BYTES)
+    if (size == 2 * (size_t)PP_CELL_BYTES)
         return pp_races_covered(self, address, PP_CELL_BYTES, writes) &&
                pp_races_covered(self, address + PP_CELL_BYTES, PP_CELL_BYTES, writes);
     const pp_cell *cell = pp_shadow_glance(address);

@@ -15,7 +15,7 @@ SPECIMEN(unseen, string_appended_to) {
 }
 
 SPECIMEN(unseen, string_copied_while_assigned) {
-    race([] { texts[!buggy] = std::string(texts[0]).substr(1).c_str(); },
+    race([] { texts[!buggy] = std::string(texts[0]).substr(1); },
          [] { assert(std::string(texts[0]).find('e') != std::string::npos); });
 }
 
