@@ -206,7 +206,7 @@ END
 @test "a failure replays in gdb" {
     check 1 -- "$SUBJECTS" may_deadlock
     run poolproof replay --gdb "$(sed -n 's/^ *poolproof replay //p' <<<"$output" | tail -1)" <<<"thread apply all bt"
-    says "received signal SIGTRAP"
+    says "hit Catchpoint"
     says "in lock_both"
 }
 
