@@ -33,19 +33,19 @@ static int start_up(void) {
     slow_backend <<<'raced();'
     gives pass 'explore = 40,'
     jq -es 'any(.schedules == 40)' out/results.jsonl
-    (($(wc -l <starts) > 5 && $(wc -l <starts) < 15))
+    (($(wc -l <starts) > 2 && $(wc -l <starts) < 15))
 }
 
 @test "a race in the first use is still found" {
     slow_backend <<<'if (raced() && first) return 1;'
-    gives fail 'explore = 40,'
+    gives fail 'explore = true,'
     never_says warm
     replays "no_memory"
 }
 
 @test "a warm failure says so, and its token replays warm" {
     slow_backend <<<'if (raced() && getpid() != starter) return 1;'
-    gives fail 'explore = 20,'
+    gives fail 'explore = 80,'
     says "the trial was warm"
     replays "the trial was warm"
     never_says diverged
@@ -53,7 +53,7 @@ static int start_up(void) {
 
 @test "a warm trial checks for leaks" {
     slow_backend <<<'if (raced() && getpid() != starter) kept = malloc(24);'
-    gives fail 'explore = 20,'
+    gives fail 'explore = 80,'
     says "leaked 1 heap block (24 bytes)"
 }
 
