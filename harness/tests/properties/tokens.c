@@ -60,7 +60,7 @@ static pp_schedule written, read_back;
 static bool passes_through_a_token(const pp_script *script, const pp_recipe *recipe) {
     char token[PP_SCHEDULE_TOKEN_SIZE], cut[PP_SCHEDULE_TOKEN_SIZE] = "";
     uint32_t fingerprint = (uint32_t)pp_random_bits(32), found;
-    if (!pp_token_write(token, script, fingerprint, recipe, fingerprint))
+    if (!pp_token_write(token, (pp_checks){0}, script, fingerprint, recipe, fingerprint))
         return false;
     size_t kept = pp_random_below(strlen(token));
     memcpy(cut, token, kept);
