@@ -155,8 +155,7 @@ void pp_atomic_update(pp_thread *self, pp_access access, int order, pp_value hel
 }
 
 bool pp_atomic_fails_spuriously(pp_thread *self) {
-    self->missed_site = pp_site_of(self->step.caller);
-    bool fails = may_be_weak() && pp_decide_number(self, 2, PP_CHOICE_STALE);
+    bool fails = may_be_weak() && pp_decide_number(self, 2, PP_CHOICE_EXCHANGE);
     if (fails)
         pp_trace_spurious_failure(self);
     return fails;

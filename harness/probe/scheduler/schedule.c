@@ -40,7 +40,8 @@ void pp_schedule_rewind(void) {
     if (!self)
         return;
     self->steps = self->spin.polls[0] = self->spin.polls[1] = self->spin.clock_reads = 0;
-    self->step.caller = self->spin.digest = self->spin.glided = 0;
+    self->step.caller = self->spin.glided_objects = self->spin.glided_values = self->spin.glided =
+        0;
     pp_spin_forget(&self->spin);
     pp_time_rewind();
     pp_strategy_begin();

@@ -15,10 +15,10 @@ typedef struct pp_spin {
     struct pp_spin_memory *memory;
     uint64_t stale;                       /* steps in a row */
     const void *watched[PP_SPIN_WATCHED]; /* the objects of the last of them */
-    /* Plain accesses since its last step, which were no steps themselves: how many, how many may be,
-     * and a digest of them that stands in for them in the next step. */
+    /* Plain accesses since its last step, which were no steps themselves: how many, how many may
+     * be, and digests that stand in for them in the next step. */
     uint32_t glided, most_glided;
-    uint64_t digest;
+    uint64_t glided_objects, glided_values;
     bool watches_clock;
     /* Virtual time's account of this thread. */
     uint64_t quiet_epoch, quiet_steps, hurried, clock_reads, clock_step;

@@ -39,7 +39,7 @@ enum {
 
 static struct {
     uint64_t random, lowest;
-    uint32_t threads, choices, sites, spurious, stale, resting;
+    uint32_t threads, choices, sites, spurious, stale, failed_exchanges, resting;
     uint32_t change_points[PP_CHANGE_POINTS];
     uint32_t intended; /* the ordinal of the thread whose step in focus comes next */
     uint16_t focus_taken[PP_FOCUS_THREADS];
@@ -76,11 +76,22 @@ static bool goes_stale(const pp_thread *self) {
            draw_below(rarities[recipe->seed % 4]) < (self->strategy.ahead ? 6 : 1);
 }
 
+/* Seldom, since the rounds that it adds to a loop make every other bug harder to hit. */
+static bool fails_spuriously(const pp_thread *self) {
+    report_stale_site(self->site);
+    bool fails = recipe->flags & PP_RECIPE_LAG && recipe->lagging == self->site &&
+                 state.failed_exchanges < MOST_SPURIOUS && draw_below(2);
+    state.failed_exchanges += fails;
+    return fails;
+}
+
 uint32_t pp_strategy_choose(pp_thread *self, uint32_t choices, pp_choice choice) {
     if (choice == PP_CHOICE_EVEN)
         return draw_below(choices);
     if (choice == PP_CHOICE_RUN_OUT)
         return recipe->patience == UINT32_MAX && draw_below(2);
+    if (choice == PP_CHOICE_EXCHANGE)
+        return fails_spuriously(self);
     if (choice == PP_CHOICE_STALE) {
         bool stale = goes_stale(self);
         state.stale += stale;

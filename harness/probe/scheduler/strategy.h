@@ -8,7 +8,8 @@ typedef enum pp_choice {
     PP_CHOICE_EVEN,
     PP_CHOICE_SPURIOUS, /* seldom anything but 0 */
     PP_CHOICE_RUN_OUT,  /* whether a spin that is not instrumented does, before it gives way */
-    PP_CHOICE_STALE,    /* how many stores a load misses, or a weak exchange's failure */
+    PP_CHOICE_STALE,    /* how many stores a load misses */
+    PP_CHOICE_EXCHANGE, /* whether a weak one fails */
 } pp_choice;
 
 /* Starts, or starts again, from the recipe's seed. */

@@ -130,9 +130,11 @@ static bool observe(pp_thread *self, uint64_t value) {
     spin->watches_clock = spin->clock_reads && self->steps - spin->clock_step < CLOCK_USE;
     if (step->kind == PP_STEP_ACCESS && !pp_turn_value_counts(self, step->object, step->writes))
         value = 0;
-    value += spin->digest;
-    spin->digest = 0;
-    return pp_spin_observe(spin, step->caller, step->object, value);
+    /* A loop may come to one step by several ways, as when it reads a clock now and then. */
+    uintptr_t way = step->caller + spin->glided_objects * UINT64_C(0x9e3779b97f4a7c15);
+    value += spin->glided_values;
+    spin->glided_objects = spin->glided_values = 0;
+    return pp_spin_observe(spin, way, step->object, value);
 }
 
 /* All that decides whether the thread must wait, or would by default give way, is the same under

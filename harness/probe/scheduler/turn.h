@@ -43,8 +43,9 @@ static inline bool pp_turn_may_glide(const pp_thread *self) {
 
 static inline void pp_turn_glide(pp_thread *self, const void *object, bool writes, uint64_t value) {
     value = pp_turn_value_counts(self, object, writes) ? value : 0;
-    uint64_t digest = self->spin.digest;
-    self->spin.digest = (digest << 7 | digest >> 57) + (value * 9 ^ (uintptr_t)object);
+    uint64_t values = self->spin.glided_values;
+    self->spin.glided_values = (values << 7 | values >> 57) + value;
+    self->spin.glided_objects = self->spin.glided_objects * 9 + (uintptr_t)object;
     self->spin.glided++;
 }
 

@@ -162,6 +162,7 @@ static uint64_t cost_of_reading(pp_spin *spin) {
 
 void pp_time_note_reading(pp_thread *self) {
     self->spin.clock_step = self->steps;
+    self->spin.watches_clock = true;
     advance_to(pp_the_run.now + cost_of_reading(&self->spin));
     note_look();
 }
@@ -318,7 +319,8 @@ static void pass_patiently(const pp_thread *self, bool stale, uint32_t glided) {
         patience.coasted++;
         /* A loop that takes locks is too slow here for its time to say that it has no end. */
         patience.spun = stale && (access || !self->step.writes) ? patience.spun + 1 : 0;
-    } else if ((patience.steps += (stale ? STALE_WEIGHT : 1) + glided / GLIDED_FOR_A_STEP) > PATIENT_STEPS) {
+    } else if ((patience.steps += (stale ? STALE_WEIGHT : 1) + glided / GLIDED_FOR_A_STEP) >
+               PATIENT_STEPS) {
         patience.coasting_since = pp_time_used();
         account()->coasted = true;
     }

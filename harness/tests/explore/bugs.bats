@@ -21,6 +21,14 @@ explore() {
     explore_group "$INSTRUMENTED" memory twin 32 0 --no-memory-model
 }
 
+@test "a spin that reads a clock now and then is still a spin" {
+    run -1 explore --schedules 200 -- "$INSTRUMENTED" wake_up_lost_after_spinning buggy
+}
+
+@test "reads are steered to the one combination in a hundred threads" {
+    run -1 explore --no-memory-model --schedules 15 -- "$INSTRUMENTED" two_stages_among_100 buggy
+}
+
 @test "one thread among a hundred" {
     run -1 explore --no-memory-model -- "$INSTRUMENTED" torn_pair_among_100 buggy
     says "101 threads"
