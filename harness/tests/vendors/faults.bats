@@ -137,11 +137,13 @@ unified() {
     says "Resource deadlock avoided"
 }
 
-@test "ONNX Runtime's pool: a worker ends too soon, and two threads share a random generator" {
+@test "ONNX Runtime's pool: a worker ends too soon, and workers race for a caller's state" {
     need_large onnxruntime-pool
     shows $HANGS onnxruntime-pool/early_exit
-    shows 66 onnxruntime-pool/random_state
+    shows 66 onnxruntime-pool/races random
     [[ $output == *"data race"*"::Rand("* ]]
+    shows 66 onnxruntime-pool/races hints
+    [[ $output == *"data race"*"::UpdatePreferredWorker("* ]]
 }
 
 @test "Eigen: a chain of tasks starves another" {
