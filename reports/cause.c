@@ -502,8 +502,9 @@ pp_cause pp_cause_find(const json_t *finding, const char *id, bool mild) {
         name_abort(&self);
     else
         name_crash(&self);
-    /* That is a fault of memory order, whatever else gives the same symptom. */
-    if (pp_field_flag(finding, "stale"))
+    /* That is a fault of memory order, whatever else gives the same symptom. A race is one already.
+     */
+    if (pp_field_flag(finding, "stale") && kind != PP_FINDING_RACE)
         add_part(&self, "stale-read");
     return (pp_cause){g_string_free(self.name, FALSE), self.frame};
 }

@@ -75,6 +75,12 @@ PP_TEST(a_lost_wake_up_is_one_fault_whatever_waits) {
             FRAME("finish") "," ADAPTER) "," STALE_READ("steal") "," STALE_READ("is_empty") "]}"));
 }
 
+PP_TEST(a_race_is_the_same_fault_after_a_stale_read) {
+    CU_ASSERT(is_named("race/get,put",
+                       "{'kind': 'race', 'stale': true, 'notes': [" NOTE(
+                           "a read", FRAME("get")) "," NOTE("a write", FRAME("put")) "]}"));
+}
+
 #define STARTING NOTE("failed at", FRAME("start") "," FRAME("create") "," ADAPTER)
 #define NO_THREAD "'refusal': {'kind': 'thread_start', 'note': 1}"
 
