@@ -66,8 +66,8 @@ inline std::unique_ptr<ort_workers> start_workers(int count, bool spin,
     constexpr int default_spin = -1;
     constexpr unsigned no_backoff = 1;
     static standard_threads threads;
-    return std::make_unique<ort_workers>("pool", count, spin ? default_spin : 0, no_backoff, threads,
-                                         onnxruntime::ThreadOptions{false, callbacks});
+    return std::make_unique<ort_workers>("pool", count, spin ? default_spin : 0, no_backoff,
+                                         threads, onnxruntime::ThreadOptions{false, callbacks});
 }
 
 #endif
