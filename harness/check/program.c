@@ -225,8 +225,9 @@ static void allow_for_simulator(const pp_program *program, pp_ending ending, pp_
                 kind == PP_FINDING_TIMEOUT)) {
         pp_finding_append(finding, "and so: %s", finding->message);
         rephrase(finding, PP_FINDING_INCONCLUSIVE,
-                 "kernels do not run on the simulator, and the program may have failed for want of "
-                 "their results; have it leave those unchecked, or try --driver system");
+                 "kernels do not run on the simulator and device variables start as zeros, so the "
+                 "program may have failed for want of their values; have it leave those unchecked, "
+                 "or try --driver system");
     }
 }
 

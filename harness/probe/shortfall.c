@@ -14,6 +14,11 @@ void pp_shortfall_note_kernels(void) {
         trial->kernels_missed = true;
 }
 
+void pp_shortfall_forget_kernels(void) {
+    if (trial)
+        trial->kernels_missed = false;
+}
+
 void pp_shortfall_note_function(const char *function) {
     if (!trial)
         missing = function;

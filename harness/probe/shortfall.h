@@ -10,13 +10,16 @@
 typedef struct pp_shortfall {
     atomic_bool has_function;
     char function[200];  /* the first that was called and is not simulated */
-    bool kernels_missed; /* the host could read memory that a kernel should have written */
+    bool kernels_missed; /* the host could read memory that device code should have written */
 } pp_shortfall;
 
 /* Has this process add to `shared`, which starts as zeros. */
 void pp_shortfall_share(pp_shortfall *shared);
 
 void pp_shortfall_note_kernels(void);
+
+/* The program has come this far without them, and has now met an error of its own making. */
+void pp_shortfall_forget_kernels(void);
 
 /* Notes that the calling thread has met a function, named by static text, that is not simulated.
  * In a backend, a failure on this thread is inconclusive until the function is taken. */

@@ -16,5 +16,5 @@ pp_add_driver(pp-cuda-tap tap libcuda.so.1 cuda_exports.c cuda_tap.c)
 pp_add_driver(pp-simulated-cuda simulator libcuda.so.1 simulated/capture.c simulated/context.c
   simulated/device.c simulated/event.c simulated/exports.c simulated/graph.c simulated/green.c
   simulated/launch.c simulated/memory.c simulated/memory_pool.c simulated/module.c
-  simulated/stream.c simulated/transfer.c simulated/user_object.c)
+  simulated/fat_binary.c simulated/stream.c simulated/transfer.c simulated/user_object.c)
 add_subdirectory(runtime)

@@ -1,5 +1,7 @@
 #include "drivers/model/capture.h"
 
+#include "probe/shortfall.h"
+
 #include <stdlib.h>
 
 static LIST_HEAD(, pp_sim_capture) captures;
@@ -80,6 +82,7 @@ void pp_sim_capture_invalidate(pp_sim_capture *capture) {
     if (capture->culprit.function)
         return;
     capture->culprit = (pp_simulator_culprit){pp_sim_current.name, pp_stack_here()};
+    pp_shortfall_forget_kernels();
     pp_sim_remark(&said, pp_sim_current.name, "invalidated a stream capture that was under way");
 }
 

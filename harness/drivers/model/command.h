@@ -61,6 +61,7 @@ typedef struct pp_sim_request {
     void *target;
     const void *source;
     size_t size, source_size;
+    bool watchable; /* the host can wait for it by looking at the target */
 
     void (*host_function)(void *argument);
     void *argument;

@@ -24,6 +24,7 @@ static pp_sim_flag *next_hold;
 static pp_sim_queue ready = TAILQ_HEAD_INITIALIZER(ready); /* delayed only by the policy */
 static pp_sim_queue youth = TAILQ_HEAD_INITIALIZER(youth); /* the newest `lag` of the work */
 static uint64_t youth_size;
+static uint64_t watchable; /* pending commands that the host may be waiting for, unseen */
 
 static pp_simulator_completion *history;
 static size_t history_size, history_room;
@@ -69,6 +70,10 @@ pp_simulator_launches pp_simulator_take_launches(void) {
     return taken;
 }
 
+static bool is_watchable(const pp_sim_command *command) {
+    return command->request.watchable && command->owner != PP_OWNER_HARNESS;
+}
+
 /* Returns a reference to the hold that the new command meets, if any. */
 static pp_sim_flag *admit(pp_sim_command *command) {
     if (!pp_sim_is_work(command))
@@ -81,6 +86,7 @@ static pp_sim_flag *admit(pp_sim_command *command) {
     }
     give_number(command);
     pp_sim_counts.pending++;
+    watchable += is_watchable(command);
     if (command->owner == PP_OWNER_HARNESS)
         return NULL;
     pp_sim_flag *hold = next_hold;
@@ -105,6 +111,7 @@ static void retire(pp_sim_command *command) {
     if (command->young)
         leave_youth(command);
     pp_sim_counts.pending--;
+    watchable -= is_watchable(command);
     pp_sim_timeline_end(command->number, command->stream->object.lost);
     if (command->stream->object.lost)
         return;
@@ -144,6 +151,21 @@ static void offer(pp_sim_command *command) {
         start(command);
 }
 
+static void run(pp_sim_command *command) {
+    start(command);
+    pp_sim_settle();
+}
+
+static bool keeps_host_waiting(void) {
+    return watchable > 0 && !TAILQ_EMPTY(&ready) && pauses == 0 && policy == BY_DEFAULT;
+}
+
+/* Choices are made only in driver calls, and a host that polls memory makes none. */
+static void catch_up(void) {
+    while (keeps_host_waiting())
+        run(TAILQ_FIRST(&ready));
+}
+
 void pp_sim_settle(void) {
     for (pp_sim_command *command; (command = pp_sim_next_unblocked());) {
         if (command->stream->object.lost)
@@ -151,6 +173,8 @@ void pp_sim_settle(void) {
         else
             offer(command);
     }
+    if (keeps_host_waiting())
+        pp_sim_host_remind(catch_up);
 }
 
 pp_sim_status pp_sim_submit(pp_sim_stream *stream, const pp_sim_request *request,
@@ -172,11 +196,6 @@ static uint32_t choose(uint32_t choices) {
         return pp_schedule_choose(choices);
     random_state = random_state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)(random_state >> 33) % choices;
-}
-
-static void run(pp_sim_command *command) {
-    start(command);
-    pp_sim_settle();
 }
 
 /* Choice 0, which a shrunk schedule prefers, completes everything; 1 nothing; the rest one each. */

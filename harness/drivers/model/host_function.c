@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    REMINDER_NANOSECONDS = 10 * 1000 * 1000
+};
+
 typedef struct host_thread {
     pthread_t id;
     struct host_thread *next;
@@ -14,6 +18,7 @@ static pp_sim_queue queued = TAILQ_HEAD_INITIALIZER(queued);
 static host_thread *threads; /* those that can be joined */
 static uint32_t started, idle;
 static bool stopping;
+static void (*reminder)(void);
 static _Thread_local bool inside __attribute__((tls_model("initial-exec")));
 
 bool pp_sim_in_host_function(void) {
@@ -23,7 +28,7 @@ bool pp_sim_in_host_function(void) {
 static void start_thread(void);
 
 static void staff_queue(void) {
-    if (TAILQ_EMPTY(&queued) || idle > 0)
+    if ((TAILQ_EMPTY(&queued) && !reminder) || idle > 0)
         return;
     started++;
     idle++;
@@ -35,6 +40,26 @@ void pp_sim_host_function_run(pp_sim_command *command, void (*returned)(pp_sim_c
     pp_sim_enqueue(command, &queued);
     staff_queue();
     pp_sim_changed();
+}
+
+void pp_sim_host_remind(void (*action)(void)) {
+    if (reminder)
+        return;
+    reminder = action;
+    staff_queue();
+    pp_sim_changed();
+}
+
+static void await_reminder(void) {
+    struct timespec deadline = pp_sim_deadline(REMINDER_NANOSECONDS);
+    while (reminder && TAILQ_EMPTY(&queued)) {
+        if (pp_sim_sleep(&deadline) || !reminder)
+            continue;
+        void (*action)(void) = reminder;
+        reminder = NULL;
+        action();
+        return;
+    }
 }
 
 static void run_one(pp_sim_command *command) {
@@ -57,10 +82,12 @@ static void *run_host_functions(void *argument) {
     host_thread *self = argument;
     self->id = pthread_self();
     while (!stopping || !TAILQ_EMPTY(&queued)) {
-        if (TAILQ_EMPTY(&queued))
-            pp_sim_sleep(NULL);
-        else
+        if (!TAILQ_EMPTY(&queued))
             run_one(TAILQ_FIRST(&queued));
+        else if (reminder)
+            await_reminder();
+        else
+            pp_sim_sleep(NULL);
     }
     idle--;
     self->next = threads;
@@ -81,6 +108,7 @@ static void start_thread(void) {
 
 void pp_sim_host_functions_stop(void) {
     stopping = true;
+    reminder = NULL;
     pp_sim_changed();
     while (started > 0 || !TAILQ_EMPTY(&queued)) {
         host_thread *thread = threads;

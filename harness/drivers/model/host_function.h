@@ -11,6 +11,10 @@ void pp_sim_host_function_run(pp_sim_command *command, void (*returned)(pp_sim_c
 /* Needs no lock. */
 bool pp_sim_in_host_function(void);
 
+/* Has one of those threads call `action`, with the lock, in a little while. There is room for one.
+ */
+void pp_sim_host_remind(void (*action)(void));
+
 /* Waits for the functions, and joins their threads. */
 void pp_sim_host_functions_stop(void);
 

@@ -12,6 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SECOND = 1000000000
+};
+
 pp_sim_call pp_sim_current;
 pp_simulator_counts pp_sim_counts;
 bool pp_sim_is_used, pp_sim_is_shut_down;
@@ -91,6 +95,23 @@ void pp_sim_defer(void (*action)(void)) {
 
 void pp_sim_changed(void) {
     changed = true;
+}
+
+static struct timespec from_now(uint64_t nanoseconds) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    uint64_t fraction = (uint64_t)time.tv_nsec + nanoseconds % SECOND;
+    time.tv_sec += (time_t)(nanoseconds / SECOND + fraction / SECOND);
+    time.tv_nsec = (long)(fraction % SECOND);
+    return time;
+}
+
+/* Reading the clock may be a schedule point. */
+struct timespec pp_sim_deadline(uint64_t nanoseconds) {
+    pp_sim_call call = pp_sim_unlock();
+    struct timespec deadline = from_now(nanoseconds);
+    pp_sim_lock(call);
+    return deadline;
 }
 
 bool pp_sim_sleep(const struct timespec *deadline) {

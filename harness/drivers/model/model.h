@@ -55,6 +55,9 @@ void pp_sim_defer(void (*action)(void));
 bool pp_sim_sleep(const struct timespec *deadline);
 void pp_sim_changed(void);
 
+/* Makes such a deadline, and drops the lock to do so. */
+struct timespec pp_sim_deadline(uint64_t nanoseconds);
+
 /* A thread's last answer about a context. Real drivers give such answers without a lock, and a
  * benchmark that weighs a pool against one must not be flattered by a slow one. */
 typedef struct pp_sim_memo {

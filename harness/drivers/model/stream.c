@@ -1,8 +1,7 @@
 #include "drivers/model/stream.h"
 
 enum {
-    PATIENT_POLLS = 8,
-    SECOND = 1000000000
+    PATIENT_POLLS = 8
 };
 
 static void finalize_stream(pp_sim_object *object) {
@@ -81,15 +80,6 @@ static void poll_once(pp_sim_flag *flag) {
     }
 }
 
-static struct timespec from_now(uint64_t nanoseconds) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    uint64_t fraction = (uint64_t)time.tv_nsec + nanoseconds % SECOND;
-    time.tv_sec += (time_t)(nanoseconds / SECOND + fraction / SECOND);
-    time.tv_nsec = (long)(fraction % SECOND);
-    return time;
-}
-
 static void block(pp_sim_flag *flag, uint64_t nanoseconds) {
     pp_sim_want(flag);
     pp_sim_settle();
@@ -99,12 +89,8 @@ static void block(pp_sim_flag *flag, uint64_t nanoseconds) {
     pp_sim_counts.blocked++;
     pp_sim_changed();
     struct timespec deadline;
-    if (nanoseconds != PP_SIM_FOREVER) {
-        /* Reading the clock may be a schedule point. */
-        pp_sim_call call = pp_sim_unlock();
-        deadline = from_now(nanoseconds);
-        pp_sim_lock(call);
-    }
+    if (nanoseconds != PP_SIM_FOREVER)
+        deadline = pp_sim_deadline(nanoseconds);
     while (!flag->set && !pp_sim_is_shut_down &&
            pp_sim_sleep(nanoseconds == PP_SIM_FOREVER ? NULL : &deadline))
         continue;

@@ -85,6 +85,7 @@ static CUresult meet_context(void) {
     if (cuCtxGetCurrent(&context) == CUDA_SUCCESS && cuCtxGetDevice(&device) == CUDA_SUCCESS &&
         device < PP_SIMULATOR_MOST_DEVICES && !held[device] && is_active(device))
         hold_if_primary(device, context);
+    pp_cudart_share_managed_variables();
     return CUDA_SUCCESS;
 }
 
@@ -95,7 +96,9 @@ int pp_cudart_enter(void) {
         return result;
     int device;
     PP_CUDART_TRY(current_device(&device));
-    return choose_device(device);
+    PP_CUDART_TRY(choose_device(device));
+    pp_cudart_share_managed_variables();
+    return 0;
 }
 
 int cudaGetDeviceCount(int *count) {

@@ -73,6 +73,9 @@ FORWARD(cudaMemPoolGetAccess,
         cuMemPoolGetAccess(access, pool, location))
 FORWARD(cudaMemPoolTrimTo, (CUmemoryPool pool, size_t bytes), cuMemPoolTrimTo(pool, bytes))
 
+FORWARD(cudaStreamAttachMemAsync,
+        (CUstream stream, CUdeviceptr address, size_t size, unsigned flags),
+        cuStreamAttachMemAsync(STREAM, address, size, flags))
 FORWARD(cudaMemAdvise_v2,
         (const void *address, size_t size, CUmem_advise advice, CUmemLocation location),
         advise(address, size, advice, location.id))

@@ -1,9 +1,10 @@
 /* The kernels and variables that nvcc's code registers as a program or library loads. The driver
- * hears of them on first use. It reads no image, so a variable starts as zeros. */
+ * hears of them on first use. It reads no values, so a variable starts as zeros. */
 #include "drivers/cuda/runtime/runtime.h"
 #include "drivers/model/model.h"
 #include "probe/lock.h"
 #include "probe/module.h"
+#include "probe/shortfall.h"
 
 #include <search.h>
 #include <stdatomic.h>
@@ -29,6 +30,8 @@ typedef struct binary {
     const void *image;
     _Atomic(CUlibrary) library;
     listing *listings;
+    bool is_started;
+    struct binary *next_started;
 } binary;
 
 /* What __cudaRegisterFatBinary is given. */
@@ -38,7 +41,8 @@ typedef struct wrapper {
 } wrapper;
 
 static pp_lock lock;
-static void *listings; /* a tsearch tree */
+static void *listings;            /* a tsearch tree */
+static _Atomic(binary *) started; /* those whose managed variables the host has used */
 
 static int compare(const void *left, const void *right) {
     uintptr_t one = (uintptr_t)((const listing *)left)->host;
@@ -106,17 +110,32 @@ void __cudaRegisterManagedVar(binary *owner, void **pointer, const char *address
 PP_CUDART_ALIAS(__cudaRegisterHostVar, __cudaRegisterFatBinaryEnd);
 PP_CUDART_ALIAS(__cudaRegisterUnifiedTable, __cudaRegisterFatBinaryEnd);
 
-/* It comes before the host's first use of a managed variable, which copies may then be given. */
-char __cudaInitModule(const binary *owner) {
-    if (pp_cudart_enter() != 0)
-        return false;
+void pp_cudart_share_managed_variables(void) {
+    if (!started)
+        return;
     PP_CUDART_ON_OWN_ACCOUNT();
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     cuThreadExchangeStreamCaptureMode(&mode);
-    for (const listing *each = owner->listings; each; each = each->next)
-        if (each->is_managed)
-            cuMemHostRegister((void *)each->host, each->size, CU_MEMHOSTREGISTER_DEVICEMAP);
+    for (const binary *owner = started; owner; owner = owner->next_started)
+        for (const listing *each = owner->listings; each; each = each->next)
+            if (each->is_managed)
+                cuMemHostRegister((void *)each->host, each->size, CU_MEMHOSTREGISTER_DEVICEMAP);
     cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+/* It comes before the host's first use of a managed variable, which copies may then be given. */
+char __cudaInitModule(binary *owner) {
+    if (pp_cudart_enter() != 0)
+        return false;
+    pp_shortfall_note_kernels(); /* it lacks its initial value */
+    pp_lock_acquire(&lock);
+    if (!owner->is_started) {
+        owner->is_started = true;
+        owner->next_started = started;
+        started = owner;
+    }
+    pp_lock_release(&lock);
+    pp_cudart_share_managed_variables();
     return true;
 }
 

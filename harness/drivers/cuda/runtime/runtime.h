@@ -66,6 +66,9 @@ static inline CUstream pp_cudart_stream(CUstream stream) {
 /* Finds the kernel that a host function stands for. Anything else is taken to be a CUkernel. */
 int pp_cudart_find_kernel(const void *function, CUfunction *kernel);
 
+/* Makes the managed variables known to the driver, which forgets them when a context ends. */
+void pp_cudart_share_managed_variables(void);
+
 /* Finds the current context's copy of a variable in device memory. */
 int pp_cudart_find_variable(const void *symbol, char **address, size_t *size);
 

@@ -1,6 +1,8 @@
 /* Fills and copies. Each is written once, for a stream that is null in the synchronous forms. */
 #include "drivers/cuda/runtime/runtime.h"
 
+#include "probe/shortfall.h"
+
 #include <stdint.h>
 
 #define FORWARD PP_CUDART_FORWARD
@@ -94,6 +96,7 @@ static int copy_from_symbol(void *target, const void *symbol, size_t size, size_
     char *source;
     if (way == HOST_TO_HOST || way == HOST_TO_DEVICE || way > INFERRED)
         return PP_CUDART_INVALID_DIRECTION;
+    pp_shortfall_note_kernels(); /* it lacks its initial value */
     return find_part(symbol, offset, size, &source) ?: copy(target, source, size, INFERRED, stream);
 }
 
@@ -129,7 +132,12 @@ BOTH_FORMS(cudaMemset, (void *target, int value, size_t size), fill, (target, va
 BOTH_FORMS(cudaMemset2D, (void *target, size_t pitch, int value, size_t width, size_t height),
            fill_rows, (target, pitch, value, width, height))
 
+static int reveal(char **address, const void *symbol) {
+    pp_shortfall_note_kernels();
+    return pp_cudart_find_variable(symbol, address, &(size_t){0});
+}
+
 FORWARD(cudaGetSymbolAddress, (char **address, const void *symbol),
-        address ? pp_cudart_find_variable(symbol, address, &(size_t){0}) : CUDA_ERROR_INVALID_VALUE)
+        address ? reveal(address, symbol) : CUDA_ERROR_INVALID_VALUE)
 FORWARD(cudaGetSymbolSize, (size_t * size, const void *symbol),
         size ? pp_cudart_find_variable(symbol, &(char *){NULL}, size) : CUDA_ERROR_INVALID_VALUE)

@@ -2,6 +2,9 @@
  * pp_cuda_unsafe_call are the ones that public reports show a real driver to refuse. */
 #include "drivers/cuda/simulated/face.h"
 
+/* What invalidated the last capture that this thread ended, if anything did. */
+static _Thread_local pp_simulator_culprit last_culprit;
+
 CUresult pp_cuda_unsafe_call(void) {
     return pp_sim_capture_forbid_unsafe_call() ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
                                                : CUDA_SUCCESS;
@@ -91,11 +94,19 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
     if (strand != strand->capture->origin)
         return pp_cuda_break_capture(strand, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
     CUresult result = judge(strand);
+    last_culprit = strand->capture->culprit;
     bool is_wanted = result == CUDA_SUCCESS && graph;
     if (is_wanted)
         *graph = (CUgraph)strand->capture->graph->handle;
     pp_sim_capture_end(strand->capture, !is_wanted);
     return result;
+}
+
+void pp_cuda_check_captured_graph(CUgraph graph) {
+    if (!graph && last_culprit.function)
+        pp_sim_violation_after(last_culprit.stack, "it was invalidated at",
+                               "the graph is null, since %s invalidated its capture",
+                               last_culprit.function);
 }
 
 static CUresult describe(CUstream handle, CUstreamCaptureStatus *status, cuuint64_t *id,

@@ -31,6 +31,11 @@ pp_cuda_context *pp_cuda_family(pp_cuda_context *context) {
 }
 
 static void place(pp_cuda_context *context, CUdevice device) {
+    context->limits[CU_LIMIT_STACK_SIZE] = 1 << 10;
+    context->limits[CU_LIMIT_PRINTF_FIFO_SIZE] = 1 << 20;
+    context->limits[CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20;
+    context->limits[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048;
+    context->limits[CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64;
     context->object.facts.context = context->object.handle;
     context->object.facts.device = device;
 }

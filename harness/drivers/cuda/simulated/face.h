@@ -122,6 +122,8 @@ CUresult pp_cuda_require_none_captured(pp_cuda_context *context);
 CUresult pp_cuda_require_usable(const pp_sim_stream *stream, bool invalidate);
 /* Invalidates the strand's capture, and returns `error`, or else that it was invalid already. */
 CUresult pp_cuda_break_capture(const pp_sim_strand *strand, CUresult error);
+/* For a graph that is to be run. It is a violation to have ignored the failure of its capture. */
+void pp_cuda_check_captured_graph(CUgraph graph);
 /* Adds a node, unless the capture is invalid. */
 CUresult pp_cuda_capture_step(pp_sim_strand *strand, const pp_sim_step *step);
 

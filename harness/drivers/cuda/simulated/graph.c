@@ -102,6 +102,7 @@ CUresult cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType *type) {
 static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, unsigned long long flags) {
     PP_CUDA_REQUIRE(handle);
     pp_sim_object *graph;
+    pp_cuda_check_captured_graph(graph_handle);
     PP_CUDA_TRY(graph_get(graph_handle, &graph));
     pp_sim_executable *executable = pp_sim_graph_instantiate(graph);
     if (!executable)
@@ -133,6 +134,7 @@ CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle,
     PP_CUDA_REQUIRE(outcome);
     pp_sim_executable *executable;
     pp_sim_object *graph;
+    pp_cuda_check_captured_graph(graph_handle);
     PP_CUDA_TRY(executable_get(handle, &executable));
     PP_CUDA_TRY(graph_get(graph_handle, &graph));
     bool updated = pp_sim_executable_update(executable, graph);

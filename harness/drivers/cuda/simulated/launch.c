@@ -32,10 +32,11 @@ static CUresult launch(CUfunction handle, const CUlaunchConfig *shape) {
     if (module->kind == PP_SIM_MODULE &&
         module->parent != &pp_cuda_family((pp_cuda_context *)stream->object.parent)->object)
         return CUDA_ERROR_INVALID_HANDLE;
+    PP_CUDA_TRY(pp_cuda_submit(stream, &(pp_sim_request){.action = PP_SIM_KERNEL_LAUNCH}, NULL));
     has_kernels = true;
     if (has_shared_memory)
         pp_cuda_note_reading();
-    return pp_cuda_submit(stream, &(pp_sim_request){.action = PP_SIM_KERNEL_LAUNCH}, NULL);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,

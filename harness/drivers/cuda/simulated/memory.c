@@ -84,14 +84,27 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *device_address, void *address
     return CUDA_SUCCESS;
 }
 
+typedef enum freeing {
+    AS_DEVICE_MEMORY,
+    AS_HOST_MEMORY,
+    BY_UNREGISTERING
+} freeing;
+
+static freeing freeing_of(const pp_sim_memory *memory) {
+    if (!memory->block)
+        return BY_UNREGISTERING;
+    return memory->type == PP_CUDA_HOST_MEMORY ? AS_HOST_MEMORY : AS_DEVICE_MEMORY;
+}
+
 /* A real free may wait for the whole device. This waits only for the commands that it must. */
-static CUresult release(void *address) {
+static CUresult release(void *address, freeing way) {
     if (!address)
         return CUDA_SUCCESS;
     pp_sim_memory *memory = pp_sim_memory_get(address);
     PP_CUDA_TRY(pp_cuda_unsafe_call());
     if (!memory->object.parent)
         return pp_cuda_free_unordered(memory);
+    PP_CUDA_REQUIRE(way == freeing_of(memory));
     if (memory->object.uses > 0)
         PP_CUDA_TRY(
             pp_cuda_context_await((pp_cuda_context *)memory->object.parent, &memory->object));
@@ -100,12 +113,12 @@ static CUresult release(void *address) {
 
 CUresult cuMemFree_v2(CUdeviceptr address) {
     PP_CUDA_CALL();
-    return release((void *)address);
+    return release((void *)address, AS_DEVICE_MEMORY);
 }
 
 CUresult cuMemFreeHost(void *address) {
     PP_CUDA_CALL();
-    return release(address);
+    return release(address, AS_HOST_MEMORY);
 }
 
 CUresult cuMemHostUnregister(void *address) {
@@ -113,7 +126,7 @@ CUresult cuMemHostUnregister(void *address) {
     const pp_sim_memory *memory = pp_sim_memory_find(address);
     if (!memory || memory->block || memory->start != address)
         return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
-    return release(address);
+    return release(address, BY_UNREGISTERING);
 }
 
 typedef struct tally {
@@ -234,6 +247,17 @@ CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device, C
     (void)device;
     pp_sim_stream *stream;
     PP_CUDA_TRY(pp_cuda_stream_use(handle, &stream));
+    return take_hint(address, size);
+}
+
+/* A size of 0 stands for the whole allocation. */
+CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t size, unsigned flags) {
+    PP_CUDA_CALL();
+    pp_sim_stream *stream;
+    PP_CUDA_TRY(pp_cuda_stream_use(handle, &stream));
+    PP_CUDA_TRY(pp_cuda_require_uncaptured(stream));
+    PP_CUDA_REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
+                    (flags == CU_MEM_ATTACH_SINGLE && !pp_cuda_is_legacy(stream)));
     return take_hint(address, size);
 }
 

@@ -1,10 +1,21 @@
-/* Modules, libraries and their kernels. No image is read: any has any kernel, which needs next to
+/* Modules, libraries and their kernels. Any image has any kernel, which needs next to
  * nothing. A library's kernel is a function too, in every context. */
 #include "drivers/cuda/simulated/face.h"
+#include "drivers/cuda/simulated/fat_binary.h"
 
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+enum {
+    DEVICE_ARCHITECTURE = 90
+};
+
+/* A module or a library. */
+typedef struct code {
+    pp_sim_object object;
+    int architecture;
+} code;
 
 typedef struct kernel {
     pp_sim_object object;
@@ -12,12 +23,19 @@ typedef struct kernel {
     char name[];
 } kernel;
 
+static const pp_sim_object *load(pp_sim_kind kind, const void *image, pp_sim_object *parent) {
+    code *loaded = pp_sim_create(kind, sizeof *loaded, parent);
+    if (!loaded)
+        return NULL;
+    loaded->architecture = pp_cuda_image_architecture(image, DEVICE_ARCHITECTURE);
+    return &loaded->object;
+}
+
 static CUresult load_module(CUmodule *handle, const void *image) {
     PP_CUDA_REQUIRE(handle && image);
     pp_cuda_context *context;
     PP_CUDA_TRY(pp_cuda_context_get(NULL, &context));
-    const pp_sim_object *module =
-        pp_sim_create(PP_SIM_MODULE, sizeof *module, &pp_cuda_family(context)->object);
+    const pp_sim_object *module = load(PP_SIM_MODULE, image, &pp_cuda_family(context)->object);
     if (!module)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *handle = (CUmodule)module->handle;
@@ -64,7 +82,7 @@ CUresult cuLibraryLoadData(CUlibrary *handle, const void *image, CUjit_option *j
     PP_CUDA_CALL();
     (void)jit_options, (void)jit_values, (void)jit_count, (void)options, (void)values, (void)count;
     PP_CUDA_REQUIRE(handle && image);
-    const pp_sim_object *library = pp_sim_create(PP_SIM_LIBRARY, sizeof *library, NULL);
+    const pp_sim_object *library = load(PP_SIM_LIBRARY, image, NULL);
     if (!library)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *handle = (CUlibrary)library->handle;
@@ -123,16 +141,18 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     static const int values[CU_FUNC_ATTRIBUTE_MAX] = {
         [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = PP_CUDA_BLOCK_THREADS,
         [CU_FUNC_ATTRIBUTE_NUM_REGS] = 32,
-        [CU_FUNC_ATTRIBUTE_PTX_VERSION] = 90,
-        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = 90,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = DEVICE_ARCHITECTURE,
         [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT,
     };
     PP_CUDA_CALL();
     PP_CUDA_REQUIRE(value && attribute < CU_FUNC_ATTRIBUTE_MAX);
     const kernel *found = pp_sim_get(PP_SIM_KERNEL, handle);
-    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-                 ? found->dynamic_shared_bytes
-                 : values[attribute];
+    if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        *value = found->dynamic_shared_bytes;
+    else if (attribute == CU_FUNC_ATTRIBUTE_PTX_VERSION)
+        *value = ((const code *)found->object.parent)->architecture;
+    else
+        *value = values[attribute];
     return CUDA_SUCCESS;
 }
 

@@ -153,19 +153,21 @@ CUresult cuStreamQuery(CUstream handle) {
     return await(handle, 0);
 }
 
-/* Defines a call that reads one value from `stream`. */
-#define STREAM_GETTER(name, type, value)                                                           \
+/* Defines a call that reads one value from `stream`. Some are unsafe while it is being captured. */
+#define STREAM_GETTER(name, type, value, is_safe)                                                  \
     CUresult name(CUstream handle, __typeof__(type) *result) {                                     \
         PP_CUDA_CALL();                                                                            \
         PP_CUDA_REQUIRE(result);                                                                   \
         pp_sim_stream *stream;                                                                     \
         PP_CUDA_TRY(pp_cuda_stream_get(handle, &stream));                                          \
+        if (!(is_safe) && pp_sim_strand_of(&stream->object))                                       \
+            PP_CUDA_TRY(pp_cuda_unsafe_call());                                                    \
         *result = (value);                                                                         \
         return CUDA_SUCCESS;                                                                       \
     }
 
-STREAM_GETTER(cuStreamGetPriority, int, stream->object.facts.priority)
-STREAM_GETTER(cuStreamGetDevice, CUdevice, stream->object.facts.device)
-STREAM_GETTER(cuStreamGetFlags, unsigned, stream->object.facts.non_blocking)
-STREAM_GETTER(cuStreamGetId, unsigned long long, stream->object.facts.id)
-STREAM_GETTER(cuStreamGetCtx, CUcontext, (CUcontext)stream->object.parent->handle)
+STREAM_GETTER(cuStreamGetPriority, int, stream->object.facts.priority, true)
+STREAM_GETTER(cuStreamGetDevice, CUdevice, stream->object.facts.device, false)
+STREAM_GETTER(cuStreamGetFlags, unsigned, stream->object.facts.non_blocking, true)
+STREAM_GETTER(cuStreamGetId, unsigned long long, stream->object.facts.id, false)
+STREAM_GETTER(cuStreamGetCtx, CUcontext, (CUcontext)stream->object.parent->handle, true)

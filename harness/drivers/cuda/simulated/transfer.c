@@ -25,8 +25,9 @@ static CUresult fill(CUdeviceptr target, const void *pattern, size_t width, size
     request.uses[0] = pp_sim_memory_operand(request.target, request.size);
     const pp_sim_memory *memory = (pp_sim_memory *)request.uses[0];
     PP_CUDA_REQUIRE(memory || count == 0);
-    return submit(stream, &request, is_synchronous,
-                  is_synchronous && memory && memory->type != PP_CUDA_DEVICE_MEMORY);
+    bool is_seen = memory && memory->type != PP_CUDA_DEVICE_MEMORY;
+    request.watchable = is_seen && !is_synchronous;
+    return submit(stream, &request, is_synchronous, is_seen && is_synchronous);
 }
 
 #define FILLS(name, asynchronous_name, type)                                                       \
@@ -62,10 +63,13 @@ static CUresult copy(void *target, const void *source, size_t size, unsigned end
     PP_CUDA_REQUIRE(size == 0 || (ends & TO_DEVICE ? request.uses[0] : target));
     PP_CUDA_REQUIRE(size == 0 || (ends & FROM_DEVICE ? request.uses[1] : source));
     const pp_sim_memory *into = (pp_sim_memory *)request.uses[0];
-    if (!into || into->type != PP_CUDA_DEVICE_MEMORY)
-        pp_cuda_note_reading();
+    bool is_seen = !into || into->type != PP_CUDA_DEVICE_MEMORY, waits = is_synchronous || !into;
+    request.watchable = is_seen && !waits;
     request.source_size = request.uses[1] ? 0 : size;
-    return submit(stream, &request, is_synchronous, is_synchronous || !request.uses[0]);
+    PP_CUDA_TRY(submit(stream, &request, is_synchronous, waits));
+    if (is_seen)
+        pp_cuda_note_reading();
+    return CUDA_SUCCESS;
 }
 
 #define COPIES(name, asynchronous_name, target_type, source_type, ends)                            \

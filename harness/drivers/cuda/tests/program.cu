@@ -1,4 +1,5 @@
-/* Usage: program [reset|lose-events|unsimulated|results|early-free]
+/* Usage: program [reset|lose-events|unsimulated|results|initial-value|early-free|
+ *                 wait-in-capture|ignore-capture]
  *
  * An ordinary CUDA program for `poolproof check`. With no argument it has no fault. */
 #include <cstdio>
@@ -15,7 +16,7 @@
         } \
     } while (0)
 
-__device__ int step;
+__device__ int step = 5;
 __managed__ int total;
 
 __global__ void add(int *value) {
@@ -67,11 +68,41 @@ __attribute__((noinline)) static void free_too_early(cudaStream_t stream) {
     OK(cudaDeviceSynchronize());
 }
 
+/* Only the memory says when the copy is done. */
+static void watch_a_copy(cudaStream_t stream, int *value) {
+    int *seen;
+    OK(cudaMallocHost(&seen, sizeof *seen));
+    *seen = 0;
+    OK(cudaMemsetAsync(value, 1, sizeof *value, stream));
+    OK(cudaMemcpyAsync(seen, value, sizeof *seen, cudaMemcpyDeviceToHost, stream));
+    while (!__atomic_load_n(seen, __ATOMIC_ACQUIRE))
+        std::this_thread::yield();
+    OK(cudaMemsetAsync(value, 0, sizeof *value, stream));
+    OK(cudaFreeHost(seen));
+}
+
+__attribute__((noinline)) static void wait_in_capture(cudaStream_t stream, int *value, bool checks) {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    add<<<1, 1, 0, stream>>>(value);
+    cudaError_t waited = cudaDeviceSynchronize(); /* breaks the capture */
+    OK(checks ? waited : cudaSuccess);
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&executable, graph, 0);
+}
+
 int main(int count, char **arguments) {
     const std::string fault = count > 1 ? arguments[1] : "";
     cudaStream_t stream;
     int *value, number = 1;
+    if (fault == "initial-value")
+        return cudaMemcpyFromSymbol(&number, step, sizeof number) || number != 5;
     total = 0;
+    /* CUB and Thrust refuse to run unless this is an architecture that they were compiled for. */
+    cudaFuncAttributes attributes;
+    OK(cudaFuncGetAttributes(&attributes, add));
+    OK(attributes.ptxVersion * 10 == __CUDA_ARCH_LIST__ ? cudaSuccess : cudaErrorInvalidDeviceFunction);
     OK(cudaMalloc(&value, sizeof *value));
     OK(cudaMemcpyToSymbol(step, &number, sizeof number));
     OK(cudaStreamCreate(&stream));
@@ -80,6 +111,9 @@ int main(int count, char **arguments) {
         run_batch(stream, value, fault == "lose-events");
     other.join();
     replay_a_graph(stream);
+    watch_a_copy(stream, value);
+    if (fault == "wait-in-capture" || fault == "ignore-capture")
+        wait_in_capture(stream, value, fault == "wait-in-capture");
     if (fault == "reset")
         OK(cudaDeviceReset());
     if (fault == "early-free")

@@ -104,11 +104,21 @@ EOF
     says free_too_early
 }
 
+@test "a wait during a capture fails, whether or not the program looks at the error" {
+    check 1 "$PROGRAM" wait-in-capture
+    says "invalidated a stream capture"
+    check 1 "$PROGRAM" ignore-capture
+    says "the graph is null"
+    says "program.cu:$(grep -n 'breaks the capture' "$BATS_TEST_DIRNAME/program.cu" | cut -d: -f1)"
+}
+
 @test "a program is not blamed for a call that is not simulated, or for its kernels' results" {
     check 3 "$PROGRAM" unsimulated
     says "needs cudaGraphCreate, which the simulator lacks"
     check 3 "$PROGRAM" results
     says "kernels do not run"
+    check 3 "$PROGRAM" initial-value
+    says "device variables start as zeros"
 }
 
 @test "a program with a static runtime is told how to link" {

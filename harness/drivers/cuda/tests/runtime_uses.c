@@ -13,6 +13,9 @@ void **__cudaRegisterFatBinary(void *wrapper);
 void __cudaRegisterFunction(void **binary, const void *host, const char *name);
 void __cudaRegisterVar(void **binary, void *host, const char *address, const char *name,
                        int is_external, size_t size);
+void __cudaRegisterManagedVar(void **binary, void **pointer, const char *address, const char *name,
+                              int is_external, size_t size);
+char __cudaInitModule(void **binary);
 void __cudaUnregisterFatBinary(void **binary);
 
 void set_up(void) {}
@@ -159,6 +162,50 @@ LEGAL(registered_kernels_and_variables_are_found_until_they_are_unregistered) {
     }
     __cudaUnregisterFatBinary(binary);
     EXPECT(cudaLaunchKernel(&kernel, one, one, NULL, 0, NULL) == cudaErrorInvalidDeviceFunction);
+}
+
+LEGAL(a_managed_variable_can_be_copied_after_a_reset) {
+    static const void *wrapper[] = {NULL, "image"};
+    void **binary = __cudaRegisterFatBinary(wrapper), *variable;
+    char value;
+    __cudaRegisterManagedVar(binary, &variable, NULL, "variable", false, 1);
+    EXPECT(__cudaInitModule(binary));
+    for (int chooses = 0; chooses < 2; chooses++) {
+        OK(cudaDeviceReset());
+        if (chooses)
+            OK(cudaSetDevice(0));
+        OK(cudaMemcpy(&value, variable, 1, cudaMemcpyDeviceToHost));
+    }
+}
+
+LEGAL(each_kind_of_memory_has_its_own_free) {
+    void *device, *pinned, *managed;
+    char registered;
+    OK(cudaMalloc(&device, 1));
+    OK(cudaMallocHost(&pinned, 1));
+    OK(cudaMallocManaged(&managed, 1, cudaMemAttachHost));
+    OK(cudaHostRegister(&registered, 1, 0));
+    OK(cudaStreamAttachMemAsync(new_stream(), managed, 0, cudaMemAttachSingle));
+    EXPECT(cudaFreeHost(device) && cudaFreeHost(managed) && cudaFreeHost(&registered));
+    EXPECT(cudaFree(pinned) && cudaFree(&registered));
+    OK(cudaFree(device) || cudaFreeHost(pinned) || cudaFree(managed));
+    OK(cudaHostUnregister(&registered));
+}
+
+LEGAL(a_context_starts_with_limits) {
+    size_t bytes;
+    OK(cudaDeviceGetLimit(&bytes, cudaLimitMallocHeapSize));
+    EXPECT(bytes == 8 << 20);
+}
+
+LEGAL(asking_a_captured_stream_for_its_id_breaks_the_capture) {
+    cudaStream_t stream = new_stream(), other = new_stream();
+    unsigned long long id;
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    OK(cudaStreamGetId(other, &id));
+    OK(cudaStreamGetFlags(stream, &(unsigned){0}));
+    EXPECT(cudaStreamGetId(stream, &id) == cudaErrorStreamCaptureUnsupported);
+    EXPECT(cudaStreamEndCapture(stream, &(cudaGraph_t){NULL}) == cudaErrorStreamCaptureInvalidated);
 }
 
 static void ask_twice(void) {
