@@ -114,10 +114,23 @@ char *pp_describe_frame_briefly(const json_t *frame) {
     return describe(frame, function);
 }
 
+/* Returns how many parts are left without the calls of lambdas and functors, and at least one. */
+static size_t count_named_parts(char **parts) {
+    size_t count = g_strv_length(parts);
+    while (count > 1 && strcmp(parts[count - 1], OPERATOR "()") == 0)
+        count--;
+    return count;
+}
+
+/* A lambda of a test is the test's own code, where its callers serve every test alike. */
 char *pp_frame_bare_name(const json_t *frame) {
     g_auto(GStrv) parts = name_parts(frame);
-    const char *last = parts[0] ? parts[g_strv_length(parts) - 1] : "";
-    return pp_copy(strcmp(last, OPERATOR "()") == 0 ? "" : last);
+    if (!parts[0])
+        return pp_copy("");
+    const char *last = parts[g_strv_length(parts) - 1],
+               *named = parts[count_named_parts(parts) - 1];
+    bool of_test = strcmp(named, "TestBody") == 0 || strcmp(named, "main") == 0;
+    return pp_copy(of_test ? named : strcmp(last, OPERATOR "()") == 0 ? "" : last);
 }
 
 static char *unnamed(const json_t *frame) {
@@ -132,7 +145,7 @@ static char *unnamed(const json_t *frame) {
 
 char *pp_frame_lasting_name(const json_t *frame) {
     g_auto(GStrv) parts = name_parts(frame);
-    size_t count = g_strv_length(parts);
+    size_t count = count_named_parts(parts);
     if (!count)
         return unnamed(frame);
     /* Debug information gives an inlined function no scope. GoogleTest's all have one name. */

@@ -22,13 +22,14 @@ char *pp_describe_frame(const json_t *frame);
 /* The same with no parameters or template arguments. */
 char *pp_describe_frame_briefly(const json_t *frame);
 
-/* Returns the function's own name, with no scope, parameters or suffix from the compiler. It is
- * empty for a lambda and if the name is unknown. The caller frees it. */
+/* Returns the function's own name, with no scope, parameters or suffix from the compiler. A lambda
+ * in a test's body or in main has that function's. It is empty for any other lambda, and if the
+ * name is unknown. The caller frees it. */
 char *pp_frame_bare_name(const json_t *frame);
 
 /* Returns a name for the function that does not depend on lines, inlining or the twin:
  * "function@file", or with only symbols "Class::function", or with none "libx+0x1f00", where it
- * starts. The caller frees it. */
+ * starts. A lambda goes by what holds it. The caller frees it. */
 char *pp_frame_lasting_name(const json_t *frame);
 
 #endif

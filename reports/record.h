@@ -42,9 +42,10 @@ typedef struct pp_record_run {
     json_t *clauses; /* from id to the clause's record, in the contract's order */
     char *label;     /* tells it from the record's other runs, as in "tbb" */
     bool strict;
-    bool partial;          /* it was not the whole shipped suite */
-    double seconds;        /* summed over its shards */
-    pp_record_case *cases; /* in the plan's order */
+    bool partial;                    /* it was not the whole shipped suite */
+    bool owner_loaded, owner_missed; /* by some of its checked tests */
+    double seconds;                  /* summed over its shards */
+    pp_record_case *cases;           /* in the plan's order */
     size_t case_count;
     json_t *places; /* from id to index in `cases` */
     json_t *code;   /* from the path of each file of code that it loaded to the file's hash */
@@ -77,6 +78,9 @@ void pp_record_free(pp_record *record);
 /* Whether it is only a run that was stopped before it had a plan, and so has nothing to go on from.
  */
 bool pp_record_is_unplanned(const pp_record *record);
+
+/* Whether `check --owner` has proved to name a library that none of the run's tests loads. */
+bool pp_record_lacks_owner(const pp_record_run *run);
 
 /* Of two objects like a run's `code`, returns a path in the first whose hash the second lacks, or
  * null. */

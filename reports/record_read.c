@@ -188,6 +188,8 @@ static const char *read_result(reader *state, const json_t *line, off_t offset) 
     entry->skips = pp_field_count(line, "skips");
     entry->failures = pp_field_count(line, "failures");
     entry->offset = offset;
+    state->run->owner_loaded |= json_is_true(json_object_get(line, "owner_loaded"));
+    state->run->owner_missed |= json_is_false(json_object_get(line, "owner_loaded"));
     return NULL;
 }
 
@@ -241,6 +243,16 @@ static void add_lost_journals(pp_record *record, const json_t *lost) {
                 pp_field_text(json_array_get(lost, i), "message"));
 }
 
+bool pp_record_lacks_owner(const pp_record_run *run) {
+    const char *shard;
+    json_t *ended;
+    size_t ends = 0;
+    json_object_foreach(run->shards, shard, ended) {
+        ends += json_is_true(ended);
+    }
+    return run->owner_missed && !run->owner_loaded && ends == shard_count(run->header);
+}
+
 static void find_gaps(const pp_record *record, pp_record_run *run) {
     enum {
         MOST_NAMED = 1000
@@ -263,6 +275,10 @@ static void find_gaps(const pp_record *record, pp_record_run *run) {
         if (!json_is_true(ended) && pp_field_number(run->header, "duration") > 0)
             add_gap(run, pp_copy("duration"), "the run ended before its --duration was spent");
     }
+    if (pp_record_lacks_owner(run))
+        add_gap(run, pp_copy("owner"),
+                "--owner names no library that any test loaded, so no leak counted and no call "
+                "was failed");
 }
 
 static int by_position(const void *left, const void *right) {

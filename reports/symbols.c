@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LAMBDA "operator()"
+
 /* From the C++ runtime, which has no header for C. */
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
@@ -27,6 +29,7 @@ static json_t *answers;
 
 typedef struct place {
     const char *function, *file;
+    const char *holder; /* of an inlined lambda; or null */
     int line;
 } place;
 
@@ -44,7 +47,10 @@ static json_t *function_name(const char *symbol) {
 static void add_frame(json_t *frames, const char *path, uint64_t offset, place where) {
     json_t *frame = json_object();
     if (where.function)
-        json_object_set_new(frame, "function", function_name(where.function));
+        json_object_set_new(frame, "function", function_name(where.holder ?: where.function));
+    if (where.holder)
+        json_object_set_new(frame, "function",
+                            json_sprintf("%s::" LAMBDA, pp_field_text(frame, "function")));
     if (where.file && where.line > 0) {
         json_object_set_new(frame, "file", pp_printable_json(where.file));
         json_object_set_new(frame, "line", json_integer(where.line));
@@ -77,6 +83,28 @@ static place call_site(Dwarf_Die *unit, Dwarf_Die *inlined) {
     return (place){.file = dwarf_filesrc(files, file, NULL, NULL), .line = (int)line};
 }
 
+/* Every lambda has one debug name. Returns the name of the function or class that holds this one,
+ * or null. */
+static const char *holder_of(Dwarf_Die *function) {
+    Dwarf_Die declaration = *function, *scopes = NULL;
+    Dwarf_Attribute attribute;
+    while (dwarf_formref_die(dwarf_attr(&declaration, DW_AT_abstract_origin, &attribute)
+                                 ?: dwarf_attr(&declaration, DW_AT_specification, &attribute),
+                             &declaration))
+        continue;
+    const char *name = NULL;
+    int count = dwarf_getscopes_die(&declaration, &scopes);
+    for (int i = 1; i < count - 1 && !name; i++) {
+        name = dwarf_diename(&scopes[i]);
+        if (name && (*name == '<' || strcmp(name, LAMBDA) == 0))
+            name = NULL;
+        else if (name && dwarf_attr_integrate(&scopes[i], DW_AT_linkage_name, &attribute))
+            name = dwarf_formstring(&attribute);
+    }
+    free(scopes);
+    return name;
+}
+
 /* Adds a frame for each call inlined at the address, and returns the place in the real function. */
 static place add_inlined(json_t *frames, const char *path, uint64_t offset, Dwarf_Die *unit,
                          Dwarf_Addr address) {
@@ -95,6 +123,8 @@ static place add_inlined(json_t *frames, const char *path, uint64_t offset, Dwar
             where.function = dwarf_diename(&scopes[i]);
         } else if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
             where.function = dwarf_diename(&scopes[i]);
+            if (g_strcmp0(where.function, LAMBDA) == 0)
+                where.holder = holder_of(&scopes[i]);
             add_frame(frames, path, offset, where);
             where = call_site(unit, &scopes[i]);
         }

@@ -150,6 +150,20 @@ static void place(const suite *all, entry *next, GPtrArray *tests) {
     g_ptr_array_add(tests, next->test);
 }
 
+/* Tests in different folders may share a name, as they do when two programs have one source. */
+static void number_namesakes(const suite *all) {
+    g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const entry *each = all->entries; each < all->entries + all->count; each++) {
+        char *name = each->test->name;
+        unsigned use = GPOINTER_TO_UINT(g_hash_table_lookup(uses, name)) + 1;
+        g_hash_table_insert(uses, name, GUINT_TO_POINTER(use));
+        if (use > 1) {
+            each->test->name = g_strdup_printf("%s (%u)", name, use);
+            g_free(name);
+        }
+    }
+}
+
 static void read_suite(const json_t *listed, GPtrArray *tests) {
     entry *entries = g_new(entry, json_array_size(listed));
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -162,6 +176,7 @@ static void read_suite(const json_t *listed, GPtrArray *tests) {
         attach_fixtures(&all, &entries[index]);
         place(&all, &entries[index], tests);
     }
+    number_namesakes(&all);
     g_free(entries);
 }
 

@@ -12,6 +12,8 @@ enum {
     USUAL_STEPS = 3,
     FIRST_REPEATS_AT_LEAST = 3,
     FIRST_REPEATS_AT_MOST = 16,
+    /* A deque, or a vector with room in hand, grows only once in many runs. */
+    SECOND_LOOK_REPEATS = 600,
     /* A bounded cache looks like a leak until it is full, so a suspect runs on up to this. */
     MOST_REPEATS = 16384,
     /* Running out of something would hide the leak behind another failure. */
@@ -22,6 +24,10 @@ enum {
 /* Seconds: for the first step, for any that may be four times the last, and for all of them. */
 static const double first_seconds = 0.1, step_seconds = 1.5, all_seconds = 2;
 
+/* For what is still held, and so may be a cache, until it has had this many repeats. */
+static const double patient_seconds = 10;
+static const uint64_t patient_repeats = 4096;
+
 typedef struct suspect {
     pp_site_count first, before, latest;
 } suspect;
@@ -30,10 +36,12 @@ typedef struct inquiry {
     pp_program *program;
     pp_finding *finding;
     double timeout;
+    bool loses;       /* a single run leaves something that nothing refers to */
     GArray *suspects; /* have grown at every step */
     unsigned steps;
     uint64_t repeats_before, repeats;
     double seconds, spent; /* of the latest step, and of all */
+    double work;           /* the latest step's processor time */
 } inquiry;
 
 /* Returns a new table of the latest run's counts, by key. */
@@ -82,8 +90,10 @@ static void take_suspects(inquiry *self, GHashTable *first, GHashTable *census) 
 
 /* Returns false if the test did not bear so many repeats. */
 static bool take_step(inquiry *self, uint64_t repeats, GHashTable *first) {
+    double work_before = self->program->server.link->seconds;
     if (run_repeated(self, repeats) != PP_FINDING_NONE)
         return false;
+    self->work = self->program->server.link->seconds - work_before;
     g_autoptr(GHashTable) census = read_census(self->program->server.link);
     if (!self->steps++)
         take_suspects(self, first, census);
@@ -118,10 +128,33 @@ static uint64_t next_repeats(const inquiry *self) {
         return CLAMP((uint64_t)(first_seconds / MAX(self->seconds, 1e-3)), FIRST_REPEATS_AT_LEAST,
                      FIRST_REPEATS_AT_MOST);
     uint64_t factor = 4 * self->seconds < step_seconds && has_room(self, 4) ? 4 : 2;
+    bool patient = self->steps < USUAL_STEPS || (!self->loses && self->repeats < patient_repeats);
     bool enough = self->repeats >= MOST_REPEATS || !has_room(self, factor) ||
-                  self->spent > (self->steps < USUAL_STEPS ? 5 : 1) * all_seconds;
+                  self->spent > (patient ? patient_seconds : all_seconds);
     return self->suspects->len && (self->steps < LEAST_STEPS || !enough) ? factor * self->repeats
                                                                          : 0;
+}
+
+static void take_steps(inquiry *self, GHashTable *first) {
+    for (uint64_t repeats; (repeats = next_repeats(self)) && take_step(self, repeats, first);)
+        continue;
+}
+
+/* Where a few repeats showed no growth and many are cheap, starts again with many. */
+static void look_again(inquiry *self, GHashTable *first) {
+    double affordable =
+        MIN(3 * first_seconds / MAX(self->work, 1e-4), all_seconds / MAX(self->seconds, 1e-4));
+    uint64_t repeats = MIN((uint64_t)(affordable * (double)self->repeats), SECOND_LOOK_REPEATS);
+    if (!self->steps || self->suspects->len || repeats < 4 * self->repeats)
+        return;
+    self->steps = 0;
+    if (take_step(self, repeats, first))
+        take_steps(self, first);
+    /* Whatever the test does not bear now, it has borne the first look. */
+    if (self->steps < LEAST_STEPS) {
+        self->steps = 1;
+        g_array_set_size(self->suspects, 0);
+    }
 }
 
 /* A leak keeps pace with the repeats, where a free list or a cache that is nearly full does not. */
@@ -204,12 +237,18 @@ pp_growth pp_growth_check(pp_program *program, double timeout, pp_finding *findi
     g_autoptr(GHashTable) first = read_census(program->server.link);
     g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(suspect));
     pp_finding *found = &(pp_finding){0};
-    inquiry self = {program, found, timeout, suspects, .repeats = 1, .seconds = program->seconds};
+    inquiry self = {program,
+                    found,
+                    timeout,
+                    finding->kind == PP_FINDING_LEAK,
+                    suspects,
+                    .repeats = 1,
+                    .seconds = program->seconds};
     bool sought = errand->seeks_lost;
     g_setenv("GTEST_RECREATE_ENVIRONMENTS_WHEN_REPEATING", "0", false);
     errand->seeks_lost = false;
-    for (uint64_t repeats; (repeats = next_repeats(&self)) && take_step(&self, repeats, first);)
-        continue;
+    take_steps(&self, first);
+    look_again(&self, first);
     pp_growth growth = self.steps >= LEAST_STEPS      ? confirm(&self)
                        : self.steps && !suspects->len ? PP_GROWTH_NONE
                                                       : PP_GROWTH_UNKNOWN;

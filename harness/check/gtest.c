@@ -5,25 +5,39 @@
 #include <jansson.h>
 #include <string.h>
 
+/* Where a char is signed, the report writes each byte of a name as a character of its own. */
+static char *as_spelt(const char *name) {
+    g_autoptr(GString) bytes = g_string_new("");
+    const char *at = name;
+    for (; *at && g_utf8_get_char(at) <= 0xff; at = g_utf8_next_char(at))
+        g_string_append_c(bytes, (char)g_utf8_get_char(at));
+    return g_strdup(!*at && g_utf8_validate(bytes->str, -1, NULL) ? bytes->str : name);
+}
+
 static bool read_report(const char *path, GPtrArray *names) {
     json_t *report = json_load_file(path, 0, NULL), *suite, *test;
     size_t outer, inner;
     json_array_foreach(json_object_get(report, "testsuites"), outer, suite) {
         json_array_foreach(json_object_get(suite, "testsuite"), inner, test) {
-            g_ptr_array_add(names,
-                            g_strjoin(".", json_string_value(json_object_get(suite, "name")),
-                                      json_string_value(json_object_get(test, "name")), NULL));
+            g_autofree char *name =
+                g_strjoin(".", json_string_value(json_object_get(suite, "name")),
+                          json_string_value(json_object_get(test, "name")), NULL);
+            g_ptr_array_add(names, as_spelt(name));
         }
     }
     json_decref(report);
     return names->len;
 }
 
+static const char *skip_word(const char *at) {
+    while (g_ascii_isalnum(*at) || (unsigned char)*at >= 0x80 || (*at && strchr("_/$-", *at)))
+        at++;
+    return at;
+}
+
 /* A suite's line ends in a dot, and its tests follow, indented. Either may have a comment. The
  * program may print anything else around them. */
 static void read_text(const char *text, GPtrArray *names) {
-    static const char letters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_/$";
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     const char *suite = NULL;
     for (char **line = lines; *line; line++) {
@@ -31,7 +45,7 @@ static void read_text(const char *text, GPtrArray *names) {
         if (comment)
             *comment = '\0';
         bool indented = g_str_has_prefix(*line, "  ");
-        const char *word = *line + (indented ? 2 : 0), *rest = word + strspn(word, letters);
+        const char *word = *line + (indented ? 2 : 0), *rest = skip_word(word);
         if (rest != word && !indented && strcmp(rest, ".") == 0)
             suite = word;
         else if (rest != word && indented && !*rest && suite)
@@ -50,12 +64,13 @@ static bool is_set(char **command, const char *flag, const char *variable) {
 /* A later flag overrides an earlier one, and the environment. */
 static pp_test *make_test(char **command, const char *name) {
     g_autofree char *filter = g_strconcat("--gtest_filter=", name, NULL);
+    g_strdelimit(strchr(filter, '='), "-:", '?'); /* a filter has no way to quote these */
     pp_test *test = g_new0(pp_test, 1);
     test->name = g_strdup(name);
     test->command =
         pp_words_joined(command, (const char *[]){filter, "--gtest_repeat=1", "--gtest_color=no",
                                                   "--gtest_output=", NULL});
-    test->selects_gtest = true;
+    test->selects_gtest = test->is_among_others = true;
     test->locks = pp_test_lock("test", name);
     if ((g_str_has_prefix(name, "DISABLED_") || strstr(name, ".DISABLED_") ||
          strstr(name, "/DISABLED_")) &&
@@ -126,7 +141,8 @@ pp_test_verdict pp_gtest_judge(const char *output, char **reason) {
         *reason = g_strdup("GoogleTest ran no test: none matches its filter");
         return PP_TEST_SKIPPED;
     }
-    bool none_passed = strstr(output, "[  PASSED  ] 0 tests");
+    const char *summary = g_strrstr(output, "[  PASSED  ] "); /* a test may print others */
+    bool none_passed = summary && g_str_has_prefix(summary, "[  PASSED  ] 0 tests");
     bool environment_skipped = strstr(output, ": Skipped\n") && !strstr(output, "[ RUN      ]") &&
                                strstr(output, "Global test environment set-up");
     if (!none_passed && !environment_skipped)

@@ -279,10 +279,24 @@ static bool check_plainly(checking *self, bool goes_on) {
     return again;
 }
 
+/* Among many tests some need not load it, so there it takes the whole run to tell. */
+static void note_owner(const checking *self, bool passed) {
+    pp_outcome *outcome = self->trial->outcome;
+    bool missed = passed && *self->check->owner && !self->plain.owner_seen;
+    if (self->check->test->is_among_others) {
+        outcome->owner_loaded = self->plain.owner_seen;
+        outcome->owner_missed = missed;
+    } else if (missed) {
+        pp_outcome_doubt(outcome, "--owner %s names no library that it loaded", self->check->owner);
+    }
+}
+
 static void check_in_full(checking *self) {
     const pp_case_plan *plan = self->trial->plan;
     pp_outcome *outcome = self->trial->outcome;
-    if (!has_passed(run_first(self))) {
+    bool passed = has_passed(run_first(self));
+    note_owner(self, passed && !self->program.objection);
+    if (!passed) {
         keep_plain_failure(self);
         return;
     }
@@ -291,9 +305,6 @@ static void check_in_full(checking *self) {
                          self->check->test->command[0], self->program.objection);
         return;
     }
-    if (*self->check->owner && !self->plain.owner_seen && !self->check->test->is_among_others)
-        pp_outcome_doubt(outcome, "--owner %s names no library that it had loaded when it exited",
-                         self->check->owner);
     if (self->plain.own_heap)
         pp_outcome_doubt(
             outcome, "leaks and failed allocations could not be checked: it has a malloc "

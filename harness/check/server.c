@@ -294,8 +294,12 @@ pp_ending pp_server_run(pp_server *server, const char *flag, double timeout) {
     pp_ending ending = server->process ? (pp_ending){0} : start(server, flag, timeout);
     if (ending.kind == PP_ENDING_STATUS)
         ending = run_trial(server, timeout);
+    /* The program itself has been found by now. */
     if (link->exec_error)
-        ending = end_with(PP_ENDING_PROBLEM, "cannot be run: %s", strerror(link->exec_error));
+        ending = end_with(PP_ENDING_PROBLEM, "cannot be run: %s",
+                          link->exec_error == ENOENT
+                              ? "its interpreter or loader is missing, or its #! line ends in CRLF"
+                              : strerror(link->exec_error));
     if (ending.kind >= PP_ENDING_ABANDONED)
         pp_server_stop(server);
     return ending;

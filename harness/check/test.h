@@ -21,7 +21,7 @@ typedef struct pp_test {
     char *broken;         /* why it cannot be, or null */
     bool takes_input;     /* it gets the run's standard input */
     bool selects_gtest;   /* the command picks tests of a GoogleTest program */
-    bool is_among_others; /* of other programs, so it need not use the owner */
+    bool is_among_others; /* so it need not use the owner itself */
     bool will_fail;
     int skip_status; /* 0: none */
     char **pass_patterns, **fail_patterns, **skip_patterns;

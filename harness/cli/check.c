@@ -20,8 +20,9 @@ void pp_check_set_up(pp_options *options) {
         g_ptr_array_add(words, g_strconcat(PP_CHECK_CTEST, options->ctest, NULL));
     if (options->sweep)
         g_ptr_array_add(words, g_strconcat(PP_CHECK_SWEEP, options->sweep, NULL));
-    if (options->owner)
-        g_ptr_array_add(words, g_strconcat(PP_CHECK_OWNER, basename(options->owner), NULL));
+    g_autofree char *owner = options->owner ? g_path_get_basename(options->owner) : NULL;
+    if (owner)
+        g_ptr_array_add(words, g_strconcat(PP_CHECK_OWNER, owner, NULL));
     if (options->schedules)
         g_ptr_array_add(words, g_strdup_printf(PP_CHECK_SCHEDULES "%" PRIu64, options->schedules));
     for (unsigned i = 0; i < words->len; i++)

@@ -78,6 +78,13 @@ static unsigned module_index(pp_finding *finding, const char *path) {
         pp_kernel_call(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", program,
                        sizeof program - 1);
         path = program;
+    } else if (*path != '/' && pp_kernel_call(SYS_faccessat, AT_FDCWD, path, F_OK) == 0 &&
+               pp_kernel_call(SYS_getcwd, program, sizeof program - 1) > 0) {
+        /* Whoever reads its symbols may work in another folder. */
+        size_t length = strlen(program);
+        program[length++] = '/';
+        copy_text(program + length, sizeof program - length, path);
+        path = program;
     }
     unsigned index = 0;
     while (index < finding->module_count && strcmp(finding->modules[index], path) != 0)

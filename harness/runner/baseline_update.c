@@ -185,6 +185,9 @@ static bool replace_file(update *self) {
 }
 
 bool pp_baseline_update(const pp_baseline *baseline, const pp_plan *plan, const pp_record *record) {
+    /* Its tests would seem to have disproved every leak. */
+    if (pp_record_lacks_owner(record->runs))
+        return pp_complain("the baseline %s is left as it was: see --owner", baseline->path);
     update self = {.baseline = baseline,
                    .record = record,
                    .run = &record->runs[0],

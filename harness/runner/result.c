@@ -198,6 +198,8 @@ static void add_figures(json_t *result, const pp_job *job) {
         add_goals(result, outcome->goals);
     if (*outcome->untested)
         set_untested(result, outcome);
+    if (outcome->owner_loaded || outcome->owner_missed)
+        json_object_set_new(result, "owner_loaded", json_boolean(outcome->owner_loaded));
     add_count(result, "free_runs", outcome->free_runs);
     add_count(result, "schedules", outcome->schedules);
     if (outcome->schedules_wanted)

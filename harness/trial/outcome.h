@@ -65,6 +65,7 @@ typedef struct pp_outcome {
     _Atomic size_t loaded_length;
     bool keeps_state; /* the plain run left something, which proved to be no leak */
     bool hurried;     /* the leak check is to accuse at once: a later trial will make sure */
+    bool owner_loaded, owner_missed; /* by one of many checked tests; neither if it is not known */
     char doubt[512];  /* why the case is inconclusive if it does not fail; empty if it is not */
     pp_checks checks; /* that its schedules still make */
     uint32_t series_count;

@@ -18,6 +18,7 @@ enum {
 static const pp_link *shared;
 static char executable[PATH_MAX];
 static uint64_t program;
+static pp_range owners_last_place; /* as it was before the latest dlclose */
 
 static bool begins(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -70,7 +71,7 @@ static bool is_owner(const char *path) {
 
 static bool is_owners_frame(uintptr_t frame) {
     const char *path = path_of(frame);
-    return path && is_owner(path);
+    return path ? is_owner(path) : pp_range_holds(owners_last_place, frame);
 }
 
 uint64_t pp_authorship_prepare(const pp_link *link) {
@@ -115,6 +116,19 @@ bool pp_authorship_owner_is_loaded(void) {
     return false;
 }
 
+static int note_if_owner(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size;
+    (void)unused;
+    if (!*module->dlpi_name || !is_owner(module->dlpi_name))
+        return 0;
+    owners_last_place = pp_module_range((uintptr_t)module->dlpi_phdr);
+    return 1;
+}
+
+bool pp_authorship_remember_owner(void) {
+    return pp_authorship_has_owner() && dl_iterate_phdr(note_if_owner, NULL);
+}
+
 bool pp_authorship_answers_for(pp_resource resource, const pp_stack *stack) {
     bool of_driver = resource >= PP_RESOURCE_CONTEXT;
     if (!pp_authorship_has_owner() && (of_driver || !stack))
@@ -124,7 +138,7 @@ bool pp_authorship_answers_for(pp_resource resource, const pp_stack *stack) {
         if (!of_driver && pp_exempt_driver(stack->frames[index]))
             return false;
         /* A module that has been unloaded no longer tells whose it was. */
-        if (pp_authorship_has_owner() ? path && is_owner(path)
+        if (pp_authorship_has_owner() ? is_owners_frame(stack->frames[index])
             : path                    ? !is_systems(path) && !is_run_time(path)
                                       : pp_authorship_program_is_users())
             return true;

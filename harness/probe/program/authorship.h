@@ -22,6 +22,9 @@ bool pp_authorship_parent_is_same(void);
 bool pp_authorship_has_owner(void);
 bool pp_authorship_owner_is_loaded(void);
 
+/* Notes where the owner lies, before it may be unloaded. Returns whether it is loaded. */
+bool pp_authorship_remember_owner(void);
+
 /* Whether what `stack` made and left behind is a leak to report. `stack` may be null. */
 bool pp_authorship_answers_for(pp_resource resource, const pp_stack *stack);
 

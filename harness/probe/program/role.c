@@ -93,6 +93,12 @@ PP_INTERPOSER void exit(int status) {
     __builtin_unreachable();
 }
 
+PP_INTERPOSER int dlclose(void *library) {
+    if (born && pp_authorship_remember_owner())
+        shared->news.owner_seen = true;
+    return PP_ORIGINAL(dlclose)(library);
+}
+
 static int run_main(int argc, char **argv, char **environment) {
     int status = program_main(argc, argv, environment);
     exit_floor = (uintptr_t)__builtin_frame_address(0);

@@ -97,3 +97,44 @@ test(serial "${alone}" RUN_SERIAL ON)
 END
     check 0 --ctest build -j 5
 }
+
+@test "tests in two folders may share a name" {
+    mkdir inner && echo 'add_test(NAME same COMMAND false)' >inner/CMakeLists.txt
+    project <<'END'
+test(same "true")
+add_subdirectory(inner)
+END
+    check 1 --ctest build
+    gives same pass
+    gives "same (2)" fail
+}
+
+@test "some test must load the owner, if only for a while" {
+    echo 'void *malloc(unsigned long); void lose(void) { malloc(8); }' >plug.c
+    cat >host.c <<'END'
+#include <dlfcn.h>
+int main(int count, char **words) {
+    void *library = dlopen("./libplug.so", RTLD_NOW);
+    ((void (*)(void))dlsym(library, "lose"))();
+    return count > 1 ? dlclose(library) : 0;
+}
+END
+    project <<'END'
+test(unrelated "true")
+add_test(NAME keeps COMMAND ./host)
+add_test(NAME unloads COMMAND ./host unload)
+END
+    cc -g -w -shared -fPIC plug.c -o build/libplug.so
+    cc -g host.c -o build/host
+    check 1 --ctest build --owner plug --update-baseline known
+    gives unrelated pass
+    says "made at lose (plug.c:1)"
+    check 1 --ctest build --owner plug --exclude ctest/keeps
+    gives unloads fail
+    check 3 --ctest build --owner plgu --update-baseline known
+    says "names no library that any test loaded"
+    grep -q ctest/keeps known
+    for shard in 1 2; do check 0 --ctest build --owner plgu --shard "$shard/2" --out "$shard"; done
+    run -3 poolproof report 1 2 --out merged
+    says "names no library that any test loaded"
+}

@@ -9,7 +9,7 @@ setup_file() {
 
 @test "each test is a case, whatever else the program prints" {
     check 0 --gtest --list -- "$SUITE"
-    [ "${#lines[@]}" = 19 ]
+    [ "${#lines[@]}" = 26 ]
     [ "${lines[0]}" = suite/SoundDeathTest.Fast ]
     says suite/Words/Valued.IsShort/1
     says suite/Typed/0.IsSmall
@@ -20,15 +20,15 @@ echo && "$SUITE" --gtest_list_tests | tail -n +3 | sed 's/^ready: //'
 END
     chmod +x old
     check 0 --gtest --list -- ./old
-    [ "${#lines[@]}" = 19 ]
-    check 0 --gtest --list --exclude '*Reachable' -- "$SUITE" '--gtest_filter=Leaks.*-*When*'
+    [ "${#lines[@]}" = 26 ]
+    check 0 --gtest --list --exclude '*Reachable' -- "$SUITE" '--gtest_filter=Leaks.*-*When*:*Chunks'
     [ "$output" = suite/Leaks.BlockDescriptorAndThread ]
 }
 
 @test "growth is a leak, reachable or not, and so is what an unrepeatable test loses" {
     check 1 --gtest --no-explore --filter '*/Leaks.*' -- "$SUITE"
-    says "0 passed, 3 failed"
-    says "3 faults"
+    says "0 passed, 4 failed"
+    says "4 faults"
     for text in "threads made at" "descriptors made at" "leaked by the time it exited"; do
         says "$text"
     done
@@ -42,12 +42,21 @@ END
     run -0 poolproof explore --schedules 5 -- "$SUITE" --gtest_filter=Sound.MakesStateOnce
 }
 
+@test "a slow test's cache gets the time to fill" {
+    check 0 --gtest --filter '*/Slow.*' -- "$SUITE"
+}
+
 @test "failures, skips and parameters get their author's verdict" {
-    check 1 --gtest --exclude '*/Sound*' --exclude '*/Leaks.*' -- "$SUITE"
+    check 1 --gtest --exclude '*/Sound*' --exclude '*/Leaks.*' --exclude '*/Slow.*' -- "$SUITE"
     gives Faulty.Asserts fail
     jq -se 'any(.findings[0]? | select(.location) | (.location | test("suite.cpp:[0-9]+$")) and
         (.message | endswith("on purpose")))' out/results.jsonl
     gives FaultyDeathTest.Survives fail
+    gives Odd.Größe fail
+    gives Odd.two-words fail
+    gives Odd.PrintsSummary pass
+    says abort/InTask_One_Test::TestBody
+    says abort/InTask_Other_Test::TestBody
     gives Absent.Skips skip
     gives Absent.DISABLED_Fails skip
     grep -q "not today" out/junit.xml

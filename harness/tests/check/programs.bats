@@ -215,6 +215,9 @@ END
     says "no program to check"
     check 2 -- ./missing
     says "No such file"
+    printf '#!/bin/sh\r\n' >script && chmod +x script
+    check 1 -- ./script
+    says "ends in CRLF"
     check 2 --sweep maloc -- true
     says "the nearest is 'malloc'"
     check 2 --gtest -- true
@@ -223,4 +226,21 @@ END
     says "no CTestTestfile.cmake"
     check 2 --gtest --ctest . -- true
     says "only one of"
+}
+
+@test "a fault in an inlined lambda is named after the function that holds it" {
+    cat >inlined.cpp <<'END'
+#include <cstdlib>
+#include <thread>
+int *volatile nowhere;
+void spoil() {
+    std::thread([] { *nowhere = 1; }).join();
+}
+int main() {
+    spoil();
+}
+END
+    c++ -g -O2 inlined.cpp -o inlined
+    check 1 -- ./inlined
+    says crash/spoil@inlined.cpp
 }

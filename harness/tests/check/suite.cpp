@@ -31,6 +31,11 @@ TEST(Leaks, Reachable) {
     log.emplace_back();
 }
 
+TEST(Leaks, ReachableInChunks) {
+    static std::deque<std::pair<long, long>> log;
+    log.emplace_back();
+}
+
 TEST(Leaks, WhenItCannotBeRepeated) {
     static int runs;
     EXPECT_NE(new int[10], nullptr);
@@ -47,6 +52,14 @@ TEST(Sound, FillsCache) {
     cache.emplace_back(100, 'x');
     if (cache.size() > 40)
         cache.pop_front();
+}
+
+TEST(Slow, FillsCache) {
+    static std::deque<std::string> cache;
+    cache.emplace_back(100, 'x');
+    if (cache.size() > 26)
+        cache.pop_front();
+    usleep(100000);
 }
 
 TEST(Sound, CannotBeRepeated) {
@@ -68,6 +81,28 @@ TEST(Faulty, IgnoresAllocation) {
 TEST(Faulty, Asserts) {
     EXPECT_EQ(1, 2) << "on purpose";
 }
+
+static void run_on_thread(void (*task)()) {
+    std::thread([=] { task(); }).join();
+}
+
+TEST(InTask, One) {
+    run_on_thread([] { abort(); });
+}
+
+TEST(InTask, Other) {
+    std::thread([] { abort(); }).join();
+}
+
+TEST(Odd, PrintsSummary) {
+    puts("[  PASSED  ] 0 tests.");
+}
+
+struct Failing : testing::Test {
+    void TestBody() override {
+        FAIL();
+    }
+};
 
 TEST(Faulty, LosesWakeUp) {
     std::mutex lock;
@@ -136,6 +171,9 @@ TYPED_TEST(Typed, IsSmall) {
 int main(int count, char **words) {
     printf("Loading.\n  plugins\nready: ");
     testing::InitGoogleTest(&count, words);
+    for (const char *name : {"Größe", "two-words"})
+        testing::RegisterTest("Odd", name, nullptr, nullptr, __FILE__, __LINE__,
+                              []() -> testing::Test * { return new Failing; });
     testing::AddGlobalTestEnvironment(new Environment);
     return RUN_ALL_TESTS();
 }
