@@ -13,7 +13,7 @@ enum {
     FIRST_REPEATS_AT_LEAST = 3,
     FIRST_REPEATS_AT_MOST = 16,
     /* A deque, or a vector with room in hand, grows only once in many runs. */
-    SECOND_LOOK_REPEATS = 600,
+    QUIET_REPEATS = 600,
     /* A bounded cache looks like a leak until it is full, so a suspect runs on up to this. */
     MOST_REPEATS = 16384,
     /* Running out of something would hide the leak behind another failure. */
@@ -140,21 +140,25 @@ static void take_steps(inquiry *self, GHashTable *first) {
         continue;
 }
 
-/* Where a few repeats showed no growth and many are cheap, starts again with many. */
-static void look_again(inquiry *self, GHashTable *first) {
-    double affordable =
-        MIN(3 * first_seconds / MAX(self->work, 1e-4), all_seconds / MAX(self->seconds, 1e-4));
-    uint64_t repeats = MIN((uint64_t)(affordable * (double)self->repeats), SECOND_LOOK_REPEATS);
-    if (!self->steps || self->suspects->len || repeats < 4 * self->repeats)
-        return;
+/* Where the repeats so far showed no growth and more are cheap, starts again with more. Returns
+ * whether it did. */
+static bool look_again(inquiry *self, GHashTable *first) {
+    double factor =
+        MIN(2 * first_seconds / MAX(self->work, 1e-4), all_seconds / MAX(self->seconds, 1e-4));
+    if (!self->steps || self->suspects->len || factor < 2 || self->repeats >= QUIET_REPEATS)
+        return false;
     self->steps = 0;
-    if (take_step(self, repeats, first))
+    bool borne =
+        take_step(self, MIN((uint64_t)(factor * (double)self->repeats), QUIET_REPEATS), first);
+    if (borne)
         take_steps(self, first);
     /* Whatever the test does not bear now, it has borne the first look. */
     if (self->steps < LEAST_STEPS) {
+        borne &= !self->suspects->len;
         self->steps = 1;
         g_array_set_size(self->suspects, 0);
     }
+    return borne;
 }
 
 /* A leak keeps pace with the repeats, where a free list or a cache that is nearly full does not. */
@@ -248,7 +252,8 @@ pp_growth pp_growth_check(pp_program *program, double timeout, pp_finding *findi
     g_setenv("GTEST_RECREATE_ENVIRONMENTS_WHEN_REPEATING", "0", false);
     errand->seeks_lost = false;
     take_steps(&self, first);
-    look_again(&self, first);
+    while (look_again(&self, first))
+        continue;
     pp_growth growth = self.steps >= LEAST_STEPS      ? confirm(&self)
                        : self.steps && !suspects->len ? PP_GROWTH_NONE
                                                       : PP_GROWTH_UNKNOWN;
