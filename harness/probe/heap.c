@@ -179,6 +179,12 @@ void *pp_allocation_make(pp_allocation wanted) {
     return memory;
 }
 
+static void (*_Atomic read_freed)(const void *memory, size_t size);
+
+void pp_heap_show_freed_blocks(void (*read)(const void *memory, size_t size)) {
+    read_freed = read;
+}
+
 static void retire(char *memory, pp_block *block) {
     if (atomic_exchange(&block->seal, seal(memory, FREED)) != seal(memory, LIVE))
         pp_block_report(block, "was freed twice", "freed again");
@@ -191,6 +197,8 @@ static void retire(char *memory, pp_block *block) {
     if (memcmp(memory + block->size, &(uint64_t){GUARD}, sizeof(uint64_t)) != 0)
         pp_block_report(block, "was written past its end", "found on freeing it");
     block->freed_at = pp_stack_here();
+    if (read_freed)
+        read_freed(memory, block->size);
     pp_site_refund(block->site, block->size);
     pp_schedule_note_free(memory, block->size, block->freed_at->frames[0] + 1);
     pp_quarantine_admit(block);

@@ -34,6 +34,9 @@ void pp_heap_verify(void);
 void *pp_heap_resize_private(void *memory, size_t size);
 #endif
 void pp_heap_mark_private_blocks(void);
+
+/* From now on `read` is shown each tracked block as it is freed, on the thread that frees it. */
+void pp_heap_show_freed_blocks(void (*read)(const void *memory, size_t size));
 uint64_t pp_heap_private_blocks(void);
 
 #endif

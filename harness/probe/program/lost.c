@@ -8,6 +8,7 @@
 #include "probe/heap.h"
 #include "probe/interpose/threads.h"
 #include "probe/kernel.h"
+#include "probe/owner.h"
 #include "probe/program/authorship.h"
 #include "probe/program/still.h"
 #include "probe/program/thread_areas.h"
@@ -65,6 +66,7 @@ static struct {
 
 static void (*list_driver_objects)(pp_reference_visitor *visit);
 static bool renumbered;
+static objects at_exit; /* the driver's, as the destructors began */
 
 void pp_lost_set_driver(void (*list)(pp_reference_visitor *visit)) {
     list_driver_objects = list;
@@ -394,6 +396,8 @@ static void excuse_others_blocks(bool after_error) {
 
 /* The references to one object are brought together by sorting on its id. */
 static void blame_driver_objects(void) {
+    for (size_t index = 0; index < at_exit.count; index++)
+        add(&world.handles, at_exit.items[index]);
     object *first = world.handles.items, *end = first + world.handles.count;
     for (object *each = first; each < end; each++)
         each->values.start = each->id;
@@ -482,10 +486,46 @@ static uint64_t count_suspects(pp_news *news) {
     return count;
 }
 
-static bool allocate_lists(void) {
-    size_t handles = SPARE_OBJECTS, areas;
+static size_t count_driver_references(void) {
+    size_t count = 0;
     for (pp_resource resource = PP_RESOURCE_CONTEXT; resource < PP_RESOURCE_COUNT; resource++)
-        handles += REFERENCES_FOR_EACH * pp_ledger_read(resource).live;
+        count += REFERENCES_FOR_EACH * pp_ledger_read(resource).live;
+    return count;
+}
+
+static void add_at_exit(pp_resource resource, uintptr_t id, pp_range values) {
+    add(&at_exit, (object){values, NULL, id, resource, false, false});
+}
+
+static void read_freed_block(const void *memory, size_t size) {
+    const uintptr_t *words = memory;
+    for (size_t index = 0; index < size / sizeof *words; index++) {
+        uintptr_t value = words[index] & ADDRESS_BITS;
+        if (!pp_range_holds(at_exit.span, value))
+            continue;
+        for (object *each = first_past(&at_exit, value);
+             each < at_exit.items + at_exit.count && each->values.start <= value; each++)
+            each->reached = true;
+    }
+}
+
+void pp_lost_note_exit(void) {
+    size_t references = count_driver_references();
+    if (!references || !list_driver_objects || at_exit.items)
+        return;
+    pp_owner caller = pp_owner_swap(PP_OWNER_HARNESS);
+    if (make_room(&at_exit, references + SPARE_OBJECTS)) {
+        list_driver_objects(add_at_exit);
+        at_exit.count = MIN(at_exit.count, at_exit.room);
+        sort(at_exit.items, at_exit.count, sizeof(object));
+        close_list(&at_exit);
+        pp_heap_show_freed_blocks(read_freed_block);
+    }
+    pp_owner_swap(caller);
+}
+
+static bool allocate_lists(void) {
+    size_t handles = SPARE_OBJECTS + count_driver_references() + at_exit.count, areas;
     size_t blocks =
         pp_ledger_read(PP_RESOURCE_BLOCK).live + pp_heap_private_blocks() + SPARE_OBJECTS;
     pp_thread_areas(&areas);
@@ -507,7 +547,8 @@ static bool survey(uintptr_t floor) {
     pp_threads_each(add_thread);
     find_stacks(floor);
     read_outside_holes(find_blocks);
-    if (world.blocks.count > world.blocks.room || world.handles.count > world.handles.room)
+    if (world.blocks.count > world.blocks.room ||
+        world.handles.count + at_exit.count > world.handles.room)
         return false;
     sort(world.handles.items, world.handles.count, sizeof(object));
     close_list(&world.blocks);

@@ -10,6 +10,10 @@
 /* Comes before the program runs. A descriptor can be found lost only with `renumbers`. */
 void pp_lost_prepare(bool renumbers);
 
+/* Comes before the destructors. A driver may be gone by the time that they run, so it is right for
+ * them to drop its objects: one whose handle is in a block that they free is not lost. */
+void pp_lost_note_exit(void);
+
 /* Ends the process with a finding if anything is lost. `floor` is where the calling thread's stack
  * ends, or 0. `after_error`, a program need not have tidied up, so only what the owner dropped in
  * the call that met the fault counts. Returns whether other threads were stopped, in which case the

@@ -82,6 +82,8 @@ static void before_destructors(int status, const char *what, uintptr_t caller) {
     pp_turn_call((pp_step){PP_STEP_EXIT, what, NULL, caller, false});
     if (shared->errand.takes_census && !is_kin)
         pp_census_take(shared);
+    if (shared->errand.seeks_lost && !is_kin)
+        pp_lost_note_exit();
 }
 
 PP_INTERPOSER void exit(int status) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <string>
 #include <thread>
+#include <vector>
 
 #define OK(call) \
     do { \
@@ -18,6 +19,9 @@
 
 __device__ int step = 5;
 __managed__ int total;
+
+/* Its destructor drops the handles, since CUDA may not be called so late. */
+static std::vector<cudaEvent_t> kept_for_good(2);
 
 __global__ void add(int *value) {
     *value += step;
@@ -106,6 +110,8 @@ int main(int count, char **arguments) {
     OK(cudaMalloc(&value, sizeof *value));
     OK(cudaMemcpyToSymbol(step, &number, sizeof number));
     OK(cudaStreamCreate(&stream));
+    for (cudaEvent_t &event : kept_for_good)
+        OK(cudaEventCreate(&event));
     std::thread other(run_batch, cudaStreamPerThread, value, false);
     for (int batch = 0; batch < 3; batch++)
         run_batch(stream, value, fault == "lose-events");
