@@ -52,15 +52,24 @@ static void raise_covered(json_t *states, const pp_record_case *entry, const jso
     }
 }
 
-static void charge_findings(json_t *states, const pp_record_case *entry, const json_t *result) {
+/* A generated case that has broken a MUST clause may be left with too few programs that pass. Like
+ * any case that fails, it then says nothing of its other clauses, and leaves them to other cases.
+ */
+static void charge_findings(json_t *states, const pp_record_run *run, const pp_record_case *entry,
+                            const json_t *result) {
     const json_t *findings = json_object_get(result, "findings");
+    bool undecided = false, breaks_must = false;
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
-        if (pp_finding_blames_backend(finding))
-            raise_state(states, pp_field_text(finding, "clause"), BROKEN);
-        if (pp_finding_is_undecided(finding))
-            raise_covered(states, entry, result, UNDECIDED);
+        const char *clause = pp_field_text(finding, "clause");
+        undecided |= pp_finding_is_undecided(finding);
+        if (!pp_finding_blames_backend(finding))
+            continue;
+        raise_state(states, clause, BROKEN);
+        breaks_must |= pp_field_is(json_object_get(run->clauses, clause), "level", "MUST");
     }
+    if (undecided && !(breaks_must && pp_field_count(result, "programs_left_out")))
+        raise_covered(states, entry, result, UNDECIDED);
 }
 
 static json_t *clause_states(const pp_record *record, const pp_record_run *run) {
@@ -73,7 +82,7 @@ static json_t *clause_states(const pp_record *record, const pp_record_run *run) 
         json_t *result = may_charge || entry->has_untested ? pp_record_result(record, entry) : NULL;
         raise_covered(states, entry, result, covered);
         if (may_charge)
-            charge_findings(states, entry, result);
+            charge_findings(states, run, entry, result);
         json_decref(result);
     }
     return states;

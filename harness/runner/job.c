@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -78,6 +79,9 @@ static int spawn(pp_job *job, int socket, int output) {
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    /* Libraries seed themselves from addresses, and a replay must find the same. A sandbox may
+     * refuse this, which only makes such failures harder to replay. */
+    personality((unsigned long)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
     char **arguments = pp_setup_worker_arguments(job->setup, NULL);
     int error = posix_spawn(&job->worker, arguments[0], &actions, &attributes, arguments, environ);
     if (error)

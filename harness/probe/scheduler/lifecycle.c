@@ -14,6 +14,7 @@
 #include "probe/scheduler/turn.h"
 #include "probe/scheduler/virtual_time.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <malloc.h>
 #include <string.h>
@@ -136,6 +137,34 @@ static void resume(pp_thread *self) {
     *controlled = true;
 }
 
+static long reserve(size_t size) {
+    return pp_kernel_call(SYS_mmap, NULL, size, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+}
+
+/* A thread's handle is the address of its stack, and libraries seed themselves from that. So the
+ * space that the process has used so far, which depends on its past, is padded to a round address.
+ * Stacks then follow from there. Smaller mappings go in a gap that is too narrow for a stack. */
+static void pad_address_space(void) {
+    const uintptr_t round = UINT64_C(1) << 36, gap = USUAL_STACK - (1 << 20);
+    long start = reserve(2 * round), plug;
+    if (start < 0)
+        return;
+    /* Where mappings go upwards instead, there is no such address. */
+    if (start > (long)(uintptr_t)&errno) {
+        pp_kernel_call(SYS_munmap, start, 2 * round);
+        return;
+    }
+    uintptr_t bottom = (uintptr_t)start + round - (uintptr_t)start % round;
+    pp_kernel_call(SYS_munmap, start, bottom - (uintptr_t)start);
+    for (size_t size = USUAL_STACK; size >= USUAL_STACK / 4; size /= 2) {
+        while ((plug = reserve(size)) > (long)bottom)
+            continue;
+        pp_kernel_call(SYS_munmap, plug, size);
+    }
+    pp_kernel_call(SYS_munmap, bottom + USUAL_STACK, gap);
+}
+
 void pp_schedule_start(pp_schedule *schedule) {
     extern void *__libc_stack_end;
     pp_the_run.schedule = schedule;
@@ -147,6 +176,7 @@ void pp_schedule_start(pp_schedule *schedule) {
         resume(pp_self);
         return;
     }
+    pad_address_space();
     /* One thread runs at a time, so a heap for each would only cost its mappings. */
     mallopt(M_ARENA_MAX, 1);
     pp_thread *self = new_thread(0);

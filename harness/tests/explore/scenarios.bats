@@ -50,3 +50,37 @@ END
         says "did not fail a second time"
     done
 }
+
+@test "a run whose course depends on its threads' addresses replays" {
+    cat >handle.c <<'END'
+#include <lauxlib.h>
+#include <pthread.h>
+static int handle(lua_State *L) { return lua_pushinteger(L, pthread_self() >> 12), 1; }
+int luaopen_handle(lua_State *L) { return lua_pushcfunction(L, handle), 1; }
+END
+    # shellcheck disable=SC2046 # the flags are words
+    cc -shared -fPIC $(pkg-config --cflags lua5.4) handle.c -o handle.so
+    scenario seeded.lua <<'END'
+local handle = package.loadlib("./handle.so", "luaopen_handle")()
+pp.scenario("seeded", { explore = 1000, run = function(t)
+  local claims = t:counter()
+  local function claim()
+    for _ = 1, handle() % 61 do claims:get() end
+    if claims:get() == 0 then claims:add(1) end
+  end
+  local one, other = t:spawn(claim), t:spawn(claim)
+  one:join()
+  other:join()
+  t:at_most(claims:get(), t:size({ quick = 2, controlled = 1 }))
+end })
+END
+    setarch -R true || skip "this machine always randomises addresses"
+    run -1 poolproof run seeded.lua --seed 1 --out out
+    says "preempted"
+    never_says "did not fail a second time"
+    token=$(sed -n 's/^ *poolproof replay //p' <<<"$output" | head -1)
+    for _ in 1 2 3; do
+        run -1 poolproof replay "$token"
+        never_says "diverged"
+    done
+}

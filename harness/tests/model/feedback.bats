@@ -73,6 +73,17 @@ END
     says "only 0 of 150 programs passed"
 }
 
+@test "a model that fails too often to go on leaves its other clauses to other cases" {
+    scenario m.lua <<'END'
+pp.model("broken", { covers = { "pool.wait", "pool.size" }, programs = { races = 0 },
+  operations = { step = { clause = "pool.wait", run = function(t) t:check(false) end } } })
+pp.scenario("written", { covers = { "pool.size" }, run = function(t) t:check(true) end })
+END
+    run -1 poolproof run m.lua --out out
+    says "programs passed"
+    says "meets 1 of"
+}
+
 @test "a failure that is being shrunk as the time runs out is reported" {
     scenario m.lua <<'END'
 pp.model("late", { programs = { long = 20, races = 0 }, operations = { step = { run = function(t)
