@@ -3,6 +3,7 @@
 #include "lua/parcel.h"
 #include "lua/waitable.h"
 #include "probe/lock.h"
+#include "probe/schedule.h"
 
 typedef struct message {
     pp_parcel parcel;
@@ -22,6 +23,7 @@ static int send_values(lua_State *L) {
     message *sent = pp_handle_memory(L, 1, sizeof *sent);
     pp_body_verify_current();
     pp_parcel_pack(L, 2, lua_gettop(L) - 1, &sent->parcel);
+    pp_schedule_release(sent);
     pp_lock_acquire(&self->lock);
     *self->end = sent;
     self->end = &sent->next;
@@ -49,6 +51,7 @@ static message *take_oldest(channel *self) {
 
 static int receive_values(lua_State *L) {
     message *received = take_oldest(pp_handle_check(L, 1, NULL));
+    pp_schedule_acquire(received);
     int count = pp_parcel_unpack(L, &received->parcel);
     pp_parcel_free(&received->parcel);
     return count;

@@ -87,5 +87,7 @@ set(CPACK_PACKAGE_DESCRIPTION
 concurrency, teardown and leak scenarios, with no GPU, and writes JUnit reports.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The simulated runtime links the simulated driver.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib/poolproof/simulator)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libhwloc-dev, libze-dev")
 include(CPack)

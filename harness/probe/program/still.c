@@ -6,8 +6,10 @@
 #include "probe/mapping.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -87,13 +89,20 @@ static void call_new_threads(void) {
     pp_kernel_call(SYS_close, folder);
 }
 
+/* A main thread that has ended still takes signals, but has no program. */
+static bool is_running(long id) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%ld/exe", id);
+    return pp_kernel_call(SYS_readlinkat, AT_FDCWD, path, path, sizeof path) != -ENOENT;
+}
+
 /* A thread may start another before it stops. */
 static void stop_threads(void) {
     uint64_t deadline = pp_kernel_now() + PATIENCE;
     for (size_t index = 0; call_new_threads(), index < current->thread_count;)
         for (; index < current->thread_count; index++)
             while (!current->threads[index].stopped &&
-                   signal_thread(current->threads[index].id, 0) == 0 && pp_kernel_now() < deadline)
+                   is_running(current->threads[index].id) && pp_kernel_now() < deadline)
                 pp_kernel_call(SYS_sched_yield);
 }
 

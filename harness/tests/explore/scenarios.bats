@@ -84,3 +84,28 @@ END
         never_says "diverged"
     done
 }
+
+@test "an object that one thread makes and another uses is ordered by each way of handing it over" {
+    scenario handed.lua <<'END'
+local ways = {
+  channel = function(t)
+    local channel = t:channel()
+    return function(pool) channel:send(pool) end, function() return channel:receive() end
+  end,
+  log = function(t)
+    local log = t:log()
+    return function(pool) log:add({ pool = pool }) end, function()
+      while #log:entries() == 0 do t:gate():wait(0.001) end
+      return log:entries()[1].pool
+    end
+  end,
+}
+pp.scenario("handed", { explore = 40, matrix = { way = { "channel", "log" } }, run = function(t, p)
+  local give, take = ways[p.way](t)
+  local maker = t:spawn(function() give(t:thread_pool({ threads = 1 })) end)
+  take():parallel_for(2, function() end)
+  maker:join()
+end })
+END
+    run -0 poolproof run handed.lua --out out
+}

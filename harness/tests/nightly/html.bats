@@ -75,7 +75,7 @@ end })
 LUA
     run -1 poolproof run --out out race.lua
     show out
-    [ "$(at 'count(//table[@class="lanes"]//th)')" = 2 ]
+    [ "$(at 'count((//table[@class="lanes"])[1]//th)')" = 2 ]
     [ "$(at 'count(//table[@class="lanes"]//tr[td[2][@class="step"]]) > 0')" = true ]
     [[ $(at 'string(//details[contains(summary, "grows")]//ol)') == *"pp_thread_pool_create (pool.c:"* ]]
 }
