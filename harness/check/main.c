@@ -131,11 +131,8 @@ static pp_reply run_case(checker *self, const pp_request *request, const char *t
 static bool serve_one(checker *self) {
     pp_request request;
     char text[PP_REQUEST_LONGEST_TEXT + 1];
-    if (!pp_protocol_receive(PP_WORKER_SOCKET, &request, sizeof request) ||
-        request.length >= sizeof text ||
-        !pp_protocol_receive(PP_WORKER_SOCKET, text, request.length))
+    if (!pp_protocol_receive_request(&request, text))
         return false;
-    text[request.length] = '\0';
     bool runs = request.kind >= PP_REQUEST_RUN;
     pp_reply reply = runs ? run_case(self, &request, text) : (pp_reply){0};
     g_autofree char *problem = runs ? NULL : load(self, text);

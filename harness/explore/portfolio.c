@@ -9,12 +9,12 @@ static const struct turn {
     pp_strategy strategy;
     uint32_t least_depth, most_depth;
 } turns[] = {
-    {PP_STRATEGY_WALK, 0, 4},    {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_POS, 0, 0},
-    {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_SITE, 0, 0},    {PP_STRATEGY_DELAY, 1, 1},
-    {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 0, 1},
-    {PP_STRATEGY_PATH, 0, 0},    {PP_STRATEGY_DELAY, 2, 2},   {PP_STRATEGY_UNIFORM, 0, 0},
-    {PP_STRATEGY_PCT, 2, 2},     {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_POS, 0, 0},
-    {PP_STRATEGY_SITE, 0, 0},    {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 3, 6},
+    {PP_STRATEGY_WALK, 0, 4},  {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_POS, 0, 0},
+    {PP_STRATEGY_READS, 0, 0}, {PP_STRATEGY_SITE, 0, 0},    {PP_STRATEGY_DELAY, 1, 1},
+    {PP_STRATEGY_READS, 0, 0}, {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 0, 1},
+    {PP_STRATEGY_PATH, 0, 0},  {PP_STRATEGY_DELAY, 2, 2},   {PP_STRATEGY_UNIFORM, 0, 0},
+    {PP_STRATEGY_PCT, 2, 2},   {PP_STRATEGY_READS, 0, 0},   {PP_STRATEGY_POS, 0, 0},
+    {PP_STRATEGY_SITE, 0, 0},  {PP_STRATEGY_UNIFORM, 0, 0}, {PP_STRATEGY_PCT, 3, 6},
     {PP_STRATEGY_DELAY, 1, 4},
 };
 
@@ -48,7 +48,7 @@ static uint32_t draw_flags(uint64_t *state) {
     } odds[] = {
         {PP_RECIPE_FINE, 1, 4},     {PP_RECIPE_EAGER, 2, 3}, {PP_RECIPE_LINGER, 3, 4},
         {PP_RECIPE_SPURIOUS, 1, 5}, {PP_RECIPE_DOZE, 1, 2},  {PP_RECIPE_DITHER, 1, 4},
-        {PP_RECIPE_STALE, 1, 2}, {PP_RECIPE_LAG, 1, 3},
+        {PP_RECIPE_STALE, 1, 2},    {PP_RECIPE_LAG, 1, 3},
     };
     uint32_t flags = 0;
     for (size_t index = 0; index < sizeof odds / sizeof odds[0]; index++)

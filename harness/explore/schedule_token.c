@@ -126,8 +126,8 @@ static bool code_checksum(coder *state) {
 }
 
 /* Returns the token's length, or SIZE_MAX if it does not fit. */
-static size_t write_form(char *token, pp_checks checks, const pp_script *script, const pp_recipe *recipe,
-                         uint64_t fingerprint) {
+static size_t write_form(char *token, pp_checks checks, const pp_script *script,
+                         const pp_recipe *recipe, uint64_t fingerprint) {
     coder state = {0};
     state.output = token;
     if (!pp_checks_find_every_race(&checks) || checks.no_stale_reads) {
@@ -150,7 +150,8 @@ static size_t write_form(char *token, pp_checks checks, const pp_script *script,
 bool pp_token_write(char token[PP_SCHEDULE_TOKEN_SIZE], pp_checks checks, const pp_script *script,
                     uint64_t script_fingerprint, const pp_recipe *recipe,
                     uint64_t recipe_fingerprint) {
-    size_t length = script ? write_form(token, checks, script, recipe, script_fingerprint) : SIZE_MAX;
+    size_t length =
+        script ? write_form(token, checks, script, recipe, script_fingerprint) : SIZE_MAX;
     char other[PP_SCHEDULE_TOKEN_SIZE];
     if (recipe && length > READABLE_SCRIPT) {
         size_t other_length = write_form(other, checks, NULL, recipe, recipe_fingerprint);

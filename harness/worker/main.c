@@ -227,11 +227,8 @@ static bool answer(server *state, const pp_request *request, const char *text) {
 static bool serve_one(server *state, const char *fatal) {
     pp_request request;
     char text[PP_REQUEST_LONGEST_TEXT + 1];
-    if (!pp_protocol_receive(PP_WORKER_SOCKET, &request, sizeof request) ||
-        request.length >= sizeof text ||
-        !pp_protocol_receive(PP_WORKER_SOCKET, text, request.length))
+    if (!pp_protocol_receive_request(&request, text))
         return false;
-    text[request.length] = '\0';
     return fatal ? send_reply((pp_reply){0}, fatal, NULL) : answer(state, &request, text);
 }
 

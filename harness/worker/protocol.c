@@ -25,3 +25,12 @@ bool pp_protocol_receive(int socket, void *bytes, size_t size) {
     }
     return true;
 }
+
+bool pp_protocol_receive_request(pp_request *request, char text[PP_REQUEST_LONGEST_TEXT + 1]) {
+    if (!pp_protocol_receive(PP_WORKER_SOCKET, request, sizeof *request) ||
+        request->length > PP_REQUEST_LONGEST_TEXT ||
+        !pp_protocol_receive(PP_WORKER_SOCKET, text, request->length))
+        return false;
+    text[request->length] = '\0';
+    return true;
+}

@@ -101,4 +101,7 @@ typedef struct pp_listed_case {
 bool pp_protocol_send(int socket, const void *bytes, size_t size);
 bool pp_protocol_receive(int socket, void *bytes, size_t size);
 
+/* For a worker: waits for the supervisor's next request. Returns false if there will be none. */
+bool pp_protocol_receive_request(pp_request *request, char text[PP_REQUEST_LONGEST_TEXT + 1]);
+
 #endif

@@ -1,4 +1,5 @@
-/* What libraries tell ThreadSanitizer by hand, when they see that they are being compiled for it. */
+/* What libraries tell ThreadSanitizer by hand, when they see that they are being compiled for it.
+ */
 #include "probe/interpose/real.h"
 #include "probe/memory/order.h"
 #include "probe/memory/plain_hooks.h"

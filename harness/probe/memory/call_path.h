@@ -16,10 +16,10 @@ typedef struct pp_path {
 
 typedef struct pp_activation {
     uintptr_t returns_to;
-    uintptr_t entry; /* an address near the start of the function */
-    uintptr_t stack; /* its stack pointer there */
+    uintptr_t entry;     /* an address near the start of the function */
+    uintptr_t stack;     /* its stack pointer there */
     const pp_path *path; /* of `returns_to`; null until it is needed */
-    bool from_unseen; /* it was called by code that may synchronise unseen */
+    bool from_unseen;    /* it was called by code that may synchronise unseen */
 } pp_activation;
 
 /* Starts as zeros. Only its own thread uses it. */

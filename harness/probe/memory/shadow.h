@@ -1,6 +1,6 @@
 /* What the memory model remembers by address: a cell for every eight bytes that instrumented code
  * has touched, and the locks and atomics. It is made on demand, so a short run touches few pages.
-  */
+ */
 #ifndef POOLPROOF_PROBE_MEMORY_SHADOW_H
 #define POOLPROOF_PROBE_MEMORY_SHADOW_H
 
@@ -46,7 +46,7 @@ typedef struct pp_store {
     uint32_t thread;
     uint32_t heads; /* a bit for each slot, modulo 32, whose release sequence it is part of */
     pp_vector_clock released; /* what a load of it acquires */
-    pp_vector_clock seen;     /* `visible` is the tick in which each slot first stored or loaded it */
+    pp_vector_clock seen; /* `visible` is the tick in which each slot first stored or loaded it */
 } pp_store;
 
 /* An atomic; or, with no size, a lock or anything else that is released and acquired. */

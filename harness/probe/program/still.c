@@ -101,8 +101,8 @@ static void stop_threads(void) {
     uint64_t deadline = pp_kernel_now() + PATIENCE;
     for (size_t index = 0; call_new_threads(), index < current->thread_count;)
         for (; index < current->thread_count; index++)
-            while (!current->threads[index].stopped &&
-                   is_running(current->threads[index].id) && pp_kernel_now() < deadline)
+            while (!current->threads[index].stopped && is_running(current->threads[index].id) &&
+                   pp_kernel_now() < deadline)
                 pp_kernel_call(SYS_sched_yield);
 }
 

@@ -104,8 +104,7 @@ static rank rank_of(const pp_thread *thread) {
         bool suits = source_of(thread->step.object) == wish->pair.source;
         if (thread->site == wish->pair.site && suits)
             best = URGED;
-        else if (thread->site == wish->pair.site ||
-                 (suits && is_rival(wish, thread->site)))
+        else if (thread->site == wish->pair.site || (suits && is_rival(wish, thread->site)))
             return HELD;
     }
     return best;

@@ -80,9 +80,9 @@ struct pp_thread {
     _Atomic uint32_t place;   /* a pp_place */
     _Atomic uint32_t summons; /* a pp_summons, and the futex on which it parks */
     _Atomic pid_t id;
-    uint32_t number; /* in order of creation, from 0 */
-    pp_step step;    /* the one that it is about to take */
-    uint32_t site;   /* of that step, where it has been worked out */
+    uint32_t number;      /* in order of creation, from 0 */
+    pp_step step;         /* the one that it is about to take */
+    uint32_t site;        /* of that step, where it has been worked out */
     uint32_t missed_site; /* of the store that it may miss, if it is a load */
     pp_wait wait;
     bool waiting, woken, may_wake;

@@ -128,7 +128,8 @@ typedef struct pp_schedule_result {
     uint8_t racy_sites[PP_SITES / 8];
     uint32_t reading_count, stale_site_count;
     pp_reading readings[PP_READINGS];
-    uint16_t stale_sites[PP_STALE_SITES]; /* of loads that could have missed a store, and of those */
+    uint16_t
+        stale_sites[PP_STALE_SITES]; /* of loads that could have missed a store, and of those */
 } pp_schedule_result;
 
 /* What trials have learnt of loops in code that is not instrumented. It saves time, and changes no

@@ -25,7 +25,7 @@ local edits = {}
 
 ---`variant` tells apart edits of one kind at one token.
 ---@alias mutants.Add
----| fun(kind: string, token: integer, description: string, edit: mutants.Splice[], variant?: string)
+---| fun(kind: string, token: integer, text: string, edit: mutants.Splice[], variant?: string)
 
 local OPPOSITES =
   { ["<"] = ">=", ["<="] = ">", [">"] = "<=", [">="] = "<", ["=="] = "!=", ["!="] = "==" }
@@ -164,16 +164,18 @@ local function weaken_call(site, at, operation)
   if not operation:find("_explicit$") then
     local order = WEAKER[kind][1]
     local failure = operation:find("^compare") and ", memory_order_acquire" or ""
+    local orders = (", memory_order_%s%s)"):format(order, failure)
     return add(at, "seq_cst", order, {
       replace(site, { first = at, last = at }, site.list[at].text .. "_explicit"),
-      replace(site, { first = close, last = close }, (", memory_order_%s%s)"):format(order, failure)),
+      replace(site, { first = close, last = close }, orders),
     })
   end
   local token = at + 2
   while token < close do
     local old = site.list[token].text:match("^memory_order_(.*)")
     for _, order in ipairs(WEAKER[old == "seq_cst" and kind or old] or {}) do
-      add(token, old, order, { replace(site, { first = token, last = token }, "memory_order_" .. order) })
+      local word = { first = token, last = token }
+      add(token, old, order, { replace(site, word, "memory_order_" .. order) })
     end
     token = (site.list[token].partner or token) + 1
   end

@@ -1,8 +1,8 @@
 /* Usage: lost_device [healthy]
  *
  * Releases everything after the simulated driver has lost the device. The driver's objects may be
- * left to the lost context, but the library's own may not. Each adapter gives up on the queue at the
- * first error, so the launch keeps its kernel, and that its program, for good. */
+ * left to the lost context, but the library's own may not. Each adapter gives up on the queue at
+ * the first error, so the launch keeps its kernel, and that its program, for good. */
 #include "traced_queue.h"
 
 int main(int count, char **arguments) {
