@@ -40,7 +40,7 @@ static void insert(pp_path *path) {
 
 static void add_buckets(void) {
     pp_path **old = buckets;
-    size_t old_count = bucket_count;
+    size_t old_count = old ? bucket_count : 0;
     bucket_count = old ? 4 * old_count : FIRST_BUCKETS;
     buckets = pp_arena_take(bucket_count * sizeof(pp_path *));
     for (size_t index = 0; index < old_count; index++)

@@ -142,7 +142,7 @@ pp_shared_object *pp_shadow_object(uintptr_t address, uint32_t size, bool makes)
     pp_shared_object *object = line ? line->objects : NULL;
     while (object && (object->address != address || object->size != size))
         object = object->next;
-    if (object || !makes)
+    if (object || !makes || !line)
         return object;
     object = pp_spares_take(&spare_objects, sizeof *object);
     *object = (pp_shared_object){line->objects, address, .size = size};

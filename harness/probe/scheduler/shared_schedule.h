@@ -14,7 +14,7 @@ enum {
     PP_CHANGE_POINTS = 8,
     PP_ENDLESS_LOOPS = 16,
     PP_WISHES = 2,
-    PP_RIVALS = 8,
+    PP_RIVALS = 7,
     PP_READINGS = 192,
     PP_STALE_SITES = 96,
     PP_INITIAL = 0, /* stands for a site, as the source of what has never been written */
