@@ -52,28 +52,49 @@ static void raise_covered(json_t *states, const pp_record_case *entry, const jso
     }
 }
 
-/* A generated case that has broken a MUST clause may be left with too few programs that pass. Like
- * any case that fails, it then says nothing of its other clauses, and leaves them to other cases.
- */
-static void charge_findings(json_t *states, const pp_record_run *run, const pp_record_case *entry,
+/* A generated case may be left with too few programs that pass by its own failures. Its doubt then
+ * goes to `cut_short`. */
+static void charge_findings(json_t *states, json_t *cut_short, const pp_record_case *entry,
                             const json_t *result) {
     const json_t *findings = json_object_get(result, "findings");
-    bool undecided = false, breaks_must = false;
+    bool undecided = false, failed = false;
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
-        const char *clause = pp_field_text(finding, "clause");
         undecided |= pp_finding_is_undecided(finding);
-        if (!pp_finding_blames_backend(finding))
-            continue;
-        raise_state(states, clause, BROKEN);
-        breaks_must |= pp_field_is(json_object_get(run->clauses, clause), "level", "MUST");
+        failed |= pp_finding_blames_backend(finding);
+        if (pp_finding_blames_backend(finding))
+            raise_state(states, pp_field_text(finding, "clause"), BROKEN);
     }
-    if (undecided && !(breaks_must && pp_field_count(result, "programs_left_out")))
-        raise_covered(states, entry, result, UNDECIDED);
+    if (undecided)
+        raise_covered(failed && pp_field_count(result, "programs_left_out") ? cut_short : states,
+                      entry, result, UNDECIDED);
+}
+
+static bool breaks_a_must(const pp_record_run *run, const json_t *states, const char *component) {
+    const char *id;
+    json_t *clause;
+    json_object_foreach(run->clauses, id, clause) {
+        if (pp_field_is(clause, "component", component) && pp_field_is(clause, "level", "MUST") &&
+            pp_field_count(states, id) == BROKEN)
+            return true;
+    }
+    return false;
+}
+
+/* Such doubt must keep a component from conforming. Of one that does not conform anyway, it would
+ * only hide what other cases have shown. */
+static void add_doubts(json_t *states, json_t *cut_short, const pp_record_run *run) {
+    const char *id;
+    json_t *doubt;
+    json_object_foreach(cut_short, id, doubt) {
+        const char *component = pp_field_text(json_object_get(run->clauses, id), "component");
+        if (!breaks_a_must(run, states, component))
+            raise_state(states, id, (state)json_integer_value(doubt));
+    }
 }
 
 static json_t *clause_states(const pp_record *record, const pp_record_run *run) {
-    json_t *states = json_object();
+    json_t *states = json_object(), *cut_short = json_object();
     for (size_t i = 0; i < run->case_count; i++) {
         const pp_record_case *entry = &run->cases[i];
         state covered = state_of_covered(entry->status);
@@ -82,9 +103,11 @@ static json_t *clause_states(const pp_record *record, const pp_record_run *run) 
         json_t *result = may_charge || entry->has_untested ? pp_record_result(record, entry) : NULL;
         raise_covered(states, entry, result, covered);
         if (may_charge)
-            charge_findings(states, run, entry, result);
+            charge_findings(states, cut_short, entry, result);
         json_decref(result);
     }
+    add_doubts(states, cut_short, run);
+    json_decref(cut_short);
     return states;
 }
 

@@ -33,7 +33,8 @@ setup_file() {
     local deb=$BATS_FILE_TMPDIR/poolproof.deb root=$BATS_FILE_TMPDIR/root library owner
     run -0 dpkg-deb --field "$deb" Depends
     find "$root" -type f -exec readelf -d {} + 2>/dev/null |
-        sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u | grep -v poolproof >needed
+        sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u |
+        grep -vxF -f <(find "$root" -printf '%f\n') >needed
     while read -r library; do
         owner=$(dpkg-query --search "*-linux-gnu/$library" | cut -d : -f 1)
         [[ " $output," =~ \ "$owner"[\ ,] ]]

@@ -82,6 +82,9 @@ END
     run -1 poolproof run m.lua --out out
     says "programs passed"
     says "meets 1 of"
+    sed -i 's/pool.wait/pool.submit.steals/' m.lua
+    run poolproof run m.lua --out out
+    [[ $output =~ thread_pool\ +undecided ]]
 }
 
 @test "a failure that is being shrunk as the time runs out is reported" {
