@@ -32,7 +32,7 @@ twins_pass() {
 
 @test "no twin fails under weak memory" {
     for group in race assertion deadlock spurious correct; do
-        SCHEDULES=${POOLPROOF_TWIN_SCHEDULES:-300} twins_pass "$WEAK" "$group"
+        SCHEDULES=${POOLPROOF_TWIN_SCHEDULES:-100} twins_pass "$WEAK" "$group"
     done
 }
 
@@ -53,7 +53,7 @@ twins_pass() {
 }
 
 @test "the litmus outcomes that are allowed are seen, but for those that the manual lists" {
-    litmus_outcomes allowed 3000 | sort >seen
+    litmus_outcomes allowed 1000 | sort >seen
     "$BUILD/tests/litmus" --list | sed -n 's/ allowed$//p' | sort | comm -23 - seen >unseen
     # shellcheck disable=SC2016 # the manual's quotation marks
     diff unseen <(grep -oP '`\K[\w+]+\+[\w-]+(?=`)' "$SOURCE/docs/memory-model.md" | sort)

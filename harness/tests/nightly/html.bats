@@ -88,7 +88,8 @@ LUA
     run -1 poolproof run --out out hostile.lua
     show out
     [ "$(at 'count(//*[@id="injected"] | //*[@onclick])')" = 0 ]
-    for place in '//details/summary' '//pre[@class="message"]' '//details/details/pre' '//*[@id="all"]//td[2]'; do
+    for place in '//section/details/summary' '//pre[@class="message"]' '//details/details/pre' \
+        '//*[@class="faults"]//dd[2]' '//*[@id="all"]//td[2]'; do
         [[ $(at "string($place)") == *"</script></pre><b id=injected onclick='x'>\"&amp;<!--<script>"* ]]
     done
 }
@@ -98,7 +99,7 @@ LUA
     run -1 poolproof run --out out mixed.lua
     show out '#filter=POOL.SIZE+ever'
     [ "$(at 'string(//*[@id="shown"])')" = "Showing 1 of 1" ]
-    [ "$(at 'string(//details[not(@hidden)]/summary)')" = "fail mixed/old" ]
+    [ "$(at 'string(//section/details[not(@hidden)]/summary)')" = "fail mixed/old" ]
     [ "$(at 'count(//*[@id="plots"][@hidden])')" = 1 ]
 }
 

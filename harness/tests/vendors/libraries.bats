@@ -90,8 +90,8 @@ GROWTH="event_pools plateau under a steady load[api=level-zero,events=none,order
     done
 }
 
-@test "cuda.core loses only its libraries" {
+@test "cuda.core loses nothing that it does not refer to" {
     need_cuda_core
     accepts cuda-core --no-explore -- python3 "$SOURCE/harness/backends/cuda-core/uses.py"
-    says "create_library_handle_from_data"
+    says "PASS python3/main"
 }
