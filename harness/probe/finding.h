@@ -83,7 +83,7 @@ typedef struct pp_finding {
     uint32_t module_count;
     uint32_t program_length;
     char clause[64]; /* empty: the scenario's first */
-    bool stale;      /* its run had a stale read or a spurious failure, which C11 allows */
+    uint8_t stale;   /* its run had a stale read or a spurious failure, which C11 allows */
     uint16_t race_sites[2];
     char location[512]; /* file:line in the scenario; may be empty */
     pp_circumstances circumstances;
