@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 const char *__asan_default_options(void);
+const char *__tsan_default_options(void);
 const char *__ubsan_default_options(void);
 void __sanitizer_report_error_summary(const char *summary);
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
@@ -20,6 +21,11 @@ __attribute__((weak)) void __tsan_init(void);
  * dynamic loader's allocations. */
 const char *__asan_default_options(void) {
     return "intercept_tls_get_addr=0";
+}
+
+/* After the same wrong guess, ThreadSanitizer tries to map a shadow of any size. */
+const char *__tsan_default_options(void) {
+    return __asan_default_options();
 }
 
 const char *__ubsan_default_options(void) {
