@@ -9,7 +9,7 @@ add_library(pp-lua OBJECT
   parcel.c lost_writes.c body.c waitable.c
   # Policy: the methods of `t`, and the running of a file.
   checks.c spawn.c synchronizers.c index_tally.c recorder.c burn_and_steps.c resource_counts.c
-  channel.c shared_log.c inject.c inconclusive.c script.c
+  channel.c shared_log.c inject.c inconclusive.c counted_work.c script.c
   # An adapter's own API.
   own/scalar.c own/arguments.c own/methods.c own/options.c)
 target_link_libraries(pp-lua PUBLIC

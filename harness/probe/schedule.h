@@ -42,6 +42,16 @@ void pp_schedule_witness(const void *object);
 /* Returns a number below `choices` that is part of the schedule, and so replays. 0 outside one. */
 uint32_t pp_schedule_choose(uint32_t choices);
 
+/* What a thread has done. Its steps are the calls that the scheduler controls, and in instrumented
+ * code its accesses to memory too. */
+typedef struct pp_work {
+    uint64_t steps, locks;
+} pp_work;
+
+/* Gives the calling thread's so far. Returns false outside a schedule, and in one that has run so
+ * long that steps go uncounted. */
+bool pp_schedule_work(pp_work *work);
+
 /* Comes before each run of a body in one process, so that each makes the same choices. */
 void pp_schedule_rewind(void);
 

@@ -112,6 +112,16 @@ function Context:made(resource) end
 ---@param slack? integer
 function Context:plateau(resource, operations, work, slack) end
 
+---@class pp.Work
+---@field steps integer calls that the scheduler controls, and instrumented accesses to memory
+---@field locks integer locks taken
+
+---Calls `body`, and counts what the calling thread does meanwhile. Poolproof adds a little for each
+---call to the backend, so compare one count with another.
+---@param body fun()
+---@return pp.Work? work nil except under a schedule
+function Context:work(body) end
+
 ---Fails one of the backend's next calls of a kind, on any thread, in place of any earlier fault.
 ---@param kind pp.Fault
 ---@param call integer which one, from 1

@@ -23,6 +23,7 @@ void pp_holds_add(pp_thread *self, pp_hold_mode mode) {
     }
     const pp_stack *stack = pp_the_run.schedule->with_stacks ? pp_stack_here() : NULL;
     holds[hold_count++] = (pp_hold){self->step.object, self, mode, self->step.caller, stack};
+    self->work.locks++;
     pp_order_acquire(self, self->step.object);
     if (mode == PP_HOLD_EXCLUSIVE)
         pp_order_acquire(self, readers_of(self->step.object));

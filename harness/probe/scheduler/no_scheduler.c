@@ -20,6 +20,10 @@ uint32_t pp_schedule_choose(uint32_t choices) {
     return 0;
 }
 
+bool pp_schedule_work(pp_work *work) {
+    return false;
+}
+
 int pp_schedule_thread_number(long id) {
     return -1;
 }

@@ -91,6 +91,7 @@ struct pp_thread {
     bool pinned; /* by the scheduler, which hides that from it */
 
     uint64_t steps, decisions;
+    pp_work work; /* but for the accesses since its last step */
     uint32_t script_cursor;
     pp_spin spin;
     struct pp_loop *loop; /* see binary/spin_wait.h; null until it has one */

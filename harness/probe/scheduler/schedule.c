@@ -35,6 +35,14 @@ uint32_t pp_schedule_choose(uint32_t choices) {
     return choice;
 }
 
+bool pp_schedule_work(pp_work *work) {
+    const pp_thread *self = *pp_controlled ? pp_self : NULL;
+    if (!self || pp_the_run.schedule->result.time.coasted)
+        return false;
+    *work = (pp_work){self->work.steps + self->spin.glided, self->work.locks};
+    return true;
+}
+
 void pp_schedule_rewind(void) {
     pp_thread *self = pp_turn_enter();
     if (!self)

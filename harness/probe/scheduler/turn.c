@@ -148,6 +148,7 @@ static void take(pp_thread *self, uint64_t value) {
     if (pp_spins_have_leeway && !stale)
         pp_spins_end_leeway();
     pp_time_pass(self, stale, self->spin.glided);
+    self->work.steps += 1 + self->spin.glided;
     self->spin.glided = 0;
     bool finds_races = pp_checks_find_every_race(&pp_the_run.schedule->checks) &&
                        !pp_order_incomplete && !pp_order_guarded_callbacks;
