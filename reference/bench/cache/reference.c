@@ -1,50 +1,35 @@
-/* The reference cache, with its default options: a get, a read of the value, and a release. */
-#include "contender.h"
-#include "keys.h"
+/* The reference cache, in shared scope. */
+#include "library.h"
 
-#include <poolproof/cache.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
-static const pp_bench_key *keys;
-static atomic_size_t builds;
+void *pp_library_create(size_t unpinned, size_t peak, const char *variant) {
+    (void)variant;
+    const pp_cache_options options = {.budget =
+                                          unpinned < peak ? unpinned * PP_BENCH_VALUE_SIZE : 0};
+    pp_cache *cache;
+    pp_bench_check(pp_cache_create(&options, &cache) == PP_OK, "a cache");
+    return cache;
+}
 
 static pp_status build(void *key, pp_cache_value *value) {
-    uint64_t *number = malloc(sizeof *number);
-    if (!number)
-        return PP_NO_MEMORY;
-    *number = pp_bench_value(key);
-    *value = (pp_cache_value){.data = number, .size = sizeof *number, .release = free};
-    builds++;
+    *value = (pp_cache_value){pp_bench_build(key), PP_BENCH_VALUE_SIZE, free};
     return PP_OK;
 }
 
-static void look_up_all(void *cache, unsigned thread, size_t repeats) {
-    (void)thread;
-    while (repeats-- > 0) {
-        for (const pp_bench_key *key = keys, *end = key + PP_BENCH_KEYS; key < end; key++) {
-            const pp_cache_key_part part = {key, sizeof *key};
-            const pp_cache_request request = {
-                .key = &part, .part_count = 1, .build = build, .context = (void *)key};
-            const void *value;
-            pp_cache_pin *pin;
-            pp_bench_check(pp_cache_get(cache, &request, &value, &pin) == PP_OK &&
-                               *(const uint64_t *)value == pp_bench_value(key),
-                           "the key's value");
-            pp_cache_release(cache, pin);
-        }
-    }
+const uint64_t *pp_library_get(void *cache, const pp_cache_key_part *key, void **pin) {
+    const pp_cache_request request = {
+        .key = key, .part_count = PP_BENCH_PARTS, .build = build, .context = (void *)key};
+    const void *value;
+    pp_cache_pin *held;
+    pp_bench_check(pp_cache_get(cache, &request, &value, &held) == PP_OK, "a value");
+    *pin = held;
+    return value;
 }
 
-static pp_sample cache_hit(const pp_setting *setting) {
-    keys = pp_bench_keys();
-    pp_cache *cache;
-    pp_bench_check(pp_cache_create(NULL, &cache) == PP_OK, "a cache");
-    look_up_all(cache, 0, 1);
-    double time = pp_bench_time_threads(setting->threads, look_up_all, cache);
-    pp_bench_check(builds == PP_BENCH_KEYS, "one build for each key");
-    pp_bench_check(pp_cache_destroy(cache) == PP_OK, "no pin to be left");
-    return (pp_sample){.value = time / PP_BENCH_KEYS};
+void pp_library_release(void *cache, void *pin) {
+    pp_cache_release(cache, pin);
 }
 
-const pp_workload pp_workloads[] = {{"cache_hit", cache_hit}, {0}};
+void pp_library_enter(void) {}
+void pp_library_leave(void) {}

@@ -10,10 +10,7 @@
     }
 
 #define CACHES                                                                                     \
-    {                                                                                              \
-        {"reference", "cache-reference", NULL}, {"liburcu, QSBR", "cache-urcu", NULL},             \
-            {"oneTBB, LRU", "cache-tbb", NULL},                                                    \
-    }
+    { {"reference", "cache-reference", NULL}, {"liburcu, QSBR", "cache-urcu", NULL}, }
 
 const pp_figure pp_figures[] = {
     {.name = "for_2",
@@ -68,9 +65,15 @@ const pp_figure pp_figures[] = {
                     {"none", "pool-reference", "session"}}},
 
     {.name = "cache_hit",
-     .meaning = "a hit among 1,024 keys of 16 bytes, with its pin and release",
+     .meaning = "a hit with its pin and release, on keys of 64 to 256 bytes over 4 caches",
      .target = 1.0,
      .contenders = CACHES},
+    {.name = "cache_evict",
+     .meaning = "a look-up, of which a fifth evict, with 20,000 pins held",
+     .target = 0.5,
+     .contenders = {{"reference", "cache-reference", NULL},
+                    {"locked LRU map", "cache-lru", NULL},
+                    {"the same, spinning", "cache-lru", "adaptive"}}},
     {.name = "stream_pick",
      .meaning = "a warm pick, over a bare increment, index and query of the context",
      .kind = PP_WORST_PAIR,
