@@ -1,46 +1,22 @@
-/* A request's key, as the cache hashes and compares it.
- *
- * A short key is one part of up to 16 bytes. It is read once, into two words that stand for it from
- * then on, so a hit on it runs no loop and calls nothing. */
+/* Hashes, stores and compares the parts of a key. A stored part is its size, and then its bytes.
+ * Parts are read 16 bytes at a time from both ends, which overlap as far as they must to cover
+ * every byte and no other. For the short parts of most keys that is quicker than a library's call.
+ */
 #ifndef POOLPROOF_CACHE_KEY_H
 #define POOLPROOF_CACHE_KEY_H
 
 #include "branch.h"
 
-#include <limits.h>
 #include <poolproof/cache.h>
 #include <stdbool.h>
 #include <string.h>
 
-/* Whose entry it is: 0 in shared scope, and in thread scope this, made from a reader's serial. The
- * low byte is left for a size. */
-static inline uint64_t pp_key_owner(uint64_t serial) {
-    return serial << CHAR_BIT;
-}
+/* The fractions of the golden ratio and of pi: any well-mixed constants would do. */
+#define PP_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
+#define PP_PI UINT64_C(0x243f6a8885a308d3)
 
-/* Equal keys have equal digests. Short keys with equal digests are equal. */
-typedef struct pp_key_digest {
-    uint64_t words[2]; /* a short key's bytes, or another's hash and number of parts */
-    uint64_t tag;
-    uint64_t owner_and_size; /* the size is that of a short key, and 0 for another */
-} pp_key_digest;
-
-/* All that tells one entry from another. */
-typedef struct pp_cache_key {
-    pp_key_digest digest;
-    uint32_t hash;
-    /* What the digest cannot vouch for: none of a short key's parts, and all of another's. */
-    const pp_cache_key_part *parts;
-    size_t part_count;
-} pp_cache_key;
-
-/* Returns false if a count or a size has no data. The key borrows the request's parts. */
-bool pp_key_make(const pp_cache_request *request, uint64_t owner, pp_cache_key *key);
-
-static inline bool pp_key_is_short(const pp_cache_request *request) {
-    const pp_cache_key_part *part = request->key;
-    return PP_USUALLY(request->part_count == 1) && PP_USUALLY(part) && PP_USUALLY(part->data) &&
-           PP_USUALLY(part->size > 0 && part->size <= 2 * sizeof(uint64_t));
+static inline size_t pp_saturating_add(size_t left, size_t right) {
+    return left > SIZE_MAX - right ? SIZE_MAX : left + right;
 }
 
 static inline uint64_t pp_key_read(const unsigned char *bytes, size_t size) {
@@ -50,45 +26,85 @@ static inline uint64_t pp_key_read(const unsigned char *bytes, size_t size) {
 }
 
 /* Every bit of both factors reaches the middle of their product, which this folds together. */
-static inline uint64_t pp_key_mix(uint64_t left, uint64_t right) {
-    return (left * right) ^ (uint64_t)((unsigned __int128)left * right >> 64);
+static inline uint64_t pp_key_mix(uint64_t state, const unsigned char *first,
+                                  const unsigned char *second, size_t size) {
+    unsigned __int128 product = pp_key_read(first, size) ^ PP_PI;
+    product *= pp_key_read(second, size) ^ state;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* pp_key_make, for a key that is known to be short. */
-static inline pp_cache_key pp_key_make_short(const pp_cache_request *request, uint64_t owner) {
-    const unsigned char *bytes = request->key->data;
-    size_t size = request->key->size;
-    /* The two ends overlap as far as they must, and so cover every byte and read no other. */
-    uint64_t head, tail;
-    if (PP_USUALLY(size >= 8)) {
-        head = pp_key_read(bytes, 8);
-        tail = pp_key_read(bytes + size - 8, 8);
-    } else if (size >= 4) {
-        head = pp_key_read(bytes, 4);
-        tail = pp_key_read(bytes + size - 4, 4);
-    } else {
-        head = bytes[0];
-        tail = bytes[size / 2] << 8 | bytes[size - 1];
+static inline uint64_t pp_key_hash_part(const unsigned char *bytes, size_t size) {
+    uint64_t front = (size + 1) * PP_GOLDEN, back = ~front;
+    if (PP_USUALLY(size >= 16)) {
+        for (const unsigned char *end = bytes + size; bytes < end; bytes += 16, end -= 16) {
+            front = pp_key_mix(front, bytes, bytes + 8, 8);
+            back = pp_key_mix(back, end - 16, end - 8, 8);
+        }
+        return front + back;
     }
-    uint64_t owner_and_size = owner | size;
-    /* The fractions of the golden ratio and of pi: any well-mixed constants would do. */
-    const uint64_t golden = 0x9e3779b97f4a7c15, pi = 0x243f6a8885a308d3;
-    uint64_t hash = pp_key_mix(head ^ golden, tail ^ pi) ^
-                    pp_key_mix(request->tag ^ pi, owner_and_size ^ golden);
-    return (pp_cache_key){
-        .digest = {.words = {head, tail}, .tag = request->tag, .owner_and_size = owner_and_size},
-        .hash = (uint32_t)hash,
-    };
+    if (size >= 8)
+        return pp_key_mix(front, bytes, bytes + size - 8, 8);
+    if (size >= 4)
+        return pp_key_mix(front, bytes, bytes + size - 4, 4);
+    for (size_t index = 0; index < size; index++)
+        front = (front ^ bytes[index]) * PP_PI;
+    return front;
 }
 
-/* Undoes pp_key_owner. */
-static inline uint64_t pp_key_serial(const pp_key_digest *digest) {
-    return digest->owner_and_size >> CHAR_BIT;
+/* Returns false if a count or a size has no data. */
+static inline bool pp_key_hash(const pp_cache_request *request, uint64_t owner, uint32_t *hash) {
+    if (!request->key && request->part_count > 0)
+        return false;
+    uint64_t state = (request->tag * PP_PI + owner) * PP_GOLDEN;
+    for (size_t index = 0; index < request->part_count; index++) {
+        const pp_cache_key_part *part = &request->key[index];
+        if (!part->data && part->size > 0)
+            return false;
+        state = (state ^ pp_key_hash_part(part->data, part->size)) * PP_GOLDEN;
+    }
+    *hash = (uint32_t)(state >> 32);
+    return true;
 }
 
-static inline bool pp_key_digests_match(const pp_key_digest *left, const pp_key_digest *right) {
-    return left->words[0] == right->words[0] && left->words[1] == right->words[1] &&
-           left->tag == right->tag && left->owner_and_size == right->owner_and_size;
+static inline size_t pp_key_stored_size(const pp_cache_request *request) {
+    size_t size = request->part_count * sizeof(size_t);
+    for (size_t index = 0; index < request->part_count; index++)
+        size = pp_saturating_add(size, request->key[index].size);
+    return size;
+}
+
+static inline void pp_key_store(const pp_cache_request *request, unsigned char *stored) {
+    for (size_t index = 0; index < request->part_count; index++) {
+        const pp_cache_key_part *part = &request->key[index];
+        stored = mempcpy(stored, &part->size, sizeof part->size);
+        if (part->size > 0)
+            stored = mempcpy(stored, part->data, part->size);
+    }
+}
+
+static inline bool pp_key_same_bytes(const unsigned char *left, const unsigned char *right,
+                                     size_t size) {
+    typedef uint64_t block __attribute__((vector_size(16), aligned(1), may_alias));
+    if (PP_RARELY(size < 16))
+        return size == 0 || memcmp(left, right, size) == 0;
+    block differences = {0};
+    for (size_t front = 0, back = size; front < back; front += 16, back -= 16) {
+        differences |= *(const block *)(left + front) ^ *(const block *)(right + front);
+        differences |= *(const block *)(left + back - 16) ^ *(const block *)(right + back - 16);
+    }
+    return (differences[0] | differences[1]) == 0;
+}
+
+/* `stored` must have as many parts as the request. */
+static inline bool pp_key_matches(const pp_cache_request *request, const unsigned char *stored) {
+    for (size_t index = 0; index < request->part_count; index++) {
+        const pp_cache_key_part *part = &request->key[index];
+        if (memcmp(stored, &part->size, sizeof part->size) != 0 ||
+            !pp_key_same_bytes(stored + sizeof part->size, part->data, part->size))
+            return false;
+        stored += sizeof part->size + part->size;
+    }
+    return true;
 }
 
 #endif

@@ -128,6 +128,42 @@ pp.scenario("an entry whose release races its eviction still goes", {
   end,
 })
 
+-- A server often loads its models, and only then gives up the system calls that it need not make.
+pp.scenario("memory stays bounded in a sandbox that is entered late", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { by = { "eviction", "clear", "invalidate" } },
+  run = function(t, p)
+    t:need(p.by == "eviction" and "cache.bounded" or "cache." .. p.by)
+    local layer, seed, used, leave = t:convolution(), 0, t:gate(), t:gate()
+    local cache <close>, budget = caches.bounded(t, nil, 8, layer)
+    local idler = t:spawn(function()
+      caches.infer(t, cache, layer)
+      caches.infer(t, cache, layer)
+      used:open()
+      leave:wait()
+    end)
+    used:wait()
+    local function stream(keys)
+      for _ = 1, keys do
+        seed = seed + 1
+        layer:fill("weights", seed)
+        caches.use(cache, "weights", layer)
+        caches.use(cache, "weights", layer)
+        if p.by ~= "eviction" then
+          cache[p.by](cache, p.by == "invalidate" and 0 or nil)
+        end
+      end
+    end
+    stream(20)
+    t:refuse_membarrier()
+    t:plateau("bytes", t:size({ quick = 100, nightly = 10000 }), stream, 16384)
+    t:at_most(cache:counts().live_bytes, budget, "bytes of unpinned values")
+    leave:open()
+    idler:join()
+  end,
+})
+
 pp.scenario("evicted keys leave nothing behind", {
   covers = { "cache.bounded" },
   tags = { "leak" },

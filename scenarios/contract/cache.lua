@@ -34,6 +34,13 @@ return {
     },
   },
   {
+    id = "cache.hit.cost",
+    level = "should",
+    needs = { "cache" },
+    text = "A warm hit does about the same work however many caches its thread uses and however "
+      .. "many pins are held, and takes no more locks for one size of key than for another.",
+  },
+  {
     id = "cache.retains",
     level = "should",
     needs = { "cache", "cache.bounded" },
@@ -113,6 +120,13 @@ return {
     level = "must",
     needs = { "cache", "cache.clear" },
     text = "After a clear, no thread is served an entry that was there before it.",
+  },
+  {
+    id = "cache.removal.cost",
+    level = "should",
+    needs = { "cache" },
+    text = "The work of evicting, clearing or invalidating an entry does not grow in step with the "
+      .. "number of pins that are held, or ever were.",
   },
   {
     id = "cache.teardown",

@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "cache/key.h"
+
 #include <stdlib.h>
 
 static pp_status get_parts(pp_cache *cache, const pp_cache_key_part *key, size_t part_count) {
@@ -57,16 +59,37 @@ static void get_with_one_byte_set(pp_cache *cache, size_t size, size_t position)
     free(bytes);
 }
 
-PP_TEST(the_size_and_every_byte_of_a_short_key_count) {
+PP_TEST(the_size_and_every_byte_of_a_key_count) {
     pp_cache *cache = open_cache(PP_CACHE_SHARED, 0);
     for (int round = 0; round < 2; round++) {
         int keys = 0;
-        for (size_t size = 1; size <= 20; size++)
+        for (size_t size = 1; size <= 100; size++)
             for (size_t position = 0; position <= size; position++, keys++)
                 get_with_one_byte_set(cache, size, position);
         CU_ASSERT_EQUAL(builds, keys);
     }
     close_cache(cache);
+}
+
+/* Through the cache, the hash would hide a byte that is not compared, and the comparison one that
+ * is not hashed. */
+PP_TEST(every_byte_is_both_hashed_and_compared) {
+    unsigned char bytes[100] = {0}, stored[sizeof(size_t) + sizeof bytes];
+    int overlooked = 0;
+    for (size_t size = 1; size <= sizeof bytes; size++) {
+        const pp_cache_request request = {.key = &(pp_cache_key_part){bytes, size},
+                                          .part_count = 1};
+        uint32_t before = 0, after = 0;
+        pp_key_store(&request, stored);
+        CU_ASSERT(pp_key_hash(&request, 0, &before) && pp_key_matches(&request, stored));
+        for (size_t bit = 0; bit < 8 * size; bit++) {
+            bytes[bit / 8] = (unsigned char)(1 << bit % 8);
+            pp_key_hash(&request, 0, &after);
+            overlooked += after == before || pp_key_matches(&request, stored);
+            bytes[bit / 8] = 0;
+        }
+    }
+    CU_ASSERT_EQUAL(overlooked, 0);
 }
 
 /* The index keeps 32 bits of each hash, so about ten pairs of these keys collide. */
@@ -186,7 +209,7 @@ PP_TEST(a_value_invalidated_during_its_build_is_served_once) {
     close_cache(cache);
 }
 
-PP_TEST(one_thread_uses_more_caches_than_it_keeps_notes_for) {
+PP_TEST(one_thread_uses_many_caches) {
     pp_cache *caches[40];
     for (size_t index = 0; index < 40; index++)
         caches[index] = open_cache(PP_CACHE_THREAD, 0);

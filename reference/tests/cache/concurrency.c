@@ -157,3 +157,39 @@ PP_TEST(a_pin_outlives_its_thread_even_in_thread_scope) {
     CU_ASSERT_EQUAL(live_values, 1);
     close_cache(cache);
 }
+
+enum {
+    CROWD = 300 /* more than there are lanes */
+};
+
+static void *hold_through_a_clear(void *argument) {
+    crew *self = argument;
+    pp_cache_pin *pin = NULL;
+    expect_ok(self, hold(self->cache, (order){0}, &pin));
+    pthread_barrier_wait(&self->everyone);
+    pthread_barrier_wait(&self->everyone);
+    self->mistakes += live_values == 0;
+    pp_cache_release(self->cache, pin);
+    return NULL;
+}
+
+PP_TEST(threads_that_share_a_lane_keep_their_own_pins_and_entries) {
+    for (pp_cache_scope scope = PP_CACHE_SHARED; scope <= PP_CACHE_THREAD; scope++) {
+        crew team = {.cache = open_cache(scope, 0)};
+        pthread_t threads[CROWD];
+        pthread_barrier_init(&team.everyone, NULL, CROWD + 1);
+        for (size_t index = 0; index < CROWD; index++)
+            CU_ASSERT_EQUAL_FATAL(
+                pthread_create(&threads[index], NULL, hold_through_a_clear, &team), 0);
+        pthread_barrier_wait(&team.everyone);
+        pp_cache_clear(team.cache);
+        CU_ASSERT_EQUAL(live_values, scope == PP_CACHE_THREAD ? CROWD : 1);
+        pthread_barrier_wait(&team.everyone);
+        for (size_t index = 0; index < CROWD; index++)
+            pthread_join(threads[index], NULL);
+        pthread_barrier_destroy(&team.everyone);
+        CU_ASSERT_EQUAL(team.mistakes, 0);
+        CU_ASSERT_EQUAL(live_values, 0);
+        close_cache(team.cache);
+    }
+}
