@@ -168,8 +168,12 @@ static bool is_controlled(void) {
 }
 
 static bool may_yet_level_off(const pp_case_plan *plan, const history *past, pp_resource resource) {
-    /* A backend that kept nothing in the plain run has no cache to fill. */
-    if (is_controlled() && !plan->outcome->keeps_state)
+    /* A backend that kept nothing in the plain run has no cache to fill. But a driver that goes on
+     * refusing can leave it objects that it may not destroy yet, and those pile up for a few runs.
+     */
+    pp_failed_call fault = pp_fault_first();
+    bool may_defer = fault.name && fault.kind == PP_FAULT_DRIVER && fault.persistent;
+    if (is_controlled() && !plan->outcome->keeps_state && !may_defer)
         return false;
     if (past->soak || plan->outcome->hurried || resource == PP_RESOURCE_THREAD ||
         past->runs >= RUNS_TO_FILL || !has_room(&past->after))
