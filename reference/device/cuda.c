@@ -6,11 +6,6 @@
 #include "device/cuda_library.h"
 #include "device/driver.h"
 
-/* A CUDA stream is always in order, so an out-of-order one deals commands to this many. */
-enum {
-    LANES = 4
-};
-
 typedef struct cuda_context {
     pp_context base;
     CUdevice device;
@@ -18,11 +13,11 @@ typedef struct cuda_context {
     void *green;
 } cuda_context;
 
+/* A CUDA stream is always in order, so an out-of-order one deals its commands to several. */
 typedef struct cuda_stream {
     pp_device_stream base;
-    CUstream lanes[LANES];
+    CUstream lanes[PP_DEVICE_MOST_LANES];
     unsigned lane_count;
-    unsigned next_lane;
     /* Carries a barrier between lanes. One is enough: a wait binds to the record then current. */
     CUevent link;
 } cuda_stream;
@@ -247,9 +242,10 @@ static pp_status stream_create(pp_device_stream *base, const pp_device_stream_op
         return PP_INVALID;
     pp_status status = add_lane(stream, options);
     base->native = stream->lanes[0];
+    base->lanes = options->out_of_order ? PP_DEVICE_MOST_LANES : 1;
     if (!options->out_of_order)
         return status;
-    while (status == PP_OK && stream->lane_count < LANES)
+    while (status == PP_OK && stream->lane_count < base->lanes)
         status = add_lane(stream, options);
     void *link = NULL;
     if (status == PP_OK)
@@ -266,13 +262,23 @@ static void stream_destroy(pp_device_stream *base) {
         pp_cuda.cuEventDestroy(stream->link);
 }
 
+/* One lane's failure says nothing of the work on the others. */
 static pp_status stream_synchronize(pp_device_stream *base) {
     cuda_stream *stream = (cuda_stream *)base;
     CUstreamCaptureMode mode = relax();
     CUresult result = CUDA_SUCCESS;
-    for (unsigned lane = 0; lane < stream->lane_count && result == CUDA_SUCCESS; lane++)
-        result = pp_cuda.cuStreamSynchronize(stream->lanes[lane]);
+    for (unsigned lane = 0; lane < stream->lane_count; lane++) {
+        CUresult own = pp_cuda.cuStreamSynchronize(stream->lanes[lane]);
+        if (result == CUDA_SUCCESS || own == CUDA_ERROR_OUT_OF_MEMORY)
+            result = own;
+    }
     return translate(restore(mode, result));
+}
+
+static pp_status stream_poll(pp_device_stream *stream) {
+    CUstreamCaptureMode mode = relax();
+    CUresult result = restore(mode, pp_cuda.cuStreamQuery(stream->native));
+    return result == CUDA_ERROR_NOT_READY ? PP_BUSY : translate(result);
 }
 
 /* No mode allows a query of a stream that is itself being captured. */
@@ -283,9 +289,8 @@ static pp_status stream_check(pp_device_stream *stream) {
         return translate(result);
     if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return PP_BUSY;
-    CUstreamCaptureMode mode = relax();
-    result = restore(mode, pp_cuda.cuStreamQuery(stream->native));
-    return result == CUDA_ERROR_NOT_READY ? PP_OK : translate(result);
+    pp_status status = stream_poll(stream);
+    return status == PP_BUSY ? PP_OK : status;
 }
 
 /* Makes what comes next on `later` wait for all that is now on `earlier`. */
@@ -326,9 +331,7 @@ static CUresult issue(const cuda_stream *stream, CUstream lane, const pp_submiss
 
 static pp_status stream_submit(pp_device_stream *base, const pp_submission *submission) {
     cuda_stream *stream = (cuda_stream *)base;
-    CUstream lane = stream->lanes[stream->next_lane];
-    if (++stream->next_lane == stream->lane_count)
-        stream->next_lane = 0;
+    CUstream lane = stream->lanes[base->submitted & (base->lanes - 1)];
     bool pushed;
     CUresult result = enter(base->context, &pushed);
     for (uint32_t index = 0; index < submission->wait_count && result == CUDA_SUCCESS; index++)
@@ -352,12 +355,6 @@ static void slab_destroy(void *slab) {
 
 static void event_destroy(void *event) {
     pp_cuda.cuEventDestroy(event);
-}
-
-/* The next record replaces the event's state. */
-static pp_status event_reset(void *event) {
-    (void)event;
-    return PP_OK;
 }
 
 static pp_status event_query(void *event, bool *complete) {
@@ -400,13 +397,13 @@ const pp_driver pp_cuda_driver = {
     .stream_create = stream_create,
     .stream_destroy = stream_destroy,
     .stream_synchronize = stream_synchronize,
+    .stream_poll = stream_poll,
     .stream_check = stream_check,
     .stream_submit = stream_submit,
     .slab_create = slab_create,
     .slab_destroy = slab_destroy,
     .event_create = event_create,
     .event_destroy = event_destroy,
-    .event_reset = event_reset,
     .event_query = event_query,
     .event_wait = event_wait,
     .event_elapsed = event_elapsed,

@@ -20,6 +20,7 @@ typedef enum pp_context_state {
 struct pp_context {
     const struct pp_driver *driver;
     void *native;
+    unsigned device;
     atomic_size_t references;
     _Atomic pp_context_state state; /* as last seen */
     pp_context_probe probe;         /* set by context_open */
@@ -28,6 +29,9 @@ struct pp_context {
 struct pp_device_stream {
     pp_context *context;
     void *native;
+    unsigned lanes;     /* set by stream_create */
+    uint64_t submitted; /* under submit_lock; in stream_submit, the number of its command */
+    pp_device_stream *next_orphan;
     pthread_mutex_t submit_lock;
     pthread_mutex_t synchronize_lock; /* taken before submit_lock */
 };
@@ -44,6 +48,7 @@ struct pp_kernel {
 typedef struct pp_driver {
     size_t context_size;
     size_t stream_size;
+    bool calls_report_loss; /* a call on a dead context's object is safe, and gives an error */
 
     pp_status (*device_count)(unsigned *count);
     pp_status (*device_current)(unsigned *device);
@@ -63,6 +68,9 @@ typedef struct pp_driver {
     pp_status (*stream_create)(pp_device_stream *stream, const pp_device_stream_options *options);
     void (*stream_destroy)(pp_device_stream *stream);
     pp_status (*stream_synchronize)(pp_device_stream *stream); /* called with no lock */
+    /* For an in-order stream that takes no more work, and never waits. PP_BUSY while its work runs,
+     * and PP_EXHAUSTED if the driver will not say just now. */
+    pp_status (*stream_poll)(pp_device_stream *stream);
     pp_status (*stream_check)(pp_device_stream *stream);
     pp_status (*stream_submit)(pp_device_stream *stream, const pp_submission *submission);
 
@@ -71,7 +79,6 @@ typedef struct pp_driver {
     pp_status (*event_create)(pp_context *context, const pp_device_slab *slab, uint32_t index,
                               void **event);
     void (*event_destroy)(void *event);
-    pp_status (*event_reset)(void *event);
     pp_status (*event_query)(void *event, bool *complete);
     pp_status (*event_wait)(void *event);
     pp_status (*event_elapsed)(pp_context *context, void *start, void *end, int64_t *nanoseconds);
@@ -84,5 +91,20 @@ pp_context_state pp_context_observe(pp_context *context);
 
 /* PP_DRIVER if the context is known to have died. */
 pp_status pp_context_require_live(pp_context *context);
+
+/* The same around the calls that every launch makes. Where a call would report a loss by itself,
+ * the driver is asked only after one has failed. */
+static inline pp_status pp_context_before_call(pp_context *context) {
+    if (context->driver->calls_report_loss &&
+        atomic_load_explicit(&context->state, memory_order_relaxed) == PP_CONTEXT_LIVE)
+        return PP_OK;
+    return pp_context_require_live(context);
+}
+
+static inline pp_status pp_context_after_call(pp_context *context, pp_status status) {
+    if (status == PP_DRIVER)
+        (void)pp_context_observe(context);
+    return status;
+}
 
 #endif

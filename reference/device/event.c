@@ -21,14 +21,11 @@ void pp_device_event_destroy(pp_context *context, void *event) {
         context->driver->event_destroy(event);
 }
 
-pp_status pp_device_event_reset(pp_context *context, void *event) {
-    pp_status status = pp_context_require_live(context);
-    return status == PP_OK ? context->driver->event_reset(event) : status;
-}
-
 pp_status pp_device_event_query(pp_context *context, void *event, bool *complete) {
-    pp_status status = pp_context_require_live(context);
-    return status == PP_OK ? context->driver->event_query(event, complete) : status;
+    pp_status status = pp_context_before_call(context);
+    if (status != PP_OK)
+        return status;
+    return pp_context_after_call(context, context->driver->event_query(event, complete));
 }
 
 pp_status pp_device_event_wait(pp_context *context, void *event) {

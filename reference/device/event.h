@@ -23,9 +23,6 @@ pp_status pp_device_event_create(pp_context *context, const pp_device_slab *slab
                                  void **event);
 void pp_device_event_destroy(pp_context *context, void *event);
 
-/* Readies an event for another submission. The device must have done with it. */
-pp_status pp_device_event_reset(pp_context *context, void *event);
-
 pp_status pp_device_event_query(pp_context *context, void *event, bool *complete);
 pp_status pp_device_event_wait(pp_context *context, void *event);
 

@@ -1,7 +1,8 @@
 /* The device layer on Level Zero. A stream is an immediate command list.
  *
- * A hang or a reset leaves a context lost. As the programming guide says, none of its handles is
- * used again: it is destroyed with all that it holds. */
+ * A hang or a reset leaves a context lost, which any call may be the first to report. As the
+ * programming guide says, none of its handles is used after that: it is destroyed with all that it
+ * holds. */
 #include "device/driver.h"
 
 #include <level_zero/ze_api.h>
@@ -9,6 +10,10 @@
 /* By value, so that a build with older headers still uses a newer driver's in-order lists. */
 #define IN_ORDER_SINCE ZE_MAKE_VERSION(1, 7)
 #define IN_ORDER_FLAG ZE_BIT(1) /* ZE_COMMAND_QUEUE_FLAG_IN_ORDER */
+
+/* Null with a loader from before 1.6. */
+/* NOLINTNEXTLINE(readability-redundant-declaration): newer headers have it, but not as weak */
+__attribute__((weak)) ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t, uint64_t);
 
 enum {
     MOST_DRIVERS = 16,
@@ -32,6 +37,7 @@ typedef struct level_zero_stream {
     pp_device_slab fence_slab;
     void *fence;
     bool fence_used;
+    bool fence_is_last; /* stream_poll has put it after all the work */
 } level_zero_stream;
 
 static pp_status translate(ze_result_t result) {
@@ -267,10 +273,6 @@ static void event_destroy(void *event) {
     zeEventDestroy(event);
 }
 
-static pp_status event_reset(void *event) {
-    return translate(zeEventHostReset(event));
-}
-
 static pp_status event_query(void *event, bool *complete) {
     ze_result_t result = zeEventQueryStatus(event);
     if (result != ZE_RESULT_SUCCESS && result != ZE_RESULT_NOT_READY)
@@ -333,6 +335,7 @@ static pp_status create_list(level_zero_stream *stream, const pp_device_stream_o
 
 static pp_status stream_create(pp_device_stream *base, const pp_device_stream_options *options) {
     level_zero_stream *stream = (level_zero_stream *)base;
+    base->lanes = options->out_of_order ? 0 : 1;
     stream->fence_slab.capacity = 1;
     pp_status status = slab_create(base->context, &stream->fence_slab);
     if (status == PP_OK)
@@ -350,32 +353,58 @@ static void stream_destroy(pp_device_stream *base) {
         slab_destroy(stream->fence_slab.native);
 }
 
-/* Waits even for a fence of an earlier call: that call may have failed with the fence pending. */
-static pp_status rearm_fence(level_zero_stream *stream) {
-    if (!stream->fence_used)
-        return PP_OK;
-    pp_status status = event_wait(stream->fence);
-    if (status == PP_OK)
-        status = event_reset(stream->fence);
-    stream->fence_used = status != PP_OK;
-    return status;
+/* Work dies only with its device or the driver. After any other error it may still be running. */
+static pp_status translate_wait(ze_result_t result) {
+    if (result == ZE_RESULT_ERROR_DEVICE_LOST || result == ZE_RESULT_ERROR_UNINITIALIZED)
+        return PP_DRIVER;
+    if (result == ZE_RESULT_NOT_READY)
+        return PP_BUSY;
+    return result == ZE_RESULT_SUCCESS ? PP_OK : PP_EXHAUSTED;
 }
 
+/* If the fence has been used, it must have been seen to be signalled since. */
+static ze_result_t append_fence(level_zero_stream *stream) {
+    ze_result_t result = stream->fence_used ? zeEventHostReset(stream->fence) : ZE_RESULT_SUCCESS;
+    if (result != ZE_RESULT_SUCCESS)
+        return result;
+    pthread_mutex_lock(&stream->base.submit_lock);
+    result = zeCommandListAppendBarrier(stream->base.native, stream->fence, 0, NULL);
+    pthread_mutex_unlock(&stream->base.submit_lock);
+    stream->fence_used = result == ZE_RESULT_SUCCESS;
+    return result;
+}
+
+/* Waits even for a fence of an earlier call: that call may have failed with the fence pending. */
 static pp_status stream_synchronize(pp_device_stream *base) {
     level_zero_stream *stream = (level_zero_stream *)base;
+    ze_result_t result = ZE_RESULT_SUCCESS;
     pthread_mutex_lock(&base->synchronize_lock);
-    pp_status status = rearm_fence(stream);
-    if (status == PP_OK) {
-        pthread_mutex_lock(&base->submit_lock);
-        status = translate(zeCommandListAppendBarrier(base->native, stream->fence, 0, NULL));
-        pthread_mutex_unlock(&base->submit_lock);
-    }
-    if (status == PP_OK) {
-        stream->fence_used = true;
-        status = event_wait(stream->fence);
-    }
+    if (stream->fence_used)
+        result = zeEventHostSynchronize(stream->fence, UINT64_MAX);
+    if (result == ZE_RESULT_SUCCESS)
+        result = append_fence(stream);
+    if (result == ZE_RESULT_SUCCESS)
+        result = zeEventHostSynchronize(stream->fence, UINT64_MAX);
     pthread_mutex_unlock(&base->synchronize_lock);
-    return status;
+    return translate_wait(result);
+}
+
+/* Where it can, it asks the list itself, which needs no room for a command. */
+static pp_status stream_poll(pp_device_stream *base) {
+    level_zero_stream *stream = (level_zero_stream *)base;
+    ze_result_t result = zeCommandListHostSynchronize
+                             ? zeCommandListHostSynchronize(base->native, 0)
+                             : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    if (result == ZE_RESULT_SUCCESS || result == ZE_RESULT_NOT_READY)
+        return translate_wait(result);
+    result = stream->fence_used ? zeEventQueryStatus(stream->fence) : ZE_RESULT_SUCCESS;
+    if (result == ZE_RESULT_SUCCESS && !stream->fence_is_last) {
+        result = append_fence(stream);
+        stream->fence_is_last = result == ZE_RESULT_SUCCESS;
+        if (stream->fence_is_last)
+            result = zeEventQueryStatus(stream->fence);
+    }
+    return translate_wait(result);
 }
 
 /* A list has no fault of its own: it breaks with its context, which the caller has checked. */
@@ -415,7 +444,9 @@ static pp_status stream_submit(pp_device_stream *base, const pp_submission *subm
     bool after_all = stream->ordered_by_barriers ||
                      (command->kind == PP_COMMAND_BARRIER && submission->wait_count);
     ze_result_t result =
-        after_all ? zeCommandListAppendBarrier(list, NULL, 0, NULL) : ZE_RESULT_SUCCESS;
+        submission->signal ? zeEventHostReset(submission->signal) : ZE_RESULT_SUCCESS;
+    if (result == ZE_RESULT_SUCCESS && after_all)
+        result = zeCommandListAppendBarrier(list, NULL, 0, NULL);
     if (result != ZE_RESULT_SUCCESS)
         return translate(result);
     if (command->kind == PP_COMMAND_KERNEL)
@@ -433,6 +464,7 @@ static pp_status stream_submit(pp_device_stream *base, const pp_submission *subm
 const pp_driver pp_level_zero_driver = {
     .context_size = sizeof(level_zero_context),
     .stream_size = sizeof(level_zero_stream),
+    .calls_report_loss = true,
     .device_count = device_count,
     .device_current = device_current,
     .context_open = context_open,
@@ -446,13 +478,13 @@ const pp_driver pp_level_zero_driver = {
     .stream_create = stream_create,
     .stream_destroy = stream_destroy,
     .stream_synchronize = stream_synchronize,
+    .stream_poll = stream_poll,
     .stream_check = stream_check,
     .stream_submit = stream_submit,
     .slab_create = slab_create,
     .slab_destroy = slab_destroy,
     .event_create = event_create,
     .event_destroy = event_destroy,
-    .event_reset = event_reset,
     .event_query = event_query,
     .event_wait = event_wait,
     .event_elapsed = event_elapsed,

@@ -45,6 +45,7 @@ static pp_status open_context(pp_api api, unsigned device, void *green, pp_conte
     if (!context)
         return PP_NO_MEMORY;
     context->driver = driver;
+    context->device = device;
     atomic_init(&context->references, 1);
     atomic_init(&context->state, PP_CONTEXT_LIVE);
     status = driver->context_open(context, device, green);

@@ -1,1 +1,1 @@
-target_sources(poolproof-reference PRIVATE event.c flight.c pool.c queue.c shared_state.c supply.c)
+target_sources(poolproof-reference PRIVATE flight.c pool.c queue.c supply.c)

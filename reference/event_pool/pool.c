@@ -1,5 +1,6 @@
-/* A pool's life, and where a launch's event comes from. */
-#include "event_pool/pool.h"
+/* A pool's life, and the calls on its events. */
+#include "device/event.h"
+#include "event_pool/flight.h"
 
 #include <stdlib.h>
 
@@ -9,14 +10,27 @@ pp_status pp_event_pool_create(pp_context *context, pp_event_pool **created) {
     pp_event_pool *pool = calloc(1, sizeof *pool);
     if (!pool)
         return PP_NO_MEMORY;
-    pthread_mutex_init(&pool->lock, NULL);
+    /* Every launch holds it for a moment, so it is quicker to spin for it than to sleep. */
+    pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pool->context = pp_context_retain(context);
     pool->references = 1;
     pp_supply_init(&pool->plain, context, false);
     pp_supply_init(&pool->timed, context, true);
-    TAILQ_INIT(&pool->queues);
+    TAILQ_INIT(&pool->watchers);
     *created = pool;
     return PP_OK;
+}
+
+void pp_event_pool_unlock(pp_event_pool *pool) {
+    bool last = pool->references == 0;
+    pthread_mutex_unlock(&pool->lock);
+    if (!last)
+        return;
+    pp_supply_trim(&pool->plain);
+    pp_supply_trim(&pool->timed);
+    pp_context_release(pool->context);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
 }
 
 void pp_event_pool_release(pp_event_pool *pool) {
@@ -27,74 +41,68 @@ void pp_event_pool_release(pp_event_pool *pool) {
     pp_event_pool_unlock(pool);
 }
 
-/* A queue that has gone quiet never sweeps itself, so the others take turns before they grow. */
-static void sweep_next_queue(pp_event_pool *pool, const pp_queue *swept) {
-    pp_queue *next = TAILQ_FIRST(&pool->queues);
-    TAILQ_REMOVE(&pool->queues, next, link);
-    TAILQ_INSERT_TAIL(&pool->queues, next, link);
-    if (next != swept)
-        pp_flight_sweep(next);
-}
-
-static void sweep_every_queue(pp_event_pool *pool) {
-    for (pp_queue *queue = TAILQ_FIRST(&pool->queues); queue; queue = TAILQ_NEXT(queue, link))
-        pp_flight_sweep_all(queue);
-}
-
 void pp_event_pool_trim(pp_event_pool *pool) {
     if (!pool)
         return;
     pthread_mutex_lock(&pool->lock);
-    sweep_every_queue(pool);
+    pp_flight_sweep_all(pool);
     pp_supply_trim(&pool->plain);
     pp_supply_trim(&pool->timed);
     pthread_mutex_unlock(&pool->lock);
 }
 
-/* Prefers the launching queue, so that a queue is not held up by another's slow work. */
-static pp_status await_reclaimable(pp_queue *queue) {
-    pp_event *event = pp_flight_find_reclaimable(queue);
-    for (pp_queue *other = TAILQ_FIRST(&queue->pool->queues); other && !event;
-         other = TAILQ_NEXT(other, link))
-        event = pp_flight_find_reclaimable(other);
+void pp_event_release(pp_event *event) {
     if (!event)
-        return PP_EXHAUSTED;
-    event->references++;
-    pp_status status = pp_event_await(event);
+        return;
+    pp_event_pool *pool = event->pool;
+    pthread_mutex_lock(&pool->lock);
+    pp_flight_watch(event);
     pp_event_drop(event);
+    pp_event_pool_unlock(pool);
+}
+
+pp_status pp_event_wait(pp_event *event) {
+    if (!event)
+        return PP_INVALID;
+    pp_event_pool *pool = event->pool;
+    pthread_mutex_lock(&pool->lock);
+    pp_status status = pp_flight_await(event);
+    pthread_mutex_unlock(&pool->lock);
     return status;
 }
 
-static pp_status take_at_the_limit(pp_queue *queue, pp_supply *supply, pp_event **event) {
-    pp_event_pool *pool = queue->pool;
-    pp_supply *other_kind = supply == &pool->plain ? &pool->timed : &pool->plain;
-    for (;;) {
-        sweep_every_queue(pool);
-        pp_supply_trim(other_kind);
-        pp_status status = pp_supply_take(supply, event);
-        if (status != PP_EXHAUSTED)
-            return status;
-        status = await_reclaimable(queue);
-        if (status != PP_OK)
-            return status;
-    }
+pp_status pp_event_query(pp_event *event, bool *complete) {
+    if (!event || !complete)
+        return PP_INVALID;
+    pp_event_pool *pool = event->pool;
+    bool ended = false;
+    pthread_mutex_lock(&pool->lock);
+    pp_status status = pp_flight_query(event, &ended);
+    if (status == PP_OK && ended)
+        pp_flight_land(event);
+    pthread_mutex_unlock(&pool->lock);
+    if (status == PP_OK)
+        *complete = ended;
+    return status;
 }
 
-pp_status pp_event_acquire(pp_queue *queue, pp_event **acquired) {
-    pp_event_pool *pool = queue->pool;
-    pp_supply *supply = queue->options.profiling ? &pool->timed : &pool->plain;
-    pp_flight_sweep(queue);
-    if (supply->idle_count == 0)
-        sweep_next_queue(pool, queue);
-    pp_event *event = NULL;
-    pp_status status = pp_supply_take(supply, &event);
-    if (status == PP_EXHAUSTED)
-        status = take_at_the_limit(queue, supply, &event);
+static pp_status require_complete(pp_event *event) {
+    bool complete = false;
+    pp_status status = pp_event_query(event, &complete);
+    return status == PP_OK && !complete ? PP_BUSY : status;
+}
+
+pp_status pp_event_elapsed(pp_event *start, pp_event *end, int64_t *nanoseconds) {
+    if (!start || !end || !nanoseconds || start->supply != end->supply || !start->supply->timed)
+        return PP_INVALID;
+    pp_status status = require_complete(start);
+    if (status == PP_OK)
+        status = require_complete(end);
     if (status != PP_OK)
         return status;
-    event->pool = pool;
-    event->references = 1;
-    pool->references++;
-    *acquired = event;
-    return PP_OK;
+    return pp_device_event_elapsed(start->pool->context, start->native, end->native, nanoseconds);
+}
+
+void *pp_event_native(const pp_event *event) {
+    return event->native;
 }

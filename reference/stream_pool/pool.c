@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-enum {
-    MOST_WAITS = 3
-};
-
 pp_stream_pool *pp_stream_pool_create(pp_context *context, const pp_device_stream_options *options,
                                       unsigned size) {
     const size_t line = alignof(pp_stream_pool);
@@ -36,21 +32,8 @@ pp_status pp_stream_pool_pick(pp_stream_pool *pool, void **native) {
     return PP_OK;
 }
 
-/* On Level Zero a wait is itself a submission, which the driver may have no room for just now.
- * After any other failure the stream is broken, and has no more work to do. */
-static void wait_until_idle(pp_device_stream *stream) {
-    for (int attempt = 0; attempt < MOST_WAITS; attempt++)
-        if (pp_device_stream_synchronize(stream) != PP_EXHAUSTED)
-            return;
-}
-
-static void finish_and_destroy(pp_device_stream *stream) {
-    wait_until_idle(stream);
-    pp_device_stream_destroy(stream);
-}
-
 static void discard(pp_stream_loan *loan) {
-    finish_and_destroy(loan->stream);
+    pp_device_stream_close(loan->stream);
     free(loan);
 }
 
@@ -115,7 +98,7 @@ void pp_stream_pool_empty(pp_stream_pool *pool) {
     pool->emptied = true;
     unsigned filled = atomic_load_explicit(&pool->filled, memory_order_relaxed);
     for (unsigned index = 0; index < filled; index++)
-        finish_and_destroy(pool->ring[index].stream);
+        pp_device_stream_close(pool->ring[index].stream);
     pp_stream_loan *spare;
     while ((spare = take_spare(pool)))
         discard(spare);

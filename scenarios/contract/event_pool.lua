@@ -12,13 +12,17 @@ return {
   { id = "event.slabs", level = "must", needs = { "event_pool" },
     text = "Under a steady load the driver's event pools stop growing, and so does host memory.",
     reports = { "https://github.com/oneapi-src/unified-runtime/pull/1549" } },
+  { id = "event.reuse", level = "should", needs = { "event_pool" },
+    text = "A load that repeats itself creates no driver event or event pool after its first few "
+      .. "rounds, however many events its steps hold and however they differ. The events that are "
+      .. "kept for it do not count against the slack." },
   { id = "event.slabs.shrink", level = "should", needs = { "event_pool" },
-    text = "Once a burst has finished and its events are released, most of the driver's events "
-      .. "and event pools are given back.",
+    text = "Once a burst has finished, its events are released and lighter work has followed, "
+      .. "most of the driver's events and event pools are given back.",
     reports = { "https://github.com/intel/llvm/pull/21340" } },
   { id = "event.stalled", level = "should", needs = { "event_pool" },
-    text = "One stalled command does not stop the reclaiming of the events of others, and a "
-      .. "thread that waits for it holds up no call on another queue.",
+    text = "Stalled commands, however many, do not stop the reclaiming of the events of others, "
+      .. "and a thread that waits for one holds up no call on another queue.",
     reports = { "https://github.com/CHIP-SPV/chipStar/issues/1258" } },
   { id = "event.exhaustion", level = "must", needs = { "event_pool" },
     text = "At the driver's limit a launch reclaims completed events and tries again. With nothing "
@@ -88,7 +92,8 @@ return {
     reports = { "https://github.com/oneapi-src/unified-runtime/pull/1298" } },
   { id = "event.teardown", level = "must", needs = { "event_pool" },
     text = "Pending work completes, events go before their driver pools and those before the "
-      .. "context, and nothing is left.",
+      .. "context, and nothing is left. Nothing is destroyed under its work because a wait for "
+      .. "that work failed.",
     reports = { "https://github.com/intel/llvm/pull/2838" } },
   { id = "event.late", level = "should", needs = { "event_pool" },
     text = "Teardown after a device reset or the driver's shutdown succeeds, and passes the driver "

@@ -163,3 +163,54 @@ pp.scenario("teardown is quiet once the device has gone", {
     pool:close()
   end,
 })
+
+-- Returns a pool, two queues that wait for each other's pending work, and events of that work.
+local function with_work_pending(t, order)
+  events.lag(t, events.UNTIL_AWAITED)
+  local pool = t:event_pool()
+  local producer, consumer = pool:queue({ order = order }), pool:queue({ order = order })
+  local held = { producer:launch() }
+  held[2] = consumer:launch({ after = held })
+  producer:send({ count = 2, after = held, events = "released" })
+  consumer:send()
+  return pool, producer, consumer, held
+end
+
+pp.scenario("any call may fail in a teardown with work pending", {
+  covers = { "event.teardown", "event.failure" },
+  tags = { "teardown", "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS },
+  sweep = { "driver" },
+  run = function(t, p)
+    local pool, producer, _, held = with_work_pending(t, p.order)
+    held[1]:close()
+    producer:close()
+    pool:close()
+    events.lag(t, 0)
+    t:at_least(events.kernels_run(t), 5, "kernels run")
+  end,
+})
+
+pp.scenario("the driver refuses every call of a kind in a teardown with work pending", {
+  covers = { "event.teardown", "event.failure" },
+  tags = { "teardown", "leak" },
+  needs = { "simulator" },
+  matrix = {
+    order = events.ORDERS,
+    call = { "launch", "synchronize", "query", "destroy", "other" },
+  },
+  run = function(t, p)
+    local pool, producer, consumer, held = with_work_pending(t, p.order)
+    for _, handle in ipairs({ held[1], producer, consumer, held[2], pool }) do
+      t:simulator():fail(p.call, { times = math.maxinteger })
+      local closed = t:try(handle.close, handle)
+      t:simulator():fail(p.call, { times = 0 })
+      if not closed then
+        handle:close()
+      end
+    end
+    events.lag(t, 0)
+    t:at_least(events.kernels_run(t), 5, "kernels run")
+  end,
+})

@@ -59,7 +59,7 @@ loads.load_beside_stall = {
     local slow = draws.queue(d)
     local queue = draws.queue(d, function(other) return other ~= slow or other.order == "out" end)
     local arguments = { slow = slow, queue = queue, lag = d:count(0, 100) }
-    arguments.dependents = d:count(0, 100)
+    arguments.dependents = d:chance(0.3) and d:count(100, 30 * draws.slack(d)) or d:count(0, 100)
     return draw_load(d, arguments, { "fill" })
   end,
   run = function(t, a, w)
@@ -149,16 +149,56 @@ loads.steadily = {
   end,
 }
 
+-- A pool that has seen a load come back may keep events for it, so these are judged on a new one.
+local function new_pool(t, w)
+  return calls.pool(t, w, 1).handle
+end
+
+-- Steps of any sizes, repeated, soon have all the events that they need.
+loads.steps = {
+  clause = "event.reuse", weight = 3,
+  draw = function(d)
+    local a = { lag = d:pick({ 0, 8, events.UNTIL_AWAITED }) }
+    for index = 1, d:count(1, 4) do
+      a[index] = { held = d:count(0, 400), sent = d:count(0, 400), events = draws.use(d),
+        finish = index == 1 or d:chance(0.7) or nil }
+    end
+    return draws.queue_options(d, a)
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, a.lag)
+    local pool <close> = new_pool(t, w)
+    local queue = pool:queue({ order = a.order, profiling = a.profiling })
+    local most_rounds, clean_rounds = 16, 0
+    for _ = 1, most_rounds do
+      local before = events.creations(t)
+      for _, step in ipairs(a) do
+        local held = events.take(queue, step.held)
+        queue:send({ count = step.sent, events = step.events })
+        if step.finish then
+          queue:finish()
+        end
+        events.release(held)
+      end
+      clean_rounds = events.creations(t) == before and clean_rounds + 1 or 0
+      if clean_rounds == 3 then
+        return
+      end
+    end
+    t:fail(("the same steps still create driver events after %d rounds"):format(most_rounds))
+  end,
+}
+
 -- Most of what a burst took is given back, in whatever order its events are released.
 loads.burst = {
   clause = "event.slabs.shrink", weight = 3,
   draw = function(d)
     -- No stride has a factor in common with the count, so each position comes once.
-    return draws.queue_options(d, { beside = draws.queue(d), stride = d:pick({ 1, -1, 1000003 }) })
+    return draws.queue_options(d, { stride = d:pick({ 1, -1, 1000003 }) })
   end,
   run = function(t, a, w)
-    local queue = calls.neighbour(t, w, a.beside, a)
-    local _ <close> = queue.handle
+    local pool <close> = new_pool(t, w)
+    local queue = calls.queue(t, w, pool, a)
     local before, pools_before = t:live("events"), t:live("event_pools")
     local count = math.max(8 * events.slack(t), 1024)
     local held = events.take(queue.handle, count)

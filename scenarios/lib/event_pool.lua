@@ -124,6 +124,22 @@ function events.kernels_run(t)
   return t:simulator():counts().kernels_run
 end
 
+---Returns how many events and event pools the backend has asked the simulated driver for.
+---@param t pp.Context
+---@return integer
+function events.creations(t)
+  return t:simulator():calls("create_event") + t:simulator():calls("create_event_pool")
+end
+
+---Launches `count` commands, holds their events until the queue has finished, and releases them.
+---@param queue pp.Queue
+---@param count integer
+function events.step(queue, count)
+  local held = events.take(queue, count)
+  queue:finish()
+  events.release(held)
+end
+
 -- The ways to launch and keep no event. "dependent" asks for none, and has a wait list.
 events.USES = { "none", "dependent", "released", "chained" }
 

@@ -244,8 +244,10 @@ function calls.close(t, registry, w)
     return
   end
   w.open:add(-1)
+  -- On Level Zero a wait is a command, so a driver that goes on refusing allows none.
+  local drains = t:has("stream_pool.drains") and (t:injected() <= 1 or w.driver:api() == "cuda")
   for _, stream in ipairs(t:has("stream_pool.registry") and read_life(w, shared) or {}) do
-    if stream.command and t:has("stream_pool.drains") and not stream.command:done() then
+    if stream.command and drains and not stream.command:done() then
       t:fail("destroy returned with work pending")
     elseif calls.is_alive(w, stream) and t:injected() == 0 then
       t:fail("a stream outlived its registry")

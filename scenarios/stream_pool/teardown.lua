@@ -157,3 +157,69 @@ pp.scenario("destroy waits for the work on a green context's streams", {
     end
   end,
 })
+
+-- Launches a command that stays pending on each stream, and on a loan that is then returned.
+local function with_work_pending(t, registry)
+  t:simulator():set({ completion = 1000 })
+  local all = { registry:pick(), registry:pick(), registry:pick({ use = "transfer" }) }
+  local commands = {}
+  local loan <close> = t:has("stream_pool.lend") and registry:lend() or nil
+  all[#all + 1] = loan and loan:native()
+  for index, stream in ipairs(all) do
+    commands[index] = t:driver():launch(stream)
+  end
+  return commands
+end
+
+local function expect_done(t, commands, text)
+  for _, command in ipairs(commands) do
+    t:check(command:done(), text)
+  end
+end
+
+pp.scenario("any call may fail in a teardown with work pending", {
+  covers = { "stream.teardown", "stream.failure" },
+  needs = { "simulator" },
+  tags = { "teardown", "leak" },
+  sweep = { "driver" },
+  run = function(t)
+    local registry = streams.registry(t, 2, 1)
+    local commands = with_work_pending(t, registry)
+    registry:close()
+    t:simulator():set({ completion = 0 })
+    expect_done(t, commands, "a command must run")
+  end,
+})
+
+pp.scenario("the driver refuses calls in a teardown with work pending", {
+  covers = { "stream.teardown" },
+  needs = { "simulator", "stream_pool.registry" },
+  tags = { "teardown", "leak" },
+  matrix = {
+    call = { "launch", "synchronize", "query", "destroy", "other" },
+    times = { "once", "always" },
+  },
+  run = function(t, p)
+    local simulator, before = t:simulator(), t:live("streams")
+    local registry = streams.registry(t, 2, 1)
+    local commands = with_work_pending(t, registry)
+    simulator:fail(p.call, { times = p.times == "once" and 1 or math.maxinteger })
+    local closed = t:try(registry.close, registry)
+    simulator:fail(p.call, { times = 0 })
+    if not closed then
+      registry:close()
+    end
+    if p.times == "once" and t:has("stream_pool.drains") then
+      expect_done(t, commands, "a command must have run when destroy returns")
+    end
+    simulator:set({ completion = 0 })
+    expect_done(t, commands, "a command must run")
+    -- A library that had to keep a stream gets a chance to destroy it.
+    local successor = streams.registry(t, 1)
+    successor:pick()
+    successor:close()
+    if p.call ~= "destroy" then
+      t:equal(t:live("streams"), before, "live streams")
+    end
+  end,
+})

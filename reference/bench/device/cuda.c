@@ -17,6 +17,9 @@ static void *streams[PP_RIG_STREAMS];
 static __typeof__(cuDevicePrimaryCtxGetState) *get_state;
 static __typeof__(cuCtxGetId) *get_id;
 static __typeof__(cuLaunchKernel) *launch_kernel;
+static __typeof__(cuEventRecord) *record;
+static __typeof__(cuStreamSynchronize) *synchronize;
+static CUevent events[PP_RIG_MOST_THREADS][PP_RIG_STEP_EVENTS];
 
 static struct { alignas(128) _Atomic uint64_t turn; } ring;
 
@@ -79,4 +82,27 @@ static pp_sample launch(const pp_setting *setting) {
     return (pp_sample){.value = time};
 }
 
-const pp_workload pp_workloads[] = {{"stream_pick", stream_pick}, {"launch", launch}, {0}};
+static void run_steps(void *unused, unsigned thread, size_t repeats) {
+    (void)unused;
+    pp_rig_enter(&rig, context);
+    while (repeats-- > 0) {
+        for (size_t index = 0; index < PP_RIG_STEP_EVENTS; index++) {
+            must(launch_kernel(kernel, 1, 1, 1, 1, 1, 1, 0, streams[thread], NULL, NULL));
+            must(record(events[thread][index], streams[thread]));
+        }
+        must(synchronize(streams[thread]));
+    }
+}
+
+static pp_sample event_step(const pp_setting *setting) {
+    start(setting);
+    record = FIND(cuEventRecord);
+    synchronize = FIND(cuStreamSynchronize);
+    for (unsigned thread = 0; thread < setting->threads; thread++)
+        for (size_t index = 0; index < PP_RIG_STEP_EVENTS; index++)
+            must(FIND(cuEventCreate)(&events[thread][index], CU_EVENT_DISABLE_TIMING));
+    return (pp_sample){.value = pp_bench_time_threads(setting->threads, run_steps, NULL)};
+}
+
+const pp_workload pp_workloads[] = {
+    {"stream_pick", stream_pick}, {"launch", launch}, {"event_step", event_step}, {0}};

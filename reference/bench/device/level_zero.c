@@ -13,6 +13,8 @@ static ze_device_handle_t device;
 static ze_context_handle_t context;
 static ze_kernel_handle_t kernel;
 static void *lists[PP_RIG_STREAMS];
+static ze_event_handle_t events[PP_RIG_MOST_THREADS][PP_RIG_STEP_EVENTS];
+static bool in_order;
 static bool needs_barriers; /* the only way to keep order before Level Zero 1.7 */
 
 static struct { alignas(128) _Atomic uint64_t turn; } ring;
@@ -34,7 +36,7 @@ static void load_kernel(void) {
 }
 
 static void start(const pp_setting *setting) {
-    bool in_order = !pp_rig_start(setting).out_of_order;
+    in_order = !pp_rig_start(setting).out_of_order;
     ze_driver_handle_t driver;
     ze_api_version_t version;
     must(zeInit(ZE_INIT_FLAG_GPU_ONLY));
@@ -74,14 +76,17 @@ static pp_sample stream_pick(const pp_setting *setting) {
     return pp_rig_time_picks(setting, pick, NULL, lists);
 }
 
+static void launch_kernel(unsigned thread, ze_event_handle_t signal) {
+    const ze_group_count_t groups = {1, 1, 1};
+    if (needs_barriers)
+        must(zeCommandListAppendBarrier(lists[thread], NULL, 0, NULL));
+    must(zeCommandListAppendLaunchKernel(lists[thread], kernel, &groups, signal, 0, NULL));
+}
+
 static void launch_kernels(void *unused, unsigned thread, size_t repeats) {
     (void)unused;
-    const ze_group_count_t groups = {1, 1, 1};
-    while (repeats-- > 0) {
-        if (needs_barriers)
-            must(zeCommandListAppendBarrier(lists[thread], NULL, 0, NULL));
-        must(zeCommandListAppendLaunchKernel(lists[thread], kernel, &groups, NULL, 0, NULL));
-    }
+    while (repeats-- > 0)
+        launch_kernel(thread, NULL);
 }
 
 static pp_sample launch(const pp_setting *setting) {
@@ -93,4 +98,42 @@ static pp_sample launch(const pp_setting *setting) {
     return (pp_sample){.value = time};
 }
 
-const pp_workload pp_workloads[] = {{"stream_pick", stream_pick}, {"launch", launch}, {0}};
+/* In order, the last event shows that the step has ended. Otherwise that takes a barrier, with an
+ * event of its own. */
+static void run_steps(void *fences, unsigned thread, size_t repeats) {
+    ze_event_handle_t *own = events[thread], fence = ((ze_event_handle_t *)fences)[thread];
+    while (repeats-- > 0) {
+        for (size_t index = 0; index < PP_RIG_STEP_EVENTS; index++)
+            launch_kernel(thread, own[index]);
+        if (in_order) {
+            must(zeEventHostSynchronize(own[PP_RIG_STEP_EVENTS - 1], UINT64_MAX));
+        } else {
+            must(zeCommandListAppendBarrier(lists[thread], fence, 0, NULL));
+            must(zeEventHostSynchronize(fence, UINT64_MAX));
+            must(zeEventHostReset(fence));
+        }
+        for (size_t index = 0; index < PP_RIG_STEP_EVENTS; index++)
+            must(zeEventHostReset(own[index]));
+    }
+}
+
+static pp_sample event_step(const pp_setting *setting) {
+    start(setting);
+    ze_event_handle_t fences[PP_RIG_MOST_THREADS];
+    for (unsigned thread = 0; thread < setting->threads; thread++) {
+        const ze_event_pool_desc_t room = {.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+                                           .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
+                                           .count = PP_RIG_STEP_EVENTS + 1};
+        ze_event_pool_handle_t pool;
+        must(zeEventPoolCreate(context, &room, 1, &device, &pool));
+        ze_event_desc_t slot = {.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
+                                .signal = ZE_EVENT_SCOPE_FLAG_HOST};
+        for (; slot.index < PP_RIG_STEP_EVENTS; slot.index++)
+            must(zeEventCreate(pool, &slot, &events[thread][slot.index]));
+        must(zeEventCreate(pool, &slot, &fences[thread]));
+    }
+    return (pp_sample){.value = pp_bench_time_threads(setting->threads, run_steps, fences)};
+}
+
+const pp_workload pp_workloads[] = {
+    {"stream_pick", stream_pick}, {"launch", launch}, {"event_step", event_step}, {0}};

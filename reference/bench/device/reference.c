@@ -56,7 +56,20 @@ static void launch_kernels(void *context, unsigned thread, size_t repeats) {
         must(pp_queue_launch(self->queues[thread], &self->command, NULL, 0, NULL));
 }
 
-static pp_sample launch(const pp_setting *setting) {
+static void run_steps(void *context, unsigned thread, size_t repeats) {
+    const launcher *self = context;
+    pp_rig_enter(&self->rig, self->native_context);
+    pp_event *held[PP_RIG_STEP_EVENTS];
+    while (repeats-- > 0) {
+        for (size_t index = 0; index < PP_RIG_STEP_EVENTS; index++)
+            must(pp_queue_launch(self->queues[thread], &self->command, NULL, 0, &held[index]));
+        must(pp_queue_finish(self->queues[thread]));
+        for (size_t index = 0; index < PP_RIG_STEP_EVENTS; index++)
+            pp_event_release(held[index]);
+    }
+}
+
+static pp_sample time_on_queues(const pp_setting *setting, pp_batch batch) {
     pp_rig rig = pp_rig_start(setting);
     const pp_queue_options options = {.out_of_order = rig.out_of_order};
     launcher self = {.rig = rig, .command = {.kind = PP_COMMAND_KERNEL, .kernel.groups = 1}};
@@ -70,7 +83,7 @@ static pp_sample launch(const pp_setting *setting) {
     for (unsigned thread = 0; thread < setting->threads; thread++)
         must(pp_queue_create(pool, &options, &self.queues[thread]));
 
-    double time = pp_bench_time_threads(setting->threads, launch_kernels, &self);
+    double time = pp_bench_time_threads(setting->threads, batch, &self);
 
     for (unsigned thread = 0; thread < setting->threads; thread++) {
         must(pp_queue_finish(self.queues[thread]));
@@ -82,4 +95,13 @@ static pp_sample launch(const pp_setting *setting) {
     return (pp_sample){.value = time};
 }
 
-const pp_workload pp_workloads[] = {{"stream_pick", stream_pick}, {"launch", launch}, {0}};
+static pp_sample launch(const pp_setting *setting) {
+    return time_on_queues(setting, launch_kernels);
+}
+
+static pp_sample event_step(const pp_setting *setting) {
+    return time_on_queues(setting, run_steps);
+}
+
+const pp_workload pp_workloads[] = {
+    {"stream_pick", stream_pick}, {"launch", launch}, {"event_step", event_step}, {0}};

@@ -24,8 +24,7 @@ pp_rig pp_rig_start(const pp_setting *setting) {
     pp_bench_check(setting->threads <= PP_RIG_MOST_THREADS, "one thread or two");
     become_threaded();
     pp_rig rig = {.cuda = strstr(setting->variant, "cuda"),
-                  .out_of_order = strstr(setting->variant, "out-of-order"),
-                  .no_context = strstr(setting->variant, "no-context")};
+                  .out_of_order = strstr(setting->variant, "out-of-order")};
     if (rig.cuda) {
         /* Once it is loaded, the name libcuda.so.1 means this one. */
         rig.libcuda = dlopen(PP_SIMULATOR_FOLDER "/libcuda.so.1", RTLD_NOW);
@@ -40,7 +39,7 @@ pp_rig pp_rig_start(const pp_setting *setting) {
 
 void pp_rig_enter(const pp_rig *rig, void *context) {
     static _Thread_local bool entered;
-    if (entered || !rig->cuda || rig->no_context)
+    if (entered || !rig->cuda)
         return;
     int (*set_current)(void *context) = dlsym(rig->libcuda, "cuCtxSetCurrent");
     entered = set_current(context) == 0;

@@ -1,6 +1,5 @@
 /* What the reference and the bare drivers' contenders share. A variant is "cuda" or "level-zero",
- * and may go on with ",out-of-order" or with ",no-context", which leaves no CUDA context current.
- */
+ * and may go on with ",out-of-order". */
 #ifndef POOLPROOF_BENCH_DEVICE_RIG_H
 #define POOLPROOF_BENCH_DEVICE_RIG_H
 
@@ -11,10 +10,11 @@
 enum {
     PP_RIG_STREAMS = 4, /* in a pool */
     PP_RIG_MOST_THREADS = 2,
+    PP_RIG_STEP_EVENTS = 1000,
 };
 
 typedef struct pp_rig {
-    bool cuda, out_of_order, no_context;
+    bool cuda, out_of_order;
     void *libcuda; /* for dlsym; null on Level Zero */
 } pp_rig;
 
@@ -25,7 +25,7 @@ typedef struct pp_rig {
  * call is cheapest. */
 pp_rig pp_rig_start(const pp_setting *setting);
 
-/* Makes a CUDA context current on this thread, if the variant calls for that and it has yet to. */
+/* Makes a CUDA context current on this thread, if it has yet to. Does nothing on Level Zero. */
 void pp_rig_enter(const pp_rig *rig, void *context);
 
 /* Times picks, whose batches give pp_rig_picked the sum of the handles that they got. Then checks

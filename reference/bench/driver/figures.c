@@ -12,6 +12,23 @@
 #define CACHES                                                                                     \
     { {"reference", "cache-reference", NULL}, {"liburcu, QSBR", "cache-urcu", NULL}, }
 
+#define LEVEL_ZERO_QUEUES                                                                          \
+    {"Level Zero, in order", "device-reference", "level-zero"},                                    \
+        {"  bare", "device-level-zero", "level-zero"},                                             \
+        {"Level Zero, unordered", "device-reference", "level-zero,out-of-order"}, {                \
+        "  bare", "device-level-zero", "level-zero,out-of-order"                                   \
+    }
+
+#ifdef PP_HAVE_CUDA
+#define CUDA_QUEUES                                                                                \
+    {"CUDA, in order", "device-reference", "cuda"}, {"  bare", "device-cuda", "cuda"},             \
+        {"CUDA, unordered", "device-reference", "cuda,out-of-order"}, {                            \
+        "  bare", "device-cuda", "cuda"                                                            \
+    }
+#else
+#define CUDA_QUEUES
+#endif
+
 const pp_figure pp_figures[] = {
     {.name = "for_2",
      .meaning = "a loop of 2 items in which the worker must take part",
@@ -93,31 +110,14 @@ const pp_figure pp_figures[] = {
      .target = 2.0,
      .also_alone = true,
      .rounds = 5,
-     .contenders = {{"Level Zero, in order", "device-reference", "level-zero"},
-                    {"  bare", "device-level-zero", "level-zero"},
-                    {"Level Zero, unordered", "device-reference", "level-zero,out-of-order"},
-                    {"  bare", "device-level-zero", "level-zero,out-of-order"},
-#ifdef PP_HAVE_CUDA
-                    {"CUDA, in order", "device-reference", "cuda"},
-                    {"  bare", "device-cuda", "cuda"},
-                    {"CUDA, unordered", "device-reference", "cuda,out-of-order"},
-                    {"  bare", "device-cuda", "cuda"}
-#endif
-     }},
-    {.name = "launch_extras",
-     .meaning =
-         "a launch that needs more calls (a barrier; a push and a pop), over the launch alone",
+     .contenders = {LEVEL_ZERO_QUEUES, CUDA_QUEUES}},
+    {.name = "event_step",
+     .meaning = "a warm step of 1,000 held events, over bare calls on events made beforehand",
      .kind = PP_WORST_PAIR,
-     .workload = "launch",
-     .threads = 1,
-     .rounds = 3,
-     .contenders = {{"Level Zero, in order", "device-reference", "level-zero"},
-                    {"  bare, unordered", "device-level-zero", "level-zero,out-of-order"},
-#ifdef PP_HAVE_CUDA
-                    {"CUDA, no context", "device-reference", "cuda,no-context"},
-                    {"  bare, in its context", "device-cuda", "cuda"}
-#endif
-     }},
+     .target = 1.5,
+     .also_alone = true,
+     .rounds = 5,
+     .contenders = {LEVEL_ZERO_QUEUES, CUDA_QUEUES}},
 
     {.name = "runner",
      .meaning = "each of 500 trivial cases",

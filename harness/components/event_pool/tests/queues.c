@@ -36,6 +36,25 @@ RIG_TEST(a_steady_load_creates_nothing) {
     SUCCEEDS(pp_queue_destroy(queue));
 }
 
+RIG_TEST(a_step_that_holds_its_events_polls_none_and_is_warm_at_once) {
+    static pp_event *held[1000];
+    for (int out_of_order = 0; out_of_order < 2; out_of_order++) {
+        pp_queue *queue = make_queue(rig, (pp_queue_options){.out_of_order = out_of_order});
+        uint64_t made = 0;
+        for (int step = 0; step < 2; step++) {
+            made = pp_simulator_calls("create_event");
+            for (int index = 0; index < 1000; index++)
+                held[index] = launch_kernel(rig, queue);
+            SUCCEEDS(out_of_order ? pp_queue_finish(queue) : pp_event_wait(held[999]));
+            for (int index = 0; index < 1000; index++)
+                pp_event_release(held[index]);
+        }
+        CU_ASSERT_EQUAL(pp_simulator_calls("create_event"), made);
+        SUCCEEDS(pp_queue_destroy(queue));
+    }
+    CU_ASSERT_EQUAL(pp_simulator_calls("query"), 0);
+}
+
 RIG_TEST(bad_launches_are_refused_and_leave_the_output_alone) {
     pp_event_pool *other_pool = NULL;
     pp_queue *other_queue = NULL, *queue = make_queue(rig, (pp_queue_options){0});
@@ -132,6 +151,10 @@ RIG_TEST(scattered_held_events_keep_only_their_slabs) {
     for (int index = 0; index < 1000; index++)
         if (index % 50 != 0)
             pp_event_release(held[index]);
+    queue = make_queue(rig, (pp_queue_options){0});
+    launch_and_release(rig, queue, 1);
+    SUCCEEDS(pp_queue_finish(queue));
+    SUCCEEDS(pp_queue_destroy(queue));
     CU_ASSERT(live(PP_RESOURCE_EVENT) <= 20 + PP_EVENT_POOL_SLACK);
     pp_event_pool_trim(rig->pool);
     CU_ASSERT_EQUAL(live(PP_RESOURCE_EVENT), 20);
