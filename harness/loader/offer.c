@@ -46,9 +46,10 @@ const char *pp_loader_problem(const char *format, ...) {
 }
 
 /* Returns where `name` is in `names`, or else where their closing null is. */
+/* Each call on a component asks, so most names are told apart by their first letter. */
 static size_t position(const char *const *names, const char *name) {
     size_t i = 0;
-    while (names[i] && strcmp(names[i], name) != 0)
+    while (names[i] && (*names[i] != *name || strcmp(names[i], name) != 0))
         i++;
     return i;
 }

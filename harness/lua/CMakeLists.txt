@@ -1,7 +1,8 @@
 # An object library, because nothing refers to the files that only add methods to `t`.
 add_library(pp-lua OBJECT
   # State: what a run, a Lua state, a handle and an error are.
-  current_run.c extension.c fields.c backend_error.c state.c handle.c key_order.c show.c
+  current_run.c extension.c fields.c backend_error.c state_heap.c state.c handle.c key_order.c
+  show.c
   # Mechanism: failing, calling the backend, declaring cases and crossing threads.
   failure.c written_arguments.c finalizers.c backend_call.c handle_life.c handle_value.c
   capability.c context.c matrix.c declaration.c coroutine.c source_file.c c_module.c

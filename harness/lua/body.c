@@ -2,6 +2,7 @@
  * borrowed state, and keeps that for its next call. */
 #include "lua/body.h"
 
+#include "lua/current_run.h"
 #include "lua/failure.h"
 #include "lua/fields.h"
 #include "lua/finalizers.h"
@@ -59,6 +60,11 @@ static int verify_with_libraries(lua_State *L) {
     verify(L);
     pp_snapshot_verify_libraries(L, lua_absindex(L, -2));
     return 0;
+}
+
+/* Schedules and fault points are many and short, so they look at the libraries only at the end. */
+static int verify_on_the_way(lua_State *L) {
+    return pp_run_controlled() ? verify(L) : verify_with_libraries(L);
 }
 
 static int verify_and_drop(lua_State *L) {
@@ -129,7 +135,7 @@ static int call_copy(lua_State *L) {
     if (!request->fresh)
         return 0;
     /* With no host it may be one of several steps, of which the next wakes a thread. */
-    return invocation->host ? verify(L) : verify_with_libraries(L);
+    return invocation->host ? verify(L) : verify_on_the_way(L);
 }
 
 uint64_t pp_thread_number(void) {
@@ -194,7 +200,7 @@ bool pp_body_finish(pp_handle *body) {
 static void verify_on(uint64_t occasion, uint64_t always_until) {
     bool due = occasion <= always_until || (occasion & (occasion - 1)) == 0;
     if (due && current_copy && lua_checkstack(current_copy, 3))
-        pp_failure_protect(current_copy, verify_with_libraries, NULL);
+        pp_failure_protect(current_copy, verify_on_the_way, NULL);
 }
 
 void pp_body_verify_current(void) {

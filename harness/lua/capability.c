@@ -11,7 +11,7 @@
 
 static const char *find(const char *const *names, const char *wanted) {
     for (; names && *names; names++)
-        if (strcmp(*names, wanted) == 0)
+        if (**names == *wanted && strcmp(*names, wanted) == 0)
             return *names;
     return NULL;
 }

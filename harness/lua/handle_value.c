@@ -54,7 +54,7 @@ static _Noreturn void refuse_method(lua_State *L, const pp_handle_type *type,
 
 const pp_method *pp_handle_standard_method(const pp_handle_type *type, const char *name) {
     for (const pp_method *method = type->methods; method && method->name; method++)
-        if (strcmp(method->name, name) == 0)
+        if (*method->name == *name && strcmp(method->name, name) == 0)
             return method;
     return type->close && strcmp(name, "close") == 0 ? &close_method : NULL;
 }

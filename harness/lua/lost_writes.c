@@ -12,13 +12,17 @@
 /* Pushes the upvalues of the function on top of the stack as an array, or a shallow copy of the
  * table there. */
 static void push_contents(lua_State *L) {
-    lua_newtable(L);
-    if (lua_isfunction(L, -2)) {
-        for (int i = 1; lua_getupvalue(L, -2, i); i++)
-            lua_rawseti(L, -2, i);
-    } else {
+    if (lua_istable(L, -1)) {
+        lua_newtable(L);
         pp_fields_copy(L, -2);
+        return;
     }
+    lua_Debug function;
+    lua_pushvalue(L, -1);
+    lua_getinfo(L, ">u", &function);
+    lua_createtable(L, function.nups, 0);
+    for (int i = 1; lua_getupvalue(L, -2, i); i++)
+        lua_rawseti(L, -2, i);
 }
 
 static void push_metatable(lua_State *L, int index) {

@@ -38,7 +38,8 @@ typedef struct item {
 } item;
 
 enum {
-    UPVALUES = 256
+    UPVALUES = 256,
+    USUAL_OBJECTS = 16
 };
 
 typedef struct packer {
@@ -204,7 +205,9 @@ static void put_upvalues(packer *self, int function, lua_Integer number) {
 void pp_parcel_pack(lua_State *L, int first, int count, pp_parcel *parcel) {
     first = lua_absindex(L, first);
     luaL_checkstack(L, 20, NULL);
-    lua_newtable(L);
+    /* A function brings its file's other functions with it, and growing a table is slow. */
+    int expected = count && lua_isfunction(L, first) ? USUAL_OBJECTS : 0;
+    lua_createtable(L, expected, 4 * expected);
     packer self = {.L = L, .parcel = parcel, .met = lua_gettop(L)};
     parcel->count = count;
     for (int i = 0; i < count; i++) {
@@ -217,6 +220,7 @@ void pp_parcel_pack(lua_State *L, int first, int count, pp_parcel *parcel) {
         else
             put_upvalues(&self, self.met + 1, number);
     }
+    parcel->objects = (int)self.objects;
     lua_pop(L, 1);
 }
 
@@ -349,7 +353,7 @@ static void fill_upvalues(unpacker *self) {
 
 int pp_parcel_unpack(lua_State *L, const pp_parcel *parcel) {
     luaL_checkstack(L, parcel->count + 20, NULL);
-    lua_newtable(L);
+    lua_createtable(L, parcel->objects, 0);
     unpacker self = {.L = L, .next = parcel->bytes, .made = lua_gettop(L)};
     for (int i = 0; i < parcel->count; i++)
         push_value(&self, take(&self));

@@ -10,7 +10,7 @@
 typedef struct pp_parcel {
     char *bytes;
     size_t length, capacity;
-    int count;
+    int count, objects;
 } pp_parcel;
 
 /* Packs `count` values, from `first` up. The parcel must be freed even if this raises an error. */

@@ -2,6 +2,7 @@
 
 #include "lua/backend_error.h"
 #include "lua/fields.h"
+#include "lua/state_heap.h"
 #include "probe/mix.h"
 #include "probe/owner.h"
 
@@ -18,6 +19,7 @@ enum {
 };
 
 typedef struct state {
+    pp_state_heap heap;
     size_t bytes;
     uint64_t births;
     uint64_t lineage;
@@ -41,15 +43,16 @@ static state *state_of(lua_State *L) {
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
     state *self = context;
     header *head = block ? (header *)block - 1 : NULL;
-    size_t others = self->bytes - (block ? old_size : 0);
+    size_t others = self->bytes - (block ? old_size : 0),
+           held = block ? sizeof *head + old_size : 0;
     if (size == 0) {
-        free(head);
+        pp_state_heap_resize(&self->heap, head, held, 0);
         self->bytes = others;
         return NULL;
     }
     if (size > ((size_t)PP_STATE_MEMORY_MIB << 20) - others)
         return NULL;
-    head = realloc(head, sizeof *head + size);
+    head = pp_state_heap_resize(&self->heap, head, held, sizeof *head + size);
     if (!head)
         return NULL;
     if (!block)
@@ -163,8 +166,11 @@ static int open_libraries(lua_State *L) {
 
 lua_State *pp_state_new(lua_CFunction furnish) {
     state *self = calloc(1, sizeof *self);
-    lua_State *L = self ? lua_newstate(allocate, self) : NULL;
+    if (!self)
+        return NULL;
+    lua_State *L = lua_newstate(allocate, self);
     if (!L) {
+        pp_state_heap_end(&self->heap);
         free(self);
         return NULL;
     }
@@ -183,6 +189,7 @@ lua_State *pp_state_new(lua_CFunction furnish) {
 void pp_state_free(lua_State *L) {
     state *self = state_of(L);
     lua_close(L);
+    pp_state_heap_end(&self->heap);
     free(self);
 }
 
@@ -192,6 +199,7 @@ void pp_state_rest(lua_State *L) {
     int usual_pause = lua_gc(L, LUA_GCSETPAUSE, longest_pause);
     lua_gc(L, LUA_GCCOLLECT);
     lua_gc(L, LUA_GCSETPAUSE, usual_pause);
+    pp_state_heap_forget_holes(&state_of(L)->heap);
 }
 
 void pp_state_seed(lua_State *L, uint64_t seed, uint64_t stream) {
