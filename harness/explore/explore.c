@@ -60,9 +60,12 @@ static void conclude_unseen(pp_search *search, const char *reason) {
 }
 
 /* A search that is on course for the least number that means anything may overrun to reach it. */
-static bool is_out_of_time(const pp_exploration *exploration, uint64_t done, double used) {
+static bool is_out_of_time(const pp_exploration *exploration, uint64_t done, double start) {
     const double overrun = 3;
-    return exploration->seconds > 0 && used > exploration->seconds &&
+    if (exploration->seconds <= 0)
+        return false;
+    double used = pp_explore_seconds_used(exploration) - start;
+    return used > exploration->seconds &&
            (done >= PP_SCHEDULES_LEAST ||
             used * PP_SCHEDULES_LEAST > overrun * exploration->seconds * (double)done);
 }
@@ -85,8 +88,7 @@ static void search_for_failure(pp_search *search, pp_portfolio *portfolio,
         if (schedule->result.unseen[0] && unseen++ == 0)
             memcpy(reason, schedule->result.unseen, sizeof reason);
         if ((exploration->repeats_enough && summary->repeats >= exploration->repeats_enough) ||
-            is_out_of_time(exploration, summary->schedules,
-                           pp_explore_seconds_used(exploration) - start))
+            is_out_of_time(exploration, summary->schedules, start))
             break;
     }
     if (unseen)

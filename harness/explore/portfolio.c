@@ -30,9 +30,13 @@ static const struct turn deep_turns[] = {
     {PP_STRATEGY_DELAY, 3, 8},
 };
 
-static const struct turn *turn_of(uint64_t number) {
+static bool is_deep(uint64_t number) {
     uint64_t round = number / TURNS;
-    if (round > SHALLOW_ROUNDS && round % 2)
+    return round > SHALLOW_ROUNDS && round % 2;
+}
+
+static const struct turn *turn_of(uint64_t number) {
+    if (is_deep(number))
         return &deep_turns[number % (sizeof deep_turns / sizeof deep_turns[0])];
     return &turns[number % TURNS];
 }
@@ -68,6 +72,9 @@ void pp_portfolio_plan(pp_portfolio *portfolio, pp_recipe *recipe) {
     /* The first run has nothing to go on, and is there to learn which accesses race. */
     recipe->flags =
         number ? draw_flags(&state) : PP_RECIPE_FINE | PP_RECIPE_EAGER | PP_RECIPE_LINGER;
+    /* In lock-free code, many switches show little unless a thread is held at its exchange. */
+    if (is_deep(number) && pp_draw(&state, 3))
+        recipe->flags |= PP_RECIPE_DITHER;
 
     recipe->lagging = 0;
     if (recipe->flags & PP_RECIPE_LAG && portfolio->stale_site_count)
