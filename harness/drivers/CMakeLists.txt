@@ -8,6 +8,9 @@ string(CONCAT lines ${lines})
 file(CONFIGURE OUTPUT ${lists}/driver_apis.inc CONTENT "${lines}")
 file(CONFIGURE OUTPUT ${lists}/driver_api_count.h CONTENT "#define PP_DRIVER_APIS ${count}\n")
 
+# Every fork copies each of a library's mappings, of which separate code makes two more.
+add_link_options(LINKER:-z,noseparate-code)
+
 # The APIs' headers without their libraries, and the lists of their functions.
 add_library(pp-driver-headers INTERFACE)
 target_include_directories(pp-driver-headers SYSTEM INTERFACE ${lists})
@@ -53,6 +56,11 @@ function(pp_add_driver target folder file)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/poolproof/${folder})
   target_link_options(${target} PRIVATE LINKER:-soname,${file} LINKER:-Bsymbolic LINKER:-z,nodelete
     LINKER:--version-script,${exports})
+  # A checked program has these loaded whether it uses them or not, and the start-up files' empty
+  # destructors would cost each of its trials three page faults.
+  if(folder STREQUAL simulator)
+    target_link_options(${target} PRIVATE -nostartfiles)
+  endif()
   target_link_libraries(${target} PRIVATE pp-driver-headers
     $<IF:$<STREQUAL:${folder},tap>,pp-tap-forward,poolproof-simulator>)
   # The drivers' headers declare one version of each function; these libraries define several.

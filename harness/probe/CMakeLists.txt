@@ -24,6 +24,10 @@ target_link_libraries(poolproof-probe PUBLIC pp-harness PRIVATE pp-shm-list ${CM
 target_compile_options(poolproof-probe PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
 target_link_options(poolproof-probe PRIVATE LINKER:-z,now LINKER:-Bsymbolic-functions)
 
+# Each trial copies every page that it writes, so the small variables are put side by side.
+target_compile_options(poolproof-probe PRIVATE -fdata-sections)
+target_link_options(poolproof-probe PRIVATE LINKER:--sort-section=alignment)
+
 add_subdirectory(interpose)
 add_subdirectory(scheduler)
 add_subdirectory(machine)

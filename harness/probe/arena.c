@@ -6,7 +6,7 @@
 
 typedef struct chunk {
     _Atomic size_t used;
-    char bytes[1 << 20];
+    char bytes[4 << 20];
 } chunk;
 
 static chunk first;

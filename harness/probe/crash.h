@@ -3,6 +3,7 @@
 #define POOLPROOF_PROBE_CRASH_H
 
 #include "probe/finding.h"
+#include "probe/module.h"
 
 /* Makes `finding` the place where this process reports, and turns fatal signals, exit() and
  * PP_SIGNAL_TIMEOUT into findings. */
@@ -13,6 +14,9 @@ void pp_finding_allow_exit(void);
 
 /* Gives the calling thread a stack on which its own stack's overflow can be reported. */
 void pp_crash_prepare_thread(void);
+
+/* Where all those lie. What they hold does not matter outside a handler. */
+pp_range pp_crash_stacks(void);
 
 /* Whether this is the process whose early end is a finding, and not one that it forked. */
 bool pp_crash_is_watched(void);

@@ -15,6 +15,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define LIVE UINT64_C(0x6c69766520626c6b)
@@ -77,21 +78,6 @@ static bool is_readable(const void *address) {
     return pp_kernel_call(SYS_faccessat, AT_FDCWD, address, F_OK) != -EFAULT;
 }
 
-/* A block's tag is the first that follows any of its bytes. */
-const pp_block *pp_block_around(const void *address) {
-    const uintptr_t start = (uintptr_t)address & ~(uintptr_t)7, page = (uintptr_t)getpagesize();
-    for (uintptr_t end = start + sizeof(uint64_t); end - start < LARGEST_SEARCHED;
-         end += sizeof(uint64_t)) {
-        if ((end - sizeof(uint64_t)) % page == 0 && !is_readable((char *)end - sizeof(uint64_t)))
-            break;
-        const pp_block *block = (const pp_block *)end - 1;
-        if ((uintptr_t)block > start && is_sealed(block, block->start))
-            return block->site && (uintptr_t)address - (uintptr_t)block->start < block->size ? block
-                                                                                             : NULL;
-    }
-    return NULL;
-}
-
 static void *renew(void *memory, size_t size) {
     if (memory)
         pp_schedule_note_fresh(memory, size);
@@ -109,13 +95,29 @@ static void *allocate_plain(const pp_allocation *wanted, size_t size) {
     return memory;
 }
 
-const pp_block *pp_block_find_live(const pp_block *from, uintptr_t end) {
-    for (const char *at = (const char *)from; (uintptr_t)at + sizeof *from <= end; at += 8) {
+static const pp_block *search_tags(uintptr_t from, uintptr_t end, bool even_freed) {
+    for (uintptr_t at = from; at + sizeof(pp_block) <= end; at += 8) {
         const pp_block *tag = (const pp_block *)at;
-        if (atomic_load_explicit(&tag->seal, memory_order_relaxed) == seal(tag->start, LIVE))
+        uint64_t found = atomic_load_explicit(&tag->seal, memory_order_relaxed);
+        if (found == seal(tag->start, LIVE) || (even_freed && found == seal(tag->start, FREED)))
             return tag;
     }
     return NULL;
+}
+
+const pp_block *pp_block_find_live(const pp_block *from, uintptr_t end) {
+    return search_tags((uintptr_t)from, end, false);
+}
+
+/* A block's tag is the first that follows any of its bytes. */
+const pp_block *pp_block_around(const void *address) {
+    const uintptr_t start = ((uintptr_t)address & ~(uintptr_t)7) + 8,
+                    page = (uintptr_t)getpagesize();
+    const pp_block *tag = NULL;
+    for (uintptr_t at = start / page * page;
+         !tag && at < start + LARGEST_SEARCHED && is_readable((void *)at); at += page)
+        tag = search_tags(MAX(start, at + 8 - sizeof *tag), at + page, true);
+    return tag && tag->site && (uintptr_t)address - (uintptr_t)tag->start < tag->size ? tag : NULL;
 }
 
 bool pp_block_is_in_place(const pp_block *tag) {

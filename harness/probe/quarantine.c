@@ -92,10 +92,11 @@ static uint64_t damage_to_rest(const pp_block *block) {
 
 static void verify(const pp_block *block) {
     const uint64_t *words = (const void *)block->start;
-    uint64_t damage = poisoned_size(block) == POISONED_BYTES ? damage_to_rest(block) : 0;
-    for (size_t i = 0, count = poisoned_size(block) / sizeof *words; i < count; i++)
-        damage |= words[i] ^ PP_HEAP_POISON;
-    if (damage)
+    size_t size = poisoned_size(block);
+    /* Each word equals the next only if all equal the first. */
+    if ((size &&
+         (*words != PP_HEAP_POISON || memcmp(words, words + 1, size - sizeof *words) != 0)) ||
+        (size == POISONED_BYTES && damage_to_rest(block)))
         pp_block_report(block, "was written to after it was freed", NULL);
 }
 

@@ -6,6 +6,7 @@
 #include "probe/binary/instruction.h"
 #include "probe/crash.h"
 #include "probe/kernel.h"
+#include "probe/memory/loaded_code.h"
 #include "probe/mix.h"
 #include "probe/module.h"
 
@@ -13,7 +14,6 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -92,30 +92,15 @@ static void patch_segment(const pp_function_table *table, pp_range segment) {
         }
 }
 
-/* Its loops are made of steps already. */
-static bool is_instrumented(const struct dl_phdr_info *module, const ElfW(Dyn) * entry) {
-    uintptr_t names = 0, size = 0;
-    for (; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB)
-            names = entry->d_un.d_ptr;
-        else if (entry->d_tag == DT_STRSZ)
-            size = entry->d_un.d_val;
-    /* The loader relocates the entry only where it can write to it. */
-    names += names < module->dlpi_addr ? module->dlpi_addr : 0;
-    return names && memmem((const void *)names, size, "__tsan_init", sizeof "__tsan_init");
-}
-
+/* Instrumented code's loops are made of steps already. */
 static void patch_module(const struct dl_phdr_info *module) {
     const pp_function_table *table = NULL;
-    const ElfW(Dyn) *dynamic = NULL;
     const ElfW(Phdr) *end = module->dlpi_phdr + module->dlpi_phnum;
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < end; segment++)
         if (segment->p_type == PT_GNU_EH_FRAME)
             table = (const void *)(module->dlpi_addr + segment->p_vaddr);
-        else if (segment->p_type == PT_DYNAMIC)
-            dynamic = (const void *)(module->dlpi_addr + segment->p_vaddr);
     if (!pp_function_table_is_usable(table) || module->dlpi_addr == getauxval(AT_SYSINFO_EHDR) ||
-        is_instrumented(module, dynamic))
+        pp_code_has_hooks((uintptr_t)table))
         return;
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < end; segment++) {
         uintptr_t start = module->dlpi_addr + segment->p_vaddr;
@@ -147,8 +132,10 @@ void pp_patches_apply(void) {
         list = pp_mix(list, (uintptr_t)map->l_ld);
     if (atomic_exchange(&any_removed, false))
         patched.count = 0;
-    if (!patched.count || list != patched.list)
+    if (!patched.count || list != patched.list) {
+        pp_code_survey();
         dl_iterate_phdr(visit_module, NULL);
+    }
     patched.list = list;
 }
 

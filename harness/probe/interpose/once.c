@@ -93,7 +93,7 @@ static void note_done(const void *guard, uintptr_t caller) {
     if (!self)
         return;
     pp_access access = {(uintptr_t)guard, (uintptr_t)guard + 1, caller, true, .atomic = true};
-    pp_atomic_store(self, access, memory_order_release, 0, GUARD_DONE);
+    pp_atomic_store(self, &access, memory_order_release, 0, GUARD_DONE);
     pp_turn_leave(self);
 }
 

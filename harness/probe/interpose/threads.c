@@ -4,6 +4,7 @@
  * thread. This file is therefore never instrumented, and `run` calls nothing that is. */
 #include "probe/interpose/threads.h"
 
+#include "probe/arena.h"
 #include "probe/crash.h"
 #include "probe/fault.h"
 #include "probe/interpose/machine_fault.h"
@@ -16,7 +17,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <sys/mman.h>
 
 /* What must happen before a thread has been given back. */
 enum {
@@ -84,18 +84,14 @@ static void forget_threads(void) {
     live = spare = NULL;
 }
 
-/* Records come from the kernel, so that starting a thread changes nothing on the heap. */
-static void add_spares(void) {
-    enum {
-        BATCH = 64
-    };
-    started *batch = mmap(NULL, BATCH * sizeof *batch, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (batch == MAP_FAILED)
-        return;
-    for (int index = 0; index < BATCH - 1; index++)
-        batch[index].next = &batch[index + 1];
-    spare = batch;
+/* Needs the lock. Records are the probe's own, so that starting a thread changes nothing on the
+ * heap. */
+static started *take_record(void) {
+    started *thread = spare;
+    if (!thread)
+        return pp_arena_take(sizeof *thread);
+    spare = thread->next;
+    return thread;
 }
 
 static started *new_record(void *(*routine)(void *), void *argument, pp_owner owner,
@@ -104,11 +100,8 @@ static started *new_record(void *(*routine)(void *), void *argument, pp_owner ow
     if (!prepared)
         prepared = PP_REAL(pthread_key_create)(&end_key, note_end) == 0 &&
                    pthread_atfork(NULL, NULL, forget_threads) == 0;
-    if (!spare)
-        add_spares();
-    started *thread = prepared ? spare : NULL;
+    started *thread = prepared ? take_record() : NULL;
     if (thread) {
-        spare = thread->next;
         *thread = (started){.next = live,
                             .routine = routine,
                             .argument = argument,

@@ -19,14 +19,16 @@ static int plain_order(int order) {
     return order & 7;
 }
 
-static inline operation begin(const volatile void *address, size_t size, const char *what,
-                              bool writes, uintptr_t caller) {
+static inline __attribute__((always_inline)) void begin(operation *current,
+                                                        const volatile void *address, size_t size,
+                                                        const char *what, bool writes,
+                                                        uintptr_t caller) {
     const void *object = (const void *)address;
-    uint64_t value = pp_hook_peek(object, size);
-    return (operation){
-        pp_hook_begin((pp_step){PP_STEP_ATOMIC, what, object, caller, writes}, value),
-        {(uintptr_t)object, (uintptr_t)object + size, caller, writes, .atomic = true},
-        value};
+    current->access =
+        (pp_access){(uintptr_t)object, (uintptr_t)object + size, caller, writes, .atomic = true};
+    current->announced = pp_hook_peek(object, size);
+    current->self =
+        pp_hook_begin((pp_step){PP_STEP_ATOMIC, what, object, caller, writes}, current->announced);
 }
 
 static void leave(pp_thread *self) {
@@ -43,30 +45,30 @@ static pp_value end(const operation *current, pp_value read) {
     return read;
 }
 
-static pp_value end_load(const operation *current, int order, pp_value held) {
+static pp_value end_load(operation *current, int order, pp_value held) {
     if (!current->self)
         return held;
-    return end(current, pp_atomic_load(current->self, current->access, plain_order(order), held));
+    return end(current, pp_atomic_load(current->self, &current->access, plain_order(order), held));
 }
 
-static void end_store(const operation *current, int order, pp_value held, pp_value stored) {
+static void end_store(operation *current, int order, pp_value held, pp_value stored) {
     if (!current->self)
         return;
-    pp_atomic_store(current->self, current->access, plain_order(order), held, stored);
+    pp_atomic_store(current->self, &current->access, plain_order(order), held, stored);
     leave(current->self);
 }
 
-static pp_value end_update(const operation *current, int order, pp_value held, pp_value stored) {
+static pp_value end_update(operation *current, int order, pp_value held, pp_value stored) {
     if (!current->self)
         return held;
-    pp_atomic_update(current->self, current->access, plain_order(order), held, stored);
+    pp_atomic_update(current->self, &current->access, plain_order(order), held, stored);
     return end(current, held);
 }
 
-static void end_failure(const operation *current, int order, pp_value held) {
+static void end_failure(operation *current, int order, pp_value held) {
     if (!current->self)
         return;
-    pp_atomic_load_newest(current->self, current->access, plain_order(order), held);
+    pp_atomic_load_newest(current->self, &current->access, plain_order(order), held);
     end(current, held);
 }
 
@@ -111,7 +113,8 @@ static word128 load128(const volatile word128 *address) {
 }
 
 #define MODIFY(bits, what, result)                                                                 \
-    operation current = begin(address, sizeof *address, what, true, PP_CALLER);                    \
+    operation current;                                                                             \
+    begin(&current, address, sizeof *address, what, true, PP_CALLER);                              \
     word##bits old = load##bits(address);                                                          \
     while (!swap##bits(address, &old, (word##bits)(result)))                                       \
     continue
@@ -135,8 +138,8 @@ static word128 load128(const volatile word128 *address) {
     static bool compare##bits(volatile word##bits *address, word##bits *expected,                  \
                               word##bits desired, int order, int failure_order, bool weak,         \
                               uintptr_t caller) {                                                  \
-        operation current =                                                                        \
-            begin(address, sizeof *address, "compares and exchanges", true, caller);               \
+        operation current;                                                                         \
+        begin(&current, address, sizeof *address, "compares and exchanges", true, caller);         \
         bool spurious = weak && current.self && load##bits(address) == *expected &&                \
                         pp_atomic_fails_spuriously(current.self);                                  \
         bool swapped = !spurious && swap##bits(address, expected, desired);                        \
@@ -148,7 +151,8 @@ static word128 load128(const volatile word128 *address) {
     }                                                                                              \
     PP_INTERPOSER word##bits __tsan_atomic##bits##_load(const volatile word##bits *address,        \
                                                         int order) {                               \
-        operation current = begin(address, sizeof *address, "loads an atomic", false, PP_CALLER);  \
+        operation current;                                                                         \
+        begin(&current, address, sizeof *address, "loads an atomic", false, PP_CALLER);            \
         return (word##bits)end_load(&current, order, load##bits(address));                         \
     }                                                                                              \
     PP_INTERPOSER void __tsan_atomic##bits##_store(volatile word##bits *address, word##bits value, \

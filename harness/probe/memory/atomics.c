@@ -102,19 +102,19 @@ static void read_store(pp_thread *self, pp_store *store, int order) {
     note_seen(self, store, order);
 }
 
-pp_value pp_atomic_load(pp_thread *self, pp_access access, int order, pp_value held) {
-    pp_races_note_rivals(self, &access);
-    pp_store *store = choose_store(self, find_atomic(&access, held), order);
+pp_value pp_atomic_load(pp_thread *self, pp_access *access, int order, pp_value held) {
+    pp_races_note_rivals(self, access);
+    pp_store *store = choose_store(self, find_atomic(access, held), order);
     read_store(self, store, order);
-    pp_races_check(self, &access);
+    pp_races_check(self, access);
     return value_of(store);
 }
 
-void pp_atomic_load_newest(pp_thread *self, pp_access access, int order, pp_value held) {
-    pp_races_note_rivals(self, &access);
-    access.writes = false;
-    read_store(self, find_atomic(&access, held)->newest, order);
-    pp_races_check(self, &access);
+void pp_atomic_load_newest(pp_thread *self, pp_access *access, int order, pp_value held) {
+    pp_races_note_rivals(self, access);
+    access->writes = false;
+    read_store(self, find_atomic(access, held)->newest, order);
+    pp_races_check(self, access);
 }
 
 /* A release sequence goes on through any update, and through its own thread's stores. C++20 has
@@ -141,17 +141,18 @@ static void write_store(pp_thread *self, pp_access *access, pp_shared_object *at
     }
 }
 
-void pp_atomic_store(pp_thread *self, pp_access access, int order, pp_value held, pp_value stored) {
-    pp_races_note_rivals(self, &access);
-    write_store(self, &access, find_atomic(&access, held), order, stored, false);
+void pp_atomic_store(pp_thread *self, pp_access *access, int order, pp_value held,
+                     pp_value stored) {
+    pp_races_note_rivals(self, access);
+    write_store(self, access, find_atomic(access, held), order, stored, false);
 }
 
-void pp_atomic_update(pp_thread *self, pp_access access, int order, pp_value held,
+void pp_atomic_update(pp_thread *self, pp_access *access, int order, pp_value held,
                       pp_value stored) {
-    pp_races_note_rivals(self, &access);
-    pp_shared_object *atomic = find_atomic(&access, held);
+    pp_races_note_rivals(self, access);
+    pp_shared_object *atomic = find_atomic(access, held);
     read_store(self, atomic->newest, order);
-    write_store(self, &access, atomic, order, stored, true);
+    write_store(self, access, atomic, order, stored, true);
 }
 
 bool pp_atomic_fails_spuriously(pp_thread *self) {

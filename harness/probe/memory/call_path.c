@@ -65,16 +65,18 @@ static const pp_path *extend(const pp_path *outer, uintptr_t address) {
     return path;
 }
 
-const pp_path *pp_path_to(pp_calls *calls, uintptr_t address) {
-    if (calls->excess)
-        return extend(NULL, address);
+const pp_path *pp_calls_trace(pp_calls *calls) {
     uint32_t known = calls->depth;
     while (known && !calls->activations[known - 1].path)
         known--;
     const pp_path *outer = known ? calls->activations[known - 1].path : NULL;
     for (pp_activation *call = calls->activations + known; known < calls->depth; known++, call++)
         outer = call->path = extend(outer, call->returns_to);
-    return extend(outer, address);
+    return outer;
+}
+
+const pp_path *pp_path_to(pp_calls *calls, uintptr_t address) {
+    return extend(pp_path_of_calls(calls), address);
 }
 
 pp_stack pp_path_stack(const pp_path *path) {

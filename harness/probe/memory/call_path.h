@@ -32,6 +32,17 @@ typedef struct pp_calls {
 /* Makes room for one more. Returns false if the thread is too deep for that. */
 bool pp_calls_grow(pp_calls *calls);
 
+/* Works out the paths that its activations lack, and returns the innermost. */
+const pp_path *pp_calls_trace(pp_calls *calls);
+
+/* The path to the call of the innermost function; null if that is not known. */
+static inline const pp_path *pp_path_of_calls(pp_calls *calls) {
+    if (calls->excess || !calls->depth)
+        return NULL;
+    const pp_path *known = calls->activations[calls->depth - 1].path;
+    return known ? known : pp_calls_trace(calls);
+}
+
 /* The path to `address` in the innermost function. */
 const pp_path *pp_path_to(pp_calls *calls, uintptr_t address);
 

@@ -28,6 +28,7 @@ typedef struct relocations {
 typedef struct file {
     pp_range range;
     pp_code_kind kind;
+    bool has_hooks;
     bool pending;            /* its calls are still to be redirected */
     bool calls_through_data; /* as with -fno-plt */
     const char *path;
@@ -99,15 +100,17 @@ static bool is_known(const file *loaded) {
 /* With -fno-plt, calls go through the entries for data. */
 static void classify(file *loaded) {
     const relocations tables[] = {call_relocations(loaded), data_relocations(loaded)};
-    loaded->kind = is_known(loaded) ? PP_CODE_KNOWN : PP_CODE_UNSEEN;
-    for (int index = 0; index < 2 && loaded->kind == PP_CODE_UNSEEN; index++)
-        if (imports(loaded, tables[index], "__tsan_init")) {
-            loaded->kind = PP_CODE_INSTRUMENTED;
-            loaded->pending = true;
-            loaded->calls_through_data = index == 1;
-            loaded->code.entry_hook = imports(loaded, tables[index], "__tsan_func_entry");
-            pp_order_matters = true;
-        }
+    loaded->calls_through_data = !imports(loaded, tables[0], "__tsan_init");
+    relocations calls = tables[loaded->calls_through_data];
+    loaded->has_hooks = imports(loaded, calls, "__tsan_init");
+    loaded->kind = is_known(loaded)    ? PP_CODE_KNOWN
+                   : loaded->has_hooks ? PP_CODE_INSTRUMENTED
+                                       : PP_CODE_UNSEEN;
+    if (loaded->kind != PP_CODE_INSTRUMENTED)
+        return;
+    loaded->pending = true;
+    loaded->code.entry_hook = imports(loaded, calls, "__tsan_func_entry");
+    pp_order_matters = true;
 }
 
 static const file *file_at(uintptr_t address) {
@@ -272,11 +275,48 @@ __attribute__((constructor)) void pp_code_survey(void) {
     pp_owner_swap(owner);
 }
 
+/* A call that is unbound leads back into its own file. What is not found is left to the loader. */
+static void bind_calls(const file *loaded) {
+    relocations calls = call_relocations(loaded);
+    const ElfW(Sym) *symbols = dynamic_table(loaded, DT_SYMTAB);
+    const char *names = dynamic_table(loaded, DT_STRTAB);
+    for (size_t index = 0; index < calls.count; index++) {
+        uintptr_t *slot = (uintptr_t *)(loaded->bias + calls.entries[index].r_offset);
+        size_t number = ELF64_R_SYM(calls.entries[index].r_info);
+        const ElfW(Sym) *symbol = &symbols[number];
+        bool is_defined = symbol->st_shndx != SHN_UNDEF;
+        if (!number || (!is_defined && symbol->st_value) ||
+            ELF64_ST_TYPE(symbol->st_info) == STT_TLS || !pp_range_holds(loaded->range, *slot) ||
+            pp_range_holds(loaded->read_only, (uintptr_t)slot))
+            continue;
+        uintptr_t function = bind(loaded, number, names + symbol->st_name, false);
+        /* One of its own may be wanted in an older version, unless the probe takes its place. */
+        if (function && (!is_defined || pp_module_is_probe(function)))
+            *slot = function;
+    }
+}
+
+/* Only of the program and the known libraries: another may have been opened to look for its
+ * functions in an order of its own. */
+void pp_code_bind_calls(void) {
+    pp_code_survey();
+    pp_owner owner = pp_owner_swap(PP_OWNER_HARNESS);
+    for (const file *loaded = files; loaded < files + file_count; loaded++)
+        if (!*loaded->path || loaded->kind == PP_CODE_KNOWN)
+            bind_calls(loaded);
+    pp_owner_swap(owner);
+}
+
 pp_code_kind pp_code_kind_at(uintptr_t address) {
     if (!file_at(address))
         pp_code_survey();
     const file *loaded = file_at(address);
     return loaded ? loaded->kind : PP_CODE_UNSEEN;
+}
+
+bool pp_code_has_hooks(uintptr_t address) {
+    const file *loaded = file_at(address);
+    return loaded && loaded->has_hooks;
 }
 
 bool pp_code_guards_callbacks(uintptr_t address) {

@@ -2,42 +2,24 @@
  */
 #include "probe/memory/plain_hooks.h"
 
-#include "probe/heap.h"
 #include "probe/interpose/real.h"
 #include "probe/memory/order.h"
 #include "probe/memory/races.h"
 
-/* The first access after code that may have synchronised unseen is always worth a switch. Whatever
- * another thread does then is not taken to be ordered before it. */
-pp_thread *pp_hook_begin(pp_step step, uint64_t value) {
-    pp_thread *self = pp_turn_coasts() ? NULL : pp_turn_enter();
-    if (!self)
-        return NULL;
-    if (step.kind == PP_STEP_ACCESS && pp_turn_may_glide(self)) {
-        pp_turn_glide(self, step.object, step.writes, value);
-    } else {
-        if (step.kind == PP_STEP_ACCESS && self->view.unseen &&
-            !pp_turn_value_counts(self, step.object, step.writes))
-            value = 0;
-        step.kind = self->view.unseen ? PP_STEP_CALL : step.kind;
-        self->view.unseen = false;
-        pp_the_run.schedule->result.instrumented = true;
-        pp_turn_step_reading(self, step, value);
-    }
-    pp_heap_check_access(step.object, step.writes);
-    return self;
-}
-
-void pp_hook_access(const void *address, size_t size, bool writes, uintptr_t caller) {
-    if (!size)
-        return;
+static void access_slowly(const void *address, size_t size, bool writes, uintptr_t caller,
+                          uint64_t value) {
     pp_step step = {PP_STEP_ACCESS, writes ? "writes" : "reads", address, caller, writes};
-    pp_thread *self = pp_hook_begin(step, pp_hook_peek(address, size));
+    pp_thread *self = pp_hook_begin(step, value);
     if (!self)
         return;
     pp_races_check(self, &(pp_access){(uintptr_t)address, (uintptr_t)address + size, caller,
                                       .writes = writes});
     pp_turn_leave(self);
+}
+
+void pp_hook_access(const void *address, size_t size, bool writes, uintptr_t caller) {
+    if (size)
+        access_slowly(address, size, writes, caller, pp_hook_peek(address, size));
 }
 
 /* Most accesses repeat one that the thread has made since it last released anything. */
@@ -49,7 +31,7 @@ static inline __attribute__((always_inline)) void access_quickly(const void *add
                          true))
         pp_turn_glide(self, address, writes, pp_hook_peek(address, size));
     else
-        pp_hook_access(address, size, writes, caller);
+        access_slowly(address, size, writes, caller, pp_hook_peek(address, size));
 }
 
 #define PLAIN(name, size, writes)                                                                  \

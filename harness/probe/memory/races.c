@@ -15,7 +15,9 @@ enum {
 typedef struct visit {
     pp_thread *self;
     const pp_access *access;
-    pp_access_record record; /* as the access is to be remembered; with no path if it is not */
+    bool remembers; /* the access is to have a record, with these: */
+    const pp_path *calls;
+    uint32_t tick;
 } visit;
 
 static bool happens_before(const pp_access_record *record, const pp_thread *self) {
@@ -33,7 +35,7 @@ void pp_races_note_rivals(const pp_thread *self, const pp_access *access) {
          record = record->next)
         if (record->bytes & bytes && (record->writes || access->writes) &&
             !happens_before(record, self)) {
-            mark(pp_site_of(record->path->address));
+            mark(pp_site_of(record->place));
             mark(pp_site_of(access->caller));
         }
 }
@@ -45,8 +47,9 @@ static bool is_cxx_librarys(uintptr_t address) {
     return pp_module_find(address, &module) && strstr(module.path, "/libstdc++.");
 }
 
-static void note_race(const visit *state, const pp_access_record *earlier, uintptr_t address) {
-    uint32_t sites[] = {pp_site_of(state->access->caller), pp_site_of(earlier->path->address)};
+static __attribute__((cold, noinline)) void
+note_race(const visit *state, const pp_access_record *earlier, uintptr_t address) {
+    uint32_t sites[] = {pp_site_of(state->access->caller), pp_site_of(earlier->place)};
     const pp_checks *checks = &pp_the_run.schedule->checks;
     mark(sites[0]);
     mark(sites[1]);
@@ -60,9 +63,25 @@ static bool stands_for(const pp_access *later, const pp_access_record *earlier) 
     return (later->writes || !earlier->writes) && (!later->atomic || earlier->atomic);
 }
 
-static bool is_same_but_for_bytes(const pp_access_record *one, const pp_access_record *other) {
-    return one->path == other->path && one->tick == other->tick && one->slot == other->slot &&
-           one->writes == other->writes && one->atomic == other->atomic;
+static bool is_own(const visit *state, const pp_access_record *record) {
+    const pp_access *access = state->access;
+    return record->tick == state->tick && record->place == access->caller &&
+           record->calls == state->calls && record->slot == state->self->view.slot &&
+           record->writes == access->writes && record->atomic == access->atomic;
+}
+
+static void remember(const visit *state, pp_cell *cell, uint8_t bytes) {
+    const pp_access *access = state->access;
+    pp_access_record *record = pp_spares_take(&pp_spare_records, sizeof *record);
+    *record = (pp_access_record){.next = cell->records,
+                                 .place = access->caller,
+                                 .calls = state->calls,
+                                 .tick = state->tick,
+                                 .slot = (uint8_t)state->self->view.slot,
+                                 .bytes = bytes,
+                                 .writes = access->writes,
+                                 .atomic = access->atomic};
+    cell->records = record;
 }
 
 static void cover(const visit *state, pp_cell *cell, uint8_t bytes) {
@@ -77,32 +96,26 @@ static void cover(const visit *state, pp_cell *cell, uint8_t bytes) {
 
 static void visit_cell(const visit *state, pp_cell *cell, uintptr_t address, uint8_t bytes) {
     const pp_access *access = state->access;
-    pp_access_record *own = NULL;
-    for (pp_access_record **link = &cell->records; *link;) {
-        pp_access_record *record = *link;
-        bool overlaps = record->bytes & bytes, ordered = happens_before(record, state->self);
-        if (overlaps && !ordered && (record->writes || access->writes) &&
-            !(record->atomic && access->atomic))
-            note_race(state, record, address);
-        if (is_same_but_for_bytes(record, &state->record))
-            own = record;
-        if (record != own && overlaps && ordered && state->record.path &&
-            stands_for(access, record))
+    bool has_record = false;
+    for (pp_access_record **link = &cell->records, *record; (record = *link);) {
+        if (state->remembers && is_own(state, record)) {
+            record->bytes |= bytes;
+            has_record = true;
+        } else if (record->bytes & bytes && !happens_before(record, state->self)) {
+            if ((record->writes || access->writes) && !(record->atomic && access->atomic))
+                note_race(state, record, address);
+        } else if (record->bytes & bytes && state->remembers && stands_for(access, record)) {
             link = pp_record_trim(link, bytes);
-        else
-            link = &record->next;
+            continue;
+        }
+        link = &record->next;
     }
-    if (!state->record.path) {
+    if (!state->remembers) {
         cell->covered = 0;
         return;
     }
-    if (!own) {
-        own = pp_record_new();
-        *own = state->record;
-        own->next = cell->records;
-        cell->records = own;
-    }
-    own->bytes |= bytes;
+    if (!has_record)
+        remember(state, cell, bytes);
     cover(state, cell, bytes);
 }
 
@@ -118,24 +131,20 @@ static void visit_line(pp_line *line, uintptr_t start, uintptr_t end, void *cont
     }
 }
 
-void pp_races_check(pp_thread *self, const pp_access *access) {
+/* Flattened, since this is where an instrumented schedule spends most of its time. */
+__attribute__((flatten)) void pp_races_check(pp_thread *self, const pp_access *access) {
     const pp_view *view = &self->view;
     /* Whoever acquires through such a store may free its memory, as the last owner does. */
     uint32_t fence = access->fenced ? pp_vector_read(&view->fenced, view->slot).before : 0;
-    visit state = {self,
-                   access,
-                   {.path = access->frees ? NULL : pp_path_to(&self->view.calls, access->caller),
-                    .tick = fence >= view->first_tick ? fence : pp_order_tick(self),
-                    .slot = (uint16_t)view->slot,
-                    .writes = access->writes,
-                    .atomic = access->atomic}};
+    visit state = {self, access, !access->frees, pp_path_of_calls(&self->view.calls),
+                   fence >= view->first_tick ? fence : pp_order_tick(self)};
     uintptr_t start = access->start;
     uintptr_t end = access->frees ? start : MIN(access->end, start + MOST_REMEMBERED);
     for (uintptr_t next; start < end; start = next) {
         next = MIN((start | (PP_LINE_BYTES - 1)) + 1, end);
         visit_line(pp_shadow_line(start, true), start, next, &state);
     }
-    state.record.path = NULL;
+    state.remembers = false;
     if (end < access->end)
         pp_shadow_visit(end, access->end, visit_line, &state);
 }

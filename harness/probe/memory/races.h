@@ -21,7 +21,8 @@ static inline bool pp_races_covered(const pp_thread *self, uintptr_t address, si
     if (size == 2 * (size_t)PP_CELL_BYTES)
         return pp_races_covered(self, address, PP_CELL_BYTES, writes) &&
                pp_races_covered(self, address + PP_CELL_BYTES, PP_CELL_BYTES, writes);
-    const pp_cell *cell = pp_shadow_glance(address);
+    pp_line *line = pp_shadow_glance(address);
+    const pp_cell *cell = line ? pp_line_cell(line, address) : NULL;
     uint64_t bytes = ((UINT64_C(1) << size) - 1) << address % PP_CELL_BYTES;
     uint64_t wanted = bytes << (writes ? PP_WRITTEN_SHIFT : 0);
     return cell && cell->covered >> PP_STAMP_SHIFT == self->view.stamp &&

@@ -1,6 +1,6 @@
 #include "probe/memory/shadow.h"
 
-#include "probe/memory/spares.h"
+#include "probe/arena.h"
 
 #include <sys/param.h>
 
@@ -12,23 +12,10 @@ enum {
 };
 
 pp_page *pp_shadow_pages[PP_PAGE_BUCKETS];
+pp_spares pp_spare_records;
 
 static size_t line_count, lasting_lines;
-static pp_spares spare_lines, spare_records, spare_objects, spare_stores;
-
-pp_access_record *pp_record_new(void) {
-    return pp_spares_take(&spare_records, sizeof(pp_access_record));
-}
-
-pp_access_record **pp_record_trim(pp_access_record **link, uint8_t bytes) {
-    pp_access_record *record = *link;
-    record->bytes &= ~bytes;
-    if (record->bytes)
-        return &record->next;
-    *link = record->next;
-    pp_spares_give(&spare_records, record);
-    return link;
-}
+static pp_spares spare_lines, spare_objects, spare_stores;
 
 pp_store *pp_store_new(pp_shared_object *atomic) {
     pp_store *store;
@@ -123,7 +110,7 @@ static pp_page *find_page(uintptr_t number, bool makes) {
     return *bucket = page;
 }
 
-pp_line *pp_shadow_line(uintptr_t address, bool makes) {
+pp_line *pp_shadow_search(uintptr_t address, bool makes) {
     pp_page *page = find_page(address / PP_PAGE_BYTES, makes);
     if (!page)
         return NULL;

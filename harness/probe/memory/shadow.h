@@ -5,6 +5,7 @@
 #define POOLPROOF_PROBE_MEMORY_SHADOW_H
 
 #include "probe/memory/call_path.h"
+#include "probe/memory/spares.h"
 #include "probe/memory/vector_clock.h"
 
 enum {
@@ -22,12 +23,15 @@ enum {
 /* An access that a later one might race with. */
 typedef struct pp_access_record {
     struct pp_access_record *next;
-    const pp_path *path;
+    uintptr_t place;      /* in the code */
+    const pp_path *calls; /* that led there */
     uint32_t tick;
-    uint16_t slot;
+    uint8_t slot;
     uint8_t bytes; /* a bit for each in the cell */
-    bool writes : 1, atomic : 1;
+    bool writes, atomic;
 } pp_access_record;
+
+_Static_assert(PP_SLOTS <= UINT8_MAX + 1, "a record holds a slot in one byte");
 
 typedef struct pp_cell {
     /* The latest thread to come here, and the bytes that it has used, and written, in its present
@@ -78,16 +82,21 @@ static inline pp_cell *pp_line_cell(pp_line *line, uintptr_t address) {
 }
 
 /* Null unless it can be had at once. It changes nothing, so it needs no turn. */
-static inline const pp_cell *pp_shadow_glance(uintptr_t address) {
+static inline pp_line *pp_shadow_glance(uintptr_t address) {
     const pp_page *page = pp_shadow_pages[address / PP_PAGE_BYTES % PP_PAGE_BUCKETS];
     if (!page || page->number != address / PP_PAGE_BYTES)
         return NULL;
-    pp_line *line = page->lines[address / PP_LINE_BYTES % PP_PAGE_LINES];
-    return line ? pp_line_cell(line, address) : NULL;
+    return page->lines[address / PP_LINE_BYTES % PP_PAGE_LINES];
 }
 
-/* Null if there is none and `makes` is false. */
-pp_line *pp_shadow_line(uintptr_t address, bool makes);
+/* Each gives null if there is none and `makes` is false. */
+pp_line *pp_shadow_search(uintptr_t address, bool makes);
+
+static inline pp_line *pp_shadow_line(uintptr_t address, bool makes) {
+    pp_line *line = pp_shadow_glance(address);
+    return line ? line : pp_shadow_search(address, makes);
+}
+
 pp_shared_object *pp_shadow_object(uintptr_t address, uint32_t size, bool makes);
 
 /* Calls `visit` for each line that there is from `start` to `end`, with the part that is in it. */
@@ -110,11 +119,19 @@ static inline uintptr_t pp_next_cell(uintptr_t address) {
     return (address | (PP_CELL_BYTES - 1)) + 1;
 }
 
-pp_access_record *pp_record_new(void);
+extern pp_spares pp_spare_records __attribute__((visibility("hidden")));
 
 /* Takes `bytes` from the record that `link` points to, and removes it if it has no others. Returns
  * the link to the next. */
-pp_access_record **pp_record_trim(pp_access_record **link, uint8_t bytes);
+static inline pp_access_record **pp_record_trim(pp_access_record **link, uint8_t bytes) {
+    pp_access_record *record = *link;
+    record->bytes &= ~bytes;
+    if (record->bytes)
+        return &record->next;
+    *link = record->next;
+    pp_spares_give(&pp_spare_records, record);
+    return link;
+}
 
 /* Makes the atomic a newest store, with empty clocks, and forgets an oldest if it has many. */
 pp_store *pp_store_new(pp_shared_object *atomic);

@@ -23,28 +23,21 @@ void pp_vector_free(pp_vector_clock *clock) {
     *clock = (pp_vector_clock){0};
 }
 
-static void lengthen(pp_vector_clock *clock, uint32_t length) {
-    if (length > clock->room) {
-        pp_vector_clock larger = {.length = clock->length, .room = LEAST_ROOM};
-        while (larger.room < length)
-            larger.room *= 2;
-        larger.slots = pp_spares_take(spares_for(larger.room), larger.room * sizeof(pp_ticks));
-        for (uint32_t slot = 0; slot < clock->length; slot++)
-            larger.slots[slot] = clock->slots[slot];
-        pp_vector_free(clock);
-        *clock = larger;
-    }
-    while (clock->length < length)
-        clock->slots[clock->length++] = (pp_ticks){0};
-}
-
-pp_ticks *pp_vector_slot(pp_vector_clock *clock, uint32_t slot) {
-    lengthen(clock, slot + 1);
-    return &clock->slots[slot];
+void pp_vector_widen(pp_vector_clock *clock, uint32_t length) {
+    uint32_t room = LEAST_ROOM;
+    while (room < length)
+        room *= 2;
+    pp_ticks *larger = pp_spares_take(spares_for(room), room * sizeof *larger);
+    for (uint32_t slot = 0; slot < clock->length; slot++)
+        larger[slot] = clock->slots[slot];
+    if (clock->slots)
+        pp_spares_give(spares_for(clock->room), clock->slots);
+    clock->slots = larger;
+    clock->room = (uint16_t)room;
 }
 
 void pp_vector_join(pp_vector_clock *clock, const pp_vector_clock *other) {
-    lengthen(clock, other->length);
+    pp_vector_lengthen(clock, other->length);
     for (uint32_t slot = 0; slot < other->length; slot++) {
         pp_ticks *own = &clock->slots[slot], theirs = other->slots[slot];
         *own = (pp_ticks){MAX(own->before, theirs.before), MAX(own->visible, theirs.visible)};
@@ -52,7 +45,7 @@ void pp_vector_join(pp_vector_clock *clock, const pp_vector_clock *other) {
 }
 
 void pp_vector_join_visible(pp_vector_clock *clock, const pp_vector_clock *other) {
-    lengthen(clock, other->length);
+    pp_vector_lengthen(clock, other->length);
     for (uint32_t slot = 0; slot < other->length; slot++)
         clock->slots[slot].visible = MAX(clock->slots[slot].visible, other->slots[slot].visible);
 }

@@ -26,8 +26,21 @@ static inline pp_ticks pp_vector_read(const pp_vector_clock *clock, uint32_t slo
     return slot < clock->length ? clock->slots[slot] : (pp_ticks){0};
 }
 
+/* Makes room for `length` slots, which is more than it has. */
+void pp_vector_widen(pp_vector_clock *clock, uint32_t length);
+
+static inline void pp_vector_lengthen(pp_vector_clock *clock, uint32_t length) {
+    if (length > clock->room)
+        pp_vector_widen(clock, length);
+    while (clock->length < length)
+        clock->slots[clock->length++] = (pp_ticks){0};
+}
+
 /* Lengthens the clock if need be. The result is valid until the clock next changes. */
-pp_ticks *pp_vector_slot(pp_vector_clock *clock, uint32_t slot);
+static inline pp_ticks *pp_vector_slot(pp_vector_clock *clock, uint32_t slot) {
+    pp_vector_lengthen(clock, slot + 1);
+    return &clock->slots[slot];
+}
 
 /* Teaches `clock` all that `other` knows; or only what is visible to it. */
 void pp_vector_join(pp_vector_clock *clock, const pp_vector_clock *other);

@@ -2,6 +2,7 @@
  * and main function. */
 #include "probe/interpose/real.h"
 #include "probe/kernel.h"
+#include "probe/memory/loaded_code.h"
 #include "probe/program/role.h"
 #include "probe/schedule.h"
 #include "probe/shm_watch.h"
@@ -9,12 +10,18 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+enum {
+    FEW_TRIALS = 4
+};
 
 int __libc_start_main(pp_main_function *main, int argc, char **argv, void (*start)(void),
                       void (*finish)(void), void (*finish_loader)(void), void *stack_end);
@@ -26,7 +33,6 @@ static double seconds_in(struct timeval span) {
 static int await_trial(pp_link *link, pid_t trial) {
     int status = 0;
     struct rusage used = {0};
-    link->trial = trial;
     while (wait4(trial, &status, 0, &used) < 0 && errno == EINTR)
         continue;
     kill(-trial, SIGKILL); /* whatever it started must not run into the next */
@@ -36,23 +42,46 @@ static int await_trial(pp_link *link, pid_t trial) {
     return status;
 }
 
-/* Returns in each trial's process. */
+/* As fork, but the child returns only once the link names it as the trial. */
+static pid_t fork_trial(pp_link *link, int socket) {
+    pid_t server = getpid(), child = fork();
+    if (child != 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* The server may have died before that took hold. */
+    if (getppid() != server)
+        pp_finding_leave(EXIT_FAILURE);
+    setpgid(0, 0);
+    pp_kernel_call(SYS_close, socket);
+    for (pid_t self = getpid(), named; (named = link->trial) != self;)
+        pp_kernel_call(SYS_futex, &link->trial, FUTEX_WAIT, named);
+    return 0;
+}
+
+/* Returns in each trial's process. A fork takes nearly as long as a short trial, so once trials
+ * prove to be many, each is forked while the one before it runs. */
 static void serve(pp_link *link, int socket) {
     pp_stack_share_with_children();
     pp_schedule_prepare();
+    pp_code_bind_calls();
     int status = 0;
-    for (char request; send(socket, &status, sizeof status, MSG_NOSIGNAL) == sizeof status &&
-                       TEMP_FAILURE_RETRY(read(socket, &request, 1)) == 1;) {
-        pid_t trial = fork();
-        if (trial == 0) {
-            prctl(PR_SET_PDEATHSIG, SIGKILL);
-            setpgid(0, 0);
-            link->trial = getpid();
-            pp_kernel_call(SYS_close, socket);
+    pid_t next = -1;
+    char request;
+    for (uint64_t served = 0; send(socket, &status, sizeof status, MSG_NOSIGNAL) == sizeof status &&
+                              TEMP_FAILURE_RETRY(read(socket, &request, 1)) == 1;
+         served++) {
+        pid_t trial = next > 0 ? next : fork_trial(link, socket);
+        if (trial == 0)
             return;
-        }
         link->fork_error = trial < 0 ? errno : 0;
-        status = trial < 0 ? 0 : await_trial(link, trial);
+        status = 0;
+        if (trial < 0)
+            continue;
+        link->trial = trial;
+        pp_kernel_call(SYS_futex, &link->trial, FUTEX_WAKE, INT_MAX);
+        if (served >= FEW_TRIALS && (next = fork_trial(link, socket)) == 0)
+            return;
+        status = await_trial(link, trial);
     }
     pp_finding_leave(EXIT_SUCCESS);
 }

@@ -142,12 +142,23 @@ static long reserve(size_t size) {
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 }
 
+/* Fills holes of `size` that lie above `bottom`, up to `most` of them. Returns how many. */
+static size_t plug_holes(size_t size, uintptr_t bottom, size_t most) {
+    size_t count = 0;
+    for (long plug; count < most; count++)
+        if ((plug = reserve(size)) <= (long)bottom) {
+            pp_kernel_call(SYS_munmap, plug, size);
+            break;
+        }
+    return count;
+}
+
 /* A thread's handle is the address of its stack, and libraries seed themselves from that. So the
  * space that the process has used so far, which depends on its past, is padded to a round address.
  * Stacks then follow from there. Smaller mappings go in a gap that is too narrow for a stack. */
 static void pad_address_space(void) {
     const uintptr_t round = UINT64_C(1) << 36, gap = USUAL_STACK - (1 << 20);
-    long start = reserve(2 * round), plug;
+    long start = reserve(2 * round);
     if (start < 0)
         return;
     /* Where mappings go upwards instead, there is no such address. */
@@ -157,11 +168,9 @@ static void pad_address_space(void) {
     }
     uintptr_t bottom = (uintptr_t)start + round - (uintptr_t)start % round;
     pp_kernel_call(SYS_munmap, start, bottom - (uintptr_t)start);
-    for (size_t size = USUAL_STACK; size >= USUAL_STACK / 4; size /= 2) {
-        while ((plug = reserve(size)) > (long)bottom)
-            continue;
-        pp_kernel_call(SYS_munmap, plug, size);
-    }
+    if (plug_holes(USUAL_STACK / 4, bottom, 1))
+        for (size_t size = USUAL_STACK; size >= USUAL_STACK / 4; size /= 2)
+            plug_holes(size, bottom, SIZE_MAX);
     pp_kernel_call(SYS_munmap, bottom + USUAL_STACK, gap);
 }
 

@@ -1,5 +1,6 @@
 #include "probe/scheduler/reads_from.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -28,6 +29,9 @@ static bool granted[PP_WISHES];
 void pp_reads_begin(void) {
     generation++;
     object_count = 0;
+    /* A warm trial begins with what its warm-up has left. */
+    if (!pp_the_run.schedule->result.reading_count)
+        memset(reported, 0, sizeof reported);
     for (int index = 0; index < PP_WISHES; index++)
         granted[index] = !pp_the_run.schedule->recipe.wishes[index].pair.site;
 }

@@ -139,7 +139,7 @@ static bool observe(pp_thread *self, uint64_t value) {
 
 /* All that decides whether the thread must wait, or would by default give way, is the same under
  * every strategy. That is why a script needs to hold only the deviations. */
-static void take(pp_thread *self, uint64_t value) {
+void pp_turn_take(pp_thread *self, uint64_t value) {
     atomic_store_explicit(&pp_the_run.steps,
                           atomic_load_explicit(&pp_the_run.steps, memory_order_relaxed) + 1,
                           memory_order_relaxed);
@@ -176,15 +176,6 @@ static void take(pp_thread *self, uint64_t value) {
     if (pp_order_asymmetric)
         pp_order_advance(self);
     pp_strategy_note_step(self, self->step.writes && !stale);
-}
-
-void pp_turn_step_reading(pp_thread *self, pp_step step, uint64_t value) {
-    self->step = step;
-    take(self, value);
-}
-
-void pp_turn_step(pp_thread *self, pp_step step) {
-    pp_turn_step_reading(self, step, 0);
 }
 
 void pp_turn_step_after(pp_thread *self, pp_step_kind kind, const char *what) {

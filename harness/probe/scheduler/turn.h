@@ -49,12 +49,19 @@ static inline void pp_turn_glide(pp_thread *self, const void *object, bool write
     self->spin.glided++;
 }
 
-/* Lets other threads run before the step. */
-void pp_turn_step(pp_thread *self, pp_step step);
+/* Lets other threads run before the step that `self->step` describes. It finds `value` in its
+ * object, by which a loop that gets nowhere is recognised. */
+void pp_turn_take(pp_thread *self, uint64_t value);
 
-/* The same for a step that finds `value` in its object, by which a loop that gets nowhere is
- * recognised. */
-void pp_turn_step_reading(pp_thread *self, pp_step step, uint64_t value);
+/* Inline, since to copy a step that has only just been written stalls the processor. */
+static inline void pp_turn_step_reading(pp_thread *self, pp_step step, uint64_t value) {
+    self->step = step;
+    pp_turn_take(self, value);
+}
+
+static inline void pp_turn_step(pp_thread *self, pp_step step) {
+    pp_turn_step_reading(self, step, 0);
+}
 
 /* A second step for the call that has just taken effect, before the code that follows it. */
 void pp_turn_step_after(pp_thread *self, pp_step_kind kind, const char *what);
