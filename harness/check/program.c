@@ -3,6 +3,7 @@
 #include "check/gtest.h"
 #include "check/undo.h"
 #include "probe/interpose/machine_fault.h"
+#include "trial/stall.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -178,8 +179,7 @@ static void judge(pp_program *program, pp_ending ending, pp_finding *finding) {
     bool is_grave = finding->kind != PP_FINDING_NONE && finding->kind != PP_FINDING_CHECK &&
                     finding->kind != PP_FINDING_LEAK;
     if (ending.kind == PP_ENDING_STALLED && (!is_grave || finding->kind == PP_FINDING_TIMEOUT))
-        rephrase(finding, PP_FINDING_DEADLOCK,
-                 "deadlock: every thread is waiting, and none can time out");
+        rephrase(finding, PP_FINDING_DEADLOCK, PP_STALL_MESSAGE);
     else if (is_grave)
         return;
     else if (ending.kind == PP_ENDING_LATE)

@@ -1,10 +1,10 @@
 #include "check/server.h"
 
-#include "check/stall.h"
 #include "clock/seconds.h"
 #include "drivers/choice.h"
 #include "probe/interpose/machine_fault.h"
 #include "trial/loaded_files.h"
+#include "trial/stall.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -176,15 +176,17 @@ end
 
 ---@param failure pp.Failure
 ---@param usual number seconds of the slowest run that passed
+---@param lacks_passes boolean too few programs have passed for a verdict
 ---@return boolean may_go_on
-function Faults:add(failure, usual)
+function Faults:add(failure, usual, lacks_passes)
   if not self.trials.shrinks then
     self:report(failure)
     return false
   end
   self.is_dear = self.is_dear or failure.seconds > 0.1 + usual
   -- The first hang is not counted: it alone may take longer than all that is allowed.
-  if #self.known > 0 and is_hang(failure.finding) then
+  local allowed = FAILING * self.scale
+  if #self.known > 0 and is_hang(failure.finding) or self.seconds >= allowed then
     self.seconds = self.seconds + failure.seconds
   end
   local waiting = { failure }
@@ -194,7 +196,8 @@ function Faults:add(failure, usual)
       table.move(strays, 1, #strays, #waiting + 1, waiting)
     end
   end
-  return self.seconds < FAILING * self.scale
+  -- Nothing more is shrunk by then, but what has been learnt may let the rest pass.
+  return self.seconds < (lacks_passes and 2 or 1) * allowed
 end
 
 return faults

@@ -148,10 +148,7 @@ static void post(lua_State *L, int source, int how) {
     bench.mail->counted = pp_field_boolean(L, how, "counted", false);
     trial->outcome->hurried = pp_field_boolean(L, how, "hurried", false);
     trial->jitter = (uint64_t)pp_field_integer(L, how, "jitter", 0, 0, LUA_MAXINTEGER);
-    double timeout = pp_field_number(L, how, "timeout", trial->plan->timeout, 0, 1e9);
-    if (timeout != trial->timeout && trial->child)
-        pp_child_dismiss(trial->child);
-    trial->timeout = timeout;
+    trial->timeout = pp_field_number(L, how, "timeout", trial->plan->timeout, 0, 1e9);
 }
 
 static int run(lua_State *L) {
@@ -162,9 +159,10 @@ static int run(lua_State *L) {
     post(L, 1, 2);
     child->fault_fired = 0;
     bench.mail->charged = false;
-    trial->schedule = NULL;
     if (pp_field_boolean(L, 2, "scheduled", false))
         summary = run_schedules(L, 2);
+    else if (bench.mail->counted)
+        pp_trial_run_in_series(&bench.series);
     else
         pp_trial_run(trial);
     /* A failure ends the sharing of a process only for its own program. */
@@ -359,6 +357,8 @@ static void search(lua_State *L, pp_trial *trial, const char *path) {
     trial->outcome->keeps_state = true;
     trial->outcome->worth_waiting = true;
     trial->child = pp_child_share(sizeof *trial->child);
+    /* Or a few hangs would take all the time that the case has for its other programs. */
+    trial->child->ends_stalls = true;
     bench.mail = pp_child_share(sizeof *bench.mail);
     bench.kept.outcome = trial->outcome;
     bench.portfolio.seed = pp_mix(trial->plan->seed, name_hash);

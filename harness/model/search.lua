@@ -159,7 +159,7 @@ function Search:try(program, stored)
   else
     local before = self.trials.seconds_used()
     local failure = { program = program, finding = finding, seconds = effort.seconds }
-    local may_go_on = self.faults:add(failure, self.slowest)
+    local may_go_on = self.faults:add(failure, self.slowest, self.passed < FEWEST_PROGRAMS)
     self.began = self.began + self.trials.seconds_used() - before
     self.halted = finding.kind == "error" or not self.trials.shrinks
     return may_go_on and not self.halted

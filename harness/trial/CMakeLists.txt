@@ -1,5 +1,5 @@
 add_library(pp-trial STATIC case.c child.c fault_token.c image.c kept_findings.c kernel_state.c
-  leaks.c loaded_files.c restart.c sweep.c trial.c warm_parent.c warmth.c)
+  leaks.c loaded_files.c restart.c stall.c sweep.c trial.c warm_parent.c warmth.c)
 if(POOLPROOF_SANITIZE)
   target_sources(pp-trial PRIVATE sanitizer.c)
   # Its hooks run while a sanitizer starts up or holds its own locks.

@@ -6,6 +6,7 @@
 #include "probe/kernel.h"
 #include "probe/shm_watch.h"
 #include "trial/restart.h"
+#include "trial/stall.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -16,6 +17,9 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Most trials are over by then. */
+#define FIRST_LOOK (PP_SECOND / 4)
 
 static const uint64_t child_signal = UINT64_C(1) << (SIGCHLD - 1);
 
@@ -32,18 +36,35 @@ void *pp_child_share(size_t size) {
     return memory;
 }
 
-/* SIGCHLD must be blocked. Returns false if the process is still running when the time is up. */
-static bool await_end(pid_t process, pp_child *child, const pp_time_limit *limit, int *status) {
+typedef enum ending {
+    ENDED,
+    LATE,
+    STALLED
+} ending;
+
+static bool has_stalled(pid_t process, const pp_stopwatch *watch, uint64_t *last_look) {
+    uint64_t earlier = *last_look;
+    *last_look = watch->total > FIRST_LOOK ? pp_stall_look(process) : 0;
+    return earlier && earlier == *last_look;
+}
+
+/* SIGCHLD must be blocked. */
+static ending await_end(pid_t process, pp_child *child, const pp_time_limit *limit, bool looks,
+                        int *status) {
     pp_stopwatch watch = {.awake = pp_kernel_now()};
-    bool ended = false;
-    for (uint64_t nap;
-         (nap = pp_time_limit_nap(limit, &watch, pp_kernel_now(), STDOUT_FILENO)) && !ended;) {
+    ending end = LATE;
+    for (uint64_t nap, last_look = 0;
+         (nap = pp_time_limit_nap(limit, &watch, pp_kernel_now(), STDOUT_FILENO)) && end == LATE;) {
         struct timespec span = pp_kernel_timespec(nap);
         pp_kernel_call(SYS_rt_sigtimedwait, &child_signal, NULL, &span, sizeof child_signal);
-        ended = child->resting || waitpid(process, status, WNOHANG) != 0;
+        /* One that has just come to rest waits on a futex that is shared, which is no stall. */
+        if (child->resting || waitpid(process, status, WNOHANG) != 0)
+            end = ENDED;
+        else if (looks && has_stalled(process, &watch, &last_look))
+            end = STALLED;
     }
     child->seconds += (double)watch.total / (double)PP_SECOND;
-    return ended;
+    return end;
 }
 
 static void kill_and_reap(pid_t process, int *status) {
@@ -54,22 +75,28 @@ static void kill_and_reap(pid_t process, int *status) {
 
 static void stop(pid_t process, pp_child *child, int *status) {
     kill(process, PP_SIGNAL_TIMEOUT);
-    if (!await_end(process, child, &(pp_time_limit){.nanoseconds = PP_CHILD_GRACE * PP_SECOND},
-                   status))
+    if (await_end(process, child, &(pp_time_limit){.nanoseconds = PP_CHILD_GRACE * PP_SECOND},
+                  false, status) != ENDED)
         kill_and_reap(process, status);
 }
 
 static void watch(pid_t process, pp_child *child) {
     int status = 0;
-    bool late = !await_end(process, child, &child->limit, &status);
-    if (late) {
+    ending end = await_end(process, child, &child->limit, child->ends_stalls, &status);
+    if (end != ENDED) {
         stop(process, child, &status);
         pp_child_dismiss(child);
     }
     pp_finding *finding = &child->finding;
+    if (end == STALLED && finding->kind == PP_FINDING_TIMEOUT) {
+        finding->kind = PP_FINDING_DEADLOCK;
+        strcpy(finding->message, PP_STALL_MESSAGE);
+    }
     if (finding->kind != PP_FINDING_NONE || child->returned)
         return;
-    if (late)
+    if (end == STALLED)
+        pp_finding_set(finding, PP_FINDING_DEADLOCK, PP_STALL_MESSAGE);
+    else if (end == LATE)
         pp_finding_set(finding, PP_FINDING_TIMEOUT, "timed out, and gave no stacks when asked");
     else if (pp_killed_from_outside(status))
         pp_finding_set(finding, PP_FINDING_NOT_RUN,

@@ -16,6 +16,7 @@ enum {
 /* What a child shares with its watcher. */
 typedef struct pp_child {
     pp_time_limit limit; /* the child may renew it */
+    bool ends_stalls;    /* a deadlock is not left to time out */
     double seconds;      /* for which its latest function ran */
     _Atomic uint32_t returned;
     _Atomic uint32_t fault_fired;

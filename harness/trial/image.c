@@ -2,6 +2,7 @@
  * is no allocation, and system calls go straight to the kernel. */
 #include "trial/image.h"
 
+#include "probe/crash.h"
 #include "probe/kernel.h"
 
 #include <fcntl.h>
@@ -23,6 +24,7 @@
 enum {
     MOST_MAPPINGS = 2048,
     MOST_PAGES = 32768,       /* that can be written; looking through more costs more than a fork */
+    FEW_PAGES = 4,            /* are compared sooner than the kernel is asked about them */
     MOST_BYTES = 32 << 20,    /* of their contents */
     ROOM_FOR_STACK = 64 << 20 /* nothing is mapped this close below the stack, which may grow */
 };
@@ -77,10 +79,23 @@ static bool read_maps(pp_image *image) {
 }
 
 static bool add_region(pp_image *image, span mapped, bool from_file) {
+    if (image->region_count == MOST_MAPPINGS)
+        return false;
     region *place = &image->regions[image->region_count++];
     *place = (region){mapped, from_file, image->page_count};
     image->page_count += pages_of(image, place);
     return image->page_count <= MOST_PAGES;
+}
+
+/* The signal stacks are most of a small process's pages, and need not go back. */
+static bool add_mapping(pp_image *image, span mapped, bool from_file) {
+    pp_range stacks = pp_crash_stacks();
+    span left_out = {roundup(stacks.start, image->page_size),
+                     stacks.end / image->page_size * image->page_size};
+    if (left_out.start < mapped.start || left_out.end > mapped.end)
+        return add_region(image, mapped, from_file);
+    return add_region(image, (span){mapped.start, left_out.start}, from_file) &&
+           add_region(image, (span){left_out.end, mapped.end}, from_file);
 }
 
 /* A line reads "START-END rw-p OFFSET MAJOR:MINOR INODE PATH". */
@@ -94,13 +109,13 @@ static bool list_mappings(pp_image *image) {
         bool from_file = strtoull(strchr(strchr(line, ':'), ' '), NULL, 10) != 0;
         bool is_stack = mapped.start <= stack && stack < mapped.end;
         uintptr_t gap_end = is_stack ? mapped.start - ROOM_FOR_STACK : mapped.start;
-        if (image->gap_count == MOST_MAPPINGS || image->region_count == MOST_MAPPINGS)
+        if (image->gap_count == MOST_MAPPINGS)
             return false;
         if (previous_end < gap_end)
             image->gaps[image->gap_count++] = (span){previous_end, gap_end};
         if (is_stack)
             return true;
-        if (is_private && !add_region(image, mapped, from_file))
+        if (is_private && !add_mapping(image, mapped, from_file))
             return false;
         previous_end = mapped.end;
     }
@@ -172,20 +187,29 @@ static bool may_differ(uint64_t entry, bool had_contents) {
     return entry & PRESENT ? entry & EXCLUSIVE : entry & SWAPPED || had_contents;
 }
 
+static bool restore_region(pp_image *image, const region *place) {
+    const char *const *copies = &image->copies[place->first_page];
+    size_t count = pages_of(image, place);
+    bool compares = place->from_file && count <= FEW_PAGES;
+    if (!compares && !read_entries(image, place))
+        return false;
+    for (size_t page = 0; page < count; page++) {
+        uintptr_t start = place->span.start + page * image->page_size;
+        if (compares ? memcmp((void *)start, copies[page], image->page_size) != 0
+                     : may_differ(image->entries[page], copies[page]))
+            restore_page(image, start, copies[page]);
+    }
+    return true;
+}
+
 bool pp_image_restore(pp_image *image) {
     if ((uintptr_t)pp_kernel_call(SYS_brk, image->heap_end) != image->heap_end)
         return false;
     for (const span *gap = image->gaps; gap < image->gaps + image->gap_count; gap++)
         if (pp_kernel_call(SYS_munmap, gap->start, gap->end - gap->start) != 0)
             return false;
-    for (const region *place = image->regions; place < image->regions + image->region_count;
-         place++) {
-        if (!read_entries(image, place))
+    for (size_t index = 0; index < image->region_count; index++)
+        if (!restore_region(image, &image->regions[index]))
             return false;
-        const char *const *copies = &image->copies[place->first_page];
-        for (size_t page = 0, count = pages_of(image, place); page < count; page++)
-            if (may_differ(image->entries[page], copies[page]))
-                restore_page(image, place->span.start + page * image->page_size, copies[page]);
-    }
     return true;
 }

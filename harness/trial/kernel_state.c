@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -33,8 +34,11 @@ pp_kernel_state_reader pp_kernel_state_open(void) {
 }
 
 static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        hash = pp_mix(hash, ((const unsigned char *)bytes)[i]);
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + done, MIN(size - done, sizeof word));
+        hash = pp_mix(hash, word);
+    }
     return hash;
 }
 
@@ -44,7 +48,8 @@ static const char *value_of(const char *status, const char *key) {
     return line ? line + strlen(key) : "";
 }
 
-static void read_status(kernel_state *state, long file) {
+/* Returns the signals that are caught or ignored: all, if the file does not say. */
+static uint64_t read_status(kernel_state *state, long file) {
     static const char *const keys[] = {
         "Name:",     "\nUmask:",  "\nUid:",    "\nGid:",    "\nNSpgid:",     "\nVmLck:",
         "\nVmData:", "\nSigPnd:", "\nShdPnd:", "\nCapEff:", "\nNoNewPrivs:", "\nSeccomp_filters:",
@@ -58,12 +63,15 @@ static void read_status(kernel_state *state, long file) {
     }
     state->size_less_stack = strtol(value_of(status, "\nVmSize:"), NULL, 10) -
                              strtol(value_of(status, "\nVmStk:"), NULL, 10);
+    const char *caught = value_of(status, "\nSigCgt:");
+    return *caught ? strtoull(caught, NULL, 16) | strtoull(value_of(status, "\nSigIgn:"), NULL, 16)
+                   : UINT64_MAX;
 }
 
-uint64_t pp_kernel_state_hash(pp_kernel_state_reader reader) {
+pp_kernel_state pp_kernel_state_read(pp_kernel_state_reader reader) {
     kernel_state state;
     memset(&state, 0, sizeof state);
-    read_status(&state, reader.status);
+    uint64_t handled = read_status(&state, reader.status);
     char timer;
     state.timer_bytes = pp_kernel_call(SYS_pread64, reader.timers, &timer, 1, 0);
     state.policy = pp_kernel_call(SYS_sched_getscheduler, 0);
@@ -80,5 +88,5 @@ uint64_t pp_kernel_state_hash(pp_kernel_state_reader reader) {
         pp_kernel_call(SYS_getitimer, which, &state.timers[which]);
     for (int resource = 0; resource < RLIMIT_NLIMITS; resource++)
         pp_kernel_call(SYS_prlimit64, 0, resource, NULL, &state.limits[resource]);
-    return hash_bytes(0, &state, sizeof state);
+    return (pp_kernel_state){hash_bytes(0, &state, sizeof state), handled};
 }

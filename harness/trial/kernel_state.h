@@ -13,7 +13,12 @@ typedef struct pp_kernel_state_reader {
 /* It lasts as long as the process. */
 pp_kernel_state_reader pp_kernel_state_open(void);
 
-/* Differs if any of that state does. */
-uint64_t pp_kernel_state_hash(pp_kernel_state_reader reader);
+typedef struct pp_kernel_state {
+    uint64_t hash; /* differs if any of that state does */
+    uint64_t
+        handled; /* a bit for each signal, from 1, that is caught or ignored; not in the hash */
+} pp_kernel_state;
+
+pp_kernel_state pp_kernel_state_read(pp_kernel_state_reader reader);
 
 #endif

@@ -16,7 +16,7 @@
 typedef struct pp_restart_point {
     pp_image *image;
     pp_kernel_state_reader reader;
-    uint64_t kernel_state;
+    pp_kernel_state kernel_state;
     long threads_folder, free_descriptor;
     uint64_t signal_mask;
     uint64_t handlers[NSIG][4]; /* each as the kernel's struct sigaction */

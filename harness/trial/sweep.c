@@ -1,5 +1,7 @@
 #include "trial/sweep.h"
 
+#include "trial/warmth.h"
+
 enum {
     /* Points at which the scheduler may prove blind before the sweep does without it. */
     SCHEDULER_CHANCES = 2,
@@ -22,7 +24,7 @@ static const struct {
 static const double failing_seconds_allowed = 10;
 
 typedef struct sweep {
-    pp_trial trial;
+    pp_trial_series series;
     pp_kept_findings *findings;
     unsigned scheduler_chances;
     double short_timeout; /* for trials after the first hang, which may repeat it */
@@ -33,23 +35,24 @@ typedef struct sweep {
 /* Under the scheduler calls come in a fixed order, and a hang is found at once. */
 static pp_finding_kind run_point(sweep *state) {
     if (state->scheduler_chances) {
-        pp_exploration exploration = pp_trial_exploration(&state->trial);
+        pp_exploration exploration = pp_trial_exploration(&state->series.trial);
+        pp_trial_share_process(&exploration, &state->series);
         pp_explore_once(&exploration);
         pp_finding_kind kind = exploration.finding->kind;
-        state->seconds += state->trial.child->seconds;
+        state->seconds += state->series.trial.child->seconds;
         /* A timeout there may only mean a wait that it cannot see. */
         if (kind != PP_FINDING_INCONCLUSIVE && kind != PP_FINDING_TIMEOUT)
             return kind;
         state->scheduler_chances -= kind == PP_FINDING_TIMEOUT ? state->scheduler_chances : 1;
     }
-    pp_finding_kind kind = pp_trial_run(&state->trial);
-    state->seconds += state->trial.child->seconds;
+    pp_finding_kind kind = pp_trial_run(&state->series.trial);
+    state->seconds += state->series.trial.child->seconds;
     return kind;
 }
 
 /* Returns whether the fault fired. */
 static bool try_point(sweep *state, pp_fault_point point) {
-    pp_trial *trial = &state->trial;
+    pp_trial *trial = &state->series.trial;
     const pp_finding *finding = &trial->child->finding;
     double before = state->seconds;
     trial->fault = point;
@@ -85,7 +88,7 @@ static bool try_point(sweep *state, pp_fault_point point) {
 static uint64_t next_point(const sweep *state, uint64_t number) {
     if (state->failing_seconds > failing_seconds_allowed)
         return number * 2;
-    pp_profile profile = state->trial.plan->profile;
+    pp_profile profile = state->series.trial.plan->profile;
     if (state->red && state->seconds > budgets[profile].red_seconds)
         return number + 1 + number / budgets[profile].red_thinning;
     if (number >= budgets[profile].points || state->seconds > budgets[profile].seconds)
@@ -98,13 +101,13 @@ static uint64_t next_point(const sweep *state, uint64_t number) {
 static void sweep_kind(sweep *state, pp_fault_kind kind) {
     state->seconds = state->failing_seconds = 0;
     uint64_t reached = 0, too_far = UINT64_MAX;
-    while (reached + 1 < too_far && !state->stopped && !state->trial.outcome->winding_up) {
+    while (reached + 1 < too_far && !state->stopped && !state->series.trial.outcome->winding_up) {
         uint64_t number = reached ? next_point(state, reached) : 1;
         if (number >= too_far)
             number = reached + (too_far - reached) / 2;
         if (try_point(state, (pp_fault_point){kind, number, false})) {
             try_point(state, (pp_fault_point){kind, number, true});
-            state->trial.outcome->points_left_out += 2 * (number - reached - 1);
+            state->series.trial.outcome->points_left_out += 2 * (number - reached - 1);
             reached = number;
         } else {
             too_far = number;
@@ -115,12 +118,15 @@ static void sweep_kind(sweep *state, pp_fault_kind kind) {
 bool pp_sweep_run(const pp_trial *plain, double plain_seconds, unsigned kinds, bool scheduled,
                   pp_kept_findings *findings) {
     double ample = 0.25 + 10 * plain_seconds;
-    sweep state = {.trial = *plain,
+    sweep state = {.series = {*plain, PP_SERIES_CREDIT},
                    .findings = findings,
                    .scheduler_chances = scheduled ? SCHEDULER_CHANCES : 0,
                    .short_timeout = ample < plain->timeout ? ample : plain->timeout};
+    if (!plain->schedule_memory)
+        state.series.trial.schedule_memory = pp_warmth_schedule();
     for (pp_fault_kind kind = 0; kind < PP_FAULT_COUNT; kind++)
         if (kinds & 1U << kind)
             sweep_kind(&state, kind);
+    pp_child_dismiss(plain->child);
     return plain->outcome->fault_points > 0;
 }

@@ -143,24 +143,31 @@ pp_exploration pp_trial_exploration(pp_trial *trial) {
     };
 }
 
-static bool run_in_series(void *context, pp_schedule *schedule) {
-    pp_trial_series *state = context;
-    pp_trial *trial = &state->trial;
+pp_finding_kind pp_trial_run_in_series(pp_trial_series *series) {
+    const pp_trial *trial = &series->trial;
     pp_child *child = trial->child;
-    if (state->credit == 0)
-        return run_scheduled(trial, schedule);
-    trial->schedule = schedule;
+    if (series->credit == 0 || trial->plan->perform)
+        return pp_trial_run(trial);
     renew_deadline(trial, trial->timeout);
-    if (note_failure(trial, pp_warmth_run(trial, run_here, true)) == PP_FINDING_NONE) {
-        state->credit += child->resting ? 1 : -1;
-        return true;
+    pp_finding_kind kind = note_failure(trial, pp_warmth_run(trial, run_here, true));
+    if (kind == PP_FINDING_NONE) {
+        series->credit += child->resting ? 1 : -1;
+        return kind;
     }
-    state->credit = 0;
+    series->credit = 0;
+    if (!child->marking)
+        return kind;
     /* The copying went wrong, and not the trial. */
-    if (child->marking) {
-        pp_schedule_clear_results(schedule);
-        run_scheduled(trial, schedule);
-    }
+    if (trial->schedule)
+        pp_schedule_clear_results(trial->schedule);
+    return pp_trial_run(trial);
+}
+
+static bool run_in_series(void *context, pp_schedule *schedule) {
+    pp_trial_series *series = context;
+    series->trial.schedule = schedule;
+    pp_trial_run_in_series(series);
+    series->trial.schedule = NULL;
     return true;
 }
 

@@ -38,17 +38,25 @@ void pp_trial_rehearse(const pp_trial *trial);
 pp_exploration pp_trial_exploration(pp_trial *trial);
 
 enum {
+#ifdef PP_SANITIZED
+    PP_SERIES_CREDIT = 0 /* a sanitizer's memory is too large to be put back */
+#else
     PP_SERIES_CREDIT = 3
+#endif
 };
 
-/* Schedules that may share a process. The trial must have a child. */
+/* Trials that may share a process. The trial must have a child, and its schedules must all lie in
+ * the same memory. Whoever is done with them, or changes private memory that they read, dismisses
+ * the child. */
 typedef struct pp_trial_series {
     pp_trial trial;
     int credit; /* a mark is dear, so marking stops once few processes prove fit to restart */
 } pp_trial_series;
 
-/* Has the exploration run its schedules in `series`. Whoever changes the trial between them, or is
- * done with them, dismisses its child. */
+/* As pp_trial_run, for the series' trial as it now is. */
+pp_finding_kind pp_trial_run_in_series(pp_trial_series *series);
+
+/* Has the exploration run its schedules in `series`. */
 void pp_trial_share_process(pp_exploration *exploration, pp_trial_series *series);
 
 /* pp_explore for such an exploration of a trial that has a child. Schedules that pass share a

@@ -59,7 +59,14 @@ static pp_finding_kind run_under(pp_warm_parent *parent, const pp_trial *trial,
     keeper = parent;
     if (parent)
         return pp_warm_parent_run(parent, trial->child, function, trial, sizeof *trial, keeps);
-    return (keeps ? pp_child_run_and_keep : pp_child_run)(trial->child, function, (void *)trial);
+    if (!keeps)
+        return pp_child_run(trial->child, function, (void *)trial);
+    /* A process that has been kept sees the next trial only in shared memory. */
+    static pp_trial *next;
+    if (!next)
+        next = pp_child_share(sizeof *next);
+    *next = *trial;
+    return pp_child_run_and_keep(trial->child, function, next);
 }
 
 /* A library that does not work in a forked child must not be blamed for that. */

@@ -48,6 +48,16 @@ END
     fails_again --timeout 0.5
 }
 
+@test "a deadlock of free-running threads is not left to time out, and a long wait is none" {
+    sums 'if world.sum:get() > 0 then t:gate():wait() end'
+    run -1 poolproof run m.lua --out out --seed 1 --no-explore --no-shrink --filter '*long*'
+    same "$(found '"\(.kind) \(.clause)"')" "deadlock cache.key"
+    says "every thread is waiting"
+    sums 'if world.sum:get() > 0 then t:gate():wait(60) end'
+    run -1 poolproof run m.lua --out out --seed 1 --no-explore --no-shrink --filter '*long*' --timeout 1
+    same "$(found .kind)" timeout
+}
+
 @test "a race shrinks to its two steps, and its token gives the same schedule each time" {
     scenario m.lua <<'END'
 pp.model("counts", {
