@@ -19,7 +19,7 @@ typedef struct timed_thread {
     void *context;
     unsigned index;
     pthread_barrier_t *warm; /* null for a thread on its own */
-    const cpu_set_t *cores;  /* likewise */
+    const cpu_set_t *cores;  /* null to leave it unbound */
     pthread_t thread;
     double began, ended, repeats;
 } timed_thread;
@@ -83,15 +83,14 @@ double pp_bench_time(pp_batch batch, void *context) {
     return (timed.ended - timed.began) / timed.repeats;
 }
 
-double pp_bench_time_threads(unsigned threads, pp_batch batch, void *context) {
-    cpu_set_t cores;
-    pp_bench_check(sched_getaffinity(0, sizeof cores, &cores) == 0, "to read the affinity mask");
+static double time_together(unsigned threads, const cpu_set_t *cores, pp_batch batch,
+                            void *context) {
     pthread_barrier_t warm;
     timed_thread *all = calloc(threads, sizeof *all);
     pp_bench_check(all && pthread_barrier_init(&warm, NULL, threads) == 0, "memory for threads");
     for (unsigned index = 0; index < threads; index++)
         all[index] = (timed_thread){
-            .batch = batch, .context = context, .index = index, .warm = &warm, .cores = &cores};
+            .batch = batch, .context = context, .index = index, .warm = &warm, .cores = cores};
     for (unsigned index = 1; index < threads; index++)
         pp_bench_check(pthread_create(&all[index].thread, NULL, take_sample, &all[index]) == 0,
                        "a thread to start");
@@ -107,6 +106,16 @@ double pp_bench_time_threads(unsigned threads, pp_batch batch, void *context) {
     pthread_barrier_destroy(&warm);
     free(all);
     return (whole.ended - whole.began) / whole.repeats;
+}
+
+double pp_bench_time_threads(unsigned threads, pp_batch batch, void *context) {
+    cpu_set_t cores;
+    pp_bench_check(sched_getaffinity(0, sizeof cores, &cores) == 0, "to read the affinity mask");
+    return time_together(threads, &cores, batch, context);
+}
+
+double pp_bench_time_callers(unsigned threads, pp_batch batch, void *context) {
+    return time_together(threads, NULL, batch, context);
 }
 
 int main(int count, char **arguments) {

@@ -44,6 +44,9 @@ double pp_bench_time(pp_batch batch, void *context);
  * them does, so perfect scaling divides it by `threads`. */
 double pp_bench_time_threads(unsigned threads, pp_batch batch, void *context);
 
+/* The same with no thread bound, for callers of a pool whose workers may run on any core. */
+double pp_bench_time_callers(unsigned threads, pp_batch batch, void *context);
+
 /* Monotonic, in nanoseconds. */
 double pp_bench_now(void);
 

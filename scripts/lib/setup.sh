@@ -18,7 +18,7 @@ test_packages=(clang gdb jq libgoogle-perftools-dev libgtest-dev libjemalloc-dev
 # shellcheck disable=SC2034
 slow_test_packages=(chromium file git iproute2 munge patchelf slurm-wlm)
 # shellcheck disable=SC2034
-peer_packages=(libtbb-dev liburcu-dev)
+peer_packages=(libeigen3-dev libomp-dev libtbb-dev liburcu-dev)
 cuda_version=13.0.96
 cuda_packages=("cuda-cudart-dev_linux-64=$cuda_version" cuda-crt-dev_linux-64=13.0.88)
 

@@ -1,12 +1,27 @@
 #include "figures.h"
 
-/* Each peer's ways to run a loop of many small, equal items. */
-#define EVEN_LOOPS                                                                                 \
+/* Each peer's ways to run a loop. Those with an atomic operation for every few items are hopeless
+ * for empty ones, and those with fixed parts for uneven ones. */
+#define FIXED_PARTS                                                                                \
+    {"pthreadpool, tiled", "pool-pthreadpool", "tiled"}, {"oneTBB, static", "pool-tbb", "static"}, \
+        {"libgomp, static", "pool-openmp", "static"}, {"libomp, static", "pool-libomp", "static"}, \
     {                                                                                              \
-        {"reference", "pool-reference", NULL},                                                     \
-            {"pthreadpool, tiled", "pool-pthreadpool", "tiled"},                                   \
-            {"oneTBB, auto", "pool-tbb", "auto"}, {"oneTBB, static", "pool-tbb", "static"},        \
-            {"OpenMP, static", "pool-openmp", "static"},                                           \
+        "Eigen, shards", "pool-eigen", "shards"                                                    \
+    }
+#define BALANCING                                                                                  \
+    {"pthreadpool", "pool-pthreadpool", "items"},                                                  \
+        {"pthreadpool, tiles of 8", "pool-pthreadpool", "eights"},                                 \
+        {"oneTBB, auto", "pool-tbb", "auto"}, {"libgomp, dynamic", "pool-openmp", "dynamic"},      \
+        {"libomp, dynamic", "pool-libomp", "dynamic"},                                             \
+        {"libomp, guided", "pool-libomp", "guided"}, {                                             \
+        "Eigen", "pool-eigen", NULL                                                                \
+    }
+#define REFERENCE                                                                                  \
+    { "reference", "pool-reference", NULL }
+#define TASKS                                                                                      \
+    {"oneTBB", "pool-tbb", NULL}, {"libgomp", "pool-openmp", NULL},                                \
+        {"libomp", "pool-libomp", NULL}, {"Eigen", "pool-eigen", NULL}, {                          \
+        "Eigen, one worker", "pool-eigen", "shards"                                                \
     }
 
 #define CACHES                                                                                     \
@@ -30,40 +45,60 @@
 #endif
 
 const pp_figure pp_figures[] = {
+    {.name = "layers",
+     .meaning = "a chain of 200 dependent layers of 2 to 200 us, with serial steps between",
+     .target = 0.95,
+     .rounds = 7,
+     .contenders = {REFERENCE, FIXED_PARTS, BALANCING}},
+    {.name = "shapes",
+     .meaning = "a loop of 1,000 items, in the worst of five spreads of their cost",
+     .target = 1.0,
+     .shapes = {"even", "heavy_head", "heavy_tail", "one_spike", "random"},
+     .rounds = 5,
+     .contenders = {REFERENCE, FIXED_PARTS, BALANCING}},
     {.name = "for_2",
      .meaning = "a loop of 2 items in which the worker must take part",
      .target = 0.8,
-     .contenders = {{"reference", "pool-reference", NULL},
-                    {"pthreadpool", "pool-pthreadpool", "items"},
-                    {"oneTBB, auto", "pool-tbb", "auto"},
-                    {"oneTBB, static", "pool-tbb", "static"},
-                    {"OpenMP, static", "pool-openmp", "static"}}},
+     .contenders = {REFERENCE, FIXED_PARTS}},
     {.name = "for_1000",
      .meaning = "a loop of 1,000 empty items",
      .target = 0.8,
-     .contenders = EVEN_LOOPS},
-    {.name = "for_uneven",
-     .meaning = "a loop of 1,000 items with skewed costs",
-     .target = 1.0,
-     .contenders = {{"reference", "pool-reference", NULL},
-                    {"pthreadpool", "pool-pthreadpool", "items"},
-                    {"pthreadpool, tiles of 8", "pool-pthreadpool", "eights"},
+     .contenders = {REFERENCE, FIXED_PARTS}},
+    {.name = "two_sessions",
+     .meaning = "layers, from two threads at once on one pool",
+     .target = 0.8,
+     .rounds = 5,
+     .contenders = {{"reference", "pool-reference", "session"}, FIXED_PARTS, BALANCING}},
+    {.name = "nested",
+     .meaning = "a loop of 3 items that each run 8 small loops",
+     .target = 0.8,
+     /* pthreadpool and Eigen would deadlock. */
+     .contenders = {REFERENCE,
                     {"oneTBB, auto", "pool-tbb", "auto"},
-                    {"OpenMP, dynamic", "pool-openmp", "dynamic"},
-                    {"OpenMP, guided", "pool-openmp", "guided"}}},
+                    {"oneTBB, static", "pool-tbb", "static"},
+                    {"libgomp", "pool-openmp", "static"},
+                    {"libomp", "pool-libomp", "static"}}},
+    {.name = "task_tree",
+     .meaning = "each of the 16,384 small leaves of a binary tree of tasks",
+     .target = 0.8,
+     .contenders = {REFERENCE, TASKS}},
     {.name = "submit",
-     .meaning = "each of a million tasks, submitted by one thread and then waited for",
+     .meaning = "each of 16,384 small tasks, submitted by one thread and then waited for",
      .target = 0.67,
      .rounds = 5,
-     .share = "ran inline",
-     .contenders = {{"reference", "pool-reference", NULL}, {"oneTBB", "pool-tbb", NULL}}},
+     .contenders = {REFERENCE, TASKS}},
     {.name = "oversubscribed",
-     .meaning = "for_1000 with 8 threads on 2 cores",
+     .meaning = "layers, with 8 threads on 2 cores",
      .target = 1.0,
-     .workload = "for_1000",
+     .workload = "layers",
      .threads = 8,
-     .rounds = 5,
-     .contenders = EVEN_LOOPS},
+     .rounds = 3,
+     /* pthreadpool spins without yielding, and so takes a time slice for each loop. */
+     .contenders = {REFERENCE,
+                    {"oneTBB, auto", "pool-tbb", "auto"},
+                    {"libgomp, static", "pool-openmp", "static"},
+                    {"libomp, static", "pool-libomp", "static"},
+                    {"Eigen", "pool-eigen", NULL}}},
     {.name = "idle_cpu",
      .meaning = "the share of one core used in the 400 ms after a burst",
      .kind = PP_CORE_SHARE,
@@ -72,7 +107,9 @@ const pp_figure pp_figures[] = {
      .contenders = {{"reference", "pool-reference", NULL},
                     {"pthreadpool", "pool-pthreadpool", "tiled"},
                     {"oneTBB", "pool-tbb", "auto"},
-                    {"OpenMP", "pool-openmp", "static"}}},
+                    {"libgomp", "pool-openmp", "static"},
+                    {"libomp", "pool-libomp", "static"},
+                    {"Eigen", "pool-eigen", NULL}}},
     {.name = "callbacks",
      .meaning = "for_1000 in a session",
      .target = 1.1,
@@ -152,11 +189,13 @@ const pp_figure pp_figures[] = {
                     {"ThreadSanitizer", "schedules", "sanitized"}}},
 
     {.name = "loop_scaling",
-     .meaning = "a loop of 10,000 equal items, by the number of threads",
+     .meaning = "a loop of 1,000 equal items, by the number of threads",
      .kind = PP_SCALING,
-     .workload = "for_even",
+     .workload = "even",
      .rounds = 3,
-     .contenders = EVEN_LOOPS},
+     .contenders = {REFERENCE,
+                    {"oneTBB, auto", "pool-tbb", "auto"},
+                    {"libgomp, static", "pool-openmp", "static"}}},
     {.name = "cache_scaling",
      .meaning = "cache_hit, by the number of threads",
      .kind = PP_SCALING,

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define PP_MOST_CONTENDERS 8
+#define PP_MOST_CONTENDERS 13
+#define PP_MOST_SHAPES 5
 
 /* One way to run a program that contender.h describes. */
 typedef struct pp_contender {
@@ -27,6 +28,7 @@ typedef struct pp_figure {
     double target;        /* at most; 0 for none */
     const char *workload; /* null for `name` */
     const char *share;    /* what the first contender's samples give a share of; may be null */
+    const char *shapes[PP_MOST_SHAPES]; /* workloads in place of that, of which the worst counts */
     pp_figure_kind kind;
     unsigned threads;   /* 0 for 2; all but PP_SCALING run on 2 cores */
     unsigned rounds;    /* 0 for the usual number */

@@ -97,6 +97,17 @@ static double compare_with(const request *asked, const pp_figure *figure, unsign
 }
 
 static double compare_with_peers(const request *asked, const pp_figure *figure) {
+    double worst = 0;
+    for (size_t index = 0; index < PP_MOST_SHAPES && figure->shapes[index]; index++) {
+        pp_figure shape = *figure;
+        shape.workload = figure->shapes[index];
+        if (!asked->json)
+            printf(" %s\n", shape.workload);
+        double value = compare_with(asked, &shape, USUAL_THREADS);
+        worst = MAX(worst, value);
+    }
+    if (figure->shapes[0])
+        return worst;
     double alone = figure->also_alone ? compare_with(asked, figure, 1) : 0;
     double value = compare_with(asked, figure, figure->threads ? figure->threads : USUAL_THREADS);
     return MAX(alone, value);

@@ -1,4 +1,5 @@
-/* The compiler's OpenMP, with its default wait policy. The variant names the schedule. */
+/* OpenMP with its default wait policy, linked once with libgomp and once with libomp. The variant
+ * names the schedule. */
 #include "library.h"
 
 #include <omp.h>
@@ -10,7 +11,7 @@ static void static_loop(size_t count, pp_item item, void *context) {
         item(context, index);
 }
 
-/* Chunks of 8 spare most of the atomic operations, and still balance the uneven loop. */
+/* Chunks of 8 spare most of the atomic operations, and still balance an uneven loop. */
 static void dynamic_loop(size_t count, pp_item item, void *context) {
 #pragma omp parallel for schedule(dynamic, 8) firstprivate(item, context)
     for (size_t index = 0; index < count; index++)
@@ -23,11 +24,28 @@ static void guided_loop(size_t count, pp_item item, void *context) {
         item(context, index);
 }
 
+static void with_tasks(pp_step produce, void *context) {
+#pragma omp parallel
+#pragma omp master
+    produce(context);
+}
+
+static void submit(pp_step task, void *context) {
+#pragma omp task
+    task(context);
+}
+
+static void branch(pp_step task, void *left, void *right) {
+    submit(task, left);
+    submit(task, right);
+}
+
 pp_library pp_library_start(const pp_setting *setting) {
     omp_set_num_threads((int)setting->threads);
+    pp_library library = {static_loop, with_tasks, submit, branch};
     if (strcmp(setting->variant, "dynamic") == 0)
-        return (pp_library){.loop = dynamic_loop};
+        library.loop = dynamic_loop;
     if (strcmp(setting->variant, "guided") == 0)
-        return (pp_library){.loop = guided_loop};
-    return (pp_library){.loop = static_loop};
+        library.loop = guided_loop;
+    return library;
 }

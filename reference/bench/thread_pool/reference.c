@@ -6,7 +6,8 @@
 #include <string.h>
 
 static pp_thread_pool *pool;
-static pp_session *session;
+static pp_environment *environment;
+static pp_session_options session_options;
 
 static void loop(size_t count, pp_item item, void *context) {
     pp_bench_check(pp_thread_pool_parallel_for(pool, count, item, context) == PP_OK, "a loop");
@@ -16,11 +17,22 @@ static void submit(pp_task task, void *context) {
     pp_bench_check(pp_thread_pool_submit(pool, task, context) == PP_OK, "a task to be taken");
 }
 
-static void wait_for_tasks(void) {
+static void branch(pp_task task, void *left, void *right) {
+    submit(task, left);
+    submit(task, right);
+}
+
+static void with_tasks(pp_task produce, void *context) {
+    produce(context);
     pp_bench_check(pp_thread_pool_wait(pool) == PP_OK, "the tasks to end");
 }
 
+/* A session for each thread that starts a loop, so those must not nest. */
 static void loop_in_session(size_t count, pp_item item, void *context) {
+    static _Thread_local pp_session *session;
+    if (!session)
+        pp_bench_check(pp_session_create(environment, &session_options, &session) == PP_OK,
+                       "a session");
     pp_bench_check(pp_session_parallel_for(session, PP_INTRA_OP, count, item, context) == PP_OK,
                    "a loop");
 }
@@ -36,11 +48,8 @@ static void take_token(void *context, void *token) {
 
 static pp_library start_session(unsigned threads, const pp_work_callbacks *callbacks) {
     pp_threading_options threading = {.intra_op.threads = threads, .inter_op.threads = 1};
-    pp_environment *environment;
     pp_bench_check(pp_environment_create(&threading, &environment) == PP_OK, "an environment");
-    pp_session_options options = {.callbacks = callbacks};
-    pp_bench_check(pp_session_create(environment, &options, &session) == PP_OK, "a session");
-    pp_environment_release(environment);
+    session_options.callbacks = callbacks;
     return (pp_library){.loop = loop_in_session};
 }
 
@@ -50,12 +59,12 @@ pp_library pp_library_start(const pp_setting *setting) {
                                             .on_start = take_token,
                                             .on_stop = take_token,
                                             .on_abandon = take_token,
-                                            .context = &session};
+                                            .context = &environment};
     if (strcmp(setting->variant, "session") == 0)
         return start_session(setting->threads, NULL);
     if (strcmp(setting->variant, "callbacks") == 0)
         return start_session(setting->threads, &empty);
     pp_thread_pool_options options = {.threads = setting->threads};
     pp_bench_check(pp_thread_pool_create(&options, &pool) == PP_OK, "a pool");
-    return (pp_library){loop, submit, wait_for_tasks};
+    return (pp_library){loop, with_tasks, submit, branch};
 }

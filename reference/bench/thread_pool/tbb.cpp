@@ -6,6 +6,7 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
@@ -31,12 +32,18 @@ template <typename Partitioner> void loop(size_t count, pp_item item, void *cont
         run();
 }
 
-void submit(void (*task)(void *context), void *context) {
+void with_tasks(pp_step produce, void *context) {
+    produce(context);
+    group->wait();
+}
+
+void submit(pp_step task, void *context) {
     group->run([=] { task(context); });
 }
 
-void wait_for_tasks() {
-    group->wait();
+/* Quicker than the one group, whose count every task would share. */
+void branch(pp_step task, void *left, void *right) {
+    tbb::parallel_invoke([=] { task(left); }, [=] { task(right); });
 }
 
 } // namespace
@@ -49,6 +56,6 @@ pp_library pp_library_start(const pp_setting *setting) {
         arena = new tbb::task_arena(threads);
     group = new tbb::task_group;
     bool is_static = std::strcmp(setting->variant, "static") == 0;
-    return {is_static ? loop<tbb::static_partitioner> : loop<tbb::auto_partitioner>, submit,
-            wait_for_tasks};
+    return {is_static ? loop<tbb::static_partitioner> : loop<tbb::auto_partitioner>, with_tasks,
+            submit, branch};
 }
