@@ -1,4 +1,5 @@
-/* Native bodies that shape work: t:burn takes time, and t:steps runs several bodies in turn. */
+/* Native bodies that shape work: t:burn takes time, t:steps runs several bodies in turn, and
+ * t:among runs one for some indexes only. */
 #include "lua/binding.h"
 #include "probe/schedule.h"
 
@@ -12,6 +13,12 @@ typedef struct steps {
     int count;
     pp_handle *bodies[];
 } steps;
+
+typedef struct stretch {
+    pp_handle handle;
+    uint64_t first, last;
+    pp_handle *body;
+} stretch;
 
 static void burn(pp_handle *handle, uint64_t index) {
     (void)index;
@@ -30,6 +37,12 @@ static void run_steps(pp_handle *handle, uint64_t index) {
         pp_body_run(self->bodies[i], &(pp_invocation){.index = index});
 }
 
+static void run_stretch(pp_handle *handle, uint64_t index) {
+    const stretch *self = (stretch *)handle;
+    if (index >= self->first && index <= self->last)
+        pp_body_run(self->body, &(pp_invocation){.index = index});
+}
+
 static int run_here(lua_State *L) {
     pp_body_run(pp_handle_check(L, 1, NULL), &(pp_invocation){0});
     return 0;
@@ -38,6 +51,7 @@ static int run_here(lua_State *L) {
 static const pp_handle_type burner_type = {
     .name = "burner", .methods = PP_METHODS({"run", run_here, 0}), .run = burn};
 static const pp_handle_type steps_type = {.name = "list of steps", .run = run_steps};
+static const pp_handle_type stretch_type = {.name = "stretch of indexes", .run = run_stretch};
 
 static int new_burner(lua_State *L) {
     lua_Number seconds = luaL_checknumber(L, 2);
@@ -54,5 +68,16 @@ static int new_steps(lua_State *L) {
     return 1;
 }
 
-PP_LUA_EXTENSION(.methods = PP_METHODS({"burn", new_burner, 1},
+static int new_stretch(lua_State *L) {
+    lua_Integer first = pp_check_range(L, 2, 1, LUA_MAXINTEGER);
+    lua_Integer last = pp_check_range(L, 3, first - 1, LUA_MAXINTEGER);
+    pp_handle *body = pp_body_check(L, 4);
+    stretch *self = pp_handle_new(L, &stretch_type, sizeof *self);
+    self->first = (uint64_t)first;
+    self->last = (uint64_t)last;
+    self->body = body;
+    return 1;
+}
+
+PP_LUA_EXTENSION(.methods = PP_METHODS({"among", new_stretch, 3}, {"burn", new_burner, 1},
                                        {"steps", new_steps, PP_ANY_NUMBER}))

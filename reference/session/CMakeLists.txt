@@ -1,1 +1,1 @@
-target_sources(poolproof-reference PRIVATE environment.c lanes.c session.c)
+target_sources(poolproof-reference PRIVATE session.c)

@@ -1,6 +1,6 @@
 /* /proc/self/cgroup names the process's group in each hierarchy, and /proc/self/mountinfo says
  * where which part of that hierarchy can be seen: a container is often shown only its own. */
-#include "quota.h"
+#include "machine.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -31,8 +31,7 @@ static void for_each_line(search *state, const char *name, void (*read)(search *
     if (!file)
         return;
     char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, file) > 0) {
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
         line[strcspn(line, "\n")] = '\0';
         read(state, line);
     }
@@ -41,48 +40,25 @@ static void for_each_line(search *state, const char *name, void (*read)(search *
     fclose(file);
 }
 
-/* Reads the file's first `count` numbers. From a word such as "max" onwards they are 0. */
-static void read_numbers(search *state, const char *folder, const char *name, long long *numbers,
-                         int count) {
-    char text[64] = "";
+/* Returns the number at `position` in a file. From a word such as "max" onwards it is 0. */
+static long long read_number(search *state, const char *folder, const char *name, int position) {
+    char text[64] = "", *rest = text;
     FILE *file = open_file(state, folder, name);
     if (file) {
         text[fread(text, 1, sizeof text - 1, file)] = '\0';
         fclose(file);
     }
-    char *rest = text;
-    for (int index = 0; index < count; index++)
-        numbers[index] = strtoll(rest, &rest, 10);
+    while (position-- > 0)
+        (void)strtoll(rest, &rest, 10);
+    return strtoll(rest, NULL, 10);
 }
 
 static void apply_folder(search *state, const char *folder) {
-    long long numbers[2];
-    if (state->is_v2) {
-        read_numbers(state, folder, "cpu.max", numbers, 2);
-    } else {
-        read_numbers(state, folder, "cpu.cfs_quota_us", &numbers[0], 1);
-        read_numbers(state, folder, "cpu.cfs_period_us", &numbers[1], 1);
-    }
-    long long quota = numbers[0];
-    long long period = numbers[1];
-    if (quota <= 0 || period <= 0)
-        return;
-    long long processors = (quota - 1) / period + 1;
-    if (processors < state->processors)
-        state->processors = (unsigned)processors;
-}
-
-/* Applies `mount_point``below`, and each folder from there up to the mount point. */
-static void apply_ancestors(search *state, const char *mount_point, const char *below) {
-    char folder[PATH_MAX];
-    if (snprintf(folder, sizeof folder, "%s%s", mount_point, below) >= (int)sizeof folder)
-        return;
-    char *relative = folder + strlen(mount_point);
-    apply_folder(state, folder);
-    for (char *slash; (slash = strrchr(relative, '/'));) {
-        *slash = '\0';
-        apply_folder(state, folder);
-    }
+    long long quota = read_number(state, folder, state->is_v2 ? "cpu.max" : "cpu.cfs_quota_us", 0);
+    long long period =
+        read_number(state, folder, state->is_v2 ? "cpu.max" : "cpu.cfs_period_us", state->is_v2);
+    if (quota > 0 && period > 0 && (quota - 1) / period < state->processors)
+        state->processors = (unsigned)((quota - 1) / period + 1);
 }
 
 static bool lists_cpu(char *names) {
@@ -106,52 +82,33 @@ static void read_membership(search *state, char *line) {
     }
 }
 
-/* Takes the next field, in which the kernel has written spaces and backslashes as "\040". */
-static char *take_field(char **line) {
-    char *field = strsep(line, " ");
-    if (!field)
-        return NULL;
-    char *to = field;
-    for (const char *from = field; *from != '\0'; from++) {
-        if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-            *to++ = (char)((from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0'));
-            from += 3;
-        } else {
-            *to++ = *from;
-        }
+/* The kernel writes a space or a backslash in a path as "\040" does. */
+static void unescape(char *path) {
+    for (; (path = strchr(path, '\\')) && strspn(path + 1, "01234567") >= 3; path++) {
+        *path = (char)((path[1] - '0') * 64 + (path[2] - '0') * 8 + (path[3] - '0'));
+        memmove(path + 1, path + 4, strlen(path + 4) + 1);
     }
-    *to = '\0';
-    return field;
 }
 
-/* Returns the part of `path` below `ancestor`, or null if it lies elsewhere. */
-static const char *path_below(const char *path, const char *ancestor) {
-    size_t length = strcmp(ancestor, "/") == 0 ? 0 : strlen(ancestor);
-    if (strncmp(path, ancestor, length) != 0 || (path[length] != '/' && path[length] != '\0'))
-        return NULL;
-    return path + length;
-}
-
-/* A line is "id parent device top mount-point ... - type source options". */
+/* A line is "id parent device top mount-point ... - type source options". Applies the group's
+ * folder, if the mount shows it, and each from there up to the mount point. */
 static void read_mount(search *state, char *line) {
-    char *tail = strstr(line, " - ");
-    if (!tail)
+    char top[PATH_MAX], folder[2 * PATH_MAX];
+    if (!strstr(line, state->is_v2 ? " - cgroup2 " : " - cgroup ") ||
+        sscanf(line, "%*s %*s %*s %4095s %4095s", top, folder) != 2 ||
+        (!state->is_v2 && !lists_cpu(strrchr(line, ' ') + 1)))
         return;
-    *tail = '\0';
-    tail += strlen(" - ");
-    const char *type = take_field(&tail);
-    take_field(&tail);
-    if (strcmp(type, state->is_v2 ? "cgroup2" : "cgroup") != 0 ||
-        (!state->is_v2 && !lists_cpu(tail)))
+    unescape(top);
+    unescape(folder);
+    size_t hidden = strcmp(top, "/") == 0 ? 0 : strlen(top);
+    const char *below = state->group + hidden;
+    if (strncmp(state->group, top, hidden) != 0 || (*below != '/' && *below != '\0'))
         return;
-
-    for (int skipped = 0; skipped < 3; skipped++)
-        take_field(&line);
-    const char *top = take_field(&line);
-    const char *mount_point = take_field(&line);
-    const char *below = mount_point ? path_below(state->group, top) : NULL;
-    if (below)
-        apply_ancestors(state, mount_point, below);
+    char *relative = folder + strlen(folder);
+    for (char *end = stpcpy(relative, below); end; end = strrchr(relative, '/')) {
+        *end = '\0';
+        apply_folder(state, folder);
+    }
 }
 
 pp_status pp_quota_apply(const char *root, unsigned *processors) {

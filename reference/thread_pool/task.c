@@ -1,142 +1,246 @@
-/* A task counts in its client's latch from before it is queued until after its last callback. What
- * it submits is counted before it ends itself, so the latch cannot touch zero in between, and a
- * client that has seen zero can be freed. The addition may be relaxed: the queue orders it before
- * the task's own subtraction, and program order before that of the task that submits.
+/* Tasks wait in one queue, oldest first, so none starves and no blocked worker strands any. When
+ * that is full, or there are no workers, a task runs inside `submit`, which is also the quickest
+ * way through a tree of them. A chain of tasks would then nest without end. So at a certain depth a
+ * task is put aside: in the pool's overflow queue, or failing that in a backlog on the stack, which
+ * is emptied before the `submit` that owns it returns. The stack thus grows with the number of
+ * tasks that wait at once beyond what the queues hold, and never with the length of a chain.
  *
- * The latch's cache line would cross between submitter and worker for every task, so a worker takes
- * a streak of one client's tasks off together. That keeps no waiter waiting: it holds a count back
- * only while it runs another task that counts in the same latch, or looks once for one. */
-#include "task.h"
-
-#include "loop.h"
-#include "visit.h"
+ * A queue is a ring whose cells say whose turn it is, after Dmitry Vyukov. A position is a lap and
+ * an index. A cell's turn is 2 * lap while it awaits that lap's producer, and one more while it
+ * awaits its consumer. Positions only rise, so a compare-and-swap gives each to one producer and
+ * one consumer. Either tries only after it has acquired its turn, and releases the next after its
+ * copy.
+ *
+ * A task counts in its client's latch from before it can be taken until after its last callback.
+ * What it submits is counted before it ends itself, so the latch cannot touch zero in between, and
+ * a client that has seen zero can be freed. */
+#include "pool.h"
 
 enum {
+    INDEX_BITS = 20,
+    INDEX_MASK = (1 << INDEX_BITS) - 1,
     LONGEST_STREAK = 64,
-    TASKS_BETWEEN_ROUNDS = 16
+    DEEPEST = 32,
+    BACKLOG_LENGTH = 256
 };
+_Static_assert(PP_THREAD_POOL_QUEUE_LENGTH <= (1 << INDEX_BITS) / PP_THREAD_POOL_MAX_THREADS, "");
+
+typedef struct pp_backlog {
+    struct pp_backlog *outer;
+    size_t head, tail;
+    pp_job jobs[BACKLOG_LENGTH];
+} pp_backlog;
+
+/* The calling thread's innermost task. Its address stands for the thread. */
+static _Thread_local const pp_job *running;
+
+static const void *origin(void) {
+    return running ? running->origin : &running;
+}
+
+static void count(const pp_job *job) {
+    atomic_fetch_add_explicit(&job->client->tasks, 1, memory_order_relaxed);
+}
+
+static uint64_t first_turn(uint64_t position) {
+    return 2 * (position >> INDEX_BITS);
+}
+
+static uint64_t after(const pp_job_queue *queue, uint64_t position) {
+    return ((position & INDEX_MASK) + 1 < queue->length ? position : position | INDEX_MASK) + 1;
+}
+
+static bool push(pp_thread_pool *pool, pp_job_queue *queue, const pp_job *job) {
+    if (!pp_pool_has_workers(pool))
+        return false;
+    uint64_t position = atomic_load_explicit(&queue->tail, memory_order_relaxed);
+    pp_cell *cell;
+    /* A later turn than ours means that `position` is stale, and the swap will refresh it. */
+    do {
+        cell = &queue->cells[position & INDEX_MASK];
+        if (atomic_load_explicit(&cell->turn, memory_order_acquire) < first_turn(position))
+            return false;
+    } while (!atomic_compare_exchange_weak(&queue->tail, &position, after(queue, position)));
+    count(job);
+    cell->job = *job;
+    atomic_store_explicit(&cell->client, job->client, memory_order_relaxed);
+    atomic_store_explicit(&cell->origin, job->origin, memory_order_relaxed);
+    atomic_store_explicit(&cell->turn, first_turn(position) + 1, memory_order_release);
+    pp_idlers_wake(&pool->idlers, 1);
+    return true;
+}
+
+/* Takes the oldest job, if it has this client and this origin. Null stands for any. */
+static bool pop(pp_job_queue *queue, const pp_client *client, const void *from, pp_job *job) {
+    uint64_t position = atomic_load_explicit(&queue->head, memory_order_relaxed);
+    pp_cell *cell;
+    do {
+        cell = &queue->cells[position & INDEX_MASK];
+        if (atomic_load_explicit(&cell->turn, memory_order_acquire) <= first_turn(position))
+            return false;
+        if ((client && client != atomic_load_explicit(&cell->client, memory_order_relaxed)) ||
+            (from && from != atomic_load_explicit(&cell->origin, memory_order_relaxed)))
+            return false;
+    } while (!atomic_compare_exchange_weak_explicit(&queue->head, &position, after(queue, position),
+                                                    memory_order_relaxed, memory_order_relaxed));
+    *job = cell->job;
+    atomic_store_explicit(&cell->turn, first_turn(position) + 2, memory_order_release);
+    return true;
+}
+
+/* Goes by positions, not turns: a producer that stalls in a push hides the jobs behind its own, and
+ * their wake-ups must not be spent on workers that go back to sleep. */
+static bool holds_job(pp_job_queue *queue) {
+    uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+    return atomic_load(&queue->tail) > head;
+}
+
+bool pp_task_wants_help(pp_thread_pool *pool) {
+    return holds_job(&pool->queue) || holds_job(&pool->overflow);
+}
 
 static void run_job(const pp_job *job) {
-    pp_client_start(job->client, job->token);
+    const pp_job *outer = running;
+    running = job;
+    pp_client_tell(job->client, job->client->callbacks.on_start, job->token);
     job->task(job->context);
-    pp_client_stop(job->client, job->token);
+    pp_client_tell(job->client, job->client->callbacks.on_stop, job->token);
+    running = outer;
 }
 
-static void run_on_caller(pp_thread_pool *pool, const pp_job *job) {
-    pp_visit visit;
-    pp_visit_begin(&visit, pool, NULL);
-    run_job(job);
-    pp_visit_end(&visit);
-}
-
-static pp_worker *next_worker(pp_thread_pool *pool, pp_worker *worker) {
-    return worker + 1 < pool->workers + pool->worker_count ? worker + 1 : pool->workers;
-}
-
-/* A worker keeps what it submits, whose data is in its cache. Other threads deal theirs round. */
-static pp_worker *preferred_worker(pp_thread_pool *pool) {
-    static _Thread_local unsigned dealt;
-    const pp_visit *visit = pp_visit_find(pool);
-    if (visit && visit->worker)
-        return visit->worker;
-    return &pool->workers[dealt++ % pool->worker_count];
-}
-
-static bool push_anywhere(pp_thread_pool *pool, const pp_job *job) {
-    pp_worker *worker = preferred_worker(pool);
-    for (unsigned tried = 0; tried < pool->worker_count; tried++) {
-        if (pp_job_queue_push(&worker->queue, job))
-            return true;
-        worker = next_worker(pool, worker);
-    }
-    return false;
-}
-
-static bool pop_anywhere(pp_worker *worker, pp_job *job) {
-    pp_thread_pool *pool = worker->pool;
-    for (unsigned tried = 0; tried < pool->worker_count; tried++) {
-        if (pp_job_queue_pop(&worker->queue, job))
-            return true;
-        worker = next_worker(pool, worker);
-    }
-    return false;
-}
-
-/* Mostly the worker's own queue. But that need never be empty, if its tasks submit others, and
- * another's owner may be blocked. So now and then each of the queues has its turn. */
-static pp_worker *first_to_ask(pp_worker *worker) {
-    if (worker->tasks_taken % TASKS_BETWEEN_ROUNDS != TASKS_BETWEEN_ROUNDS - 1)
-        return worker;
-    pp_thread_pool *pool = worker->pool;
-    return &pool->workers[worker->tasks_taken / TASKS_BETWEEN_ROUNDS % pool->worker_count];
-}
-
-static bool take_job(pp_worker *worker, pp_job *job) {
-    if (!pop_anywhere(first_to_ask(worker), job))
-        return false;
-    worker->tasks_taken++;
-    return true;
-}
-
-void pp_task_submit(pp_thread_pool *pool, pp_client *client, pp_task task, void *context) {
-    pp_job job = {task, context, client, pp_client_enqueue(client)};
-    pp_latch_add(&client->tasks);
-    if (pp_pool_has_workers(pool) && push_anywhere(pool, &job)) {
-        pp_parking_wake(&pool->parking, 1);
-    } else {
-        run_on_caller(pool, &job);
-        pp_latch_finish(&client->tasks, 1);
-    }
-}
-
-void pp_task_wait(const pp_thread_pool *pool, pp_client *client) {
-    if (!pp_pool_is_forked(pool))
-        pp_latch_wait(&client->tasks, pool->spin_nanoseconds);
-}
-
-/* Runs `job` and that client's next ones, unless a loop wants help. Returns true if it has popped
- * another client's into `job`. */
-static bool run_streak(pp_worker *worker, pp_job *job) {
-    pp_client *client = job->client;
-    uint32_t ended = 0;
-    bool popped;
-    do {
-        run_job(job);
-        popped =
-            ++ended < LONGEST_STREAK && !pp_loop_wants_help(worker->pool) && take_job(worker, job);
-    } while (popped && job->client == client);
-    pp_latch_finish(&client->tasks, ended);
-    return popped;
-}
-
-bool pp_task_run_next(pp_worker *worker) {
+/* Runs a streak of one client's tasks and takes them off its latch together, or that line would
+ * cross between threads for each. No waiter is kept by it: a count is held back only while another
+ * task of that latch runs. */
+static bool run_queued(const pp_visit *visit, pp_job_queue *queue, const pp_client *client,
+                       const void *from) {
+    pp_thread_pool *pool = visit->pool;
     pp_job job;
-    if (!take_job(worker, &job))
+    if (!pop(queue, client, from, &job))
         return false;
-    while (run_streak(worker, &job))
-        continue;
+    atomic_store_explicit(&pool->workers[visit->thread].has_task, true, memory_order_relaxed);
+    if (pp_latch_has_sleeper(&job.client->tasks) && holds_job(queue))
+        pp_latch_rouse(&job.client->tasks);
+    uint32_t ended = 0;
+    do
+        run_job(&job);
+    while (++ended < LONGEST_STREAK && !pp_loop_wants_help(pool) &&
+           pop(queue, job.client, from, &job));
+    atomic_store_explicit(&pool->workers[visit->thread].has_task, false, memory_order_relaxed);
+    pp_latch_finish(&job.client->tasks, ended);
     return true;
 }
 
-bool pp_task_is_queued(pp_thread_pool *pool) {
-    for (unsigned index = 0; index < pool->worker_count; index++)
-        if (!pp_job_queue_is_empty(&pool->workers[index].queue))
-            return true;
+bool pp_task_help(pp_visit *visit) {
+    bool ran = run_queued(visit, &visit->pool->queue, NULL, NULL);
+    return run_queued(visit, &visit->pool->overflow, NULL, NULL) || ran;
+}
+
+/* In the outermost backlog that has room, so that the tasks in between can go on. */
+static bool put_aside(pp_backlog *backlog, const pp_job *job) {
+    pp_backlog *chosen = NULL;
+    for (; backlog; backlog = backlog->outer)
+        if (backlog->tail - backlog->head < BACKLOG_LENGTH)
+            chosen = backlog;
+    if (!chosen)
+        return false;
+    count(job);
+    chosen->jobs[chosen->tail++ % BACKLOG_LENGTH] = *job;
+    return true;
+}
+
+/* Apart from its caller, which then needs little stack. */
+__attribute__((noinline)) static void run_with_backlog(pp_visit *visit, const pp_job *job) {
+    pp_backlog own;
+    own.outer = visit->backlog;
+    own.head = own.tail = 0;
+    visit->backlog = &own;
+    visit->depth = 0;
+    run_job(job);
+    /* These may never end, so all else that relies on this thread has its turn too. */
+    while (own.head < own.tail) {
+        for (pp_backlog *backlog = &own; backlog; backlog = backlog->outer) {
+            if (backlog->head == backlog->tail)
+                continue;
+            pp_job next = backlog->jobs[backlog->head++ % BACKLOG_LENGTH];
+            run_job(&next);
+            pp_latch_finish(&next.client->tasks, 1);
+        }
+        if (visit->thread > 0)
+            pp_task_help(visit);
+    }
+    visit->backlog = own.outer;
+}
+
+/* For tasks' own tasks, a queue that has filled stays full until all that was in it has been taken.
+ * Otherwise a tree's leaves would go through each cell as that came free. */
+static bool push_unless_draining(pp_thread_pool *pool, const pp_job *job) {
+    pp_job_queue *queue = &pool->queue;
+    if (running && atomic_load_explicit(&queue->head, memory_order_relaxed) <
+                       atomic_load_explicit(&queue->full_at, memory_order_relaxed))
+        return false;
+    if (push(pool, queue, job))
+        return true;
+    if (running && pp_pool_has_workers(pool))
+        atomic_store_explicit(&queue->full_at,
+                              atomic_load_explicit(&queue->tail, memory_order_relaxed),
+                              memory_order_relaxed);
     return false;
 }
 
-pp_status pp_thread_pool_submit(pp_thread_pool *pool, pp_task task, void *context) {
-    if (!pool || !task)
+pp_status pp_client_submit(pp_client *client, pp_lane lane, pp_task task, void *context) {
+    if (!task)
         return PP_INVALID;
-    pp_task_submit(pool, &pool->client, task, context);
+    pp_thread_pool *pool = client->pools[lane];
+    pp_job job = {task, context, client, pp_client_token(client), origin()};
+    if (push_unless_draining(pool, &job))
+        return PP_OK;
+
+    pp_visit visit;
+    pp_visit_begin(&visit, pool);
+    bool is_deep = ++visit.depth > DEEPEST;
+    if (!is_deep || !(push(pool, &pool->overflow, &job) || put_aside(visit.backlog, &job))) {
+        bool is_counted = running && running->client == client; /* as part of its submitter */
+        if (!is_counted)
+            count(&job);
+        if (is_deep || (!visit.backlog && !pp_pool_has_workers(pool)))
+            run_with_backlog(&visit, &job);
+        else
+            run_job(&job);
+        if (!is_counted)
+            pp_latch_finish(&client->tasks, 1);
+    }
+    pp_visit_end(&visit);
     return PP_OK;
 }
 
-pp_status pp_thread_pool_wait(pp_thread_pool *pool) {
-    if (!pool)
-        return PP_INVALID;
-    if (pp_visit_find(pool))
+static bool every_worker_has_task(pp_thread_pool *pool) {
+    for (unsigned index = 1; index < pool->threads; index++)
+        if (!atomic_load_explicit(&pool->workers[index].has_task, memory_order_relaxed))
+            return false;
+    return pool->threads > 1;
+}
+
+/* A waiter is one of the pool's threads, but only for its own work: another client's task might
+ * keep it after its own have ended, and another thread's would then run on too many. */
+static bool run_own_tasks(void *context) {
+    pp_client *client = context;
+    bool ran = false;
+    for (int lane = 0; lane < 2; lane++) {
+        pp_thread_pool *pool = client->pools[lane];
+        if (!every_worker_has_task(pool))
+            continue;
+        pp_visit visit;
+        pp_visit_begin(&visit, pool);
+        ran |= run_queued(&visit, &pool->queue, client, origin());
+        pp_visit_end(&visit);
+    }
+    return ran;
+}
+
+pp_status pp_client_wait(pp_client *client) {
+    if (pp_visit_find(client->pools[0]) || pp_visit_find(client->pools[1]))
         return PP_BUSY;
-    pp_task_wait(pool, &pool->client);
+    if (!pp_pool_is_forked(client->pools[0]))
+        pp_latch_wait(&client->tasks, &client->pools[0]->idlers, run_own_tasks, client);
     return PP_OK;
 }

@@ -1,34 +1,49 @@
-#include "visit.h"
+/* What a thread carries while it does a pool's work. */
+#include "pool.h"
 
-#include "denormal.h"
-#include "pool_state.h"
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
 
-/* Not initial-exec, for the reason that cache/readers.h gives. */
+unsigned pp_fork_generation;
+
+/* Not initial-exec, or a library that holds this could fail to load with dlopen. */
 static _Thread_local pp_visit *innermost;
 
-/* A new thread inherits its creator's mode, so a worker sets its own even without the option. */
-static bool sets_denormal_mode(const pp_visit *visit) {
-    return visit->worker || visit->pool->denormal_as_zero;
-}
-
-void pp_visit_begin(pp_visit *visit, const pp_thread_pool *pool, pp_worker *worker) {
-    *visit = (pp_visit){.pool = pool, .worker = worker, .outer = innermost};
-    innermost = visit;
-    if (sets_denormal_mode(visit))
-        visit->outer_denormal_mode =
-            pp_denormal_swap(pool->denormal_as_zero ? PP_DENORMAL_FLUSH : 0);
-}
-
-void pp_visit_end(const pp_visit *visit) {
-    if (sets_denormal_mode(visit))
-        pp_denormal_swap(visit->outer_denormal_mode);
-    innermost = visit->outer;
+uint64_t pp_denormal_swap(uint64_t mode) {
+    uint64_t control = 0;
+#if defined(__x86_64__)
+    control = _mm_getcsr();
+    if ((control & PP_DENORMAL_FLUSH) != mode)
+        _mm_setcsr((unsigned)((control & ~PP_DENORMAL_FLUSH) | mode));
+#elif defined(__aarch64__)
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    if ((control & PP_DENORMAL_FLUSH) != mode)
+        __asm__ volatile("msr fpcr, %0" : : "r"((control & ~PP_DENORMAL_FLUSH) | mode) : "memory");
+#else
+    (void)mode;
+#endif
+    return control & PP_DENORMAL_FLUSH;
 }
 
 const pp_visit *pp_visit_find(const pp_thread_pool *pool) {
-    const pp_visit *found = NULL;
-    for (const pp_visit *visit = innermost; visit; visit = visit->outer)
-        if (visit->pool == pool)
-            found = visit;
-    return found;
+    const pp_visit *visit = innermost;
+    while (visit && visit->pool != pool)
+        visit = visit->outer;
+    return visit;
+}
+
+void pp_visit_begin(pp_visit *visit, pp_thread_pool *pool) {
+    const pp_visit *within = pp_visit_find(pool);
+    *visit = within ? *within : (pp_visit){.pool = pool};
+    visit->outer = innermost;
+    innermost = visit;
+    if (pool->denormal_as_zero)
+        visit->outer_denormal_mode = pp_denormal_swap(PP_DENORMAL_FLUSH);
+}
+
+void pp_visit_end(const pp_visit *visit) {
+    if (visit->pool->denormal_as_zero)
+        pp_denormal_swap(visit->outer_denormal_mode);
+    innermost = visit->outer;
 }

@@ -51,6 +51,14 @@ return {
     reports = { "https://github.com/rayon-rs/rayon/pull/992" },
   },
   {
+    id = "pool.for.balanced",
+    level = "should",
+    needs = { "thread_pool", "thread_pool.parallel_for" },
+    text = "A pool that shares out a loop's last indexes when all are costly does so too when "
+      .. "the earlier ones were cheap. Under `thread_pool.rebalances`, no run of costly indexes "
+      .. "is left to one thread, wherever it lies.",
+  },
+  {
     id = "pool.for.concurrent",
     level = "must",
     needs = { "thread_pool", "thread_pool.parallel_for" },
@@ -99,6 +107,13 @@ return {
     text = "A full queue loses nothing: submit runs the task itself, blocks or refuses. A task "
       .. "that it runs itself may use the pool as any other may, and holds up no other caller.",
     reports = { "https://github.com/ruby-concurrency/concurrent-ruby/pull/939" },
+  },
+  {
+    id = "pool.submit.chains",
+    level = "should",
+    needs = { "thread_pool", "thread_pool.submit" },
+    text = "Tasks that keep submitting themselves do not nest without end, even where submit "
+      .. "runs a task itself, and the pool's other tasks still get their turn.",
   },
   {
     id = "pool.wait",

@@ -38,9 +38,11 @@ static pp_backend_status wait_for_tasks(void *pool) {
 }
 
 static const char *const capabilities[] = {
-    "thread_pool.caller",   "thread_pool.nested",  "thread_pool.drains",
-    "thread_pool.fork",     "thread_pool.spin",    "thread_pool.affinity",
-    "thread_pool.denormal", "thread_pool.manager", NULL,
+    "thread_pool.caller",     "thread_pool.nested",
+    "thread_pool.drains",     "thread_pool.fork",
+    "thread_pool.spin",       "thread_pool.affinity",
+    "thread_pool.denormal",   "thread_pool.manager",
+    "thread_pool.rebalances", NULL,
 };
 
 static const pp_backend_bound bounds[] = {

@@ -11,11 +11,17 @@ static const pp_component_function functions[] = {
     {0},
 };
 
-static const char *const capabilities[] = {"thread_pool.caller",   "thread_pool.nested",
-                                           "thread_pool.drains",   "thread_pool.shared_workers",
-                                           "thread_pool.fork",     "thread_pool.spin",
-                                           "thread_pool.affinity", "thread_pool.denormal",
-                                           "thread_pool.manager",  NULL};
+static const char *const capabilities[] = {"thread_pool.caller",
+                                           "thread_pool.nested",
+                                           "thread_pool.drains",
+                                           "thread_pool.shared_workers",
+                                           "thread_pool.fork",
+                                           "thread_pool.spin",
+                                           "thread_pool.affinity",
+                                           "thread_pool.denormal",
+                                           "thread_pool.manager",
+                                           "thread_pool.rebalances",
+                                           NULL};
 
 static const pp_design designs[] = {
     {"thread_pool.one_caller", "takes one caller at a time", "thread_pool",

@@ -137,6 +137,13 @@ function Context:burn(seconds) end
 ---@return pp.NativeBody
 function Context:steps(...) end
 
+---A loop's body that runs `body` for the indexes from `first` to `last`, and nothing for the others.
+---@param first integer
+---@param last integer
+---@param body pp.Body
+---@return pp.NativeBody
+function Context:among(first, last, body) end
+
 ---@class pp.Channel
 local Channel = {}
 

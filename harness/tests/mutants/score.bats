@@ -17,17 +17,17 @@ load ../helpers
 @test "a weaker order in the real reference is caught, though its plain code is the same" {
     mkdir edits
     (cd "$SOURCE" &&
-        lua5.4 scripts/lib/mutants/draw.lua write "$OLDPWD/edits" <<<reference/thread_pool/latch.c)
+        lua5.4 scripts/lib/mutants/draw.lua write "$OLDPWD/edits" <<<reference/thread_pool/waiting.c)
     run -0 "$SOURCE/scripts/mutants" --seed 3 \
-        "$(basename -s .mutant "$(grep -l 'in pp_latch_wait, order:' edits/*)")"
+        "$(basename -s .mutant "$(grep -l 'in pp_latch_finish, order:' edits/*)")"
 }
 
 @test "a mechanical mutant of the real reference is built with its twin" {
     mkdir edits
     (cd "$SOURCE" &&
-        lua5.4 scripts/lib/mutants/draw.lua write "$OLDPWD/edits" <<<reference/thread_pool/parking.c)
+        lua5.4 scripts/lib/mutants/draw.lua write "$OLDPWD/edits" <<<reference/thread_pool/waiting.c)
     local name
-    name=$(basename -s .mutant "$(grep -l 'in pp_parking_sleep, lock:' edits/*)")
+    name=$(basename -s .mutant "$(grep -l 'in pp_idlers_wake, flip:' edits/*)")
     run -0 "$SOURCE/scripts/mutants" "$name" --seed 3
     scenario case.lua <<<'pp.scenario("case", { run = function(t) t:check(true) end })'
     run -0 poolproof run case.lua --backend "$BUILD/mutants/mechanical/$name.so" --out out

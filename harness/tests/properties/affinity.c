@@ -1,6 +1,6 @@
 /* The affinity parser agrees with its grammar, written as a regular expression. */
-#include "thread_pool/affinity.h"
 #include "property.h"
+#include "thread_pool/machine.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -32,10 +32,11 @@ static uint64_t expected_members(char *group) {
 
 static uint64_t parsed_members(const char **text) {
     hwloc_cpuset_t group;
-    if (pp_affinity_read_group(text, machine, &group) != PP_OK)
-        return 0;
+    pp_status status = pp_affinity_read_group(text, machine, &group);
     uint64_t members = hwloc_bitmap_last(group) < PROCESSORS ? hwloc_bitmap_to_ulong(group) : 0;
     hwloc_bitmap_free(group);
+    if (status != PP_OK)
+        return 0;
     return members ? members : UINT64_MAX;
 }
 

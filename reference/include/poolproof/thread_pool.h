@@ -72,8 +72,9 @@ unsigned pp_thread_pool_threads(const pp_thread_pool *pool);
 pp_status pp_thread_pool_parallel_for(pp_thread_pool *pool, size_t count, pp_loop_body body,
                                       void *context);
 
-/* Has `task` called once: by a worker, or at once by the caller if every queue is full or there are
- * no workers. Fails only with PP_INVALID, for a null `pool` or `task`. */
+/* Has `task` called once: by a worker, by the caller while it waits for a busy pool, or at once by
+ * the caller if the queue is full or there are no workers. Tasks that run so nest only to a fixed
+ * depth; a deeper one runs later. Fails only with PP_INVALID, for a null `pool` or `task`. */
 pp_status pp_thread_pool_submit(pp_thread_pool *pool, pp_task task, void *context);
 
 /* Returns when no task is queued or running, and their writes are visible. From inside the pool's

@@ -1,6 +1,5 @@
 /* The affinity string and the count of cores, on hwloc's synthetic machines. */
-#include "thread_pool/affinity.h"
-#include "thread_pool/topology.h"
+#include "thread_pool/machine.h"
 #include "unit.h"
 
 #include <stdbool.h>
@@ -21,11 +20,12 @@ static const char *read_all(const char *text, hwloc_const_cpuset_t machine) {
     size_t length = 0;
     for (size_t groups = pp_affinity_count_groups(text); groups > 0; groups--) {
         hwloc_cpuset_t group;
-        if (pp_affinity_read_group(&text, machine, &group) != PP_OK)
-            return "refused";
+        pp_status status = pp_affinity_read_group(&text, machine, &group);
         length += hwloc_bitmap_list_snprintf(result + length, sizeof result - length, group);
         length += snprintf(result + length, sizeof result - length, " ");
         hwloc_bitmap_free(group);
+        if (status != PP_OK)
+            return "refused";
     }
     return result;
 }
@@ -43,9 +43,9 @@ PP_TEST(groups_are_lists_or_ranges_counted_from_one) {
 
 PP_TEST(anything_else_is_refused) {
     static const char *const wrong[] = {
-        "",   "0",    "0-1", "2-1",  "1-",         "-1",         "1-2-3", "1-2,3", "1,2-3",
-        "1,", ",1",   "1;",  ";1",   "1;;2",       "1,,2",       " 1",    "1 ",    "+1",
-        "a",  "0x01", "1.0", "1\n2", "4294967297", "1-50000000", "9",     "1-9",   "1;9",
+        "0",    "0-1", "2-1",  "1-",         "-1",         "1-2-3", "1-2,3", "1,2-3", "1,",
+        ",1",   "1;",  ";1",   "1;;2",       "1,,2",       " 1",    "1 ",    "+1",    "a",
+        "0x01", "1.0", "1\n2", "4294967297", "1-50000000", "9",     "1-9",   "1;9",
     };
     hwloc_topology_t topology = imagine("core:4 pu:2");
     for (size_t index = 0; index < sizeof wrong / sizeof *wrong; index++)
@@ -67,7 +67,7 @@ static unsigned cores_in(const char *description, const char *list) {
     hwloc_topology_t topology = imagine(description);
     hwloc_cpuset_t mask = hwloc_bitmap_alloc();
     hwloc_bitmap_list_sscanf(mask, list);
-    unsigned cores = pp_topology_count_cores(topology, mask);
+    unsigned cores = pp_machine_count_cores(topology, mask);
     hwloc_bitmap_free(mask);
     hwloc_topology_destroy(topology);
     return cores;

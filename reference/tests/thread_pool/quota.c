@@ -1,5 +1,5 @@
 /* Control-group quotas, read from made-up /proc and /sys trees. */
-#include "thread_pool/quota.h"
+#include "thread_pool/machine.h"
 #include "unit.h"
 
 #include <ftw.h>

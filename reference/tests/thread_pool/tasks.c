@@ -151,3 +151,80 @@ PP_TEST(a_forked_child_runs_its_own_work_and_not_its_parents) {
     pp_thread_pool_destroy(pool);
     CU_ASSERT_EQUAL(ran, 1);
 }
+
+enum {
+    LINKS = 200,
+    MOST_CHAINS = 5000
+};
+
+typedef struct relay {
+    pp_thread_pool *pools[2];
+    size_t chains;
+    struct runner {
+        struct relay *relay;
+        int links_left;
+    } runners[MOST_CHAINS];
+    atomic_size_t ended, too_deep;
+} relay;
+
+/* Each link goes to the other pool, which may be the same one. */
+static void run_link(void *context) {
+    static _Thread_local int depth;
+    struct runner *self = context;
+    relay *all = self->relay;
+    all->too_deep += ++depth > LINKS - 10;
+    if (--self->links_left > 0)
+        pp_thread_pool_submit(all->pools[self->links_left % 2], run_link, self);
+    else
+        all->ended++;
+    depth--;
+}
+
+static void start_chains(void *context) {
+    relay *all = context;
+    for (size_t number = 0; number < all->chains; number++) {
+        all->runners[number] = (struct runner){all, LINKS};
+        pp_thread_pool_submit(all->pools[0], run_link, &all->runners[number]);
+    }
+}
+
+static void check_chains(pp_thread_pool *first, pp_thread_pool *second, size_t chains) {
+    static relay all;
+    all = (relay){.pools = {first, second}, .chains = chains};
+    pp_thread_pool_submit(first, start_chains, &all);
+    CU_ASSERT_EQUAL(pp_thread_pool_wait(first), PP_OK);
+    CU_ASSERT_EQUAL(all.ended, chains);
+    CU_ASSERT_EQUAL(all.too_deep, 0);
+}
+
+PP_TEST(any_number_of_chains_stay_shallow) {
+    for (unsigned threads = 1; threads <= 3; threads++) {
+        pp_thread_pool *pool = make_pool((pp_thread_pool_options){.threads = threads});
+        check_chains(pool, pool, 1);
+        check_chains(pool, pool, MOST_CHAINS);
+        pp_thread_pool_destroy(pool);
+    }
+}
+
+PP_TEST(so_do_chains_that_go_between_pools_without_workers) {
+    pp_thread_pool *first = make_pool((pp_thread_pool_options){.threads = 1});
+    pp_thread_pool *second = make_pool((pp_thread_pool_options){.threads = 1});
+    check_chains(first, second, 600);
+    pp_thread_pool_destroy(second);
+    pp_thread_pool_destroy(first);
+}
+
+static void release_blocker(void *block) {
+    sem_post(&((blocker *)block)->released);
+}
+
+PP_TEST(a_waiter_runs_its_own_task_while_every_worker_has_one) {
+    pp_thread_pool *pool = make_pool((pp_thread_pool_options){.threads = 2});
+    blocker block;
+    blocker_init(&block);
+    pp_thread_pool_submit(pool, blocker_run, &block);
+    sem_wait(&block.began);
+    pp_thread_pool_submit(pool, release_blocker, &block);
+    CU_ASSERT_EQUAL(pp_thread_pool_wait(pool), PP_OK);
+    pp_thread_pool_destroy(pool);
+}

@@ -1,0 +1,57 @@
+local pp = require("poolproof")
+local pools = require("lib.thread_pool")
+
+local COSTLY = 48
+
+---Whether more than one thread runs the costly indexes from `first`. Each waits for another thread,
+---and longer than the one before, so a pool that shares them ends soon and a busy machine has time.
+local function is_shared(t, pool, count, first, earlier)
+  local begun, shared = t:counter(), t:gate()
+  local costly = t:recorder(function() shared:wait(begun:add() * 5e-4) end)
+  local watched = t:steps(costly, function()
+    if #costly:threads() > 1 then
+      shared:open()
+    end
+  end)
+  local body = t:among(first, first + COSTLY - 1, watched)
+  pool:parallel_for(count, earlier and t:steps(t:among(1, first - 1, earlier), body) or body)
+  return shared:is_open()
+end
+
+pp.scenario("costly indexes after cheap ones are shared out", {
+  covers = { "pool.for.balanced" },
+  tags = { "concurrency" },
+  matrix = { threads = { 2, 4 } },
+  run = function(t, p)
+    local pool <close> = pools.open(t, p)
+    for _, count in ipairs({ 150, 300, 600, 1200, 5000 }) do
+      local first = count - COSTLY + 1
+      if not is_shared(t, pool, count, first) then
+        -- Fixed parts or chunks are a design, and would not be shared in a loop of even costs either.
+        if not is_shared(t, pool, count, first, t:burn(5e-5)) then
+          return
+        end
+        t:fail(("one thread ran the last %d of %d indexes"):format(COSTLY, count))
+      end
+    end
+  end,
+})
+
+pp.scenario("costly indexes are shared out wherever they lie", {
+  covers = { "pool.for.balanced" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.rebalances" },
+  matrix = { spin = pools.spins },
+  explore = 100,
+  run = function(t, p)
+    local pool <close> = pools.open(t, { threads = 2, spin = p.spin })
+    for round in pools.rounds(t, { quick = 12, nightly = 2000, controlled = 1 }) do
+      local count = t:size({ quick = 1000 << round % 8, controlled = 800 })
+      local first = t:size({ quick = math.random(count - COSTLY), controlled = 502 })
+      t:check(
+        is_shared(t, pool, count, first),
+        ("one thread ran the %d indexes from %d of %d"):format(COSTLY, first, count)
+      )
+    end
+  end,
+})
