@@ -121,7 +121,8 @@ bool pp_table_watch(pp_table *table, uint32_t slot) {
     for (uint32_t lane = 0; lane < pp_table_segment(table, slot)->lanes; lane++) {
         pp_counter *counter = pp_table_counter(table, slot, lane);
         for (uint64_t count = counter ? atomic_load(counter) : 0; holds_pins(count);)
-            if (atomic_compare_exchange_weak(counter, &count, count + PP_WATCHED))
+            if (atomic_compare_exchange_weak_explicit(counter, &count, count + PP_WATCHED,
+                                                      memory_order_acquire, memory_order_acquire))
                 return true;
     }
     return false;
