@@ -59,6 +59,7 @@ static void advance(started *thread, unsigned progress) {
             link = &(*link)->next;
         if (*link)
             *link = thread->next;
+        thread->argument = NULL; /* or a leak checker would take it for a reference */
         thread->next = spare;
         spare = thread;
     }

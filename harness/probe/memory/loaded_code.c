@@ -75,7 +75,7 @@ static uintptr_t imports(const file *loaded, relocations table, const char *pref
     const ElfW(Sym) *symbols = dynamic_table(loaded, DT_SYMTAB);
     const char *names = dynamic_table(loaded, DT_STRTAB);
     size_t length = strlen(prefix);
-    for (size_t index = 0; index < table.count; index++) {
+    for (size_t index = 0; symbols && table.entries && index < table.count; index++) {
         const char *name = names + symbols[ELF64_R_SYM(table.entries[index].r_info)].st_name;
         if (strncmp(name, prefix, length) == 0)
             return loaded->bias + table.entries[index].r_offset;
@@ -280,7 +280,7 @@ static void bind_calls(const file *loaded) {
     relocations calls = call_relocations(loaded);
     const ElfW(Sym) *symbols = dynamic_table(loaded, DT_SYMTAB);
     const char *names = dynamic_table(loaded, DT_STRTAB);
-    for (size_t index = 0; index < calls.count; index++) {
+    for (size_t index = 0; symbols && calls.entries && index < calls.count; index++) {
         uintptr_t *slot = (uintptr_t *)(loaded->bias + calls.entries[index].r_offset);
         size_t number = ELF64_R_SYM(calls.entries[index].r_info);
         const ElfW(Sym) *symbol = &symbols[number];
