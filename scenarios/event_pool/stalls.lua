@@ -3,7 +3,7 @@
 local events = require("lib.event_pool")
 local pp = require("poolproof")
 
--- Each launches `count` commands that cannot end, keeps none of their events, and returns the holds.
+-- Each launches `count` commands that cannot end, keeps no event, and returns the holds.
 local stalls = {
   dependents = function(t, queue, count)
     local hold, stalled = events.stall(t, queue)
