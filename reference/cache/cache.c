@@ -260,7 +260,7 @@ static pp_status await_build(pp_cache *cache, const lookup *call, entry *item) {
     return PP_OK;
 }
 
-/* Sets `*found` to the entry, pinned, if it can find or add one, and sees its build to an end. */
+/* Sets `*found` to the entry, pinned, if it can find or add one. It builds the one that it adds. */
 __attribute__((noinline)) static pp_status miss(pp_cache *cache, const lookup *call,
                                                 entry **found) {
     /* The key may be megabytes long, so copy it before taking the lock. */
@@ -279,7 +279,7 @@ __attribute__((noinline)) static pp_status miss(pp_cache *cache, const lookup *c
     if (*found == fresh)
         return build(cache, request, fresh);
     free(fresh);
-    return status == PP_OK ? await_build(cache, call, *found) : status;
+    return status;
 }
 
 pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const void **value,
@@ -293,10 +293,10 @@ pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const v
     if (PP_RARELY(!pp_key_hash(request, cache->thread_scope ? thread : 0, &call.hash)))
         return PP_INVALID;
 
-    /* This goes round again only when another thread's build has failed. */
     entry *item = pin_unlocked(cache, &call);
     while (PP_RARELY(!item || state_of(item) != READY)) {
         pp_status status = item ? await_build(cache, &call, item) : miss(cache, &call, &item);
+        /* After another thread's failed build, this one starts again with its own. */
         if (item && (status != PP_OK || state_of(item) == FAILED)) {
             unpin(cache, item->slot, call.lane);
             item = NULL;
