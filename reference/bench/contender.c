@@ -128,7 +128,6 @@ int main(int count, char **arguments) {
     while (workload->name && strcmp(workload->name, arguments[1]) != 0)
         workload++;
     pp_bench_check(workload->name != NULL, "the name of one of its workloads");
-    pp_sample sample = workload->run(&setting);
-    printf("%.9g %.9g\n", sample.value, sample.share);
+    printf("%.9g\n", workload->run(&setting));
     return EXIT_SUCCESS;
 }

@@ -2,7 +2,7 @@
  *
  *     PROGRAM WORKLOAD THREADS [VARIANT]
  *
- * It takes one sample, checks the results, and prints the sample's value and share on one line. To
+ * It takes one sample, checks the results, and prints it. To
  * add one, define pp_workloads, call pp_add_contender in CMake, and name it in driver/figures.c. */
 #ifndef POOLPROOF_BENCH_CONTENDER_H
 #define POOLPROOF_BENCH_CONTENDER_H
@@ -19,14 +19,10 @@ typedef struct pp_setting {
     const char *variant; /* empty if none was given */
 } pp_setting;
 
-typedef struct pp_sample {
-    double value; /* nanoseconds for one operation, unless the figure is a share of a core */
-    double share; /* of whatever the figure's `share` names */
-} pp_sample;
-
 typedef struct pp_workload {
     const char *name;
-    pp_sample (*run)(const pp_setting *setting);
+    /* Returns nanoseconds for one operation, unless the figure is a share of a core. */
+    double (*run)(const pp_setting *setting);
 } pp_workload;
 
 /* Each contender defines it, and ends it with a null name. */

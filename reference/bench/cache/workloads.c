@@ -91,11 +91,11 @@ static void hit(void *unused, unsigned thread, size_t repeats) {
     pp_bench_check(builds == before, "only hits");
 }
 
-static pp_sample cache_hit(const pp_setting *setting) {
+static double cache_hit(const pp_setting *setting) {
     for (size_t index = 0; index < CACHES; index++)
         caches[index] = pp_library_create(KEYS / CACHES, KEYS / CACHES, setting->variant);
     load(CACHES, setting->threads);
-    return (pp_sample){.value = pp_bench_time_threads(setting->threads, hit, NULL) / LOOK_UPS};
+    return pp_bench_time_threads(setting->threads, hit, NULL) / LOOK_UPS;
 }
 
 /* Every fifth look-up is for a key that has never been seen. */
@@ -115,7 +115,7 @@ static void hit_or_evict(void *cache, unsigned thread, size_t repeats) {
     pp_bench_check(builds - before < repeats * LOOK_UPS / 4, "the keys in use to stay");
 }
 
-static pp_sample cache_evict(const pp_setting *setting) {
+static double cache_evict(const pp_setting *setting) {
     void *cache = caches[0] = pp_library_create(UNPINNED, UNPINNED + PINS, setting->variant);
     key held = {0};
     for (size_t number = KEYS; number < KEYS + PINS; number++) {
@@ -124,7 +124,7 @@ static pp_sample cache_evict(const pp_setting *setting) {
     }
     load(1, setting->threads);
     double time = pp_bench_time_threads(setting->threads, hit_or_evict, cache);
-    return (pp_sample){.value = time / LOOK_UPS};
+    return time / LOOK_UPS;
 }
 
 const pp_workload pp_workloads[] = {{"cache_hit", cache_hit}, {"cache_evict", cache_evict}, {0}};

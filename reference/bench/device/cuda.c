@@ -63,7 +63,7 @@ static void pick(void *unused, unsigned thread, size_t repeats) {
     pp_rig_picked(repeats, sum);
 }
 
-static pp_sample stream_pick(const pp_setting *setting) {
+static double stream_pick(const pp_setting *setting) {
     start(setting);
     return pp_rig_time_picks(setting, pick, NULL, streams);
 }
@@ -75,11 +75,11 @@ static void launch_kernels(void *unused, unsigned thread, size_t repeats) {
         must(launch_kernel(kernel, 1, 1, 1, 1, 1, 1, 0, streams[thread], NULL, NULL));
 }
 
-static pp_sample launch(const pp_setting *setting) {
+static double launch(const pp_setting *setting) {
     start(setting);
     double time = pp_bench_time_threads(setting->threads, launch_kernels, NULL);
     must(FIND(cuCtxSynchronize)());
-    return (pp_sample){.value = time};
+    return time;
 }
 
 static void run_steps(void *unused, unsigned thread, size_t repeats) {
@@ -94,14 +94,14 @@ static void run_steps(void *unused, unsigned thread, size_t repeats) {
     }
 }
 
-static pp_sample event_step(const pp_setting *setting) {
+static double event_step(const pp_setting *setting) {
     start(setting);
     record = FIND(cuEventRecord);
     synchronize = FIND(cuStreamSynchronize);
     for (unsigned thread = 0; thread < setting->threads; thread++)
         for (size_t index = 0; index < PP_RIG_STEP_EVENTS; index++)
             must(FIND(cuEventCreate)(&events[thread][index], CU_EVENT_DISABLE_TIMING));
-    return (pp_sample){.value = pp_bench_time_threads(setting->threads, run_steps, NULL)};
+    return pp_bench_time_threads(setting->threads, run_steps, NULL);
 }
 
 const pp_workload pp_workloads[] = {

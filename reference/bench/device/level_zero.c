@@ -71,7 +71,7 @@ static void pick(void *unused, unsigned thread, size_t repeats) {
     pp_rig_picked(repeats, sum);
 }
 
-static pp_sample stream_pick(const pp_setting *setting) {
+static double stream_pick(const pp_setting *setting) {
     start(setting);
     return pp_rig_time_picks(setting, pick, NULL, lists);
 }
@@ -89,13 +89,13 @@ static void launch_kernels(void *unused, unsigned thread, size_t repeats) {
         launch_kernel(thread, NULL);
 }
 
-static pp_sample launch(const pp_setting *setting) {
+static double launch(const pp_setting *setting) {
     start(setting);
     double time = pp_bench_time_threads(setting->threads, launch_kernels, NULL);
     /* The simulator refuses this if a command has not ended. */
     for (size_t index = 0; index < PP_RIG_STREAMS; index++)
         must(zeCommandListDestroy(lists[index]));
-    return (pp_sample){.value = time};
+    return time;
 }
 
 /* In order, the last event shows that the step has ended. Otherwise that takes a barrier, with an
@@ -117,7 +117,7 @@ static void run_steps(void *fences, unsigned thread, size_t repeats) {
     }
 }
 
-static pp_sample event_step(const pp_setting *setting) {
+static double event_step(const pp_setting *setting) {
     start(setting);
     ze_event_handle_t fences[PP_RIG_MOST_THREADS];
     for (unsigned thread = 0; thread < setting->threads; thread++) {
@@ -132,7 +132,7 @@ static pp_sample event_step(const pp_setting *setting) {
             must(zeEventCreate(pool, &slot, &events[thread][slot.index]));
         must(zeEventCreate(pool, &slot, &fences[thread]));
     }
-    return (pp_sample){.value = pp_bench_time_threads(setting->threads, run_steps, fences)};
+    return pp_bench_time_threads(setting->threads, run_steps, fences);
 }
 
 const pp_workload pp_workloads[] = {

@@ -32,7 +32,7 @@ static void pick(void *registry, unsigned thread, size_t repeats) {
     pp_rig_picked(repeats, sum);
 }
 
-static pp_sample stream_pick(const pp_setting *setting) {
+static double stream_pick(const pp_setting *setting) {
     const pp_stream_options options = {.api = api_of(pp_rig_start(setting)),
                                        .compute_streams = PP_RIG_STREAMS,
                                        .transfer_streams = PP_RIG_STREAMS};
@@ -44,7 +44,7 @@ static pp_sample stream_pick(const pp_setting *setting) {
         must(pp_stream_registry_pick(registry, &any_stream, &stream));
         streams[index] = stream.native;
     }
-    pp_sample sample = pp_rig_time_picks(setting, pick, registry, streams);
+    double sample = pp_rig_time_picks(setting, pick, registry, streams);
     pp_stream_registry_release(registry);
     return sample;
 }
@@ -69,7 +69,7 @@ static void run_steps(void *context, unsigned thread, size_t repeats) {
     }
 }
 
-static pp_sample time_on_queues(const pp_setting *setting, pp_batch batch) {
+static double time_on_queues(const pp_setting *setting, pp_batch batch) {
     pp_rig rig = pp_rig_start(setting);
     const pp_queue_options options = {.out_of_order = rig.out_of_order};
     launcher self = {.rig = rig, .command = {.kind = PP_COMMAND_KERNEL, .kernel.groups = 1}};
@@ -92,14 +92,14 @@ static pp_sample time_on_queues(const pp_setting *setting, pp_batch batch) {
     pp_event_pool_release(pool);
     pp_kernel_unload(self.command.kernel.function);
     pp_context_release(context);
-    return (pp_sample){.value = time};
+    return time;
 }
 
-static pp_sample launch(const pp_setting *setting) {
+static double launch(const pp_setting *setting) {
     return time_on_queues(setting, launch_kernels);
 }
 
-static pp_sample event_step(const pp_setting *setting) {
+static double event_step(const pp_setting *setting) {
     return time_on_queues(setting, run_steps);
 }
 

@@ -51,8 +51,8 @@ void pp_rig_picked(size_t picks, uintptr_t sum) {
     sum_of_picks += sum;
 }
 
-pp_sample pp_rig_time_picks(const pp_setting *setting, pp_batch batch, void *context,
-                            void *const streams[PP_RIG_STREAMS]) {
+double pp_rig_time_picks(const pp_setting *setting, pp_batch batch, void *context,
+                         void *const streams[PP_RIG_STREAMS]) {
     double time = pp_bench_time_threads(setting->threads, batch, context);
     uintptr_t expected = 0;
     for (size_t index = 0; index < PP_RIG_STREAMS; index++) {
@@ -60,5 +60,5 @@ pp_sample pp_rig_time_picks(const pp_setting *setting, pp_batch batch, void *con
         expected += (uintptr_t)streams[index] * turns;
     }
     pp_bench_check(sum_of_picks == expected, "each stream in its turn");
-    return (pp_sample){.value = time};
+    return time;
 }

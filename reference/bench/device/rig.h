@@ -30,8 +30,8 @@ void pp_rig_enter(const pp_rig *rig, void *context);
 
 /* Times picks, whose batches give pp_rig_picked the sum of the handles that they got. Then checks
  * that those were `streams`, each in its turn. */
-pp_sample pp_rig_time_picks(const pp_setting *setting, pp_batch batch, void *context,
-                            void *const streams[PP_RIG_STREAMS]);
+double pp_rig_time_picks(const pp_setting *setting, pp_batch batch, void *context,
+                         void *const streams[PP_RIG_STREAMS]);
 void pp_rig_picked(size_t picks, uintptr_t sum);
 
 #endif

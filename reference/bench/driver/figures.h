@@ -25,9 +25,8 @@ typedef enum pp_figure_kind {
 typedef struct pp_figure {
     const char *name;
     const char *meaning;
-    double target;        /* at most; 0 for none */
-    const char *workload; /* null for `name` */
-    const char *share;    /* what the first contender's samples give a share of; may be null */
+    double target;                      /* at most; 0 for none */
+    const char *workload;               /* null for `name` */
     const char *shapes[PP_MOST_SHAPES]; /* workloads in place of that, of which the worst counts */
     pp_figure_kind kind;
     unsigned threads;   /* 0 for 2; all but PP_SCALING run on 2 cores */

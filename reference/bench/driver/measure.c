@@ -1,6 +1,5 @@
 #include "measure.h"
 
-#include "../contender.h"
 #include "cores.h"
 
 #include <err.h>
@@ -42,17 +41,16 @@ static FILE *start(char *const *command, pid_t *child) {
     return output;
 }
 
-static pp_sample take_sample(const pp_contender *contender, const char *workload,
-                             unsigned threads) {
+static double take_sample(const pp_contender *contender, const char *workload, unsigned threads) {
     char threads_text[16];
     snprintf(threads_text, sizeof threads_text, "%u", threads);
     char *command[] = {locate(contender->program), (char *)workload, threads_text,
                        (char *)contender->variant, NULL};
     pid_t child;
     FILE *output = start(command, &child);
-    pp_sample sample = {0};
-    int fields = fscanf(output, "%lf %lf", &sample.value, &sample.share), status;
-    if (waitpid(child, &status, 0) != child || status != 0 || fields != 2)
+    double sample = 0;
+    int fields = fscanf(output, "%lf", &sample), status;
+    if (waitpid(child, &status, 0) != child || status != 0 || fields != 1)
         errx(1, "this failed: %s %s %u %s", command[0], workload, threads,
              contender->variant ? contender->variant : "");
     fclose(output);
@@ -82,18 +80,14 @@ pp_measurement pp_measure(const pp_figure *figure, unsigned threads, unsigned co
     const char *workload = figure->workload ? figure->workload : figure->name;
 
     pp_cores_use(cores);
-    double values[PP_MOST_CONTENDERS][PP_MOST_ROUNDS] = {0}, shares[PP_MOST_ROUNDS] = {0};
+    double values[PP_MOST_CONTENDERS][PP_MOST_ROUNDS] = {0};
     for (unsigned round = 0; round < rounds; round++) {
         for (unsigned turn = 0; turn < result.contenders; turn++) {
             unsigned index = (round + turn) % result.contenders; /* each goes first in turn */
-            pp_sample sample = take_sample(&figure->contenders[index], workload, threads);
-            values[index][round] = sample.value;
-            if (index == 0)
-                shares[round] = sample.share;
+            values[index][round] = take_sample(&figure->contenders[index], workload, threads);
         }
     }
     for (unsigned index = 0; index < result.contenders; index++)
         result.values[index] = summarise(values[index], rounds);
-    result.share = summarise(shares, rounds).median;
     return result;
 }

@@ -13,7 +13,6 @@ typedef struct pp_summary {
 typedef struct pp_measurement {
     unsigned contenders;
     pp_summary values[PP_MOST_CONTENDERS];
-    double share; /* the median of the first contender's */
 } pp_measurement;
 
 /* With `rounds` 0, the figure decides. */

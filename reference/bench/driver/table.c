@@ -37,8 +37,6 @@ void pp_table_rows(const pp_figure *figure, const pp_measurement *measured, unsi
             printf("  ratio %.2f", measured->values[0].median / median);
         else if (index % 2 == 1 && figure->kind == PP_WORST_PAIR)
             printf("  ratio %.2f", measured->values[index - 1].median / median);
-        else if (index == 0 && figure->share)
-            printf("  %.0f%% %s", measured->share * 100, figure->share);
         putchar('\n');
     }
 }

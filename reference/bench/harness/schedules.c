@@ -28,7 +28,7 @@ static void run_quietly(char *const *command) {
 
 /* Schedules of a small three-thread program, against plain runs of it, each started as cheaply as a
  * program can be. The variant is "plain", "explored" or "instrumented". */
-static pp_sample schedules(const pp_setting *setting) {
+static double schedules(const pp_setting *setting) {
     char *program = strcmp(setting->variant, "instrumented") == 0 ? INSTRUMENTED : PLAIN;
     double began = pp_bench_now();
     if (strcmp(setting->variant, "plain") == 0)
@@ -37,11 +37,11 @@ static pp_sample schedules(const pp_setting *setting) {
     else
         run_quietly((char *[]){POOLPROOF, "explore", "--schedules", NUMBER(RUNS), "--", program,
                                "lock_order", "twin", NULL});
-    return (pp_sample){.value = (pp_bench_now() - began) / RUNS};
+    return (pp_bench_now() - began) / RUNS;
 }
 
 /* The variant is "explored" or "sanitized". */
-static pp_sample private_step(const pp_setting *setting) {
+static double private_step(const pp_setting *setting) {
     int file = memfd_create("cost", 0);
     char path[64], text[64] = "";
     snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
@@ -51,7 +51,7 @@ static pp_sample private_step(const pp_setting *setting) {
         run_quietly((char *[]){POOLPROOF, "explore", "--schedules", "1", "--", STEPS_INSTRUMENTED,
                                path, NULL});
     pp_bench_check(read(file, text, sizeof text - 1) > 0, "the program to give its time");
-    return (pp_sample){.value = strtod(text, NULL)};
+    return strtod(text, NULL);
 }
 
 const pp_workload pp_workloads[] = {

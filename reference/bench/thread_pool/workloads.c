@@ -38,11 +38,11 @@ static void counted_item(void *context, size_t index) {
 }
 
 /* The check is apart from the timing, because counting costs more than an empty item. */
-static pp_sample time_loop(const pp_setting *setting, size_t count, pp_item item) {
+static double time_loop(const pp_setting *setting, size_t count, pp_item item) {
     loop shape = {count, item, calloc(count, sizeof *shape.runs)};
     pp_bench_check(shape.runs != NULL, "memory for the counts");
     start(setting);
-    pp_sample sample = {.value = pp_bench_time(run_loops, &shape)};
+    double sample = pp_bench_time(run_loops, &shape);
     library.loop(count, counted_item, &shape);
     for (size_t index = 0; index < count; index++)
         pp_bench_check(shape.runs[index] == 1, "each index to run once");
@@ -94,14 +94,14 @@ static void run_meetings(void *context, unsigned thread, size_t repeats) {
     }
 }
 
-static pp_sample for_2(const pp_setting *setting) {
+static double for_2(const pp_setting *setting) {
     pp_bench_check(setting->threads > 1, "a worker");
     uintptr_t number = 0;
     start(setting);
-    return (pp_sample){.value = pp_bench_time(run_meetings, &number)};
+    return pp_bench_time(run_meetings, &number);
 }
 
-static pp_sample for_1000(const pp_setting *setting) {
+static double for_1000(const pp_setting *setting) {
     return time_loop(setting, 1000, empty_item);
 }
 
@@ -118,7 +118,7 @@ static void shaped_item(void *context, size_t index) {
 }
 
 /* Shares one amount of work among the items, by their weights. */
-static pp_sample time_shape(const pp_setting *setting, double (*weigh)(size_t index)) {
+static double time_shape(const pp_setting *setting, double (*weigh)(size_t index)) {
     double weights[SHAPED_ITEMS], total = 0;
     for (size_t index = 0; index < SHAPED_ITEMS; index++)
         total += weights[index] = weigh(index);
@@ -152,23 +152,23 @@ static double weigh_randomly(size_t index) {
     return -log(1 - draw());
 }
 
-static pp_sample even(const pp_setting *setting) {
+static double even(const pp_setting *setting) {
     return time_shape(setting, weigh_evenly);
 }
 
-static pp_sample heavy_head(const pp_setting *setting) {
+static double heavy_head(const pp_setting *setting) {
     return time_shape(setting, weigh_head);
 }
 
-static pp_sample heavy_tail(const pp_setting *setting) {
+static double heavy_tail(const pp_setting *setting) {
     return time_shape(setting, weigh_tail);
 }
 
-static pp_sample one_spike(const pp_setting *setting) {
+static double one_spike(const pp_setting *setting) {
     return time_shape(setting, weigh_spike);
 }
 
-static pp_sample random_costs(const pp_setting *setting) {
+static double random_costs(const pp_setting *setting) {
     return time_shape(setting, weigh_randomly);
 }
 
@@ -221,7 +221,7 @@ static void run_inferences(void *context, unsigned thread, size_t repeats) {
 
 /* Each of `callers` runs a network of its own. Small layers are the more common, so that each
  * doubling of the cost has an equal part of the time. They come in no order. */
-static pp_sample time_networks(const pp_setting *setting, unsigned callers) {
+static double time_networks(const pp_setting *setting, unsigned callers) {
     static network nets[2];
     for (unsigned caller = 0; caller < callers; caller++) {
         nets[caller][0].tiles = 1;
@@ -238,14 +238,14 @@ static pp_sample time_networks(const pp_setting *setting, unsigned callers) {
     uint64_t result = nets[0][LAYERS].output[0].value;
     nets[0][0].output[0].value--;
     pp_bench_check(infer(nets[0], loop_serially) == result, "the result of a serial run");
-    return (pp_sample){.value = value};
+    return value;
 }
 
-static pp_sample layers(const pp_setting *setting) {
+static double layers(const pp_setting *setting) {
     return time_networks(setting, 1);
 }
 
-static pp_sample two_sessions(const pp_setting *setting) {
+static double two_sessions(const pp_setting *setting) {
     return time_networks(setting, 2);
 }
 
@@ -268,7 +268,7 @@ static void outer_item(void *context, size_t index) {
         library.loop(INNER_ITEMS, inner_item, context);
 }
 
-static pp_sample nested(const pp_setting *setting) {
+static double nested(const pp_setting *setting) {
     return time_loop(setting, OUTER_ITEMS, outer_item);
 }
 
@@ -314,17 +314,17 @@ static void run_tasks(void *produce, unsigned thread, size_t repeats) {
     }
 }
 
-static pp_sample time_tasks(const pp_setting *setting, pp_step produce) {
+static double time_tasks(const pp_setting *setting, pp_step produce) {
     start(setting);
     pp_bench_check(library.with_tasks != NULL, "a library with tasks");
-    return (pp_sample){.value = pp_bench_time(run_tasks, &produce) / LEAVES};
+    return pp_bench_time(run_tasks, &produce) / LEAVES;
 }
 
-static pp_sample task_tree(const pp_setting *setting) {
+static double task_tree(const pp_setting *setting) {
     return time_tasks(setting, tree_task);
 }
 
-static pp_sample submit(const pp_setting *setting) {
+static double submit(const pp_setting *setting) {
     return time_tasks(setting, produce_stream);
 }
 
@@ -334,11 +334,11 @@ static double processor_time(void) {
     return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
 }
 
-static pp_sample idle_cpu(const pp_setting *setting) {
+static double idle_cpu(const pp_setting *setting) {
     for_1000(setting);
     double began = pp_bench_now(), used = processor_time();
     nanosleep(&(struct timespec){.tv_nsec = 400000000}, NULL);
-    return (pp_sample){.value = (processor_time() - used) / (pp_bench_now() - began)};
+    return (processor_time() - used) / (pp_bench_now() - began);
 }
 
 const pp_workload pp_workloads[] = {

@@ -17,7 +17,8 @@
 extern "C" {
 #endif
 
-/* The most driver events that a pool with one queue keeps beyond those held or in flight. */
+/* The most driver events that a pool with one queue keeps beyond the most that were held or in
+ * flight at once. */
 #define PP_EVENT_POOL_SLACK 96
 
 typedef struct pp_event_pool pp_event_pool;

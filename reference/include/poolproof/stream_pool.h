@@ -1,6 +1,6 @@
 /* A registry of GPU streams: a pool for each place, use and priority, filled as it is used.
  *
- * Nothing is process-wide, so streams go when their registry does. A registry notices a device
+ * No pool is process-wide, so streams go when their registry does. A registry notices a device
  * reset of which nobody told it, and makes new streams without touching a dead handle. The reset
  * must not overlap a call. Every function leaves the caller's current CUDA context as it was, and
  * may be called while any thread captures a stream, except to release the registry that owns it. */
@@ -74,8 +74,9 @@ pp_stream_registry *pp_stream_registry_retain(pp_stream_registry *registry);
 pp_stream_registry *pp_stream_registry_borrow(pp_stream_registry *registry);
 
 /* Gives up a handle. Null and borrowed handles are ignored. When no owner and no loan is left, this
- * waits for the work on each stream and destroys it. Thread-safe, and safe after a reset or after
- * the driver has shut down. */
+ * waits for the work on each stream and destroys it; one that the driver refuses every wait for is
+ * destroyed later, once idle. Thread-safe, and safe after a reset or after the driver has shut
+ * down. */
 void pp_stream_registry_release(pp_stream_registry *registry);
 
 /* Gives the pool's next stream, creating it on first use. The registry keeps ownership, and other

@@ -11,7 +11,8 @@
  *
  * Bounds:
  *   event_pool.slack   the most driver events that a pool with one queue keeps alive beyond those
- *                      that are held or in flight; 256 if it is not declared */
+ *                      that are held or in flight, or kept for a load that repeats; 256 if it is
+ *                      not declared */
 #ifndef POOLPROOF_BACKEND_EVENT_POOL_H
 #define POOLPROOF_BACKEND_EVENT_POOL_H
 
