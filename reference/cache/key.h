@@ -19,15 +19,15 @@ static inline size_t pp_saturating_add(size_t left, size_t right) {
     return left > SIZE_MAX - right ? SIZE_MAX : left + right;
 }
 
-static inline uint64_t pp_key_read(const unsigned char *bytes, size_t size) {
+static inline uint64_t pp_key_read(const void *bytes, size_t size) {
     uint64_t word = 0;
     memcpy(&word, bytes, size);
     return word;
 }
 
 /* Every bit of both factors reaches the middle of their product, which this folds together. */
-static inline uint64_t pp_key_mix(uint64_t state, const unsigned char *first,
-                                  const unsigned char *second, size_t size) {
+static inline uint64_t pp_key_mix(uint64_t state, const void *first, const void *second,
+                                  size_t size) {
     unsigned __int128 product = pp_key_read(first, size) ^ PP_PI;
     product *= pp_key_read(second, size) ^ state;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
@@ -55,7 +55,7 @@ static inline uint64_t pp_key_hash_part(const unsigned char *bytes, size_t size)
 static inline bool pp_key_hash(const pp_cache_request *request, uint64_t owner, uint32_t *hash) {
     if (!request->key && request->part_count > 0)
         return false;
-    uint64_t state = (request->tag * PP_PI + owner) * PP_GOLDEN;
+    uint64_t state = pp_key_mix(owner ^ PP_GOLDEN, &request->tag, &request->tag, 8);
     for (size_t index = 0; index < request->part_count; index++) {
         const pp_cache_key_part *part = &request->key[index];
         if (!part->data && part->size > 0)

@@ -92,6 +92,33 @@ PP_TEST(every_byte_is_both_hashed_and_compared) {
     CU_ASSERT_EQUAL(overlooked, 0);
 }
 
+/* Of 4,096 buckets, as many random keys fill about 2,590. */
+static size_t buckets_filled(const pp_cache_request *request, uint64_t *word, int shift) {
+    bool filled[4096] = {0};
+    size_t count = 0;
+    for (uint64_t number = 0; number < sizeof filled; number++) {
+        uint32_t hash = 0;
+        *word = number << shift;
+        pp_key_hash(request, 0, &hash);
+        count += !filled[hash % sizeof filled];
+        filled[hash % sizeof filled] = true;
+    }
+    return count;
+}
+
+PP_TEST(keys_and_tags_that_count_up_spread_over_the_index) {
+    for (size_t size = 1; size <= 6; size++) {
+        uint64_t words[6] = {0};
+        pp_cache_request request = {.key = &(pp_cache_key_part){words, size * sizeof *words},
+                                    .part_count = 1};
+        for (int shift = 0; shift <= 52; shift += 4) {
+            CU_ASSERT(buckets_filled(&request, &request.tag, shift) > 2400);
+            for (size_t word = 0; word < size; word++)
+                CU_ASSERT(buckets_filled(&request, &words[word], shift) > 2400);
+        }
+    }
+}
+
 /* The index keeps 32 bits of each hash, so about ten pairs of these keys collide. */
 PP_TEST(keys_that_collide_keep_their_own_values) {
     const int count = 300000;
