@@ -56,7 +56,7 @@ return {
     needs = { "thread_pool", "thread_pool.parallel_for" },
     text = "A pool that shares out a loop's last indexes when all are costly does so too when "
       .. "the earlier ones were cheap. Under `thread_pool.rebalances`, no run of costly indexes "
-      .. "is left to one thread, wherever it lies.",
+      .. "is left to one thread, wherever it lies, even in a nested loop.",
   },
   {
     id = "pool.for.concurrent",

@@ -55,3 +55,19 @@ pp.scenario("costly indexes are shared out wherever they lie", {
     end
   end,
 })
+
+pp.scenario("a caller that waits for its loop joins one inside it", {
+  covers = { "pool.for.balanced" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.rebalances", "thread_pool.nested", "thread_pool.caller" },
+  explore = 300,
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 2)
+    local caller, both = t:this_thread().id, t:barrier(2)
+    pool:parallel_for(2, t:steps(both, function()
+      if t:this_thread().id ~= caller then
+        pool:parallel_for(2, both)
+      end
+    end))
+  end,
+})

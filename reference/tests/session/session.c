@@ -2,6 +2,7 @@
 
 #include <poolproof/session.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const pp_threading_options one_worker_each = {.intra_op.threads = 2, .inter_op.threads = 2};
 
@@ -115,6 +116,45 @@ PP_TEST(a_session_does_not_wait_for_the_task_that_follows_its_own) {
     CU_ASSERT_EQUAL(done, 100);
     sem_post(&last.released);
     CU_ASSERT_EQUAL(pp_session_release(hog), PP_OK);
+    pp_environment_release(environment);
+}
+
+/* Gives a waiter time to take what it should not. No check depends on how long. */
+static void linger(void *began) {
+    sem_post(began);
+    usleep(20000);
+}
+
+static void *wait_for(void *session) {
+    pp_session_wait(session);
+    return NULL;
+}
+
+PP_TEST(a_waiter_runs_no_task_of_another_session_or_thread) {
+    pp_environment *environment = make_environment();
+    pp_session *own = make_session(environment, NULL, NULL);
+    pp_session *other = make_session(environment, NULL, NULL);
+    pthread_t worker = worker_of(own, PP_INTRA_OP), ran_on, waiter;
+    sem_t began;
+    sem_init(&began, 0, 0);
+
+    pp_session_submit(own, PP_INTRA_OP, linger, &began);
+    sem_wait(&began);
+    pp_session_submit(other, PP_INTRA_OP, note_thread, &ran_on);
+    pp_session_wait(own);
+    pthread_create(&waiter, NULL, wait_for, other);
+    pthread_join(waiter, NULL);
+    CU_ASSERT(pthread_equal(ran_on, worker));
+
+    pp_session_submit(own, PP_INTRA_OP, linger, &began);
+    sem_wait(&began);
+    pp_session_submit(own, PP_INTRA_OP, note_thread, &ran_on);
+    pthread_create(&waiter, NULL, wait_for, own);
+    pthread_join(waiter, NULL);
+    CU_ASSERT(pthread_equal(ran_on, worker));
+
+    pp_session_release(other);
+    pp_session_release(own);
     pp_environment_release(environment);
 }
 

@@ -3,7 +3,8 @@
  * Capabilities that an adapter declares:
  *   thread_pool.caller          the caller counts as one of the N threads, so there are N-1 workers
  *   thread_pool.nested          a loop may start inside a loop or a task
- *   thread_pool.rebalances      any index of a loop that has not begun can pass to an idle thread
+ *   thread_pool.rebalances      any index of a loop that has not begun can pass to an idle thread,
+ *                               even one that is waiting for an outer loop
  *   thread_pool.drains          destroy runs the queued tasks, and those that they submit
  *   thread_pool.shared_workers  workers belong to the process and outlive their pool
  *   thread_pool.fork            a forked child may call a pool that its parent made
