@@ -50,7 +50,8 @@ static unsigned hunger_of(pp_thread_pool *pool) {
     return atomic_load_explicit(&pool->idlers.hunger, memory_order_relaxed);
 }
 
-/* Runs a part of `range`. `hunger` is from before that was taken. */
+/* Runs a part of `range`. `hunger` must have been read before the thread claimed that part, or it
+ * could miss a thread that has run out of work since. */
 static void run_chunk(pp_visit *visit, const pp_range *range, size_t index, size_t end,
                       unsigned hunger) {
     pp_thread_pool *pool = visit->pool;
@@ -174,11 +175,9 @@ static void open_seats(const pp_visit *visit, pp_loop *loop, const pp_range *ran
     atomic_store_explicit(&loop->helpers, seats, memory_order_relaxed);
     atomic_store(&loop->offer, (uint64_t)visit->family << FAMILY_SHIFT | seats);
     pp_idlers_wake(&pool->idlers, seats);
-    for (uint32_t family = visit->family; family; family &= family - 1) {
-        pp_loop *outer = &pool->loops[__builtin_ctz(family)];
-        if (outer != loop && pp_latch_has_sleeper(&outer->helpers))
-            pp_latch_rouse(&outer->helpers);
-    }
+    for (uint32_t family = visit->family & ~(1U << (loop - pool->loops)); family;
+         family &= family - 1)
+        pp_latch_rouse(&pool->loops[__builtin_ctz(family)].helpers);
 }
 
 typedef struct caller {
@@ -187,20 +186,27 @@ typedef struct caller {
     uint32_t bit; /* of its slot */
 } caller;
 
-/* What a caller can do once its own part is done. */
-static bool do_the_rest(void *context) {
-    const caller *self = context;
+/* Does what no helper has taken of the caller's loop, and says if there were any shares left. */
+static bool do_the_rest(const caller *self) {
     pp_thread_pool *pool = self->visit->pool;
     const pp_range *range = &self->loop->range;
     bool found = has_shares(pool, range) && run_shares(self->visit, self->loop, pool->threads);
     /* One at a time, since a seat may be an index, and a worker may come for the next meanwhile. */
-    for (unsigned seat; (seat = (uint32_t)take_seat(self->loop, self->bit)) > 0;) {
+    unsigned taken = 0;
+    for (unsigned seat; (seat = (uint32_t)take_seat(self->loop, self->bit)) > 0; taken++) {
         pp_client_tell(range->client, range->client->callbacks.on_abandon,
                        token_of(pool, self->loop, seat));
-        run_seat(self->visit, self->loop, seat, 0);
-        pp_latch_finish(&self->loop->helpers, 1);
+        if (!has_shares(pool, range))
+            range->body(range->context, range->begin + seat);
     }
-    return pp_loop_help(self->visit, self->bit) || found;
+    if (taken > 0)
+        pp_latch_finish(&self->loop->helpers, taken);
+    return found;
+}
+
+static bool help_while_waiting(void *context) {
+    const caller *self = context;
+    return do_the_rest(self) || pp_loop_help(self->visit, self->bit);
 }
 
 /* Runs `range` with whatever help comes, or returns false if it cannot ask for any. */
@@ -217,7 +223,7 @@ static bool share_out(pp_visit *visit, const pp_range *range) {
     /* If every helper has come they are likely to end in a moment, and sooner if left alone. */
     if ((uint32_t)atomic_load_explicit(&loop->offer, memory_order_relaxed) > 0)
         do_the_rest(&self);
-    pp_latch_wait(&loop->helpers, &pool->idlers, do_the_rest, &self);
+    pp_latch_wait(&loop->helpers, &pool->idlers, help_while_waiting, &self);
     visit->family &= ~self.bit;
     atomic_store_explicit(&loop->in_use, false, memory_order_release);
     return true;

@@ -1,4 +1,4 @@
-/* The inside of a pool. Loops are offered in a few slots (loop.c) and tasks in a queue (task.c).
+/* The inside of a pool. Loops are offered in a few slots (loop.c) and tasks in queues (task.c).
  * Every worker watches both (pool.c), and one that finds nothing spins and then sleeps (waiting.c).
  * The functions here are thread-safe. */
 #ifndef POOLPROOF_THREAD_POOL_POOL_H
@@ -59,7 +59,7 @@ typedef struct pp_job {
     void *context;
     pp_client *client;
     void *token;
-    const void *origin; /* the thread that submitted it, or the first task of its line */
+    const void *origin; /* the thread that submitted it, or its earliest ancestor */
 } pp_job;
 
 typedef struct pp_cell {

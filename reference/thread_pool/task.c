@@ -16,6 +16,8 @@
  * a client that has seen zero can be freed. */
 #include "pool.h"
 
+#include <sched.h>
+
 enum {
     INDEX_BITS = 20,
     INDEX_MASK = (1 << INDEX_BITS) - 1,
@@ -50,6 +52,10 @@ static uint64_t after(const pp_job_queue *queue, uint64_t position) {
     return ((position & INDEX_MASK) + 1 < queue->length ? position : position | INDEX_MASK) + 1;
 }
 
+static uint64_t head_of(pp_job_queue *queue) {
+    return atomic_load_explicit(&queue->head, memory_order_relaxed);
+}
+
 static bool push(pp_thread_pool *pool, pp_job_queue *queue, const pp_job *job) {
     if (!pp_pool_has_workers(pool))
         return false;
@@ -58,8 +64,11 @@ static bool push(pp_thread_pool *pool, pp_job_queue *queue, const pp_job *job) {
     /* A later turn than ours means that `position` is stale, and the swap will refresh it. */
     do {
         cell = &queue->cells[position & INDEX_MASK];
-        if (atomic_load_explicit(&cell->turn, memory_order_acquire) < first_turn(position))
-            return false;
+        while (atomic_load_explicit(&cell->turn, memory_order_acquire) < first_turn(position)) {
+            if (head_of(queue) + (1 << INDEX_BITS) <= position)
+                return false;
+            sched_yield(); /* there is room, but a consumer is still copying from this cell */
+        }
     } while (!atomic_compare_exchange_weak(&queue->tail, &position, after(queue, position)));
     count(job);
     cell->job = *job;
@@ -72,7 +81,7 @@ static bool push(pp_thread_pool *pool, pp_job_queue *queue, const pp_job *job) {
 
 /* Takes the oldest job, if it has this client and this origin. Null stands for any. */
 static bool pop(pp_job_queue *queue, const pp_client *client, const void *from, pp_job *job) {
-    uint64_t position = atomic_load_explicit(&queue->head, memory_order_relaxed);
+    uint64_t position = head_of(queue);
     pp_cell *cell;
     do {
         cell = &queue->cells[position & INDEX_MASK];
@@ -91,7 +100,7 @@ static bool pop(pp_job_queue *queue, const pp_client *client, const void *from, 
 /* Goes by positions, not turns: a producer that stalls in a push hides the jobs behind its own, and
  * their wake-ups must not be spent on workers that go back to sleep. */
 static bool holds_job(pp_job_queue *queue) {
-    uint64_t head = atomic_load_explicit(&queue->head, memory_order_relaxed);
+    uint64_t head = head_of(queue);
     return atomic_load(&queue->tail) > head;
 }
 
@@ -118,8 +127,6 @@ static bool run_queued(const pp_visit *visit, pp_job_queue *queue, const pp_clie
     if (!pop(queue, client, from, &job))
         return false;
     atomic_store_explicit(&pool->workers[visit->thread].has_task, true, memory_order_relaxed);
-    if (pp_latch_has_sleeper(&job.client->tasks) && holds_job(queue))
-        pp_latch_rouse(&job.client->tasks);
     uint32_t ended = 0;
     do
         run_job(&job);
@@ -148,6 +155,19 @@ static bool put_aside(pp_backlog *backlog, const pp_job *job) {
     return true;
 }
 
+/* Runs what is in the backlogs now, and on a worker some of the queues' tasks. */
+static void give_turns(pp_visit *visit) {
+    for (pp_backlog *backlog = visit->backlog; backlog; backlog = backlog->outer) {
+        for (size_t end = backlog->tail; backlog->head < end;) {
+            pp_job job = backlog->jobs[backlog->head++ % BACKLOG_LENGTH];
+            run_job(&job);
+            pp_latch_finish(&job.client->tasks, 1);
+        }
+    }
+    if (visit->thread > 0)
+        pp_task_help(visit);
+}
+
 /* Apart from its caller, which then needs little stack. */
 __attribute__((noinline)) static void run_with_backlog(pp_visit *visit, const pp_job *job) {
     pp_backlog own;
@@ -155,19 +175,10 @@ __attribute__((noinline)) static void run_with_backlog(pp_visit *visit, const pp
     own.head = own.tail = 0;
     visit->backlog = &own;
     visit->depth = 0;
+    give_turns(visit); /* or a chain could leave a full backlog behind it at every stage */
     run_job(job);
-    /* These may never end, so all else that relies on this thread has its turn too. */
-    while (own.head < own.tail) {
-        for (pp_backlog *backlog = &own; backlog; backlog = backlog->outer) {
-            if (backlog->head == backlog->tail)
-                continue;
-            pp_job next = backlog->jobs[backlog->head++ % BACKLOG_LENGTH];
-            run_job(&next);
-            pp_latch_finish(&next.client->tasks, 1);
-        }
-        if (visit->thread > 0)
-            pp_task_help(visit);
-    }
+    while (own.head < own.tail)
+        give_turns(visit);
     visit->backlog = own.outer;
 }
 
@@ -175,8 +186,7 @@ __attribute__((noinline)) static void run_with_backlog(pp_visit *visit, const pp
  * Otherwise a tree's leaves would go through each cell as that came free. */
 static bool push_unless_draining(pp_thread_pool *pool, const pp_job *job) {
     pp_job_queue *queue = &pool->queue;
-    if (running && atomic_load_explicit(&queue->head, memory_order_relaxed) <
-                       atomic_load_explicit(&queue->full_at, memory_order_relaxed))
+    if (running && head_of(queue) < atomic_load_explicit(&queue->full_at, memory_order_relaxed))
         return false;
     if (push(pool, queue, job))
         return true;
@@ -220,19 +230,29 @@ static bool every_worker_has_task(pp_thread_pool *pool) {
     return pool->threads > 1;
 }
 
-/* A waiter is one of the pool's threads, but only for its own work: another client's task might
- * keep it after its own have ended, and another thread's would then run on too many. */
+typedef struct waiter {
+    pp_client *client;
+    uint64_t next[2]; /* just past each queue's oldest job at its last look, or 0 */
+} waiter;
+
+/* A waiter stands in as a worker when a task has been left waiting, but only for its own work.
+ * Another client's task might keep it after its own have ended, and another thread's would then run
+ * on too many. */
 static bool run_own_tasks(void *context) {
-    pp_client *client = context;
+    waiter *self = context;
     bool ran = false;
     for (int lane = 0; lane < 2; lane++) {
-        pp_thread_pool *pool = client->pools[lane];
-        if (!every_worker_has_task(pool))
+        pp_thread_pool *pool = self->client->pools[lane];
+        uint64_t before = self->next[lane];
+        self->next[lane] = holds_job(&pool->queue) ? head_of(&pool->queue) + 1 : 0;
+        if (before == 0 || self->next[lane] != before || !every_worker_has_task(pool))
             continue;
+        uint64_t own_mode = pp_denormal_swap(0);
         pp_visit visit;
         pp_visit_begin(&visit, pool);
-        ran |= run_queued(&visit, &pool->queue, client, origin());
+        ran |= run_queued(&visit, &pool->queue, self->client, origin());
         pp_visit_end(&visit);
+        pp_denormal_swap(own_mode);
     }
     return ran;
 }
@@ -241,6 +261,7 @@ pp_status pp_client_wait(pp_client *client) {
     if (pp_visit_find(client->pools[0]) || pp_visit_find(client->pools[1]))
         return PP_BUSY;
     if (!pp_pool_is_forked(client->pools[0]))
-        pp_latch_wait(&client->tasks, &client->pools[0]->idlers, run_own_tasks, client);
+        pp_latch_wait(&client->tasks, &client->pools[0]->idlers, run_own_tasks,
+                      &(waiter){.client = client});
     return PP_OK;
 }

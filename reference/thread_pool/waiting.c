@@ -120,11 +120,9 @@ void pp_latch_wait(pp_latch *latch, pp_idlers *idlers, bool (*help)(void *), voi
                                                 memory_order_relaxed);
 }
 
-bool pp_latch_has_sleeper(pp_latch *latch) {
-    return atomic_load(latch) & SLEEPER;
-}
-
 void pp_latch_rouse(pp_latch *latch) {
+    if (!(atomic_load(latch) & SLEEPER))
+        return;
     atomic_fetch_and_explicit(latch, ~SLEEPER, memory_order_relaxed);
     futex(latch, FUTEX_WAKE_PRIVATE, INT_MAX);
 }

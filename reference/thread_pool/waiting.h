@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The threads of one pool that have nothing to do. */
+/* The threads of one pool that have nothing to do: workers, and callers that wait on a latch. */
 typedef struct pp_idlers {
     PP_OWN_CACHE_LINE atomic_uint hunger; /* changes when one has been idle for a while */
     uint64_t spin_nanoseconds;
@@ -36,8 +36,6 @@ void pp_latch_finish(pp_latch *latch, uint32_t count);
 /* Returns once it has seen zero, and with it all that the finished work wrote. Meanwhile it calls
  * `help` now and then, which returns whether it found something to do. */
 void pp_latch_wait(pp_latch *latch, pp_idlers *idlers, bool (*help)(void *), void *context);
-
-bool pp_latch_has_sleeper(pp_latch *latch);
 
 /* Has those that sleep on a latch call `help` again. The caller's work must count in it. */
 void pp_latch_rouse(pp_latch *latch);

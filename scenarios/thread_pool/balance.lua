@@ -5,9 +5,9 @@ local COSTLY = 48
 
 ---Whether more than one thread runs the costly indexes from `first`. Each waits for another thread,
 ---and longer than the one before, so a pool that shares them ends soon and a busy machine has time.
-local function is_shared(t, pool, count, first, earlier)
+local function is_shared(t, pool, count, first, earlier, patience)
   local begun, shared = t:counter(), t:gate()
-  local costly = t:recorder(function() shared:wait(begun:add() * 5e-4) end)
+  local costly = t:recorder(function() shared:wait(patience or begun:add() * 5e-4) end)
   local watched = t:steps(costly, function()
     if #costly:threads() > 1 then
       shared:open()
@@ -31,7 +31,11 @@ pp.scenario("costly indexes after cheap ones are shared out", {
         if not is_shared(t, pool, count, first, t:burn(5e-5)) then
           return
         end
-        t:fail(("one thread ran the last %d of %d indexes"):format(COSTLY, count))
+        -- A chunk may hold only the first few, whose waits are too short for a worker that is late.
+        t:check(
+          is_shared(t, pool, count, first, nil, 0.05),
+          ("one thread ran the last %d of %d indexes"):format(COSTLY, count)
+        )
       end
     end
   end,

@@ -6,8 +6,9 @@ local pools = require("lib.thread_pool")
 local DEEPEST, LONGEST_TURN = 500, 5000
 
 ---Starts a chain of at least `links` tasks, which goes on until `others` has reached `enough`.
-local function start_chain(t, pool, links, others, enough, ended)
-  local inside = t:counter()
+---Each first submits `leaves` tasks that do nothing.
+local function start_chain(t, pool, links, others, enough, ended, leaves)
+  local inside, leaf, never = t:counter(), t:counter(), t:gate()
   local function link(left, seen, unchanged)
     return function()
       t:at_most(inside:add(), DEEPEST, "tasks of one chain that have begun and not ended")
@@ -15,6 +16,12 @@ local function start_chain(t, pool, links, others, enough, ended)
       local waits = now < enough:get()
       local turn = waits and now == seen and unchanged + 1 or 0
       t:at_most(turn, LONGEST_TURN, "tasks of one chain since another task had its turn")
+      if turn > LONGEST_TURN - 300 then
+        never:wait(0.001) -- the other task's thread may only be short of a processor
+      end
+      for _ = 1, leaves or 0 do
+        t:try(pool.submit, pool, leaf)
+      end
       if not ((left > 1 or waits) and t:try(pool.submit, pool, link(left - 1, now, turn))) then
         ended:add()
       end
@@ -52,6 +59,23 @@ pp.scenario("chains in a pool of one stay shallow and let another task run", {
   end,
 })
 
+pp.scenario("a chain that fans out stays shallow", {
+  covers = { "pool.submit.chains" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.many_callers" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 1 })
+    local none, ended = t:counter(), t:counter()
+    if not runs_at_once(t, pool, t:counter()) then
+      return -- its one worker might wait for room that only it can make
+    end
+    -- Enough to fill whatever holds the tasks that are put aside.
+    local leaves = math.min(t:bound("thread_pool.queue_length") or 256, 1024)
+    start_chain(t, pool, DEEPEST + 50, none, none, ended, leaves)
+    ended:wait(1)
+  end,
+})
+
 pp.scenario("chains beside a full queue stay shallow and let it empty", {
   covers = { "pool.submit.chains" },
   tags = { "concurrency" },
@@ -71,9 +95,15 @@ pp.scenario("chains beside a full queue stay shallow and let it empty", {
       until finished:wait(0.2) or before >= 0 and known:get() == before
     end)
     held:wait()
+    -- Tasks that are stranded behind that worker are another clause's business.
+    local passed, tried = t:counter(), pools.room(t, 16)
+    for _ = 1, tried do
+      pool:submit(passed)
+    end
+    local steals = passed:wait(tried, 0.1)
 
     local ran, queued, chains, ended = t:counter(), t:counter(), t:counter(), t:counter()
-    local begun = t:gate()
+    local begun, enough = t:gate(), steals and queued or t:counter()
     pool:submit(function()
       local is_full, accepted = false, true
       while accepted and not is_full and known:add() <= threads * length + 1 do
@@ -83,15 +113,16 @@ pp.scenario("chains beside a full queue stay shallow and let it empty", {
       known:set(is_full and -1 or 0)
       -- Only a pool that runs tasks itself can take more chains than its queue holds.
       chains:set(is_full and p.chains == "many" and math.min(length, 256) + 20 or 1)
-      start_chain(t, pool, DEEPEST + 50, ran, queued, ended)
+      start_chain(t, pool, DEEPEST + 50, ran, enough, ended)
       for _ = 2, chains:get() do
-        start_chain(t, pool, 2, ran, queued, ended)
+        start_chain(t, pool, 2, ran, enough, ended)
       end
       begun:open()
     end)
     begun:wait()
     ended:wait(chains:get())
     finished:open()
+    passed:wait(tried)
     ran:wait(queued:get())
   end,
 })

@@ -73,8 +73,9 @@ pp_status pp_thread_pool_parallel_for(pp_thread_pool *pool, size_t count, pp_loo
                                       void *context);
 
 /* Has `task` called once: by a worker, by the caller while it waits for a busy pool, or at once by
- * the caller if the queue is full or there are no workers. Tasks that run so nest only to a fixed
- * depth; a deeper one runs later. Fails only with PP_INVALID, for a null `pool` or `task`. */
+ * the caller if the queue is full or there are no workers. A queue that a task has found full stays
+ * so for tasks until all that was in it has started. Tasks that run at once nest only so deep; a
+ * deeper one runs later. Fails only with PP_INVALID, for a null `pool` or `task`. */
 pp_status pp_thread_pool_submit(pp_thread_pool *pool, pp_task task, void *context);
 
 /* Returns when no task is queued or running, and their writes are visible. From inside the pool's
