@@ -236,9 +236,8 @@ pp_status pp_client_parallel_for(pp_client *client, pp_lane lane, size_t count, 
     pp_visit visit;
     pp_visit_begin(&visit, client->pools[lane]);
     pp_range range = {body, context, client, 0, count};
-    unsigned hunger = hunger_of(visit.pool);
     if (!share_out(&visit, &range))
-        run_chunk(&visit, &range, 0, count, hunger);
+        run_chunk(&visit, &range, 0, count, hunger_of(visit.pool));
     pp_visit_end(&visit);
     return PP_OK;
 }
