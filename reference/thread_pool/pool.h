@@ -68,7 +68,8 @@ typedef struct pp_cell {
     pp_job job;
 } pp_cell;
 
-/* Empty when all but `length` and `cells` is zero, and the cells are too. */
+/* It begins with its positions and cells at zero. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers apart */
 typedef struct pp_job_queue {
     size_t length;
     pp_cell *cells;
