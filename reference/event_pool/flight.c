@@ -9,8 +9,9 @@
  * first, and are polled so. But the oldest may be stalled, so the newest and a sample of the rest
  * are polled too. When one of them has ended, all that are older become `overtaken`.
  *
- * The pool keeps within its slack because LAP searches in vain, and so that many new events, take
- * the sample across all that are running, and the polls round all that are overtaken. */
+ * The pool makes a new event only after a search in vain. LAP searches poll every overtaken event,
+ * and take the sample across all that are running, and that keeps the pool within its slack. But
+ * the sample has a fixed size: with more than LAP * MOST_SAMPLES running, it can miss some. */
 #include "event_pool/flight.h"
 
 #include "device/event.h"

@@ -168,10 +168,10 @@ static void declare_surplus(pp_supply *supply) {
 void pp_supply_review(pp_supply *supply, uint64_t now, bool finished) {
     note_idle_count(supply, now);
     uint64_t length = now - supply->period_began;
-    bool is_over = length > supply->size + supply->patience;
-    if (is_over || (finished && length > 0 && supply->patience == 0)) {
-        if (is_over || supply->fewest_idle > supply->idle_count / 4 * 3)
-            declare_surplus(supply);
+    bool ends_early = finished && length > 0 && supply->patience == 0 &&
+                      supply->fewest_idle > supply->idle_count / 4 * 3;
+    if (ends_early || length > supply->size + supply->patience) {
+        declare_surplus(supply);
         begin_period(supply, now);
     }
     shed_surplus(supply, finished ? SIZE_MAX : SLAB_EVENTS / 2);

@@ -18,7 +18,8 @@ return {
       .. "kept for it do not count against the slack." },
   { id = "event.slabs.shrink", level = "should", needs = { "event_pool" },
     text = "Once a burst has finished, its events are released and lighter work has followed, "
-      .. "most of the driver's events and event pools are given back.",
+      .. "most of the driver's events and event pools are given back. For a pool's first two "
+      .. "bursts, 100 launches and a finish are enough lighter work.",
     reports = { "https://github.com/intel/llvm/pull/21340" } },
   { id = "event.stalled", level = "should", needs = { "event_pool" },
     text = "Stalled commands, however many, do not stop the reclaiming of the events of others, "

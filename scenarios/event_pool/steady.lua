@@ -101,3 +101,24 @@ pp.scenario("a steady load's events are given back when it has ended", {
     t:at_most(t:live("events"), size // 3, "live driver events")
   end,
 })
+
+pp.scenario("a burst is given back under a steady load of a third of its size", {
+  covers = { "event.slabs.shrink" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { held = { false, true } },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local queue, size = t:event_pool():queue(), 3 * events.slack(t)
+    events.step(queue, 3 * size)
+    for _ = 1, 20 do
+      if p.held then
+        events.step(queue, size)
+      else
+        queue:send({ count = size, events = "released" })
+        queue:finish()
+      end
+    end
+    t:at_most(t:live("events"), 2 * size, "live driver events")
+  end,
+})

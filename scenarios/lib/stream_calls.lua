@@ -239,13 +239,15 @@ function calls.close(t, registry, w)
       end
     end
   end
+  local injected = t:injected()
   calls.from(t, w, shared.current, function() registry.handle:close() end)
   if registry.borrowed or shared.owners:add(-1) > 0 then
     return
   end
   w.open:add(-1)
   -- On Level Zero a wait is a command, so a driver that goes on refusing allows none.
-  local drains = t:has("stream_pool.drains") and (t:injected() <= 1 or w.driver:api() == "cuda")
+  local may_give_up = t:injected() - injected > 1 and w.driver:api() ~= "cuda"
+  local drains = t:has("stream_pool.drains") and not may_give_up
   for _, stream in ipairs(t:has("stream_pool.registry") and read_life(w, shared) or {}) do
     if stream.command and drains and not stream.command:done() then
       t:fail("destroy returned with work pending")
