@@ -3,7 +3,7 @@ return {
   { id = "event.bounded", level = "must", needs = { "event_pool" },
     text = "Live driver events stay within the work in flight plus a declared slack, with no "
       .. "output event kept and no finish, on in-order and out-of-order queues, for every kind of "
-      .. "command.",
+      .. "command. `event.reuse` allows for the events of a load that repeats.",
     reports = {
       "https://github.com/CHIP-SPV/chipStar/pull/449",
       "https://github.com/intel/llvm/pull/19827",

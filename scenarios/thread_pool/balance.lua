@@ -27,7 +27,7 @@ pp.scenario("costly indexes after cheap ones are shared out", {
     for _, count in ipairs({ 150, 300, 600, 1200, 5000 }) do
       local first = count - COSTLY + 1
       if not is_shared(t, pool, count, first) then
-        -- Fixed parts or chunks are a design, and would not be shared in a loop of even costs either.
+        -- Fixed parts or chunks are a design: with even costs they would not be shared either.
         if not is_shared(t, pool, count, first, t:burn(5e-5)) then
           return
         end

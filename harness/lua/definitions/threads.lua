@@ -137,7 +137,7 @@ function Context:burn(seconds) end
 ---@return pp.NativeBody
 function Context:steps(...) end
 
----A loop's body that runs `body` for the indexes from `first` to `last`, and nothing for the others.
+---A loop's body that runs `body` for the indexes from `first` to `last`, and for no others.
 ---@param first integer
 ---@param last integer
 ---@param body pp.Body
