@@ -83,17 +83,20 @@ pp.scenario("a hit costs the same however many caches are in use", {
   end,
 })
 
+-- A library may keep its tables in another way than its weights, so only weights are compared.
 pp.scenario("a hit takes the same locks for any size of key", {
   covers = { "cache.hit.cost" },
   explore = 1,
   run = function(t)
     local hits, one = 16, { t:cache() }
-    local usual = hit_work(t, hits, one, "table", t:convolution())
-    for _, floats in ipairs({ 1, 5, 24, 100, 1100 }) do
+    local function work_on(floats)
       local layer = t:convolution({ input_channels = floats, output_channels = 1, tile = 1,
         kernel_height = 1, kernel_width = 1, bias = floats % 2 == 0 and 1 })
-      local work = hit_work(t, hits, one, "weights", layer)
-      expect_no_more_locks(t, work, usual, hits, ("on %d weights"):format(floats))
+      return hit_work(t, hits, one, "weights", layer)
+    end
+    local usual = work_on(1)
+    for _, floats in ipairs({ 5, 24, 100, 1100 }) do
+      expect_no_more_locks(t, work_on(floats), usual, hits, ("on %d weights"):format(floats))
     end
   end,
 })
