@@ -44,8 +44,8 @@ typedef struct pp_cache_entry {
     LIST_ENTRY(pp_cache_entry) links[LABELS]; /* once it is dropped, the first is for the garbage */
     entry_place place;
 
-    uint32_t slot;
     size_t size; /* with its key */
+    uint32_t slot;
     _Atomic entry_state state;
     pp_cache_value value;
     uint64_t labels[LABELS];
@@ -289,7 +289,8 @@ pp_status pp_cache_get(pp_cache *cache, const pp_cache_request *request, const v
     uintptr_t thread = pp_roster_id(&cache->roster);
     if (PP_RARELY(!thread))
         return PP_NO_MEMORY;
-    lookup call = {.request = request, .thread = thread, .lane = thread % PP_LANES};
+    lookup call = {
+        .request = request, .thread = thread, .lane = cache->thread_scope ? 0 : thread % PP_LANES};
     if (PP_RARELY(!pp_key_hash(request, cache->thread_scope ? thread : 0, &call.hash)))
         return PP_INVALID;
 
@@ -353,7 +354,7 @@ pp_status pp_cache_create(const pp_cache_options *options, pp_cache **cache) {
         .room = budget,
         .build_ended = PTHREAD_COND_INITIALIZER,
     };
-    pp_status status = pp_table_init(&made->table);
+    pp_status status = pp_table_init(&made->table, made->thread_scope);
     if (status == PP_OK && (status = pp_roster_open(&made->roster)) != PP_OK)
         pp_table_free(&made->table);
     if (status == PP_OK)

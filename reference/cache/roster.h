@@ -33,6 +33,7 @@ pp_status pp_roster_open(pp_roster *roster);
 /* Stops reporting exits, and waits for the reports in progress. */
 void pp_roster_close(pp_roster *roster);
 
+/* Gives an id to the calling thread, which has none. Returns 0 for lack of memory. */
 uintptr_t pp_roster_enrol(void);
 
 /* Returns the calling thread's id, or 0 for lack of memory. */

@@ -3,7 +3,8 @@
 #include <sys/param.h>
 
 enum {
-    FIRST_SIZE = PP_CACHE_LINE / sizeof(pp_counter), /* so that every row is whole lines */
+    COUNTERS_A_LINE = PP_CACHE_LINE / sizeof(pp_counter),
+    FIRST_SIZE = COUNTERS_A_LINE, /* so that every row is whole lines */
     LAST_SIZE = 1 << 28,
     BUCKETS_A_SLOT = 2,
 };
@@ -29,7 +30,7 @@ static void insert(pp_segment *index, uint32_t slot, const pp_slot *contents) {
     fill(pp_table_bucket(index, position), contents->hash, slot, contents->entry);
 }
 
-static pp_status add_segment(pp_table *table, uint32_t size) {
+static pp_status add_segment(pp_table *table, uint32_t size, uint32_t spacing) {
     uint32_t buckets = 2 * size * BUCKETS_A_SLOT;
     size_t bytes = sizeof(pp_segment) + size * sizeof(pp_slot) + buckets * sizeof(pp_bucket);
     pp_segment *segment = pp_allocate_lines(1, bytes);
@@ -38,6 +39,7 @@ static pp_status add_segment(pp_table *table, uint32_t size) {
     segment->buckets = (pp_bucket *)&segment->slots[size];
     segment->size = size;
     segment->bucket_mask = buckets - 1;
+    segment->spacing = spacing;
     for (uint32_t slot = FIRST_SIZE; slot < size; slot++)
         if (atomic_load_explicit(&pp_table_slot(table, slot)->open, memory_order_relaxed))
             insert(segment, slot, pp_table_slot(table, slot));
@@ -48,8 +50,8 @@ static pp_status add_segment(pp_table *table, uint32_t size) {
     return PP_OK;
 }
 
-pp_status pp_table_init(pp_table *table) {
-    return add_segment(table, FIRST_SIZE);
+pp_status pp_table_init(pp_table *table, bool thread_scope) {
+    return add_segment(table, FIRST_SIZE, thread_scope ? COUNTERS_A_LINE : 1);
 }
 
 void pp_table_free(pp_table *table) {
@@ -79,7 +81,7 @@ bool pp_table_has_pins(pp_table *table) {
 pp_counter *pp_table_admit(pp_table *table, uint32_t slot, uint32_t lane) {
     pp_segment *segment = pp_table_segment(table, slot);
     if (!pp_table_counter(table, slot, lane)) {
-        pp_counter *row = pp_allocate_lines(segment->size, sizeof *row);
+        pp_counter *row = pp_allocate_lines(segment->size, segment->spacing * sizeof *row);
         atomic_store_explicit(&segment->rows[lane], row, memory_order_release);
         segment->lanes = MAX(segment->lanes, lane + 1);
     }
@@ -88,8 +90,9 @@ pp_counter *pp_table_admit(pp_table *table, uint32_t slot, uint32_t lane) {
 
 pp_status pp_table_add(pp_table *table, pp_cache_entry *entry, uint32_t hash, uint32_t lane,
                        uint32_t *slot) {
-    uint32_t size = newest(table)->size;
-    if (!table->first_free && (size == LAST_SIZE || add_segment(table, 2 * size) != PP_OK))
+    const pp_segment *last = newest(table);
+    if (!table->first_free &&
+        (last->size == LAST_SIZE || add_segment(table, 2 * last->size, last->spacing) != PP_OK))
         return PP_NO_MEMORY;
     pp_counter *counter = pp_table_admit(table, table->first_free, lane);
     if (!counter)
@@ -128,8 +131,7 @@ bool pp_table_watch(pp_table *table, uint32_t slot) {
     return false;
 }
 
-/* Acquires, since the last pin may have been the builder's, and the value is about to be weighed.
- */
+/* Acquires: the last pin may have been the builder's, and the value's size is about to be read. */
 bool pp_table_unwatch(pp_table *table, uint32_t slot, uint32_t lane) {
     pp_counter *counter = pp_table_counter(table, slot, lane);
     uint64_t count = atomic_load_explicit(counter, memory_order_relaxed);

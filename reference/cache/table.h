@@ -3,6 +3,8 @@
  * Each entry has a numbered slot, and each slot a counter for each lane (see roster.h). A lane's
  * counters lie together in rows, apart from other lanes'. A pin is one count in one counter, so any
  * thread can take it off, and a remover reads one word for each lane, however many pins there are.
+ * In thread scope only one thread hits an entry, so a row for each would be mostly waste. There all
+ * threads use lane 0, and its counters are a cache line apart.
  *
  * An index maps hashes to slots, but only as a hint: a reader may miss an entry that is being
  * moved, or be sent to a slot that has since been emptied or reused. Slots, rows and outgrown
@@ -54,7 +56,8 @@ typedef struct pp_bucket {
 typedef struct pp_segment {
     pp_bucket *buckets;
     uint32_t size, bucket_mask;
-    uint32_t lanes; /* none from here on has a row */
+    uint32_t spacing; /* of the counters in a row */
+    uint32_t lanes;   /* none from here on has a row */
     pp_counter *_Atomic rows[PP_LANES];
     PP_OWN_CACHE_LINE pp_slot slots[];
 } pp_segment;
@@ -66,13 +69,14 @@ typedef struct pp_table {
 } pp_table;
 
 typedef struct pp_search {
-    uint32_t hash, tried; /* the number of buckets, from 0 */
+    uint32_t hash;
+    uint32_t tried; /* buckets so far; start it at 0 */
     uint32_t slot;
     pp_cache_entry *entry; /* without the lock it may have been freed, and is only to prefetch */
 } pp_search;
 
 /* The table must be zeros. If this fails there is nothing to free. */
-pp_status pp_table_init(pp_table *table);
+pp_status pp_table_init(pp_table *table, bool thread_scope);
 void pp_table_free(pp_table *table);
 bool pp_table_has_pins(pp_table *table);
 
@@ -117,7 +121,7 @@ static inline pp_bucket *pp_table_bucket(pp_segment *index, uint32_t position) {
 static inline pp_counter *pp_table_counter(pp_table *table, uint32_t slot, uint32_t lane) {
     pp_segment *segment = pp_table_segment(table, slot);
     pp_counter *row = atomic_load_explicit(&segment->rows[lane], memory_order_acquire);
-    return row ? &row[slot - segment->size] : NULL;
+    return row ? &row[(size_t)(slot - segment->size) * segment->spacing] : NULL;
 }
 
 /* Finds the next slot that seems to have the hash, or returns false. */

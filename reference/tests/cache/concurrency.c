@@ -1,6 +1,7 @@
 /* CUnit is not thread-safe, so workers count their mistakes for the main thread to assert on. */
 #include "fixture.h"
 
+#include <malloc.h>
 #include <pthread.h>
 
 enum {
@@ -192,4 +193,42 @@ PP_TEST(threads_that_share_a_lane_keep_their_own_pins_and_entries) {
         CU_ASSERT_EQUAL(live_values, 0);
         close_cache(team.cache);
     }
+}
+
+enum {
+    ENTRIES_EACH = 16
+};
+
+static void *add_entries_in_step(void *argument) {
+    crew *self = argument;
+    for (uint64_t number = 0; number < ENTRIES_EACH; number++) {
+        expect_ok(self, use(self->cache, (order){.number = number}));
+        pthread_barrier_wait(&self->everyone);
+    }
+    pthread_barrier_wait(&self->everyone);
+    return NULL;
+}
+
+static size_t heap_in_use(void) {
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* An entry takes about 500 bytes. A word for each lane as well would be 2,000 more. */
+PP_TEST(in_thread_scope_an_entry_takes_no_memory_for_other_threads) {
+    const size_t before = heap_in_use();
+    crew team = {.cache = open_cache(PP_CACHE_THREAD, 0)};
+    pthread_t threads[CROWD];
+    pthread_barrier_init(&team.everyone, NULL, CROWD + 1);
+    for (size_t index = 0; index < CROWD; index++)
+        CU_ASSERT_EQUAL_FATAL(pthread_create(&threads[index], NULL, add_entries_in_step, &team), 0);
+    for (size_t round = 0; round < ENTRIES_EACH; round++)
+        pthread_barrier_wait(&team.everyone);
+    CU_ASSERT(heap_in_use() <= before + (size_t)CROWD * ENTRIES_EACH * 1000);
+    pthread_barrier_wait(&team.everyone);
+    for (size_t index = 0; index < CROWD; index++)
+        pthread_join(threads[index], NULL);
+    pthread_barrier_destroy(&team.everyone);
+    CU_ASSERT_EQUAL(team.mistakes, 0);
+    close_cache(team.cache);
 }
