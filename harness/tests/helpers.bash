@@ -38,3 +38,8 @@ status_of() {
     jq -r --arg name "$1" 'select(.status and (.id | contains($name))) | .status' \
         "${2:-out}/results.jsonl"
 }
+
+# pool_clauses: how many clauses the contract has on thread pools.
+pool_clauses() {
+    poolproof list --clauses | grep -c '^pool\.'
+}

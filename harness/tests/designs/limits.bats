@@ -69,8 +69,9 @@ LUA
 }
 
 @test "every report names the limits beside the verdict" {
-    local verdict="conformant with 2 declared limits (partial): meets 1 of 26 clauses; by design it"
-    verdict+=" ends the process when an allocation fails, takes one caller at a time"
+    local verdict
+    verdict="conformant with 2 declared limits (partial): meets 1 of $(pool_clauses) clauses;"
+    verdict+=" by design it ends the process when an allocation fails, takes one caller at a time"
     limited 0 '' thread_pool.one_caller,ends_on_no_memory --filter '*/a pool keeps its size*'
     says "$verdict"
     same "$(xpath 'string(//property[@name="verdict.thread_pool"]/@value)')" "$verdict"

@@ -22,7 +22,7 @@ LUA
     run -0 poolproof list a.lua --filter '*d' --exclude '*ed' --exclude a/bad
     same "$output" a/good
     run -0 poolproof run a.lua --out out --exclude '*ed' --exclude a/bad
-    says "conformant (partial): meets 1 of 26 clauses; --exclude left out 3 of the run's cases"
+    says "conformant (partial): meets 1 of $(pool_clauses) clauses; --exclude left out 3 of the run's cases"
     run -2 poolproof run a.lua --out out --resume --exclude '*ed'
     says "--exclude differs"
 }
@@ -44,7 +44,7 @@ LUA
     cp known.txt before.txt
     run -0 poolproof run a.lua --out out --no-sweep --baseline known.txt --update-baseline known.txt
     same "$(status_of failed) $(status_of injected)" "skip skip"
-    says "meets 1 of 26 clauses"
+    says "meets 1 of $(pool_clauses) clauses"
     says "run with --no-sweep"
     diff before.txt known.txt
     run -0 poolproof run --out out --no-sweep --filter 'cache/model/programs[style=faults]' \
