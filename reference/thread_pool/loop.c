@@ -25,6 +25,7 @@
  * it helps only loops of its *family*: those inside its own, which it is waiting for anyway. */
 #include "pool.h"
 
+#include <sched.h>
 #include <sys/param.h>
 
 /* A chunk costs as much as several empty indexes, and an index that takes long holds up the rest of
@@ -140,6 +141,10 @@ bool pp_loop_help(pp_visit *visit, uint32_t kin) {
         pp_client_tell(client, client->callbacks.on_stop, token);
         visit->family = own_family;
         pp_latch_finish(&loop->helpers, 1);
+        /* An outermost loop in a later slot means several callers, and so perhaps more threads than
+         * processors. A caller makes better use of ours. */
+        if (loop != pool->loops && offer >> FAMILY_SHIFT == 1U << (loop - pool->loops))
+            sched_yield();
         return true;
     }
     return false;

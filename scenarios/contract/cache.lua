@@ -82,7 +82,8 @@ return {
     level = "must",
     needs = { "cache", "cache.bounded" },
     text = "Unpinned entries stay within the budget, over any number of keys and threads, and the "
-      .. "cache's own memory does not grow with them.",
+      .. "cache's own memory does not grow with them. That holds too if a sandbox comes to forbid "
+      .. "`membarrier`.",
     reports = { "https://github.com/pytorch/pytorch/issues/98688" },
   },
   {

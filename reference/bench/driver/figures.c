@@ -54,7 +54,6 @@ const pp_figure pp_figures[] = {
      .meaning = "a loop of 1,000 items, in the worst of five spreads of their cost",
      .target = 1.0,
      .shapes = {"even", "heavy_head", "heavy_tail", "one_spike", "random"},
-     .rounds = 5,
      .contenders = {REFERENCE, FIXED_PARTS, BALANCING}},
     {.name = "for_2",
      .meaning = "a loop of 2 items in which the worker must take part",
