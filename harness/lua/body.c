@@ -167,7 +167,7 @@ static void run_native(pp_handle *body, const pp_invocation *invocation) {
     unsigned outer = depth;
     depth = invocation->host ? 0 : outer + 1;
     if (depth > DEEPEST_WRAPPING)
-        pp_slip(NULL, "t:steps and t:recorder are nested more than 1000 deep");
+        pp_slip(NULL, "t:steps, t:among and t:recorder are nested more than 1000 deep");
     body->type->run(body, invocation->index);
     depth = outer;
 }
