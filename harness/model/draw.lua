@@ -279,10 +279,15 @@ local function new_block(step, options)
   }
 end
 
+---Whether the block, or one that it is inside, repeats steps that count on being alone.
+local function repeats_alone(block)
+  return block ~= nil and (block.alone and block.runs > 1 or repeats_alone(block.parent))
+end
+
 local function may_have_steps(step, block)
   local outer = step.block
   -- The next time round, the steps before these would no longer be alone.
-  local upsets = block.later and outer.alone and outer.runs > 1
+  local upsets = block.later and repeats_alone(outer)
   local foreign = outer.host and block.host ~= outer.host
   return block.fuel > 0 and block.depth <= DEEPEST and not upsets and not foreign
 end

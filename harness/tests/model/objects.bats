@@ -10,6 +10,41 @@ load model
     same "$output" 4
 }
 
+@test "no step that outlasts its own is drawn at any depth in a repeat of steps that are alone" {
+    scenario m.lua <<'END'
+pp.model("repeats", {
+  programs = { long = 100, races = 0 },
+  setup = { run = function(t) return { left = t:counter() } end },
+  settle = function(_, world) world.left:set(0) end,
+  objects = { thing = { close = function() end } },
+  operations = {
+    thing = { makes = "thing", run = function() return {} end },
+    twice = {
+      draw = function(d) return { body = d:steps({ runs = 2, inline = true, size = 4 }) } end,
+      run = function(_, a) for _ = 1, a.body and 2 or 0 do a.body() end end,
+    },
+    aside = {
+      draw = function(d) return { body = d:steps({ once = true, size = 2 }) } end,
+      run = function(_, a) if a.body then a.body() end end,
+    },
+    leave = {
+      draw = function(d)
+        local body = d:steps({ later = d:one("thing"), size = 1 })
+        d:require(body)
+        return { body = body }
+      end,
+      run = function(_, _, world) world.left:add() end,
+    },
+    audit = {
+      when = function(d) return d.alone end,
+      run = function(t, _, world) t:equal(world.left:get(), 0, "steps left running") end,
+    },
+  },
+})
+END
+    run -0 poolproof run m.lua --out out --seed 1
+}
+
 @test "included models keep their worlds, and only operations for anywhere run inside another's" {
     scenario parts.lua <<'END'
 local function part(name, needs)
