@@ -77,7 +77,8 @@ return {
     } },
   { id = "event.failure", level = "must", needs = { "event_pool" },
     text = "A failed launch leaves its output untouched. After a failed creation, launch, wait or "
-      .. "finish nothing is leaked, and the queue can be used and destroyed.",
+      .. "finish nothing is leaked, no pending command counts as ended, and the queue can be used "
+      .. "and destroyed.",
     reports = { "https://github.com/llvm/llvm-project/pull/186927" } },
   { id = "event.capture", level = "must", needs = { "event_pool" },
     text = "CUDA: a launch, a query, a release or the reclaiming of events neither breaks nor adds "
@@ -98,6 +99,6 @@ return {
     reports = { "https://github.com/intel/llvm/pull/2838" } },
   { id = "event.late", level = "should", needs = { "event_pool" },
     text = "Teardown after a device reset or the driver's shutdown succeeds, and passes the driver "
-      .. "no dead handle.",
+      .. "no dead handle. On Level Zero, every other call returns too once the device is lost.",
     reports = { "https://github.com/MrNeRF/LichtFeld-Studio/pull/1632" } },
 }

@@ -155,11 +155,14 @@ pp.scenario("a failed wait or finish can be repeated", {
     for round = 1, 4 * events.turnover(t) // batch do
       queue:send({ count = batch, events = "released" })
       local event <close> = queue:launch()
-      simulator:fail(p.call, { after = round % 3 })
+      simulator:fail(p.call, { after = round % 3, at_once = round % 2 == 0 })
       local succeeded = t:try(p.step == "wait" and event.wait or queue.finish,
         p.step == "wait" and event or queue)
       simulator:fail(p.call, { times = 0 })
-      t:check(not succeeded or event:complete(), "an event is incomplete after a " .. p.step)
+      local complete, command = event:complete(), event:command()
+      t:check(not succeeded or complete, "an event is incomplete after a " .. p.step)
+      t:check(not (complete and command) or simulator:command(command).ended,
+        "a failed " .. p.step .. " was taken for completion")
       queue:finish()
       t:equal(simulator:counts().pending, 0, "commands pending after finish")
     end

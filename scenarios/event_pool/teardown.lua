@@ -164,6 +164,42 @@ pp.scenario("teardown is quiet once the device has gone", {
   end,
 })
 
+-- An application hears of a loss from whichever call it makes next, and goes on for a while.
+pp.scenario("every call returns once the device is lost", {
+  covers = { "event.late" },
+  tags = { "teardown" },
+  needs = { "simulator" },
+  -- On CUDA it is the application that resets a device, and must then leave its objects alone.
+  matrix = {
+    api = { "level-zero" },
+    cause = { "hang", "reset" },
+    first = { "query", "wait", "launch", "finish" },
+  },
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local pool <close> = t:event_pool()
+    local queue = pool:queue()
+    queue:send({ count = 20, events = "released" })
+    local held = events.take(queue, 2)
+    if p.cause == "hang" then
+      t:simulator():stop_device(0, "hung")
+    else
+      events.reset(t, 0)
+    end
+    local steps = {
+      query = function() held[1]:complete() end,
+      wait = function() held[2]:wait() end,
+      launch = function() queue:launch({ after = held }):close() end,
+      finish = function() queue:finish() end,
+    }
+    for _, name in ipairs({ p.first, "query", "wait", "launch", "finish" }) do
+      t:try(steps[name])
+    end
+    t:try(queue.send, queue, { count = 20 })
+    events.release(held)
+  end,
+})
+
 -- Returns a pool, two queues that wait for each other's pending work, and events of that work.
 local function with_work_pending(t, order)
   events.lag(t, events.UNTIL_AWAITED)
@@ -203,7 +239,7 @@ pp.scenario("the driver refuses every call of a kind in a teardown with work pen
   run = function(t, p)
     local pool, producer, consumer, held = with_work_pending(t, p.order)
     for _, handle in ipairs({ held[1], producer, consumer, held[2], pool }) do
-      t:simulator():fail(p.call, { times = math.maxinteger })
+      t:simulator():fail(p.call, { times = math.maxinteger, at_once = p.call == "synchronize" })
       local closed = t:try(handle.close, handle)
       t:simulator():fail(p.call, { times = 0 })
       if not closed then

@@ -245,13 +245,17 @@ end
 ---@param event? pp.LoggedEvent for the others
 ---@return boolean learnt
 function calls.await(t, w, by, queue, event)
-  if queue and by == "finish" then
-    return (observe(t, w, { call = by, queue = queue.id }, queue.handle.finish, queue.handle))
+  if by ~= "polling" then
+    local handle = (by == "wait" and event or queue --[[@as table]]).handle
+    local entry = { call = by, event = event and event.id, queue = queue and queue.id }
+    local learnt = observe(t, w, entry, handle[by], handle)
+    -- A wait that failed must not be remembered as the command's end.
+    if event and not learnt then
+      query(t, w, event)
+    end
+    return learnt
   end
   ---@cast event -nil
-  if by == "wait" then
-    return (observe(t, w, { call = by, event = event.id }, event.handle.wait, event.handle))
-  end
   local answered, complete = query(t, w, event)
   while answered and not complete do
     answered, complete = attempt(t, w, event.handle.complete, event.handle)

@@ -133,7 +133,7 @@ end
 
 -- What goes wrong after a refusal is charged to it, unless the refusal is part of a load.
 local function refuse(t, w, a, steps)
-  w.simulator:fail(a.call, { after = a.after, times = a.times })
+  w.simulator:fail(a.call, { after = a.after, times = a.times, at_once = a.at_once })
   if not a.repeated then
     w.refused:set(1)
     t:charge("event.failure")
@@ -179,9 +179,11 @@ troubles.refusing_each = {
     local a, most = draws.command(d)
     d:require(most >= 16)
     a.calls, a.times, a.by = refusable_calls(d), d:count(1, 3), draws.way_to_await(d)
+    a.at_once = d:chance(0.5) or nil
     return a
   end,
   run = function(t, a, w)
+    local _ <close> = a.at_once and calls.lagging(w, events.UNTIL_AWAITED)
     local function live(earlier)
       local event = calls.launch(t, w, a.queue, a)
       calls.query(t, w, event)
@@ -192,7 +194,8 @@ troubles.refusing_each = {
     for _, call in ipairs(a.calls) do
       for after = 0, 2 do
         local earlier = calls.launch(t, w, a.queue, {})
-        refuse(t, w, { call = call, after = after, times = a.times }, function() live(earlier) end)
+        local refusal = { call = call, after = after, times = a.times, at_once = a.at_once }
+        refuse(t, w, refusal, function() live(earlier) end)
         live(earlier)
         calls.release(t, w, earlier)
       end

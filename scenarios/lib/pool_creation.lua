@@ -1,5 +1,6 @@
 -- The operations that ask for an unusual pool: of the default size, or with options that are wrong.
 local affinity = require("lib.affinity")
+local default_size = require("lib.default_size")
 local nesting = require("lib.pool_nesting")
 local pools = require("lib.thread_pool")
 local world = require("lib.pool_world")
@@ -13,26 +14,6 @@ local function uncounted(t, w, action)
   action()
   w.returned:add(1 << 16)
   world.count_threads(t, w, "pool.destroy.joins")
-end
-
----The fewest and the most threads that a default pool may have. Libraries differ on whether a
----core's second CPU counts, and on a part of a CPU.
-local function sizes_within(cpus, machine)
-  local cores, fewest = {}, 0
-  for _, cpu in ipairs(machine.cores and machine.quota and cpus or { 0 }) do
-    local core = cpu % (machine.cores or 1)
-    fewest, cores[core] = fewest + (cores[core] and 0 or 1), true
-  end
-  local quota = math.min(machine.quota or math.huge, #cpus)
-  return math.max(math.min(fewest, math.floor(quota)), 1), math.ceil(quota)
-end
-
----A library may go by the caller's mask, or keep the first that it read.
-local function default_sizes(t, machine)
-  local cpus = t:this_thread().cpus
-  local fewest, most = sizes_within(cpus, machine)
-  local first_fewest, first_most = sizes_within(t:first_cpus() or cpus, machine)
-  return math.min(fewest, first_fewest), math.max(most, first_most)
 end
 
 -- The default size follows the machine, the caller's mask and the quota.
@@ -52,22 +33,8 @@ creation.default_size = {
   run = function(t, a, w)
     world.settle(t, w)
     world.confine(t, w, a.cpus)
-    local fewest, most = default_sizes(t, w.machine)
     uncounted(t, w, function()
-      local made, begun = t:made("threads"), t:counter()
-      local pool <close> = pools.open_sleepy(t, 0)
-      local running = t:recorder(function()
-        begun:wait(begun:add() + most, 3e-4)
-      end)
-      pools.run(t, pool, most + 2, running)
-      if w.faults then
-        return -- it may have been unable to read its limits
-      end
-      t:at_most(running:peak(), most, "work running at once")
-      if t:has("thread_pool.caller") and not t:has("thread_pool.shared_workers") then
-        t:at_most(t:made("threads") - made, most - 1, "threads started")
-      end
-      pools.on_every_thread(t, pool, fewest, t:counter())
+      default_size.check(t, w.machine, w.faults)
     end)
   end,
 }

@@ -47,6 +47,45 @@ pp.scenario("a release neither drops nor waits for another session's tasks", {
   end,
 })
 
+-- A library may treat a task in another way once it is deep inside others.
+pp.scenario("a wait covers a task from any link of another session's chain", {
+  covers = { "session.isolated" },
+  needs = { "session.submit", "session.wait" },
+  matrix = { threads = { 1, 2 } },
+  run = function(t, p)
+    local environment <close> = sessions.environment(t, p.threads)
+    local giver <close> = environment:session()
+    local taker <close> = environment:session()
+    local links = pools.room(t, 140) // 2
+    local given, asked, answered, ended = t:counter(), t:counter(), t:counter(), t:counter()
+    local over = t:gate()
+    local waiter = t:spawn(function()
+      while asked:wait(answered:get() + 1) and not over:is_open() do
+        taker:wait()
+        answered:add()
+      end
+    end)
+    local function give(link)
+      local accepted = t:try(taker.submit, taker, t:steps(function()
+        -- A wait need not cover a task whose submit has yet to return.
+        if given:get() >= link then
+          t:check(not answered:wait(asked:add(), 5e-4), "a wait returned while a task was running")
+        end
+      end, ended))
+      given:set(link)
+      ended:add(accepted and 0 or 1)
+      if link == links or not t:try(giver.submit, giver, function() give(link + 1) end) then
+        ended:add(links - link + 1)
+      end
+    end
+    give(1)
+    ended:wait(links + 1)
+    over:open()
+    asked:add()
+    waiter:join()
+  end,
+})
+
 pp.scenario("a release waits for the session's own tasks", {
   covers = { "session.isolated" },
   tags = { "teardown" },

@@ -148,10 +148,20 @@ pp.scenario("a registry is used while a device is down, and after its reset", {
   matrix = { api = { "level-zero" }, device = { "hung", "resetting" } },
   run = function(t, p)
     local registry <close> = streams.registry(t, 2)
+    local half_filled <close> = streams.registry(t, 2)
+    local lender <close> = t:has("stream_pool.lend") and streams.registry(t, 2)
     local spared = streams.lap(registry, { place = 1 })
+    -- Each answer is judged alone, since the very first may be the only stale one.
     local function use_device_0()
-      local served, picked = t:try(streams.lap, registry)
-      streams.expect_working(t, served and picked or {})
+      for _, each in ipairs({ registry, registry, half_filled }) do
+        local served, picked = t:try(each.pick, each)
+        streams.expect_working(t, { served and picked or nil })
+      end
+      if lender then
+        local served, loan = t:try(lender.lend, lender)
+        local _ <close> = served and loan
+        streams.expect_working(t, { served and loan:native() or nil })
+      end
     end
     use_device_0()
     t:simulator():stop_device(0, p.device)

@@ -203,13 +203,15 @@ pp.scenario("the driver refuses calls in a teardown with work pending", {
     local simulator, before = t:simulator(), t:live("streams")
     local registry = streams.registry(t, 2, 1)
     local commands = with_work_pending(t, registry)
-    simulator:fail(p.call, { times = p.times == "once" and 1 or math.maxinteger })
+    local always = p.times == "always"
+    simulator:fail(p.call,
+      { times = always and math.maxinteger or 1, at_once = always and p.call == "synchronize" })
     local closed = t:try(registry.close, registry)
     simulator:fail(p.call, { times = 0 })
     if not closed then
       registry:close()
     end
-    if p.times == "once" and t:has("stream_pool.drains") then
+    if not always and t:has("stream_pool.drains") then
       expect_done(t, commands, "a command must have run when destroy returns")
     end
     simulator:set({ completion = 0 })
@@ -221,5 +223,31 @@ pp.scenario("the driver refuses calls in a teardown with work pending", {
     if p.call ~= "destroy" then
       t:equal(t:live("streams"), before, "live streams")
     end
+  end,
+})
+
+pp.scenario("threads race for the streams that a teardown had to keep", {
+  covers = { "stream.teardown" },
+  needs = { "simulator", "stream_pool.registry" },
+  tags = { "concurrency", "teardown", "leak" },
+  matrix = { api = { "level-zero" } },
+  explore = 30,
+  run = function(t)
+    local simulator, before = t:simulator(), t:live("streams")
+    local registry = streams.registry(t, 2, 1)
+    with_work_pending(t, registry)
+    simulator:fail("launch", { times = math.maxinteger })
+    t:try(registry.close, registry)
+    simulator:fail("launch", { times = 0 })
+    registry:close()
+    simulator:set({ completion = 0 })
+    local function succeed()
+      local successor <close> = t:stream_registry()
+      successor:pick()
+    end
+    local other = t:spawn(succeed)
+    succeed()
+    other:join()
+    t:equal(t:live("streams"), before, "live streams")
   end,
 })

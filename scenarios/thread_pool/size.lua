@@ -1,4 +1,5 @@
 local pp = require("poolproof")
+local default_size = require("lib.default_size")
 local pools = require("lib.thread_pool")
 
 pp.scenario("a loop runs on at most N threads at once", {
@@ -66,6 +67,27 @@ pp.scenario("the default size fits the caller's mask", {
     local most = math.max(#cpus, #(t:first_cpus() or {}))
     t:at_most(running:peak(), most, "work running at once")
     pools.check_threads_gone(t, before + pools.workers(t, most), "threads")
+  end,
+})
+
+local QUOTAS = {
+  none = { math.huge },
+  own = { math.huge, 5, 3 },
+  outer = { 3, math.huge, 5 },
+  between = { 5, 2.5, math.huge },
+}
+
+pp.scenario("the default size follows the tightest quota", {
+  covers = { "pool.size.default" },
+  matrix = { cgroup = { "v1", "v2" }, tightest = { "none", "own", "outer", "between" } },
+  timeout = 5,
+  run = function(t, p)
+    local quota = QUOTAS[p.tightest]
+    local machine = t:machine({ cpus = 7, cgroup = p.cgroup, quota = quota, period = 50000 })
+    if not (machine.cpus and machine.quota) then
+      t:skip("the backend has already looked at the real machine")
+    end
+    default_size.check(t, machine)
   end,
 })
 

@@ -143,10 +143,12 @@ static const char *check_call(lua_State *L, int index) {
 
 static int fail(lua_State *L) {
     const char *call = check_call(L, 2);
-    pp_fields_check(L, 3, "failure option", (const char *const[]){"after", "times", NULL});
+    pp_fields_check(L, 3, "failure option",
+                    (const char *const[]){"after", "times", "at_once", NULL});
     lua_Integer after = pp_field_integer(L, 3, "after", 0, 0, LUA_MAXINTEGER);
     lua_Integer times = pp_field_integer(L, 3, "times", 1, 0, LUA_MAXINTEGER);
-    pp_simulator_fail(call, (uint64_t)after, (uint64_t)times);
+    bool at_once = pp_field_boolean(L, 3, "at_once", false);
+    pp_simulator_fail(call, (uint64_t)after, (uint64_t)times, at_once);
     return 0;
 }
 

@@ -16,6 +16,7 @@ static pp_sim_function *functions;
 static struct {
     char call[64];
     uint64_t after, times;
+    bool at_once;
 } failure;
 
 static bool is_named(const pp_sim_function *function, const char *call) {
@@ -69,10 +70,13 @@ void pp_sim_enter(pp_sim_call *call, pp_sim_function *function) {
         return;
     }
     pp_sim_tick();
-    if (call->caller == PP_OWNER_HARNESS ||
-        !(is_asked_to_fail(function) || sweep_fails(call, function)))
+    if (call->caller == PP_OWNER_HARNESS)
         return;
-    if (function->kind == PP_CALL_SYNCHRONIZE || function->kind == PP_CALL_DESTROY)
+    bool is_asked = is_asked_to_fail(function);
+    if (!is_asked && !sweep_fails(call, function))
+        return;
+    if ((function->kind == PP_CALL_SYNCHRONIZE || function->kind == PP_CALL_DESTROY) &&
+        !(is_asked && failure.at_once))
         pp_sim_current.failing = true;
     else
         call->status = PP_SIM_NO_MEMORY;
@@ -88,11 +92,12 @@ void pp_sim_refuse(_Atomic bool *said, const char *function, const char *text) {
     pp_sim_remark(said, function, text);
 }
 
-void pp_simulator_fail(const char *call, uint64_t after, uint64_t times) {
+void pp_simulator_fail(const char *call, uint64_t after, uint64_t times, bool at_once) {
     PP_SIM_CONTROL();
     snprintf(failure.call, sizeof failure.call, "%s", call);
     failure.after = after;
     failure.times = times;
+    failure.at_once = at_once;
 }
 
 uint64_t pp_simulator_calls(const char *call) {

@@ -72,8 +72,9 @@ void pp_simulator_reuse_handles(bool reuse);
 /* Refuses to create a stream, event pool or event while `room` are alive. */
 void pp_simulator_limit(pp_resource resource, uint64_t room);
 
-/* Fails `times` calls of a kind or function, once `after` have succeeded. */
-void pp_simulator_fail(const char *call, uint64_t after, uint64_t times);
+/* Fails `times` calls of a kind or function, once `after` have succeeded. A wait or a destroy does
+ * its job before it fails, unless `at_once`. */
+void pp_simulator_fail(const char *call, uint64_t after, uint64_t times, bool at_once);
 
 /* How many calls of a kind or function there have been; of any, if `call` is null. */
 uint64_t pp_simulator_calls(const char *call);

@@ -98,8 +98,8 @@ static void block(pp_sim_flag *flag, uint64_t nanoseconds) {
     flag->host_waiters--;
 }
 
-/* A wait that is to fail waits first. Its caller can only give up and tear down, and must not then
- * be blamed for work that is still in flight. */
+/* A wait that is to fail has waited first, if it gets here. In a sweep its caller can only give up
+ * and tear down, and must not then be blamed for work that is still in flight. */
 static pp_sim_status status_of(const pp_sim_flag *flag) {
     if (pp_sim_is_shut_down)
         return PP_SIM_SHUT_DOWN;

@@ -21,6 +21,20 @@ EOF
     run -0 on sim case.lua
 }
 
+@test "a wait that fails has waited first, unless it is to fail at once" {
+    body <<'EOF'
+local simulator, queue = t:simulator(), t:event_pool():queue()
+simulator:set({ completion = 1000 })
+for _, at_once in ipairs({ true, false }) do
+  local event <close> = queue:launch()
+  simulator:fail("synchronize", { at_once = at_once })
+  t:equal((t:try(event.wait, event)), false)
+  t:equal(simulator:command(event:command()).ended == nil, at_once)
+end
+EOF
+    run -0 on sim case.lua
+}
+
 @test "kernels are counted past the end of the history" {
     body <<'EOF'
 local simulator, queue = t:simulator(), t:event_pool():queue()

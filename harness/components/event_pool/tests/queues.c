@@ -166,7 +166,7 @@ RIG_TEST(scattered_held_events_keep_only_their_slabs) {
 
 RIG_TEST(a_destroy_that_cannot_wait_leaves_the_queue_usable) {
     pp_queue *queue = make_queue(rig, (pp_queue_options){0});
-    pp_simulator_fail("synchronize", 0, 1);
+    pp_simulator_fail("synchronize", 0, 1, false);
     CU_ASSERT_EQUAL_FATAL(pp_queue_destroy(queue), PP_EXHAUSTED);
     launch_and_release(rig, queue, 1);
     SUCCEEDS(pp_queue_destroy(queue));

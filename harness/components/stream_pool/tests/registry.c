@@ -95,7 +95,7 @@ static void fail_between_picks(pp_stream_registry *registry) {
     void *first[COMPUTE_STREAMS];
     for (size_t turn = 0; turn < COMPUTE_STREAMS; turn++) {
         pp_stream stream = {0};
-        pp_simulator_fail("create_stream", 0, 1);
+        pp_simulator_fail("create_stream", 0, 1, false);
         CU_ASSERT_NOT_EQUAL(pp_stream_registry_pick(registry, &plain, &stream), PP_OK);
         CU_ASSERT_PTR_NULL(stream.native);
         first[turn] = pick(registry, plain).native;
@@ -206,7 +206,7 @@ static void release_with_no_room_for_a_wait(pp_stream_registry *registry) {
     pp_simulator_lag(100);
     pp_stream stream = pick(registry, plain);
     CU_ASSERT_EQUAL(zeCommandListAppendBarrier(stream.native, NULL, 0, NULL), ZE_RESULT_SUCCESS);
-    pp_simulator_fail("zeCommandListAppendBarrier", 0, 1);
+    pp_simulator_fail("zeCommandListAppendBarrier", 0, 1, false);
     pp_stream_registry_release(registry);
     CU_ASSERT_EQUAL(pp_simulator_count().failed, 1);
     CU_ASSERT_EQUAL(pp_simulator_count().pending, 0);

@@ -192,7 +192,7 @@ LEGAL(capacity_refuses_until_there_is_room) {
 }
 
 LEGAL(a_call_fails_on_request) {
-    pp_simulator_fail("create_event", 1, 1);
+    pp_simulator_fail("create_event", 1, 1, false);
     OK(try_event(1, &event));
     EXPECT(try_event(2, &event) == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
     OK(try_event(2, &event));
@@ -200,7 +200,7 @@ LEGAL(a_call_fails_on_request) {
 }
 
 LEGAL(a_failed_destroy_is_no_leak_and_blocks_no_teardown) {
-    pp_simulator_fail("zeEventDestroy", 0, 1);
+    pp_simulator_fail("zeEventDestroy", 0, 1, false);
     EXPECT(PP_ZE(zeEventDestroy, event) != ZE_RESULT_SUCCESS);
     EXPECT(live(PP_RESOURCE_EVENT) == 0);
     OK(PP_ZE(zeEventPoolDestroy, pool));
