@@ -143,7 +143,8 @@ function Search:try(program, stored)
   if not finding then
     self.passed, self.slowest = self.passed + 1, math.max(self.slowest, effort.seconds)
     self.faults:note_pass(program)
-    if effort.is_new then
+    -- The variants of a dear program would be dear too, and crowd out the rest.
+    if effort.is_new and effort.seconds < SECONDS then
       table.insert(self.promising, tree.copy(program))
     end
     if effort.is_new and self.corpus and not stored then
@@ -184,10 +185,11 @@ function Search:conclude(wanted, least)
 end
 
 ---Whether the case lacks the programs that a verdict takes, and can have them within `seconds`. It
----goes by the median, since one program may cost as much as a hundred others.
+---goes by the lower quartile: one program may cost as much as a hundred others, and two of the
+---first three may be such.
 function Search:is_on_course(least, seconds, used)
   table.sort(self.costs)
-  local usual = #self.costs >= 3 and self.costs[(#self.costs + 1) // 2] or 0
+  local usual = #self.costs >= 3 and self.costs[(#self.costs + 3) // 4] or 0
   return self.passed < least and used + usual * (least - self.passed) < seconds
 end
 

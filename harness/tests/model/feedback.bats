@@ -73,6 +73,20 @@ END
     says "only 0 of 150 programs passed"
 }
 
+@test "a few dear programs among the first do not end the case" {
+    scenario m.lua <<'END'
+pp.model("uneven", { programs = { long = 20, races = 0 },
+  operations = { step = { run = function() end } },
+  setup = { run = function()
+    local runs <close> = assert(io.open("runs", "a"))
+    local earlier, began = runs:write("."):seek("end"), os.clock()
+    while earlier <= 5 and earlier ~= 3 and os.clock() < began + 1.2 do end
+  end } })
+END
+    run -0 poolproof run m.lua --out out
+    says "(20 programs"
+}
+
 @test "a model that fails too often to go on leaves its other clauses to other cases" {
     scenario m.lua <<'END'
 pp.model("broken", { covers = { "pool.wait", "pool.size" }, programs = { races = 0 },
