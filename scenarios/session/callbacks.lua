@@ -378,9 +378,14 @@ pp.scenario("tasks of several sessions in one queue each keep their own callback
         done:add()
       end)
     end
+    local function tokens()
+      return { callbacks[1]:counts().enqueued, callbacks[2]:counts().enqueued }
+    end
+    local submitted = tokens()
     release:open()
     started:wait(pools.workers(t, 2))
     done:wait(tasks)
+    t:equal(tokens(), submitted, "tokens, though nothing more was submitted")
   end,
 })
 
