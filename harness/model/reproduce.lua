@@ -124,7 +124,7 @@ function Reproducer:choose_manner()
       }
     end
   end
-  return { runs = slow and 1 or UNSTEADY_RUNS }
+  return { runs = slow and 1 or UNSTEADY_RUNS, slow = slow }
 end
 
 ---Shrinking takes short cuts: it gives a hang little time, and a cache no time to fill.
@@ -172,9 +172,10 @@ function reproduce.smallest(trials, failure, limits, is_known)
     return failure, self.seconds, self.strays
   end
   -- A few failures in a row may be luck of timing, so schedules are printed too if they show it.
+  -- A slow program has failed at the first try each time that it shrank, and is too dear to explore.
   local smallest = self.best
   local manner = { scheduled = true, schedules = FEWEST_SCHEDULES, seconds = SLOW }
-  smallest.steady = self.manner.steady
+  smallest.steady = (self.manner.steady or self.manner.slow)
     and not (trials.can_schedule and self:fails(smallest.program, manner))
   return smallest, self.seconds, self.strays
 end

@@ -48,6 +48,13 @@ END
     fails_again --timeout 0.5
 }
 
+@test "a slow failure that no schedule shows is printed without schedules" {
+    sums 'if t:size({ quick = 1, controlled = 0 }) > 0 then t:gate():wait(0.35) t:fail("late") end'
+    run -1 poolproof run m.lua --out out --seed 1 --filter '*long*'
+    says "shrunk from"
+    never_says "explore ="
+}
+
 @test "a deadlock of free-running threads is not left to time out, and a long wait is none" {
     sums 'if world.sum:get() > 0 then t:gate():wait() end'
     run -1 poolproof run m.lua --out out --seed 1 --no-explore --no-shrink --filter '*long*'
