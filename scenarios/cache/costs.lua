@@ -65,6 +65,7 @@ local spreads = { "one entry", "an entry each" }
 
 pp.scenario("a hit costs the same however many caches are in use", {
   covers = { "cache.hit.cost" },
+  tags = { "concurrency" },
   matrix = { scope = caches.scopes },
   explore = 1,
   run = function(t, p)
@@ -86,6 +87,7 @@ pp.scenario("a hit costs the same however many caches are in use", {
 -- A library may keep its tables in another way than its weights, so only weights are compared.
 pp.scenario("a hit takes the same locks for any size of key", {
   covers = { "cache.hit.cost" },
+  tags = { "concurrency" },
   explore = 1,
   run = function(t)
     local hits, one = 16, { t:cache() }
@@ -103,6 +105,7 @@ pp.scenario("a hit takes the same locks for any size of key", {
 
 pp.scenario("a hit costs the same however many pins are held", {
   covers = { "cache.hit.cost" },
+  tags = { "concurrency" },
   explore = 1,
   run = function(t)
     local layer = t:convolution()
@@ -127,6 +130,7 @@ pp.scenario("a hit costs the same however many pins are held", {
 
 pp.scenario("eviction costs the same however many pins are or were held", {
   covers = { "cache.removal.cost" },
+  tags = { "concurrency" },
   needs = { "cache.bounded" },
   matrix = { pins = spreads },
   explore = 1,
@@ -158,6 +162,7 @@ pp.scenario("eviction costs the same however many pins are or were held", {
 -- It may not keep those that nobody holds, so the steps are for each that it has.
 pp.scenario("dropping entries costs the same however many pins are or were held", {
   covers = { "cache.removal.cost" },
+  tags = { "concurrency" },
   matrix = { by = { "clear", "invalidate" }, pins = spreads },
   explore = 1,
   run = function(t, p)

@@ -50,6 +50,7 @@ pp.scenario("a release neither drops nor waits for another session's tasks", {
 -- A library may treat a task in another way once it is deep inside others.
 pp.scenario("a wait covers a task from any link of another session's chain", {
   covers = { "session.isolated" },
+  tags = { "concurrency" },
   needs = { "session.submit", "session.wait" },
   matrix = { threads = { 1, 2 } },
   run = function(t, p)

@@ -79,6 +79,7 @@ local QUOTAS = {
 
 pp.scenario("the default size follows the tightest quota", {
   covers = { "pool.size.default" },
+  tags = { "concurrency" },
   matrix = { cgroup = { "v1", "v2" }, tightest = { "none", "own", "outer", "between" } },
   timeout = 5,
   run = function(t, p)
