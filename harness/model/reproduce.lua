@@ -172,7 +172,7 @@ function reproduce.smallest(trials, failure, limits, is_known)
     return failure, self.seconds, self.strays
   end
   -- A few failures in a row may be luck of timing, so schedules are printed too if they show it.
-  -- A slow program has failed at the first try each time that it shrank, and is too dear to explore.
+  -- A slow program failed at the first try each time that it shrank, and is too dear to explore.
   local smallest = self.best
   local manner = { scheduled = true, schedules = FEWEST_SCHEDULES, seconds = SLOW }
   smallest.steady = (self.manner.steady or self.manner.slow)

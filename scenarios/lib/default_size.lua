@@ -26,13 +26,14 @@ end
 ---Makes a pool of the default size, and checks that it is neither too large nor too small.
 ---@param t pp.Context
 ---@param machine pp.Machine
+---@param patience number seconds for surplus threads to show themselves
 ---@param faults? boolean calls may fail, so the library may be unable to read its limits
-function default_size.check(t, machine, faults)
+function default_size.check(t, machine, patience, faults)
   local fewest, most = sizes(t, machine)
   local made, begun = t:made("threads"), t:counter()
   local pool <close> = pools.open_sleepy(t, 0)
   local running = t:recorder(function()
-    begun:wait(begun:add() + most, 3e-4)
+    begun:wait(begun:add() + most, patience)
   end)
   pools.run(t, pool, most + 2, running)
   if faults then

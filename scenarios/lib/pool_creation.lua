@@ -34,7 +34,7 @@ creation.default_size = {
     world.settle(t, w)
     world.confine(t, w, a.cpus)
     uncounted(t, w, function()
-      default_size.check(t, w.machine, w.faults)
+      default_size.check(t, w.machine, 3e-4, w.faults)
     end)
   end,
 }

@@ -88,7 +88,7 @@ pp.scenario("the default size follows the tightest quota", {
     if not (machine.cpus and machine.quota) then
       t:skip("the backend has already looked at the real machine")
     end
-    default_size.check(t, machine)
+    default_size.check(t, machine, 0.02)
   end,
 })
 

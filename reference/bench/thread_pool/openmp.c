@@ -31,7 +31,7 @@ static void with_tasks(pp_step produce, void *context) {
 }
 
 static void submit(pp_step task, void *context) {
-#pragma omp task
+#pragma omp task firstprivate(task, context)
     task(context);
 }
 

@@ -98,7 +98,7 @@ function Simulator:hold_next() end
 ---@class pp.FailureOptions
 ---@field after? integer how many such calls succeed first; default 0
 ---@field times? integer how many fail; default 1, and 0 cancels
----@field at_once? boolean a wait or a destroy fails without doing its job; by default it does that first
+---@field at_once? boolean a wait or a destroy fails without first doing its job
 
 ---Makes the backend's next such call report that memory ran out. Replaces an earlier request.
 ---@param call pp.DriverCall
