@@ -85,8 +85,8 @@ pp.scenario("the default size follows the tightest quota", {
   run = function(t, p)
     local quota = QUOTAS[p.tightest]
     local machine = t:machine({ cpus = 7, cgroup = p.cgroup, quota = quota, period = 50000 })
-    if not (machine.cpus and machine.quota) then
-      t:skip("the backend has already looked at the real machine")
+    if not machine.quota then
+      t:skip("the backend has already read the real quota")
     end
     default_size.check(t, machine, 0.02)
   end,
