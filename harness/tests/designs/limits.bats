@@ -47,9 +47,9 @@ limited() {
 
 @test "a library that reads its mask as it loads is loaded under a narrow one" {
     [ "$(nproc)" -gt 1 ] || skip "needs two processors"
-    limited 0 early_mask '' --clause pool.size.default --filter '*/size/*'
+    limited 0 early_mask '' --filter '*/the default size fits*'
     says "3 passed"
-    limited 1 ignores_mask '' --clause pool.size.default --filter '*/size/*'
+    limited 1 ignores_mask '' --filter '*/the default size fits*'
     same "$(status_of whole) $(status_of first)" "pass warn"
     run -1 poolproof replay "$(grep -m1 -oP 'poolproof replay \K\S+' <<<"$output")"
     says "expected at most 1"
