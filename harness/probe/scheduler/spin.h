@@ -22,7 +22,8 @@ typedef struct pp_spin {
     bool watches_clock;
     /* Virtual time's account of this thread. */
     uint64_t quiet_epoch, quiet_steps, hurried, clock_reads, clock_step;
-    uint64_t polls[2]; /* the second counts plain reads, and the first the rest */
+    uint64_t clock_use; /* steps after `clock_step` for which it watches the clock */
+    uint64_t polls[2];  /* the second counts plain reads, and the first the rest */
 } pp_spin;
 
 void pp_spin_open(pp_spin *spin);

@@ -22,8 +22,7 @@ enum {
      * of its steps in turn, and not always while it holds the lock that another is waiting for. */
     SLICE = 4099,
     FIRST_PAUSE = 8, /* stale steps after which a spinning one may, and again at each doubling */
-    CLOCK_USE = 64, /* steps after reading the clock in which a thread may be working on the time */
-    GLIDE = 60,     /* plain accesses between steps, at most; one less than a prime */
+    GLIDE = 60,      /* plain accesses between steps, at most; one less than a prime */
 };
 
 pp_thread *pp_turn_enter_controlled(void) {
@@ -127,7 +126,7 @@ pp_thread *pp_turn_find_next(pp_thread *self, bool gives_way) {
 static bool observe(pp_thread *self, uint64_t value) {
     const pp_step *step = &self->step;
     pp_spin *spin = &self->spin;
-    spin->watches_clock = spin->clock_reads && self->steps - spin->clock_step < CLOCK_USE;
+    spin->watches_clock = spin->clock_reads && self->steps - spin->clock_step < spin->clock_use;
     if (step->kind == PP_STEP_ACCESS && !pp_turn_value_counts(self, step->object, step->writes))
         value = 0;
     /* A loop may come to one step by several ways, as when it reads a clock now and then. */

@@ -43,6 +43,11 @@
 #define MOST_PATIENCE (4 * PP_SECOND)
 
 enum {
+    /* Steps after reading the clock in which a thread may be working on the time. A loop that reads
+     * it only every so many turns is counting those until then, if that is within the longest gap.
+     */
+    CLOCK_USE = 64,
+    LONGEST_CLOCK_GAP = 4096,
     BUSY_BATCH = 256,
     /* Busy steps after which time doubles its pace. A timeout that fires is often a failure, where
      * the end of a sleep seldom is. So past a thread that never waits, a sleeper's second goes by
@@ -161,6 +166,8 @@ static uint64_t cost_of_reading(pp_spin *spin) {
 }
 
 void pp_time_note_reading(pp_thread *self) {
+    uint64_t gap = self->spin.clock_reads ? self->steps - self->spin.clock_step : 0;
+    self->spin.clock_use = CLOCK_USE + (gap <= LONGEST_CLOCK_GAP ? gap : 0);
     self->spin.clock_step = self->steps;
     self->spin.watches_clock = true;
     advance_to(pp_the_run.now + cost_of_reading(&self->spin));

@@ -23,6 +23,7 @@ explore() {
 
 @test "a spin that reads a clock now and then is still a spin" {
     run -1 explore --schedules 200 -- "$INSTRUMENTED" wake_up_lost_after_spinning buggy
+    run -0 explore --schedules 1 -- "$INSTRUMENTED" counts_turns_in_memory twin
 }
 
 @test "reads are steered to the one combination in a hundred threads" {

@@ -76,6 +76,18 @@ SPECIMEN(memory, wake_up_lost_after_spinning) {
     race(spin_then_sleep, raise_flag);
 }
 
+static __attribute__((noinline)) bool is_time_up(unsigned *turns, int64_t deadline) {
+    return ++*turns % 256 == 0 && nanoseconds() > deadline;
+}
+
+/* The count is in memory and changes at each turn, as if the loop were getting somewhere. */
+SPECIMEN(hurried, counts_turns_in_memory) {
+    unsigned turns = 0;
+    for (int64_t deadline = nanoseconds() + 1000000; !flag && !is_time_up(&turns, deadline);)
+        continue;
+    assert(turns <= 16 * 256);
+}
+
 static void spin_five_seconds(void) {
     for (int64_t deadline = nanoseconds() + 5000000000; !flag;) {
         bool in_time = nanoseconds() < deadline;
