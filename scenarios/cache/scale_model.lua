@@ -119,13 +119,16 @@ operations.age = {
       a.endings[#a.endings + 1] = d:chance(ending == "exit" and 0.15 or 0.5) and ending or nil
     end
     a.spell, a.measured = d:pick({ 1, 5, 25 }), is_large(d) and d:has("heap_ledger") or nil
-    a.other = d:pick({ 1, 1 << 20 })
+    a.other, a.then_sandboxed = d:pick({ 1, 1 << 20 }), d:chance(0.3) or nil
     d:require(a.measured or d:chance(0.3))
     return a
   end,
   run = function(t, a)
     local cache, number = watched.open(t, { scope = a.scope, budget = 3200, max_entries = 20 }), 0
     local _ <close> = t:cache({ scope = a.scope, budget = a.other, max_entries = a.other })
+    if a.then_sandboxed then
+      t:refuse_membarrier()
+    end
     local function pass(count)
       for _ = 1, count do
         number = number + 1

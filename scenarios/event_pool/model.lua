@@ -3,7 +3,7 @@
 -- leak check judge the rest.
 --
 -- Steps learn where they stand from these fields of `d`:
---   stalled    a command is held, so a wait would only use up time
+--   stalled    they may not wait: a command is held, or a capture is under way
 --   troubled   the driver may refuse a call
 --   room       the driver is at its limit, with this many events to be reclaimed
 --   steady     they are being repeated, to see what grows
@@ -358,6 +358,6 @@ pp.model("loads", union(common, {
   operations = union(supporting, loads),
   objects = objects,
   states = { "a call failed and was made again", "two events were timed" },
-  programs = { long = 30, races = 0 },
+  programs = { long = 36, races = 0 },
   timeout = 20,
 }))

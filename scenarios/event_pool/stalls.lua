@@ -3,39 +3,8 @@
 local events = require("lib.event_pool")
 local pp = require("poolproof")
 
--- Each launches `count` commands that cannot end, keeps no event, and returns the holds.
-local stalls = {
-  dependents = function(t, queue, count)
-    local hold, stalled = events.stall(t, queue)
-    queue:send({ count = count - 1, after = { stalled }, events = "released" })
-    stalled:close()
-    return { hold }
-  end,
-  chain = function(t, queue, count)
-    local hold = t:simulator():hold_next()
-    queue:send({ count = count, events = "chained" })
-    return { hold }
-  end,
-  -- No wait list tells the pool that these are stalled.
-  independent = function(t, queue, count)
-    local holds = {}
-    for index = 1, count do
-      holds[index] = t:simulator():hold_next()
-      queue:send({ events = "released" })
-    end
-    return holds
-  end,
-}
-local STALLS = { "dependents", "chain", "independent" }
-
 local function backlog(t)
   return t:size({ quick = 3000, nightly = 9000 })
-end
-
-local function release(holds)
-  for _, hold in ipairs(holds) do
-    hold:release()
-  end
 end
 
 local function pending(t)
@@ -50,14 +19,14 @@ pp.scenario("a long stalled backlog does not hold back later events", {
   covers = { "event.stalled" },
   tags = { "leak" },
   needs = { "simulator", "event_pool.out_of_order" },
-  matrix = { stall = STALLS, lag = { 0, 300 } },
+  matrix = { stall = events.STALLS, lag = { 0, 300 } },
   run = function(t, p)
     local queue = events.warm_queue(t:event_pool(), { order = "out" })
-    local holds = stalls[p.stall](t, queue, backlog(t))
+    local holds = events.stalls[p.stall](t, queue, backlog(t))
     events.lag(t, p.lag)
     queue:send({ count = 4 * events.turnover(t), events = "released" })
     expect_within_slack(t, pending(t))
-    release(holds)
+    events.release(holds)
   end,
 })
 
@@ -66,25 +35,25 @@ pp.scenario("commands that end among stalled ones serve the next launches", {
   tags = { "leak" },
   needs = { "simulator", "event_pool.out_of_order" },
   -- On CUDA, whatever shares a stream with a stalled command is stalled too.
-  matrix = { api = { "level-zero" }, stall = STALLS, overtaken = { false, true } },
+  matrix = { api = { "level-zero" }, stall = events.STALLS, overtaken = { false, true } },
   run = function(t, p)
     local queue = events.warm_queue(t:event_pool(), { order = "out" })
     local groups, size = {}, 4 * events.slack(t)
     for index, count in ipairs({ backlog(t) // 2, size, backlog(t) // 2 }) do
-      groups[index] = stalls[p.stall](t, queue, count)
+      groups[index] = events.stalls[p.stall](t, queue, count)
     end
     queue:send({ count = p.overtaken and 50 or 0, events = "released" })
     local most_needed = pending(t)
-    release(groups[2])
-    groups[2] = stalls[p.stall](t, queue, size)
+    events.release(groups[2])
+    groups[2] = events.stalls[p.stall](t, queue, size)
     expect_within_slack(t, most_needed)
     -- What is not needed again goes back to the driver, though most commands are still stalled.
-    release(groups[2])
+    events.release(groups[2])
     queue:send({ count = 5 * most_needed, events = "released" })
     t:clause("event.slabs.shrink")
       :at_most(t:live("events"), pending(t) + 2 + events.slack(t), "live driver events")
-    release(groups[1])
-    release(groups[3])
+    events.release(groups[1])
+    events.release(groups[3])
   end,
 })
 

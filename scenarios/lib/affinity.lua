@@ -1,5 +1,6 @@
 -- Affinity strings for generated programs. A program must mean the same on any machine, so it names
--- processors by letter: a and b are the first two, m the middle one, and y and z the last two.
+-- processors by letter: a and b are the first two, m the middle one, and y and z the last two. A
+-- capital is 2^32 more, which a narrow reader takes for the same processor.
 local affinity = {}
 
 local GROUPS = { "z", "a", "a-b", "z,a", "z-z", "m", "a-z", "y-z", "a,m,z", "b" }
@@ -36,14 +37,17 @@ end
 ---@return string pattern one edit away from a valid one
 function affinity.draw_damaged(d, workers)
   local pattern, edit =
-    affinity.draw(d, workers), d:pick({ "insert", "replace", "number", "reverse" })
-  local at = d:count(1, #pattern + 1)
+    affinity.draw(d, workers), d:pick({ "insert", "replace", "number", "widen", "reverse" })
+  local places = {}
+  for place in pattern:gmatch((edit == "number" or edit == "widen") and "()%l" or "()") do
+    places[#places + 1] = place
+  end
+  local at = d:pick(places)
   if edit == "reverse" then
     return pattern:reverse()
-  elseif edit == "number" then
-    at = pattern:find("%l", at) or 1
   end
-  local new = d:pick(edit == "number" and NUMBERS or JUNK)
+  local new = edit == "widen" and pattern:sub(at, at):upper()
+    or d:pick(edit == "number" and NUMBERS or JUNK)
   return pattern:sub(1, at - 1) .. new .. pattern:sub(edit == "insert" and at or at + 1)
 end
 
@@ -51,7 +55,8 @@ end
 ---@param letters pp.Letters
 ---@return string text
 function affinity.spell(pattern, letters)
-  return (pattern:gsub("%l", letters))
+  local narrow = pattern:gsub("%l", letters)
+  return (narrow:gsub("%u", function(capital) return letters[capital:lower()] + (1 << 32) end))
 end
 
 ---Whether the contract says to refuse the string. It is silent on an empty one, and on processors

@@ -1,4 +1,4 @@
--- What the scenarios on CUDA's stream capture share.
+-- What the scenarios and models share on CUDA's stream capture.
 local capture = {}
 
 capture.MODES = { "global", "thread_local", "relaxed" }
@@ -37,31 +37,69 @@ function capture.fork_and_join(t, origin, side)
   return command
 end
 
----Checks that a capture comes through the calls that each of `steps` makes. A backend may refuse
----them meanwhile, so each is run again afterwards, and must then work. Without an `origin` it is of
----a blocking stream of the user's, which the most calls can break.
+---@class pp.CapturePlan
+---@field thread "same"|"other" that calls the backend
+---@field mode pp.CaptureMode in which the capture begins
+---@field own_mode? pp.CaptureMode of the thread that calls the backend; "global" if absent
+
+---@param d pp.Drawer
+---@return table plan a pp.CapturePlan, to which a step may add its other arguments
+function capture.draw(d)
+  return { thread = d:pick({ "same", "other" }),
+    mode = d:pick({ "global", "global", "global", "thread_local", "relaxed" }),
+    own_mode = d:chance(0.2) and d:pick({ "thread_local", "relaxed" }) or nil }
+end
+
+---Checks that a capture comes through the calls that `work` makes. Without an `origin` it is of a
+---blocking stream of the user's, which the most calls can break.
 ---@param t pp.Context
----@param p { thread: "same"|"other", mode: pp.CaptureMode }
----@param steps function[]
+---@param plan pp.CapturePlan
+---@param work fun(captured: integer)
 ---@param streams? { origin?: integer, joined?: integer }
-function capture.expect_intact(t, p, steps, streams)
-  local driver = t:driver()
+function capture.around(t, plan, work, streams)
+  local driver, own_mode = t:driver(), plan.own_mode or "global"
   streams = streams or {}
-  local under_way <close> = driver:capture({ mode = p.mode, stream = streams.origin })
+  local under_way <close> = driver:capture({ mode = plan.mode, stream = streams.origin })
   local captured = under_way:stream()
   local command = streams.joined and capture.fork_and_join(t, captured, streams.joined)
     or driver:launch(captured)
-  local mode = capture.on(t, p.thread, function()
-    for _, step in ipairs(steps) do
-      t:try(step)
-    end
-    return driver:capture_mode()
+  local mode = capture.on(t, plan.thread, function()
+    local usual = driver:capture_mode(own_mode)
+    work(captured)
+    return driver:capture_mode(usual)
   end)
   t:equal(under_way:finish(), 1, "commands in the graph")
-  t:equal(mode, "global", "the calling thread's capture mode")
+  t:equal(mode, own_mode, "the calling thread's capture mode")
   under_way:launch()
   driver:synchronize(captured)
   t:check(command:done(), "the graph must run")
+end
+
+---Gives up a program that cannot go on without a call that the backend refuses, as it may. But a
+---call that breaks a capture gives an error too.
+---@param t pp.Context
+---@param captured integer the stream
+---@param problem { message: string }
+function capture.give_up(t, captured, problem)
+  local active = 1
+  if t:driver():call("cuStreamIsCapturing", captured) ~= active then
+    t:fail("the capture has been broken, and " .. problem.message)
+  end
+  t:skip("a call is refused during a capture: " .. problem.message)
+end
+
+---As `around`, for each of `steps`. A backend may refuse them meanwhile, so each is run again
+---afterwards, and must then work.
+---@param t pp.Context
+---@param plan pp.CapturePlan
+---@param steps function[]
+---@param streams? { origin?: integer, joined?: integer }
+function capture.expect_intact(t, plan, steps, streams)
+  capture.around(t, plan, function()
+    for _, step in ipairs(steps) do
+      t:try(step)
+    end
+  end, streams)
   for _, step in ipairs(steps) do
     step()
   end

@@ -1,5 +1,7 @@
 -- The event pool model's calls on the backend. Each writes to the log that lib/event_history.lua
 -- judges. They refer only to the locals above them, so a thread that runs one copies little.
+local give_up = require("lib.capture").give_up
+
 local calls = {}
 
 ---@class pp.EventWorld
@@ -7,7 +9,8 @@ local calls = {}
 ---@field unlogged pp.Counter 1 while a long repetition leaves its calls out of the log
 ---@field simulator? pp.Simulator
 ---@field lag pp.Counter the simulator's `completion`, with `calls.CHOSEN` for "chosen"
----@field trouble pp.Counter 0, or that the driver is `calls.REFUSING`, `LIMITED` or `GONE`
+---@field trouble pp.Counter 0, or the driver is `calls.REFUSING`, `LIMITED`, `CAPTURING` or `GONE`
+---@field captured pp.Counter the stream, while it is `calls.CAPTURING`
 ---@field refused pp.Counter 1 once the driver has been told to refuse a call
 ---@field inspects? boolean ask for each event's driver event
 ---@field queries? boolean query each event before it is released
@@ -29,9 +32,10 @@ local calls = {}
 ---@field copies? integer the list begins with so many more of its first event
 ---@field events? "none"|"released"|"chained" for `calls.send`
 
-local CHOSEN, REFUSING, LIMITED, GONE = -1, 1, 2, 3
+local CHOSEN, REFUSING, LIMITED, CAPTURING, GONE = -1, 1, 2, 3, 4
 local LONGEST_WAIT_LIST = 1024
-calls.CHOSEN, calls.REFUSING, calls.LIMITED, calls.GONE = CHOSEN, REFUSING, LIMITED, GONE
+calls.CHOSEN, calls.REFUSING, calls.LIMITED = CHOSEN, REFUSING, LIMITED
+calls.CAPTURING, calls.GONE = CAPTURING, GONE
 
 ---Sets the simulator's lag until the result is closed, and then the program's again.
 ---@param w pp.EventWorld
@@ -75,7 +79,9 @@ local function insist(t, w, call, ...)
     relent(w)
     worked, result = t:try(call, ...)
   end
-  if not worked then
+  if not worked and w.trouble:get() == CAPTURING then
+    give_up(t, w.captured:get(), result)
+  elseif not worked then
     local clause = w.trouble:get() == LIMITED and "event.exhaustion" or "event.failure"
     t:clause(clause):fail("the driver works again, but " .. result.message)
   end

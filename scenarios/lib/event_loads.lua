@@ -52,29 +52,28 @@ loads.load = {
   end,
 }
 
--- The same holds beside a command that never ends, on another queue or out of order on the same.
+-- The same holds beside commands that never end, on another queue or out of order on the same.
 loads.load_beside_stall = {
   clause = "event.stalled", weight = 4,
   draw = function(d)
     local slow = draws.queue(d)
     local queue = draws.queue(d, function(other) return other ~= slow or other.order == "out" end)
-    local arguments = { slow = slow, queue = queue, lag = d:count(0, 100) }
-    arguments.dependents = d:chance(0.3) and d:count(100, 30 * draws.slack(d)) or d:count(0, 100)
+    local arguments = { slow = slow, queue = queue, lag = d:count(0, 300) }
+    arguments.stall = d:pick(events.STALLS)
+    arguments.stalled = d:chance(0.4) and 12 * draws.slack(d) or d:count(1, 2 * draws.slack(d))
     return draw_load(d, arguments, { "fill" })
   end,
   run = function(t, a, w)
     local _ <close> = calls.lagging(w, 0)
     local command <close> = command_of(t, w, a.queue, a)
     local allowed = { before = t:live("events"), slack = events.slack(t), lag = a.lag }
-    local _ <close> = w.simulator:hold_next()
-    local stalled = calls.launch(t, w, a.slow, {})
-    calls.send(t, w, a.slow, { after = { { stalled } } }, a.dependents)
-    calls.release(t, w, stalled)
+    local holds = events.stalls[a.stall](t, a.slow.handle, a.stalled)
     allowed.slack = allowed.slack * (a.slow.id == a.queue.id and 1 or 2)
     events.lag(t, a.lag)
     check_bounded(t, w, a.queue, command, allowed, function()
       return w.simulator:counts().pending
     end)
+    events.release(holds)
   end,
 }
 
@@ -212,6 +211,35 @@ loads.burst = {
     calls.await(t, w, "finish", queue)
     t:at_most(t:live("events"), before + count // 2, "live driver events")
     t:at_most(t:live("event_pools"), pools_before + pools // 2 + 3, "live driver event pools")
+  end,
+}
+
+-- So is what a load took that came again and again, once lighter steps have followed for long.
+loads.lighter_load = {
+  clause = "event.slabs.shrink", weight = 3,
+  draw = function(d)
+    local slack = draws.slack(d)
+    return draws.queue_options(d, { rounds = d:pick({ 1, 3, 6 }), held = d:chance(0.5) or nil,
+      between = d:count(0, 20), lighter = d:chance(0.5) and 3 * slack or d:count(20, 3 * slack) })
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
+    local pool <close> = new_pool(t, w)
+    local queue = pool:queue({ order = a.order, profiling = a.profiling })
+    local before, heavy = t:live("events"), 9 * events.slack(t)
+    for _ = 1, a.rounds do
+      events.step(queue, heavy)
+      events.step(queue, a.between)
+    end
+    for _ = 1, (a.rounds == 1 and 7 or 20) * heavy // a.lighter do
+      if a.held then
+        events.step(queue, a.lighter)
+      else
+        queue:send({ count = a.lighter, events = "released" })
+        queue:finish()
+      end
+    end
+    t:at_most(t:live("events"), before + a.lighter + heavy // 3, "live driver events")
   end,
 }
 

@@ -100,7 +100,7 @@ function events.take(queue, count, command)
   return taken
 end
 
----@param list pp.Event[]
+---@param list (pp.Event|pp.Hold)[]
 function events.release(list)
   for _, event in ipairs(list) do
     event:close()
@@ -116,6 +116,33 @@ function events.stall(t, queue)
   local hold = t:simulator():hold_next()
   return hold, queue:launch()
 end
+
+events.STALLS = { "dependents", "chain", "independent" }
+
+---Each launches `count` commands that cannot end, keeps no event, and returns the holds.
+---@type table<string, fun(t: pp.Context, queue: pp.Queue, count: integer): pp.Hold[]>
+events.stalls = {
+  dependents = function(t, queue, count)
+    local hold, stalled = events.stall(t, queue)
+    queue:send({ count = count - 1, after = { stalled }, events = "released" })
+    stalled:close()
+    return { hold }
+  end,
+  chain = function(t, queue, count)
+    local hold = t:simulator():hold_next()
+    queue:send({ count = count, events = "chained" })
+    return { hold }
+  end,
+  -- No wait list tells the pool that these are stalled.
+  independent = function(t, queue, count)
+    local holds = {}
+    for index = 1, count do
+      holds[index] = t:simulator():hold_next()
+      queue:send({ events = "released" })
+    end
+    return holds
+  end,
+}
 
 ---Returns how many kernels the simulated device has run.
 ---@param t pp.Context

@@ -1,6 +1,7 @@
 -- The event pool model's operations in which the device misbehaves: it stalls, refuses calls, runs
--- out of room or goes away.
+-- out of room, forbids calls during a capture or goes away.
 local calls = require("lib.event_calls")
+local capture = require("lib.capture")
 local draws = require("lib.event_draws")
 local event_history = require("lib.event_history")
 local events = require("lib.event_pool")
@@ -235,6 +236,76 @@ troubles.at_the_limit = {
       t:reached("a backlog was reclaimed at the limit")
     end
     with_trouble(w, calls.LIMITED, a.steps)
+  end,
+}
+
+local function may_capture(d)
+  return draws.undisturbed(d) and d.parameters.api == "cuda"
+end
+
+local function draw_capture(d, fields)
+  local a = capture.draw(d)
+  a.queue = draws.queue(d)
+  fields.inline, fields.once, fields.size = a.thread == "same", true, 3
+  fields.troubled, fields.near = true, a.queue
+  a.steps = d:steps(fields)
+  return a
+end
+
+local function in_capture(t, w, a, work)
+  local steps = a.steps
+  with_trouble(w, calls.CAPTURING, function()
+    capture.around(t, a, function(captured)
+      w.captured:set(captured)
+      work()
+      return steps and steps()
+    end)
+  end)
+end
+
+-- Launches, queries and releases leave a user's capture intact, even where events must be reclaimed
+-- at the driver's limit.
+troubles.capture = {
+  clause = "event.capture", needs = { "simulator" }, when = may_capture,
+  draw = function(d)
+    local backlog = d:count(2, math.min(draws.fuel(d), 300))
+    local at_limit = d:chance(0.4) or nil
+    local a = draw_capture(d, { stalled = true, room = at_limit and backlog })
+    a.backlog, a.at_limit = backlog, at_limit
+    return a
+  end,
+  run = function(t, a, w)
+    local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
+    local earlier = calls.launch(t, w, a.queue, {})
+    calls.send(t, w, a.queue, { events = "released" }, a.backlog)
+    w.simulator:set({ max_events = a.at_limit and t:live("events") })
+    in_capture(t, w, a, function()
+      calls.query(t, w, earlier)
+      calls.release(t, w, earlier)
+      calls.send(t, w, a.queue, { events = "released" }, a.backlog)
+    end)
+  end,
+}
+
+-- So do waits, and the lives of queues and pools.
+troubles.capture_waits = {
+  clause = "event.capture.waits", needs = { "simulator" }, weight = 0.5, when = may_capture,
+  draw = function(d)
+    local a = draw_capture(d, {})
+    a.by, a.new_pool = draws.way_to_await(d), d:chance(0.6) or nil
+    return a
+  end,
+  run = function(t, a, w)
+    in_capture(t, w, a, function()
+      local pool = a.new_pool and calls.pool(t, w, 1).handle
+      local queue = calls.queue(t, w, pool or a.queue.pool, pool and {} or a.queue)
+      local event = calls.launch(t, w, queue, {})
+      calls.await(t, w, a.by, queue, event)
+      calls.release(t, w, event)
+      for _, handle in ipairs({ queue.handle, pool }) do
+        calls.close(t, w, handle)
+      end
+    end)
   end,
 }
 

@@ -103,6 +103,7 @@ end
 ---A handle that has pools of its own.
 ---@class pp.PoolOwner
 ---@field handle any
+---@field options? pp.ThreadingOptions
 ---@field intra_op pp.Crew
 ---@field inter_op? pp.Crew
 ---@field entitled? integer to so many threads
@@ -138,7 +139,7 @@ function options.create(t, w, a, make)
     (a.threads > LARGE and t.skip or t.fail)(t, handle.message)
   end
   t:clause("pool.affinity.applied"):equal(t:this_thread().cpus, creator.cpus, "the creator's CPUs")
-  owner.handle = handle
+  owner.handle, owner.options = handle, given
   return owner
 end
 

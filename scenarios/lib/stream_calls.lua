@@ -1,5 +1,7 @@
 -- Makes the calls of the stream pool's model. Each checks what can be seen at once, and is logged
 -- for lib/stream_history.lua, which checks the rest.
+local give_up = require("lib.capture").give_up
+
 local calls = {}
 
 ---@class pp.StreamWorld
@@ -8,7 +10,9 @@ local calls = {}
 ---@field log pp.Log of pp.StreamCall
 ---@field open pp.Counter registries
 ---@field resets pp.Tally for each device, the time of its latest
----@field limited pp.Counter 1 while the driver may have no room
+---@field limited pp.Counter above 0 while any request may be refused
+---@field captured pp.Counter the stream that is being captured, or 0
+---@field completion "immediate"|"chosen"|integer the simulator's usual one
 ---@field refusing pp.Gate open once the driver has been told to refuse a stream
 ---@field breaking pp.Gate open once a stream has been broken
 ---@field stale pp.Gate open once a registry has outlived a reset
@@ -225,11 +229,24 @@ local function read_life(w, shared)
   return streams, clause
 end
 
+---@class pp.Refusal
+---@field call pp.DriverCall
+---@field always? boolean or else once
+
+local function try_refused(t, w, handle, refusal)
+  local times = refusal.always and math.maxinteger or 1
+  local at_once = refusal.always and refusal.call == "synchronize"
+  w.simulator:fail(refusal.call, { times = times, at_once = at_once })
+  t:try(handle.close, handle)
+  w.simulator:fail(refusal.call, { times = 0 })
+end
+
 ---Gives up a handle. Picked streams last until the last owner goes, and then every stream goes.
 ---@param t pp.Context
 ---@param registry pp.RegistryHandle
 ---@param w pp.StreamWorld
-function calls.close(t, registry, w)
+---@param refusal? pp.Refusal by the driver, during the first attempt
+function calls.close(t, registry, w, refusal)
   local shared = registry.shared
   if not registry.borrowed and shared.owners:get() == 1 then
     local streams, clause = read_life(w, shared)
@@ -240,18 +257,24 @@ function calls.close(t, registry, w)
     end
   end
   local injected = t:injected()
-  calls.from(t, w, shared.current, function() registry.handle:close() end)
+  calls.from(t, w, shared.current, function()
+    if refusal then
+      try_refused(t, w, registry.handle, refusal)
+    end
+    registry.handle:close()
+  end)
   if registry.borrowed or shared.owners:add(-1) > 0 then
     return
   end
   w.open:add(-1)
   -- On Level Zero a wait is a command, so a driver that goes on refusing allows none.
   local may_give_up = t:injected() - injected > 1 and w.driver:api() ~= "cuda"
+    or refusal and refusal.always
   local drains = t:has("stream_pool.drains") and not may_give_up
   for _, stream in ipairs(t:has("stream_pool.registry") and read_life(w, shared) or {}) do
     if stream.command and drains and not stream.command:done() then
       t:fail("destroy returned with work pending")
-    elseif calls.is_alive(w, stream) and t:injected() == 0 then
+    elseif calls.is_alive(w, stream) and t:injected() == 0 and not refusal then
       t:fail("a stream outlived its registry")
     end
   end
@@ -400,6 +423,16 @@ function calls.work(t, w, registry, streams, work)
   end
 end
 
+---Makes a registry, picks from it and destroys it.
+---@param t pp.Context
+---@param w pp.StreamWorld
+---@param a table the options for `open`, and the `request`, `times` and `work`
+function calls.visit(t, w, a)
+  local registry = calls.open(t, w, a)
+  calls.work(t, w, registry, (calls.ask(t, w, "pick", registry, a.request, a.times)), a.work)
+  calls.close(t:clause("stream.teardown"), registry, w)
+end
+
 ---@class pp.ModelledLoans
 ---@field streams pp.GivenStream[]
 ---@field shared pp.ModelledRegistry
@@ -433,6 +466,14 @@ function calls.break_stream(w, loans, stream)
   end
 end
 
+local function return_loan(t, w, loan)
+  if w.captured:get() == 0 then
+    return loan:close()
+  end
+  local returned, problem = t:try(loan.close, loan)
+  return returned or give_up(t, w.captured:get(), problem)
+end
+
 ---@param t pp.Context
 ---@param loans pp.ModelledLoans
 ---@param w pp.StreamWorld
@@ -443,7 +484,7 @@ function calls.give_back(t, loans, w)
       local stream = streams[loans.newest_first and #streams + 1 - index or index]
       local may_be_dead = w.breaking:is_open() or not calls.is_spared(w, stream)
       t:check(may_be_dead or calls.is_alive(w, stream), "a stream died while it was lent")
-      stream.loan:close()
+      return_loan(t, w, stream.loan)
     end
   end)
   w.log:add({ event = "return", began = began, loan = loans.time, ids = {} })

@@ -50,6 +50,13 @@ function draws.is_small(registry)
   return math.max(table.unpack(registry._sizes)) <= draws.WARM_UP
 end
 
+---Whether no library may refuse to make the registry.
+---@param registry { _sizes: integer[], compute: integer? }
+---@return boolean
+function draws.is_modest(registry)
+  return math.max(table.unpack(registry._sizes)) <= calls.MODEST_SIZE or not registry.compute
+end
+
 ---Describes a new registry. Those that share the process's pools cannot differ in their options.
 ---@param d pp.Drawer
 ---@return table
@@ -71,6 +78,12 @@ function draws.handle(d)
   return d:one("registry", d.warming and draws.is_small or nil)
 end
 
+---@param registry table
+---@return boolean
+function draws.is_owner(registry)
+  return not registry.from
+end
+
 ---Whether the step may change the whole driver, which would upset other threads and other models.
 ---@param d pp.Drawer
 ---@return boolean
@@ -86,13 +99,15 @@ function draws.may_leave_work(d)
   return not d.faults or d.parameters.api == "cuda"
 end
 
----Draws work for streams. Level Zero wants the appends to a list serialised.
+---Draws work for streams. Level Zero wants the appends to a list serialised, and a wait of the
+---program's own would break a capture.
 ---@param d pp.Drawer
 ---@param is_shared boolean other threads may be given the same streams
 ---@return "pending"|"finished"|nil
 function draws.work(d, is_shared)
   local work = d:pick({ false, false, draws.may_leave_work(d) and "pending", "finished" })
-  return (d.alone or not is_shared or d.parameters.api == "cuda") and work or nil
+  local is_safe = d.alone or not is_shared or d.parameters.api == "cuda"
+  return is_safe and not d.capturing and work or nil
 end
 
 return draws

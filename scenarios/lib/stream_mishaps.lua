@@ -1,5 +1,5 @@
 -- The operations of the stream pool's model in which something goes wrong: a bad request, a driver
--- that has no room, and a device reset.
+-- that has no room or refuses calls, and a device that hangs or is reset.
 local calls = require("lib.stream_calls")
 local draws = require("lib.stream_draws")
 local streams = require("lib.stream_pool")
@@ -9,17 +9,35 @@ local function charge(t, w, clause)
   t:charge(w.stale:is_open() and "stream.reset.held" or clause)
 end
 
-local function reset(t, w, device, user_streams)
+local function lose(t, w, device)
   if w.open:get() > 0 then
     t:reached("a registry outlives a reset")
     w.stale:open()
   end
   charge(t, w, "stream.reset")
-  w.driver:reset(device)
   w.resets:add(device + 1, w.log:now() - w.resets:get(device + 1))
+end
+
+local function reset(t, w, device, user_streams)
+  lose(t, w, device)
+  w.driver:reset(device)
   for _ = 1, user_streams do
     calls.user_stream(w, device)
   end
+end
+
+---Picks from a pool, and checks that what it is given works.
+local function use(t, w, registry, request, times)
+  local picked = calls.ask(t, w, "pick", registry, request, times)
+  calls.work(t, w, registry, picked, "finished")
+  return picked
+end
+
+---Draws the arguments of `calls.visit`.
+local function draw_visit(d, device)
+  local a = draws.registry(d)
+  a.request, a.times, a.work = { device = device }, d:count(1, 3), "finished"
+  return a
 end
 
 ---Schedules are too dear for a call that only has to be refused.
@@ -93,8 +111,17 @@ operations.refuse_streams = {
 operations.reset = {
   clause = "stream.reset", needs = { "simulator" }, weight = 0.7,
   when = draws.has_driver,
-  draw = function(d) return { device = draws.device(d), user_streams = d:count(0, 3) } end,
-  run = function(t, a, w) reset(t, w, calls.device(w, a.device), a.user_streams) end,
+  draw = function(d)
+    local a = { device = draws.device(d), user_streams = d:chance(0.6) and d:count(1, 3) or 0 }
+    a.newcomer = d:chance(0.5) and draw_visit(d, a.device) or nil
+    return a
+  end,
+  run = function(t, a, w)
+    reset(t, w, calls.device(w, a.device), a.user_streams)
+    if a.newcomer then
+      calls.visit(t, w, a.newcomer)
+    end
+  end,
 }
 
 -- The same, between two requests to one pool, whether that is partly filled or full.
@@ -109,7 +136,59 @@ operations.reset_in_use = {
   run = function(t, a, w)
     local first = calls.ask(t, w, "pick", a.registry, a.request, a.times)[1]
     reset(t, w, first and first.device or 0, a.user_streams)
-    calls.work(t, w, a.registry, (calls.ask(t, w, "pick", a.registry, a.request, 2)), "finished")
+    use(t, w, a.registry, a.request, 2)
+  end,
+}
+
+-- While a Level Zero device is down any request may be refused. None is given a dead stream, and
+-- the streams of the other devices live on.
+operations.outage = {
+  clause = "stream.reset.held", needs = { "simulator" }, weight = 0.6,
+  when = function(d) return draws.has_driver(d) and d.parameters.api == "level-zero" end,
+  draw = function(d)
+    local registry = d:one("registry")
+    return { registry = registry, request = d:one("request"), how = d:pick({ "hung", "resetting" }),
+      times = d:count(1, d.fuel // 4, registry._sizes),
+      steps = d:steps({ inline = true, confined = true }) }
+  end,
+  run = function(t, a, w)
+    local device = calls.device(w, a.request.device)
+    local function use_both(times)
+      use(t, w, a.registry, a.request, times)
+      use(t, w, a.registry, { device = device + 1 }, times)
+    end
+    use_both(a.times)
+    lose(t, w, device)
+    w.limited:add(1)
+    w.simulator:stop_device(device, a.how)
+    use_both(2)
+    if a.steps then
+      a.steps()
+    end
+    reset(t, w, device, 0)
+    w.limited:add(-1)
+  end,
+}
+
+-- The driver refuses one kind of call in a teardown with work pending. A stream that had to be kept
+-- goes with the next registry, on whichever threads those come.
+operations.close_refused = {
+  clause = "stream.teardown", needs = { "simulator", "stream_pool.registry" }, weight = 0.7,
+  when = function(d) return draws.has_driver(d) and d.runs == 1 and not (d.nested or d.faults) end,
+  draw = function(d)
+    return { registry = d:take("registry", draws.is_owner), request = d:one("request"),
+      times = d:count(1, 4), call = d:pick({ "synchronize", "launch", "launch", "query" }),
+      always = d:chance(0.5) or nil, newcomer = draw_visit(d, 0), racing = d:chance(0.5) or nil }
+  end,
+  run = function(t, a, w)
+    w.simulator:set({ completion = 1000 })
+    local picked = calls.ask(t, w, "pick", a.registry, a.request, a.times)
+    calls.work(t, w, a.registry, picked, "pending")
+    calls.close(t, a.registry, w, a)
+    w.simulator:set({ completion = 0 })
+    w.simulator:set({ completion = w.completion })
+    local _ <close> = a.racing and t:spawn(calls.visit, t, w, a.newcomer)
+    calls.visit(t, w, a.newcomer)
   end,
 }
 

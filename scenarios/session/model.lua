@@ -291,6 +291,35 @@ operations.refused_session = {
   end,
 }
 
+-- A library that allows a second environment keeps its pools when the first has gone. It has the
+-- same options, since a library may have one environment and count its users.
+operations.second_environment = {
+  clause = "session.lifetime",
+  weight = 2,
+  when = function(d)
+    return nesting.is_quiet(d) and not d.faults
+  end,
+  draw = function(d)
+    return { first = d:take("environment", function(first)
+      return not first.managed and first.threads <= 5
+    end) }
+  end,
+  run = function(t, a, w)
+    local first = a.first
+    w.granted:add(first.entitled)
+    local made, second = t:try(t.environment, t, first.options)
+    options.call(t, first.handle.close, first.handle)
+    if made then
+      local session, threads = second:session(), first.intra_op.threads
+      session:parallel_for(threads, t:barrier(threads))
+      session:close()
+      second:close()
+    end
+    w.returned:add(2 * first.entitled)
+    world.count_threads(t, w)
+  end,
+}
+
 -- The global pools last until the last of their holders goes, whichever that is and whether they go
 -- in turn or at once. The holders here are the environment, references to it, and sessions.
 operations.last_release = {

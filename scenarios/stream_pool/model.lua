@@ -1,9 +1,16 @@
 -- The stream pool's specification, from which programs are drawn. The harness checks that each
 -- stream given out is alive and of the place asked for. lib/stream_calls.lua checks its kind and
 -- the caller's context, and lib/stream_history.lua the rotation, the loans and who gets a stream.
--- Requests are made in lib/stream_requests.lua, and errors and resets in lib/stream_mishaps.lua.
+-- Requests are made in lib/stream_requests.lua, errors and resets in lib/stream_mishaps.lua, and
+-- CUDA's captures in lib/stream_captures.lua.
+--
+-- Steps learn where they stand from these fields of `d`:
+--   warming    they are being repeated, to see what grows
+--   confined   they may only pick, borrow and give back, and may be refused
+--   capturing  that is because of a capture
 local pp = require("poolproof")
 local calls = require("lib.stream_calls")
+local captures = require("lib.stream_captures")
 local draws = require("lib.stream_draws")
 local history = require("lib.stream_history")
 local mishaps = require("lib.stream_mishaps")
@@ -14,9 +21,7 @@ local MOST_DEVICES, WARMING_THREADS = 32, 10
 -- A logged step costs as much as dozens of calls, so longer loops are inside the operations.
 local MOST_RUNS = 130
 
-local function is_owner(registry)
-  return not registry.from
-end
+local is_owner = draws.is_owner
 
 local function has_time(d)
   return d.fuel >= 300 and not d.scheduled and not d.faults
@@ -24,7 +29,7 @@ end
 
 ---@type table<string, pp.OperationFields>
 local operations = {}
-for _, group in ipairs({ requests, mishaps }) do
+for _, group in ipairs({ requests, mishaps, captures }) do
   for name, operation in pairs(group) do
     operations[name] = operation
   end
@@ -104,11 +109,7 @@ operations.visit = {
     a.work = draws.work(d, true)
     return a
   end,
-  run = function(t, a, w)
-    local registry = calls.open(t, w, a)
-    calls.work(t, w, registry, (calls.ask(t, w, "pick", registry, a.request, a.times)), a.work)
-    calls.close(t:clause("stream.teardown"), registry, w)
-  end,
+  run = function(t, a, w) calls.visit(t, w, a) end,
 }
 
 -- Each device, use and priority has a pool of its own, however many there are.
@@ -296,7 +297,7 @@ operations.churn = {
   when = function(d) return draws.has_driver(d) and has_time(d) end,
   draw = function(d)
     local a = draws.registry(d)
-    d:require(math.max(table.unpack(a._sizes)) <= calls.MODEST_SIZE or not a.compute)
+    d:require(draws.is_modest(a))
     a.lives = d:has("stream_pool.lazy") and d:pick({ 17, 1025, 1025 }) or 17
     a.device = draws.device(d)
     return a
@@ -339,10 +340,14 @@ operations.keep_until_exit = {
   run = function(_, a, w) w.kept:add({ handle = a.registry.handle }) end,
 }
 
-for _, operation in pairs(operations) do
-  local when = operation.when
+local function is_free(d)
+  return not d.confined
+end
+
+for name, operation in pairs(operations) do
+  local when, is_request = operation.when, name == "pick" or name == "tour" or name == "lend"
   function operation.when(d)
-    return d.runs <= MOST_RUNS and (not when or when(d))
+    return d.runs <= MOST_RUNS and (is_request or is_free(d)) and (not when or when(d))
   end
 end
 
@@ -368,6 +373,8 @@ local setup = {
     return { driver = driver, simulator = simulator, log = t:log(), kept = t:log(),
       resets = t:tally(math.max(driver:devices(), MOST_DEVICES)), open = t:counter(),
       limited = t:counter(), refusing = t:gate(), breaking = t:gate(), stale = t:gate(),
+      captured = t:counter(),
+      completion = a.completion or t:size({ quick = "immediate", controlled = "chosen" }),
       made = not a.mixed and t:made("streams") or nil }
   end,
 }
@@ -389,16 +396,16 @@ pp.model("programs", {
     "stream.reset.held" },
   faults = { malloc = "stream.failure", driver = "stream.failure" },
   states = { "a pool has come round", "more are lent than a pool holds", "a request is refused",
-    "a call is retried", "a registry outlives a reset" },
+    "a call is retried", "a registry outlives a reset", "a pool's own stream is captured" },
   timeout = 10,
   programs = { long = 100, races = 100, faults = 250 },
   setup = setup,
   operations = operations,
   objects = {
-    registry = { close = calls.close, clause = "stream.teardown", passes = true },
+    registry = { close = calls.close, clause = "stream.teardown", passes = true, when = is_free },
     loans = { close = calls.give_back, clause = "stream.exclusive", passes = true },
     user_stream = { close = function(_, own) own.handle:close() end, clause = "stream.borrowed",
-      passes = true },
+      passes = true, when = is_free },
   },
   finish = finish,
 })

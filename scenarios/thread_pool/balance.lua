@@ -1,22 +1,8 @@
+local balance = require("lib.balance")
 local pp = require("poolproof")
 local pools = require("lib.thread_pool")
 
-local COSTLY = 48
-
----Whether more than one thread runs the costly indexes from `first`. Each waits for another thread,
----and longer than the one before, so a pool that shares them ends soon and a busy machine has time.
-local function is_shared(t, pool, count, first, earlier, patience)
-  local begun, shared = t:counter(), t:gate()
-  local costly = t:recorder(function() shared:wait(patience or begun:add() * 5e-4) end)
-  local watched = t:steps(costly, function()
-    if #costly:threads() > 1 then
-      shared:open()
-    end
-  end)
-  local body = t:among(first, first + COSTLY - 1, watched)
-  pool:parallel_for(count, earlier and t:steps(t:among(1, first - 1, earlier), body) or body)
-  return shared:is_open()
-end
+local COSTLY, is_shared = balance.COSTLY, balance.is_shared
 
 pp.scenario("costly indexes after cheap ones are shared out", {
   covers = { "pool.for.balanced" },
@@ -52,10 +38,7 @@ pp.scenario("costly indexes are shared out wherever they lie", {
     for round in pools.rounds(t, { quick = 12, nightly = 2000, controlled = 1 }) do
       local count = t:size({ quick = 1000 << round % 8, controlled = 800 })
       local first = t:size({ quick = math.random(count - COSTLY), controlled = 502 })
-      t:check(
-        is_shared(t, pool, count, first),
-        ("one thread ran the %d indexes from %d of %d"):format(COSTLY, first, count)
-      )
+      balance.expect_shared(t, pool, count, first)
     end
   end,
 })
