@@ -4,9 +4,16 @@ local calls = require("lib.stream_calls")
 local draws = require("lib.stream_draws")
 local streams = require("lib.stream_pool")
 
----Once a registry has outlived a reset, the contract only recommends.
-local function charge(t, w, clause)
-  t:charge(w.stale:is_open() and "stream.reset.held" or clause)
+---Once a registry has outlived a reset, the contract only recommends. Otherwise what goes wrong is
+---charged to a refusal if there has been one, even after a reset.
+local function charge(t, w)
+  t:charge(w.stale:is_open() and "stream.reset.held"
+    or w.troubled:is_open() and "stream.failure" or "stream.reset")
+end
+
+local function begin_trouble(t, w)
+  w.troubled:open()
+  charge(t, w)
 end
 
 local function lose(t, w, device)
@@ -14,7 +21,7 @@ local function lose(t, w, device)
     t:reached("a registry outlives a reset")
     w.stale:open()
   end
-  charge(t, w, "stream.reset")
+  charge(t, w)
   w.resets:add(device + 1, w.log:now() - w.resets:get(device + 1))
 end
 
@@ -84,7 +91,7 @@ operations.with_room_for = {
     return { streams = d:count(0, 5), steps = d:steps({ inline = true, size = 3 }) }
   end,
   run = function(t, a, w)
-    charge(t, w, "stream.failure")
+    begin_trouble(t, w)
     w.limited:set(1)
     w.simulator:set({ max_streams = w.simulator:counts().streams + a.streams })
     if a.steps then
@@ -100,7 +107,7 @@ operations.refuse_streams = {
   when = draws.has_driver,
   draw = function(d) return { after = d:count(0, 4), times = d:count(1, 3) } end,
   run = function(t, a, w)
-    charge(t, w, "stream.failure")
+    begin_trouble(t, w)
     w.refusing:open()
     w.simulator:fail("create_stream", a)
   end,

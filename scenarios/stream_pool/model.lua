@@ -373,7 +373,7 @@ local setup = {
     return { driver = driver, simulator = simulator, log = t:log(), kept = t:log(),
       resets = t:tally(math.max(driver:devices(), MOST_DEVICES)), open = t:counter(),
       limited = t:counter(), refusing = t:gate(), breaking = t:gate(), stale = t:gate(),
-      captured = t:counter(),
+      captured = t:counter(), troubled = t:gate(),
       completion = a.completion or t:size({ quick = "immediate", controlled = "chosen" }),
       made = not a.mixed and t:made("streams") or nil }
   end,
