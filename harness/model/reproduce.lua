@@ -9,13 +9,15 @@ local reproduce = {}
 local FEWEST_RUNS = 30
 local STEADY_RUNS, UNSTEADY_RUNS = 4, 8
 local FEWEST_SCHEDULES, MOST_SCHEDULES = 24, 200
--- A run that takes longer is waiting for something, which costs nothing under the scheduler.
+-- A run that takes longer is too dear to repeat. If it is waiting for something, that costs nothing
+-- under the scheduler.
 local SLOW = 0.3
 
 ---@class pp.Failure
 ---@field program pp.Drawing
 ---@field finding pp.Finding
 ---@field seconds number
+---@field busy? number processor time of its run
 ---@field steady? boolean free-running threads show it, and no schedule is known to
 ---@field recurs? boolean
 
@@ -71,9 +73,11 @@ function Reproducer:fails(program, manner)
   self.runs = self.runs + math.max(effort.schedules, 1)
   -- Processor time, so that a loaded machine shrinks as far as an idle one; but waiting counts too.
   local waited = effort.seconds > SLOW / 2 and effort.seconds or 0
-  self.seconds = self.seconds + math.max(self.trials.seconds_used() - before, waited)
+  local busy = self.trials.seconds_used() - before
+  self.seconds = self.seconds + math.max(busy, waited)
   if finding and reproduce.alike(self.best.finding, finding) then
-    self.best = { program = program, finding = finding, seconds = effort.seconds, recurs = true }
+    self.best =
+      { program = program, finding = finding, seconds = effort.seconds, busy = busy, recurs = true }
     return effort
   -- A program for free-running threads may measure real time, and so fail only because of this try.
   elseif finding and SURE[finding.kind] and (program.shape.scheduled or not manner.scheduled) then
@@ -96,6 +100,13 @@ function Reproducer:fails_in_manner(program)
   return false
 end
 
+---Long work is a hundred times longer under the scheduler, unless it is only a hang that spins.
+function Reproducer:may_schedule()
+  local finding = self.best.finding
+  local works_long = (self.best.busy or 0) > SLOW and CLASSES[finding.kind] ~= "hang"
+  return self.trials.can_schedule and (finding.schedule ~= "" or not works_long)
+end
+
 ---Returns the cheapest manner in which the best program fails dependably.
 function Reproducer:choose_manner()
   local program, free, slow =
@@ -106,7 +117,7 @@ function Reproducer:choose_manner()
   end
   if steady then
     return { steady = true }
-  elseif self.trials.can_schedule then
+  elseif self:may_schedule() then
     if self:fails(program, { scheduled = true }) then
       return { scheduled = true }
     end
@@ -176,7 +187,7 @@ function reproduce.smallest(trials, failure, limits, is_known)
   local smallest = self.best
   local manner = { scheduled = true, schedules = FEWEST_SCHEDULES, seconds = SLOW }
   smallest.steady = (self.manner.steady or self.manner.slow)
-    and not (trials.can_schedule and self:fails(smallest.program, manner))
+    and not (self:may_schedule() and self:fails(smallest.program, manner))
   return smallest, self.seconds, self.strays
 end
 

@@ -137,6 +137,7 @@ function Search:try(program, stored)
   if #text > LONGEST_SOURCE or #encoding.encode(program) > LONGEST_WORD then
     return true
   end
+  local began = self.trials.seconds_used()
   local finding, effort = self:run_program(program, text)
   local goes_on = effort.faulted and not stored and (effort.is_new or random(4) > 1)
   self.next = goes_on and with_next_fault(program) or nil
@@ -146,9 +147,9 @@ function Search:try(program, stored)
     -- The variants of a dear program would be dear too, and crowd out the rest.
     if effort.is_new and effort.seconds < SECONDS then
       table.insert(self.promising, tree.copy(program))
-    end
-    if effort.is_new and self.corpus and not stored then
-      corpus.add(self.corpus, program)
+      if self.corpus and not stored then
+        corpus.add(self.corpus, program)
+      end
     end
   elseif finding.kind == "skip" then
     -- One that gives up after long work is too slow, which is no reason to skip the case.
@@ -159,7 +160,8 @@ function Search:try(program, stored)
     return not self.halted
   else
     local before = self.trials.seconds_used()
-    local failure = { program = program, finding = finding, seconds = effort.seconds }
+    local failure =
+      { program = program, finding = finding, seconds = effort.seconds, busy = before - began }
     local may_go_on = self.faults:add(failure, self.slowest, self.passed < FEWEST_PROGRAMS)
     self.began = self.began + self.trials.seconds_used() - before
     self.halted = finding.kind == "error" or not self.trials.shrinks

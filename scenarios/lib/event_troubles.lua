@@ -258,7 +258,9 @@ local function in_capture(t, w, a, work)
     capture.around(t, a, function(captured)
       w.captured:set(captured)
       work()
-      return steps and steps()
+      if steps then
+        steps()
+      end
     end)
   end)
 end

@@ -55,6 +55,17 @@ END
     never_says "explore ="
 }
 
+@test "a failure that takes long work is not tried under the scheduler" {
+    sums 'assert(io.open(t:size({ quick = "free", controlled = "scheduled" }), "w")):close()
+      local began = os.clock()
+      while os.clock() < began + 0.35 do end
+      t:fail("at last")'
+    run -1 poolproof run m.lua --out out --seed 1 --filter '*long*'
+    says "shrunk from"
+    [ -e free ]
+    [ ! -e scheduled ]
+}
+
 @test "a deadlock of free-running threads is not left to time out, and a long wait is none" {
     sums 'if world.sum:get() > 0 then t:gate():wait() end'
     run -1 poolproof run m.lua --out out --seed 1 --no-explore --no-shrink --filter '*long*'
