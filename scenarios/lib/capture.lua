@@ -78,12 +78,13 @@ end
 ---Gives up a program that cannot go on without a call that the backend refuses, as it may. But a
 ---call that breaks a capture gives an error too.
 ---@param t pp.Context
----@param captured integer the stream
+---@param captures pp.Log whose latest entry has the `stream` and the `clause` of the one under way
 ---@param problem { message: string }
-function capture.give_up(t, captured, problem)
-  local active = 1
-  if t:driver():call("cuStreamIsCapturing", captured) ~= active then
-    t:fail("the capture has been broken, and " .. problem.message)
+function capture.give_up(t, captures, problem)
+  local entries, active = captures:entries(), 1
+  local latest = entries[#entries]
+  if t:driver():call("cuStreamIsCapturing", latest.stream) ~= active then
+    t:clause(latest.clause):fail("the capture has been broken, and " .. problem.message)
   end
   t:skip("a call is refused during a capture: " .. problem.message)
 end

@@ -10,7 +10,7 @@ local calls = {}
 ---@field simulator? pp.Simulator
 ---@field lag pp.Counter the simulator's `completion`, with `calls.CHOSEN` for "chosen"
 ---@field trouble pp.Counter 0, or the driver is `calls.REFUSING`, `LIMITED`, `CAPTURING` or `GONE`
----@field captured pp.Counter the stream, while it is `calls.CAPTURING`
+---@field captures pp.Log for `capture.give_up`
 ---@field refused pp.Counter 1 once the driver has been told to refuse a call
 ---@field inspects? boolean ask for each event's driver event
 ---@field queries? boolean query each event before it is released
@@ -80,7 +80,7 @@ local function insist(t, w, call, ...)
     worked, result = t:try(call, ...)
   end
   if not worked and w.trouble:get() == CAPTURING then
-    give_up(t, w.captured:get(), result)
+    give_up(t, w.captures, result)
   elseif not worked then
     local clause = w.trouble:get() == LIMITED and "event.exhaustion" or "event.failure"
     t:clause(clause):fail("the driver works again, but " .. result.message)

@@ -59,8 +59,9 @@ loads.load_beside_stall = {
     local slow = draws.queue(d)
     local queue = draws.queue(d, function(other) return other ~= slow or other.order == "out" end)
     local arguments = { slow = slow, queue = queue, lag = d:count(0, 300) }
+    local unit = math.max(draws.slack(d), 64)
     arguments.stall = d:pick(events.STALLS)
-    arguments.stalled = d:chance(0.4) and 12 * draws.slack(d) or d:count(1, 2 * draws.slack(d))
+    arguments.stalled = d:chance(0.4) and 12 * unit or d:count(1, 2 * unit)
     return draw_load(d, arguments, { "fill" })
   end,
   run = function(t, a, w)
@@ -214,24 +215,27 @@ loads.burst = {
   end,
 }
 
--- So is what a load took that came again and again, once lighter steps have followed for long.
+-- So it is under a steady load of up to a third of its size. A pool may keep the events of a load
+-- that has come back, but not once that has stayed away for many times as long as ever before.
 loads.lighter_load = {
   clause = "event.slabs.shrink", weight = 3,
   draw = function(d)
-    local slack = draws.slack(d)
-    return draws.queue_options(d, { rounds = d:pick({ 1, 3, 6 }), held = d:chance(0.5) or nil,
-      between = d:count(0, 20), lighter = d:chance(0.5) and 3 * slack or d:count(20, 3 * slack) })
+    local third = 3 * math.max(draws.slack(d), 64)
+    local a = { heavy = 3 * third, rounds = d:pick({ 1, 1, 3, 6 }), held = d:chance(0.5) or nil }
+    a.between = a.rounds > 1 and d:count(0, 20) or nil
+    a.lighter = a.between and 20 or d:chance(0.5) and third or d:count(20, third)
+    return draws.queue_options(d, a)
   end,
   run = function(t, a, w)
     local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
     local pool <close> = new_pool(t, w)
     local queue = pool:queue({ order = a.order, profiling = a.profiling })
-    local before, heavy = t:live("events"), 9 * events.slack(t)
+    local before = t:live("events")
     for _ = 1, a.rounds do
-      events.step(queue, heavy)
-      events.step(queue, a.between)
+      events.step(queue, a.heavy)
+      events.step(queue, a.between or 0)
     end
-    for _ = 1, (a.rounds == 1 and 7 or 20) * heavy // a.lighter do
+    for _ = 1, (a.between and 20 or 7) * a.heavy // a.lighter do
       if a.held then
         events.step(queue, a.lighter)
       else
@@ -239,7 +243,7 @@ loads.lighter_load = {
         queue:finish()
       end
     end
-    t:at_most(t:live("events"), before + a.lighter + heavy // 3, "live driver events")
+    t:at_most(t:live("events"), before + a.lighter + a.heavy // 3, "live driver events")
   end,
 }
 

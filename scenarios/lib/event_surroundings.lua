@@ -61,7 +61,7 @@ function setup.run(t, a)
   local w = {
     log = t:log(), unlogged = t:counter(), trouble = t:counter(), refused = t:counter(),
     lag = t:counter(a.lag or events.UNTIL_AWAITED), inspects = a.inspects, queries = a.queries,
-    captured = t:counter(), simulator = t:has("simulator") and t:simulator() or nil,
+    captures = t:log(), simulator = t:has("simulator") and t:simulator() or nil,
   }
   if w.simulator then
     w.simulator:hardware({ devices = a.devices, clock_bits = a.clock_bits, tick = a.tick })

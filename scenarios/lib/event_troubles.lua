@@ -252,11 +252,11 @@ local function draw_capture(d, fields)
   return a
 end
 
-local function in_capture(t, w, a, work)
+local function in_capture(t, w, clause, a, work)
   local steps = a.steps
   with_trouble(w, calls.CAPTURING, function()
     capture.around(t, a, function(captured)
-      w.captured:set(captured)
+      w.captures:add({ stream = captured, clause = clause })
       work()
       if steps then
         steps()
@@ -281,7 +281,7 @@ troubles.capture = {
     local earlier = calls.launch(t, w, a.queue, {})
     calls.send(t, w, a.queue, { events = "released" }, a.backlog)
     w.simulator:set({ max_events = a.at_limit and t:live("events") })
-    in_capture(t, w, a, function()
+    in_capture(t, w, "event.capture", a, function()
       calls.query(t, w, earlier)
       calls.release(t, w, earlier)
       calls.send(t, w, a.queue, { events = "released" }, a.backlog)
@@ -298,7 +298,7 @@ troubles.capture_waits = {
     return a
   end,
   run = function(t, a, w)
-    in_capture(t, w, a, function()
+    in_capture(t, w, "event.capture.waits", a, function()
       local pool = a.new_pool and calls.pool(t, w, 1).handle
       local queue = calls.queue(t, w, pool or a.queue.pool, pool and {} or a.queue)
       local event = calls.launch(t, w, queue, {})

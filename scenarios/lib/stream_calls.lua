@@ -11,7 +11,8 @@ local calls = {}
 ---@field open pp.Counter registries
 ---@field resets pp.Tally for each device, the time of its latest
 ---@field limited pp.Counter above 0 while any request may be refused
----@field captured pp.Counter the stream that is being captured, or 0
+---@field capturing pp.Counter 1 during a capture
+---@field captures pp.Log for `capture.give_up`
 ---@field completion "immediate"|"chosen"|integer the simulator's usual one
 ---@field refusing pp.Gate open once the driver has been told to refuse a stream
 ---@field troubled pp.Gate open once it has been told that, or been given a limit
@@ -281,25 +282,36 @@ function calls.close(t, registry, w, refusal)
   end
 end
 
+---Closes a loan or a registry. A library may refuse that during a capture.
+local function let_go(t, w, handle)
+  if w.capturing:get() == 0 then
+    return handle:close()
+  end
+  local closed, problem = t:try(handle.close, handle)
+  return closed or give_up(t, w.captures, problem)
+end
+
 ---Makes, uses and destroys registries, as one call in the log.
 ---@param t pp.Context
 ---@param w pp.StreamWorld
----@param a { compute: integer?, transfer: integer?, blocking: boolean?, lives: integer }
+---@param a table the options for `open`, and how many `lives`
 ---@param device integer
 function calls.churn(t, w, a, device)
   local options = { compute = a.compute, transfer = a.transfer, blocking = a.blocking }
+  local call = { event = "churn" }
   local function life()
-    local registry <close> = t:stream_registry(options)
+    local registry = t:stream_registry(options)
+    local _ <close> = setmetatable({}, { __close = function() let_go(t, w, registry) end })
     registry:pick()
     registry:pick({ place = device, use = "transfer" })
   end
-  local call = { event = "churn" }
-  logged(t, w, call, function()
+  local function live_all()
     for _ = 1, a.lives do
       local served, problem = attempt(t, w, life)
       t:check(served or call.hurt, not served and problem.message or nil)
     end
-  end)
+  end
+  logged(t, w, call, function() calls.from(t, w, a.current, live_all) end)
 end
 
 ---Returns the request as the binding takes it, its device, and its pool.
@@ -467,14 +479,6 @@ function calls.break_stream(w, loans, stream)
   end
 end
 
-local function return_loan(t, w, loan)
-  if w.captured:get() == 0 then
-    return loan:close()
-  end
-  local returned, problem = t:try(loan.close, loan)
-  return returned or give_up(t, w.captured:get(), problem)
-end
-
 ---@param t pp.Context
 ---@param loans pp.ModelledLoans
 ---@param w pp.StreamWorld
@@ -485,7 +489,7 @@ function calls.give_back(t, loans, w)
       local stream = streams[loans.newest_first and #streams + 1 - index or index]
       local may_be_dead = w.breaking:is_open() or not calls.is_spared(w, stream)
       t:check(may_be_dead or calls.is_alive(w, stream), "a stream died while it was lent")
-      return_loan(t, w, stream.loan)
+      let_go(t, w, stream.loan)
     end
   end)
   w.log:add({ event = "return", began = began, loan = loans.time, ids = {} })

@@ -3,6 +3,8 @@ local calls = require("lib.stream_calls")
 local capture = require("lib.capture")
 local draws = require("lib.stream_draws")
 
+local REQUESTS, LIFETIME = "stream.capture", "stream.capture.lifetime"
+
 ---@type table<string, pp.OperationFields>
 local operations = {}
 
@@ -11,12 +13,13 @@ local function may_capture(d)
   return draws.has_driver(d) and d.parameters.api == "cuda" and d.runs <= 4 and not d.faults
 end
 
-local function around(t, w, plan, work, streams)
+local function around(t, w, clause, plan, work, streams)
   w.limited:add(1)
   capture.around(t, plan, function(captured)
-    w.captured:set(captured)
+    w.captures:add({ stream = captured, clause = clause })
+    w.capturing:set(1)
     work()
-    w.captured:set(0)
+    w.capturing:set(0)
   end, streams)
   w.limited:add(-1)
 end
@@ -34,7 +37,7 @@ end
 -- Requests leave a capture intact, be it of the user's stream, a picked one, or a loan that is
 -- given back meanwhile. A library may destroy that, so it only joins the capture.
 operations.capture = {
-  clause = "stream.capture", needs = { "simulator" }, when = may_capture,
+  clause = REQUESTS, needs = { "simulator" }, when = may_capture,
   draw = function(d)
     local a, lends = capture.draw(d), d:has("stream_pool.lend")
     a.registry, a.request = d:one("registry"), d:one("request")
@@ -49,7 +52,7 @@ operations.capture = {
     if a.of then
       stream, loans = take(t, w, a.of, a.registry)
     end
-    around(t, w, a, function()
+    around(t, w, REQUESTS, a, function()
       if loans then
         calls.give_back(t, loans, w)
       end
@@ -66,9 +69,10 @@ operations.capture = {
   end,
 }
 
--- So do whole lives of registries.
+-- So do whole lives of registries. Those that are refused meanwhile work afterwards.
 operations.capture_lives = {
-  clause = "stream.capture.lifetime", needs = { "simulator" }, weight = 0.3, when = may_capture,
+  clause = LIFETIME, needs = { "simulator", "stream_pool.registry" },
+  weight = 0.3, when = may_capture,
   draw = function(d)
     local a = capture.draw(d)
     a.options, a.device = draws.registry(d), draws.device(d)
@@ -77,13 +81,17 @@ operations.capture_lives = {
     return a
   end,
   run = function(t, a, w)
-    around(t, w, a, function() calls.churn(t, w, a.options, calls.device(w, a.device)) end)
+    local function live()
+      calls.churn(t, w, a.options, calls.device(w, a.device))
+    end
+    around(t, w, LIFETIME, a, live)
+    live()
   end,
 }
 
 -- A loan that comes back in a capture is not lent to another thread until that has ended.
 operations.capture_loan = {
-  clause = "stream.capture.lifetime", needs = { "simulator", "stream_pool.lend" }, weight = 0.3,
+  clause = LIFETIME, needs = { "simulator", "stream_pool.lend" }, weight = 0.3,
   when = may_capture,
   draw = function(d)
     return { registry = d:one("registry"), mode = d:pick(capture.MODES), loans = d:count(1, 4) }
@@ -91,7 +99,7 @@ operations.capture_loan = {
   run = function(t, a, w)
     local stream, loans = take(t, w, "lend", a.registry)
     if stream and loans then
-      around(t, w, { thread = "same", mode = a.mode }, function()
+      around(t, w, LIFETIME, { thread = "same", mode = a.mode }, function()
         calls.give_back(t, loans, w)
         local others = t:spawn(calls.lend, t, w, a.registry, {}, a.loans):join()
         for _, other in ipairs(others.streams) do

@@ -302,9 +302,7 @@ operations.churn = {
     a.device = draws.device(d)
     return a
   end,
-  run = function(t, a, w)
-    calls.from(t, w, a.current, function() calls.churn(t, w, a, calls.device(w, a.device)) end)
-  end,
+  run = function(t, a, w) calls.churn(t, w, a, calls.device(w, a.device)) end,
 }
 
 -- Work that is held up during destroy still completes. Destroy may return first, or wait.
@@ -373,7 +371,7 @@ local setup = {
     return { driver = driver, simulator = simulator, log = t:log(), kept = t:log(),
       resets = t:tally(math.max(driver:devices(), MOST_DEVICES)), open = t:counter(),
       limited = t:counter(), refusing = t:gate(), breaking = t:gate(), stale = t:gate(),
-      captured = t:counter(), troubled = t:gate(),
+      capturing = t:counter(), captures = t:log(), troubled = t:gate(),
       completion = a.completion or t:size({ quick = "immediate", controlled = "chosen" }),
       made = not a.mixed and t:made("streams") or nil }
   end,
