@@ -10,8 +10,10 @@ local faults = {}
 
 -- Seconds for shrinking one failure, and for all that failures cost, in the quick profile.
 local SHRINKING, FAILING = 2.5, 8
--- Enough for the explorer to find again what a few of a program's schedules found.
-local SCHEDULES_OF_A_REPORT = 3000
+-- A printed program has schedules enough to find again what a few found. Once the fault is mended
+-- it runs them all, so a dear one has fewer: those that fit the time, or the most that shrinking
+-- gives a program.
+local MOST_SCHEDULES, SECONDS_OF_A_REPORT, SLOWDOWN_OF_A_SCHEDULE = 3000, 30, 20
 
 ---@class pp.Faults
 ---@field trials pp.Trials
@@ -71,6 +73,13 @@ function Faults:steer(program)
   end
 end
 
+local function schedules_for(failure)
+  local slowdown = failure.finding.schedule == "" and SLOWDOWN_OF_A_SCHEDULE or 1
+  local seconds = math.max(slowdown * failure.seconds, 1e-3)
+  local hundreds = math.floor(SECONDS_OF_A_REPORT / seconds) // 100 * 100
+  return math.max(math.min(hundreds, MOST_SCHEDULES), reproduce.MOST_SCHEDULES)
+end
+
 ---@param failure pp.Failure
 ---@param remark? string
 function Faults:report(failure, remark)
@@ -90,7 +99,7 @@ function Faults:report(failure, remark)
         needs = model.needs,
         matrix = api and { api = { api } },
         timeout = model.fields.timeout,
-        explore = not failure.steady and SCHEDULES_OF_A_REPORT or nil,
+        explore = not failure.steady and schedules_for(failure) or nil,
       }
     ),
   })

@@ -9,6 +9,7 @@ local reproduce = {}
 local FEWEST_RUNS = 30
 local STEADY_RUNS, UNSTEADY_RUNS = 4, 8
 local FEWEST_SCHEDULES, MOST_SCHEDULES = 24, 200
+reproduce.MOST_SCHEDULES = MOST_SCHEDULES
 -- A run that takes longer is too dear to repeat. If it is waiting for something, that costs nothing
 -- under the scheduler.
 local SLOW = 0.3

@@ -172,7 +172,7 @@ troubles.refusing = {
   run = function(t, a, w) refuse(t, w, a, a.steps) end,
 }
 
--- The same for each kind of call in turn, while events are pending, awaited and reused.
+-- The same for each kind of call in turn, while events are pending, awaited, reused and timed.
 troubles.refusing_each = {
   clause = "event.failure", needs = { "simulator" }, weight = 0.4,
   when = function(d) return may_refuse(d) and d.runs == 1 and not d.scheduled end,
@@ -198,6 +198,12 @@ troubles.refusing_each = {
         local refusal = { call = call, after = after, times = a.times, at_once = a.at_once }
         refuse(t, w, refusal, function() live(earlier) end)
         live(earlier)
+        local later = a.queue.profiling and calls.launch(t, w, a.queue, {})
+        if later then
+          calls.await(t, w, "finish", a.queue)
+          refuse(t, w, refusal, function() calls.check_elapsed(t, w, earlier, later) end)
+          calls.release(t, w, later)
+        end
         calls.release(t, w, earlier)
       end
     end
@@ -236,6 +242,36 @@ troubles.at_the_limit = {
       t:reached("a backlog was reclaimed at the limit")
     end
     with_trouble(w, calls.LIMITED, a.steps)
+  end,
+}
+
+-- Those that have ended are found there even between commands that are stalled.
+troubles.stalled_at_the_limit = {
+  clause = "event.stalled", needs = { "simulator", "event_pool.out_of_order" }, weight = 0.5,
+  -- On CUDA, whatever shares a stream with a stalled command is stalled too.
+  when = function(d) return draws.undisturbed(d) and d.parameters.api == "level-zero" end,
+  draw = function(d)
+    local most = math.min(draws.fuel(d), 1000)
+    return { older = d:count(1, most), ended = d:count(2, most), newer = d:count(1, most) }
+  end,
+  run = function(t, a, w)
+    -- A hang would be charged to the refusal, whose clause is stricter than this one.
+    if w.refused:get() > 0 then
+      return
+    end
+    local _ <close> = calls.lagging(w, 0)
+    local pool <close> = t:event_pool()
+    local queue, groups = pool:queue({ order = "out" }), {}
+    for index, count in ipairs({ a.older, a.ended, a.newer }) do
+      groups[index] = events.stalls.independent(t, queue, count)
+    end
+    w.simulator:set({ max_events = t:live("events") })
+    events.release(groups[2])
+    -- A backend may take a second event for a launch.
+    events.release(events.take(queue, a.ended // 2))
+    calls.relent(w)
+    events.release(groups[1])
+    events.release(groups[3])
   end,
 }
 

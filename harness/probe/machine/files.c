@@ -223,6 +223,10 @@ static const char *match_existing(const file *candidate, const char *path, unsig
     if (!rest || !candidate->version)
         return rest;
     const pp_cgroup *cgroup = pp_machine_cgroup();
+    /* An outermost group with no limit is the host's root, which in version 2 lacks that file. */
+    bool is_root = candidate->depth == 0 && cgroup->groups > 1 && !cgroup->quotas[0];
+    if (is_root && candidate->write == quota_and_period)
+        return NULL;
     return candidate->version == cgroup->version && candidate->depth < cgroup->groups ? rest : NULL;
 }
 

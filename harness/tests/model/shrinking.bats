@@ -66,6 +66,12 @@ END
     [ ! -e scheduled ]
 }
 
+@test "a dear program is printed with fewer schedules, since a pass must run them all" {
+    sums 'local began = os.clock() while os.clock() < began + 0.03 do end t:fail("at last")'
+    run -1 poolproof run m.lua --out out --seed 1 --filter '*long*'
+    (($(found .program | sed -n 's/^ *explore = \([0-9]*\),/\1/p' | head -1) < 1500))
+}
+
 @test "a deadlock of free-running threads is not left to time out, and a long wait is none" {
     sums 'if world.sum:get() > 0 then t:gate():wait() end'
     run -1 poolproof run m.lua --out out --seed 1 --no-explore --no-shrink --filter '*long*'

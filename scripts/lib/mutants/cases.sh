@@ -31,11 +31,12 @@ run_cases() {
 }
 
 # first_failure OUT ARGUMENT...: runs cases until one fails, and prints its status and id. A case that
-# is broken or inconclusive has caught nothing. The console is kept as OUT.log.
+# is broken or inconclusive has caught nothing. The console is kept as OUT.log. The failure is shrunk
+# only if the caller has set `shrinks`.
 first_failure() {
-    local line console
-    exec {console}< <(exec "$folder/bin/poolproof" run --strict --no-shrink --jobs 1 --seed "$seed" \
-        --out "$@" 2>&1)
+    local line console options=(--strict --jobs 1 --seed "$seed")
+    [[ ${shrinks:-} ]] || options+=(--no-shrink)
+    exec {console}< <(exec "$folder/bin/poolproof" run "${options[@]}" --out "$@" 2>&1)
     local runner=$!
     while IFS= read -r -u "$console" line; do
         echo "$line"

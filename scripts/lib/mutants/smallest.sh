@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2154 # scripts/mutants sets the variables
 # Checks the program that a generated case prints for each named mutant.
 
-# save_program NAME ID PROFILE: shrinks the case's failure to $out/NAME.lua, and prints its steps.
-# Prints nothing if the failure did not come again.
+# save_program NAME ID: saves the case's first program as $out/NAME.lua, and prints its steps. Prints
+# nothing if it was not shrunk.
 save_program() {
-    local run=$scratch/$1.shrunk
-    run_cases "$run" --backend "$folder/mutants/$1.so" --profile "$3" --filter "$2" >/dev/null
-    jq -s 'map(.findings[]? | select(.program)) | first // empty' "$run/results.jsonl" >"$run.json"
+    local run=$scratch/$1
+    jq -s --arg id "$2" 'map(select(.id == $id) | .findings[]? | select(.program)) | first // empty' \
+        "$run/results.jsonl" >"$run.json"
     [[ -s $run.json ]] || return 0
     jq -j .program "$run.json" >"$out/$1.lua"
     jq -r '.notes[]?.text | capture("^steps in the program: (?<steps>[0-9]+)").steps' "$run.json"
@@ -16,7 +16,7 @@ save_program() {
 judge_program() {
     local profile steps
     profile=$(profile_of "$1")
-    steps=$(save_program "$1" "$2" "$profile")
+    steps=$(save_program "$1" "$2")
     local program=(--profile "$profile" "$out/$1.lua")
     verdict=WRONG failure="$steps steps"
     if [[ ! $steps ]]; then
@@ -34,7 +34,7 @@ hunt_smallest() {
     local began verdict failure
     began=$(microseconds)
     rm -f "$out/$1.lua"
-    judge_named "$1"
+    shrinks=true judge_named "$1"
     [[ $verdict != caught ]] || judge_program "$1" "${failure#* }"
     verdict_line "$verdict" "$1" $(($(microseconds) - began)) "$failure"
 }

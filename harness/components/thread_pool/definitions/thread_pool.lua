@@ -65,7 +65,8 @@ function Context:thread_manager(options) end
 ---@field cpus? integer from 1 to 2,048; absent for the real ones
 ---@field cores? integer from half of `cpus` to all, the default. CPU n is on core n % cores
 ---The cgroup's limit in CPUs, or up to three limits of nested groups, from the outermost that the
----process can see to its own. `math.huge` is no limit.
+---process can see to its own. `math.huge` is no limit; as the first of several it is the host's
+---root, which has no `cpu.max`.
 ---@field quota? number|number[]
 ---@field period? integer the quota's, in microseconds; default 100,000
 ---@field cgroup? "v1"|"v2" whose files hold the quota; default "v2"
