@@ -139,13 +139,14 @@ function Search:try(program, stored)
   end
   local began = self.trials.seconds_used()
   local finding, effort = self:run_program(program, text)
+  -- The variants of a dear program would be dear too, and crowd out the rest.
+  local is_cheap = effort.seconds < self.faults.scale * SECONDS / 4
   local goes_on = effort.faulted and not stored and (effort.is_new or random(4) > 1)
-  self.next = goes_on and with_next_fault(program) or nil
+  self.next = goes_on and is_cheap and with_next_fault(program) or nil
   if not finding then
     self.passed, self.slowest = self.passed + 1, math.max(self.slowest, effort.seconds)
     self.faults:note_pass(program)
-    -- The variants of a dear program would be dear too, and crowd out the rest.
-    if effort.is_new and effort.seconds < SECONDS then
+    if effort.is_new and is_cheap then
       table.insert(self.promising, tree.copy(program))
       if self.corpus and not stored then
         corpus.add(self.corpus, program)

@@ -87,6 +87,21 @@ END
     says "(20 programs"
 }
 
+@test "a dear program is not kept, though it reaches something new" {
+    scenario m.lua <<'END'
+pp.model("waits", { programs = { long = 2, races = 0 }, states = { "new" },
+  matrix = { seconds = { 0, 0.6 } },
+  operations = { step = { run = function(t) t:reached("new") end } },
+  setup = {
+    draw = function(d) return { seconds = d.parameters.seconds } end,
+    run = function(t, a) t:gate():wait(a.seconds) end } })
+END
+    run -0 poolproof run m.lua --out out --corpus cheap --filter '*seconds=0,*'
+    run -0 poolproof run m.lua --out out --corpus dear --filter '*seconds=0.6,*'
+    grep -rq . cheap
+    run -1 grep -rq . dear
+}
+
 @test "a model that fails too often to go on leaves its other clauses to other cases" {
     scenario m.lua <<'END'
 pp.model("broken", { covers = { "pool.wait", "pool.size" }, programs = { races = 0 },
