@@ -5,10 +5,10 @@ local draws = require("lib.stream_draws")
 local streams = require("lib.stream_pool")
 
 ---Once a registry has outlived a reset, the contract only recommends. Otherwise what goes wrong is
----charged to a refusal if there has been one, even after a reset.
+---charged to a refusal if there may have been one, even after a reset.
 local function charge(t, w)
   t:charge(w.stale:is_open() and "stream.reset.held"
-    or w.troubled:is_open() and "stream.failure" or "stream.reset")
+    or (w.faults or w.troubled:is_open()) and "stream.failure" or "stream.reset")
 end
 
 local function begin_trouble(t, w)
