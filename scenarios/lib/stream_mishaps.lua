@@ -37,7 +37,6 @@ end
 local function use(t, w, registry, request, times)
   local picked = calls.ask(t, w, "pick", registry, request, times)
   calls.work(t, w, registry, picked, "finished")
-  return picked
 end
 
 ---Draws the arguments of `calls.visit`.

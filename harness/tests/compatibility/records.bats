@@ -11,11 +11,7 @@ load ../reports/checks
     says "race/announce@bulk.c,listen@bulk.c"
     says "abort/listen@bulk.c/stale-read"
     says "hang/no-thread/work-never-done"
-    local text part
-    text=$(xpath 'string(/)')$(xpath '//@message')
-    while IFS= read -r part; do
-        [[ $text == *"$part"* ]] || same "(missing)" "$part"
-    done < <(jq -r '.findings[]? | .clause, .message, .location, .replay, .expected, .fault, .program,
+    junit_holds < <(jq -r '.findings[]? | .clause, .message, .location, .replay, .expected, .fault, .program,
         (.notes[]? | .text) | strings' old/results.jsonl | sed 's/^ *//')
     same "$(jq -cS 'select(.status)' out/results.jsonl)" "$(jq -cS 'select(.status)' old/results.jsonl)"
 }

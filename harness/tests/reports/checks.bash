@@ -29,6 +29,15 @@ agrees() {
     same "$((failed > 0))" "$((status == 1 || status == 3))"
 }
 
+# junit_holds: each line of standard input is in the text or a message of out/junit.xml.
+junit_holds() {
+    local text part
+    text=$(xpath 'string(/)')$(xpath '//@message')
+    while IFS= read -r part; do
+        [[ $text == *"$part"* ]] || same "(missing)" "$part" || return
+    done
+}
+
 # same ACTUAL EXPECTED
 same() {
     [[ $1 == "$2" ]] || { printf 'expected: %s\nbut got:  %s\n' "$2" "$1" && return 1; }

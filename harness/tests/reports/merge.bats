@@ -132,11 +132,7 @@ outline() {
     says "cache        not offered"
     says "known.txt:3: gone/*"
     says "failed 1 of 2 runs (50%)"
-    local text part
-    text=$(xpath 'string(/)')$(xpath '//@message')
-    while IFS= read -r part; do
-        [[ $text == *"$part"* ]] || same "(missing)" "$part"
-    done < <(jq -r 'select(.status) | .reason, .output, (.findings[]? | .clause, .message, .location,
+    junit_holds < <(jq -r 'select(.status) | .reason, .output, (.findings[]? | .clause, .message, .location,
         .replay, .expected, (.notes[]? | .text, .stack[]?.function)) | strings' old/results.jsonl)
     grep -q '<polyline' out/report.html
     grep -q 'class=lanes' out/report.html
