@@ -1,5 +1,6 @@
 #include "model/performance.h"
 
+#include "contract/contract.h"
 #include "lua/binding.h"
 #include "lua/lost_writes.h"
 #include "lua/parcel.h"
@@ -17,6 +18,8 @@ typedef struct slot {
     const char *state;                 /* null unless it is one */
     _Atomic unsigned running;
     _Atomic uint64_t began;
+    _Atomic unsigned preparing; /* calls of t:prepare that are in progress within it */
+    _Atomic(const char *) preparation;
 } slot;
 
 typedef struct frozen {
@@ -91,24 +94,30 @@ static const slot *latest_with_clause(void) {
     return latest;
 }
 
-/* Which thread notices a hang says nothing about it. */
+static const char *fault_clause(const slot *blamed) {
+    pp_failed_call fault = pp_fault_first();
+    if (!fault.name)
+        return NULL;
+    return blamed && blamed->fault_clause ? blamed->fault_clause
+                                          : current->fault_clauses[fault.kind];
+}
+
+/* Which thread notices a hang says nothing about it. A failed call never makes a recommendation
+ * binding. */
 static const char *charge(pp_finding_kind kind, const char *named) {
-    const char *standing = standing_charge;
-    if (charge_note)
-        *charge_note = standing != NULL;
-    if (standing)
-        pp_finding_settle_clause();
-    if (standing || named)
-        return standing ? standing : named;
     bool hang = kind == PP_FINDING_DEADLOCK || kind == PP_FINDING_TIMEOUT;
     bool own = innermost && !hang && current->slots[innermost - 1].clause;
     const slot *blamed = own ? &current->slots[innermost - 1] : latest_with_clause();
-    pp_failed_call fault = pp_fault_first();
-    if (fault.name && blamed && blamed->fault_clause)
-        return blamed->fault_clause;
-    if (fault.name && current->fault_clauses[fault.kind])
-        return current->fault_clauses[fault.kind];
-    return blamed ? blamed->clause : NULL;
+    const char *standing = standing_charge, *faulted = fault_clause(blamed);
+    if (charge_note)
+        *charge_note = standing != NULL;
+    if (standing) {
+        pp_finding_settle_clause();
+        return faulted && pp_contract_find(standing)->must ? faulted : standing;
+    }
+    if (named || faulted || !blamed)
+        return named ? named : faulted;
+    return hang && blamed->preparing ? blamed->preparation : blamed->clause;
 }
 
 static int push_methods(lua_State *L) {
@@ -238,4 +247,17 @@ static int set_charge(lua_State *L) {
     return 0;
 }
 
-PP_LUA_EXTENSION(.methods = PP_METHODS({"reached", reached, 1}, {"charge", set_charge, 1}))
+static int prepare(lua_State *L) {
+    if (!innermost)
+        pp_slip(L, "t:prepare is for the operations of a model, on the thread that runs one");
+    slot *step = &current->slots[innermost - 1];
+    atomic_store_explicit(&step->preparation, pp_clause_check(L, 2), memory_order_relaxed);
+    luaL_checktype(L, 3, LUA_TFUNCTION);
+    atomic_fetch_add_explicit(&step->preparing, 1, memory_order_relaxed);
+    lua_call(L, 0, 0);
+    atomic_fetch_sub_explicit(&step->preparing, 1, memory_order_relaxed);
+    return 0;
+}
+
+PP_LUA_EXTENSION(.methods = PP_METHODS({"reached", reached, 1}, {"charge", set_charge, 1},
+                                       {"prepare", prepare, 2}))

@@ -300,7 +300,7 @@ progress.idle = {
       if crew.spins or threads > crew.workers or not t:has("thread_pool.parallel_for") then
         return
       end
-      calls.meet(t, w, a)
+      t:prepare("pool.for.parallel", function() calls.meet(t, w, a) end)
       -- If its workers start on first use, the threads seen before were another pool's.
       threads = t:live("threads")
       if threads > crew.workers then

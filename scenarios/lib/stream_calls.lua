@@ -16,7 +16,6 @@ local calls = {}
 ---@field completion "immediate"|"chosen"|integer the simulator's usual one
 ---@field refusing pp.Gate open once the driver has been told to refuse a stream
 ---@field troubled pp.Gate open once it has been told that, or been given a limit
----@field faults? boolean any call may be made to fail
 ---@field breaking pp.Gate open once a stream has been broken
 ---@field stale pp.Gate open once a registry has outlived a reset
 

@@ -8,7 +8,7 @@ local streams = require("lib.stream_pool")
 ---charged to a refusal if there may have been one, even after a reset.
 local function charge(t, w)
   t:charge(w.stale:is_open() and "stream.reset.held"
-    or (w.faults or w.troubled:is_open()) and "stream.failure" or "stream.reset")
+    or w.troubled:is_open() and "stream.failure" or "stream.reset")
 end
 
 local function begin_trouble(t, w)

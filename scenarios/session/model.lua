@@ -186,7 +186,9 @@ operations.neighbours = {
     local first, second = sessions.open(t, w, a.first), sessions.open(t, w, a.second)
     local one, two = { on = first, lane = a.lane }, { on = second, lane = a.lane }
     local of_one, of_two = attributed(t, one, second), attributed(t, two, first)
-    calls.meet(t, w, one, second.callbacks and of_one)
+    t:prepare("pool.for.parallel", function()
+      calls.meet(t, w, one, second.callbacks and of_one)
+    end)
     local tokens = second.callbacks and second.callbacks:counts().enqueued or 0
     t:clause("callbacks.scope"):equal(tokens, 0, "an idle session's tokens")
     if a.second.own then

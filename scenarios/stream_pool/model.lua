@@ -351,7 +351,7 @@ end
 
 local setup = {
   draw = function(d)
-    local a = { mixed = d.mixed or nil, faults = d.faults or nil }
+    local a = { mixed = d.mixed or nil }
     a._options = not d:has("stream_pool.registry") and draws.options(d) or nil
     if d:has("simulator") and not d.mixed then
       a.devices = d:count(1, d:pick({ 2, 2, 4, d.scheduled and 2 or MOST_DEVICES }), { 2, 8 })
@@ -371,7 +371,7 @@ local setup = {
     return { driver = driver, simulator = simulator, log = t:log(), kept = t:log(),
       resets = t:tally(math.max(driver:devices(), MOST_DEVICES)), open = t:counter(),
       limited = t:counter(), refusing = t:gate(), breaking = t:gate(), stale = t:gate(),
-      capturing = t:counter(), captures = t:log(), troubled = t:gate(), faults = a.faults,
+      capturing = t:counter(), captures = t:log(), troubled = t:gate(),
       completion = a.completion or t:size({ quick = "immediate", controlled = "chosen" }),
       made = not a.mixed and t:made("streams") or nil }
   end,

@@ -164,6 +164,13 @@ function Context:reached(state) end
 
 ---Charges whatever fails from now on to this clause, even a check that names another. It is for a
 ---step that changes what is promised, such as a device reset. Shrinking removes the step, and with
----it the charge, from a failure that does not need it.
+---it the charge, from a failure that does not need it. Once a call has been made to fail, the
+---clause for that fault takes the place of a MUST.
 ---@param clause string one of the model's `covers`
 function Context:charge(clause) end
+
+---Calls `body`, which only sets the scene for this operation. A hang meanwhile is charged to
+---`clause`, and not to the operation's own.
+---@param clause string
+---@param body fun()
+function Context:prepare(clause, body) end

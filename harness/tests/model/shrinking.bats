@@ -178,6 +178,37 @@ END
     same "$(found .clause | sort | xargs)" "cache.key stream.late"
 }
 
+@test "a failed call's clause takes the place of a MUST from t:charge, and not of a SHOULD" {
+    for pair in "stream.reset cache.failure" "stream.reset.held stream.reset.held"; do
+        scenario m.lua <<END
+pp.model("charges", {
+  needs = { "cache" },
+  covers = { "cache.key", "${pair% *}" },
+  faults = { malloc = "cache.failure" },
+  programs = { long = 0, races = 0 },
+  operations = {
+    open = { run = function(t)
+      t:charge("${pair% *}")
+      t:cache():close()
+      t:equal(t:injected(), 0)
+    end },
+  },
+})
+END
+        run poolproof run m.lua --out out --seed 1 --no-explore
+        same "$(found .clause | sort -u)" "${pair#* }"
+    done
+}
+
+@test "t:prepare takes a hang in its body, and no other" {
+    for pair in "t:gate():wait()||cache.hit" "|t:gate():wait()|cache.key" "t:fail('no')||cache.key"; do
+        IFS='|' read -r within after clause <<<"$pair"
+        sums "t:prepare('cache.hit', function() $within end) $after"
+        run -1 poolproof run m.lua --out out --seed 1 --timeout 0.5 --filter '*long*'
+        same "$(found .clause | sort -u)" "$clause"
+    done
+}
+
 @test "a fault that shows through many operations is not shrunk once for each" {
     scenario m.lua <<END
 local function use(t, _, world)
