@@ -2,6 +2,14 @@
 local events = require("lib.event_pool")
 local pp = require("poolproof")
 
+-- Fills the driver with the events of a backlog that then ends, and needs them again.
+local function reuse_a_backlog(t, from, to)
+  events.lag(t, events.UNTIL_AWAITED)
+  local room = events.left_by(t, 60, function() from:send({ count = 60, events = "released" }) end)
+  t:simulator():set({ completion = 0, max_events = t:live("events") })
+  events.check_distinct(t, events.take(to, room))
+end
+
 pp.scenario("launches go on with room for 64 events", {
   covers = { "event.exhaustion" },
   tags = { "leak" },
@@ -26,12 +34,8 @@ pp.scenario("a backlog that has ended is reclaimed at the limit", {
   needs = { "simulator" },
   matrix = { order = events.ORDERS },
   run = function(t, p)
-    local simulator = t:simulator()
     local queue = t:event_pool():queue({ order = p.order })
-    events.lag(t, events.UNTIL_AWAITED)
-    queue:send({ count = 40, events = "released" })
-    simulator:set({ completion = 0, max_events = t:live("events") })
-    events.check_distinct(t, events.take(queue, 30))
+    reuse_a_backlog(t, queue, queue)
   end,
 })
 
@@ -114,10 +118,6 @@ pp.scenario("an idle queue's ended backlog is reclaimed at the limit", {
   matrix = { order = events.ORDERS },
   run = function(t, p)
     local pool = t:event_pool()
-    local idle, busy = events.warm_queue(pool, { order = p.order }), events.warm_queue(pool)
-    events.lag(t, events.UNTIL_AWAITED)
-    idle:send({ count = 40, events = "released" })
-    t:simulator():set({ completion = 0, max_events = t:live("events") })
-    events.check_distinct(t, events.take(busy, 30))
+    reuse_a_backlog(t, events.warm_queue(pool, { order = p.order }), events.warm_queue(pool))
   end,
 })

@@ -100,6 +100,20 @@ function events.take(queue, count, command)
   return taken
 end
 
+---Calls `launch`, which gives `count` commands whose events are released, and returns how many
+---launches those events surely serve once the commands have ended. A backend may reuse a released
+---event at once, and so have far fewer than commands; and it may take a second event for a launch.
+---@param t pp.Context
+---@param count integer
+---@param launch fun()
+---@return integer
+function events.left_by(t, count, launch)
+  local before = t:live("events")
+  launch()
+  local added = math.max(t:live("events") - before, 0)
+  return math.min(added, count) // 2
+end
+
 ---@param list (pp.Event|pp.Hold)[]
 function events.release(list)
   for _, event in ipairs(list) do

@@ -227,13 +227,16 @@ troubles.at_the_limit = {
     local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
     local other = a.elsewhere and calls.neighbour(t, w, a.queue, a.queue)
     local _ <close> = other and other.handle
-    calls.send(t, w, other or a.queue, { events = "released" }, a.backlog)
-    w.simulator:set({ ["max_" .. a.of] = t:live(a.of) })
+    local room = events.left_by(t, a.backlog, function()
+      calls.send(t, w, other or a.queue, { events = "released" }, a.backlog)
+    end)
+    -- The steps count on an event for each command of the backlog.
+    local most = math.max(t:live(a.of), a.of == "events" and a.backlog or 0)
+    w.simulator:set({ ["max_" .. a.of] = most })
     if a.ended then
       events.lag(t, 0)
       local held = {}
-      -- A backend may take a second event for a launch.
-      for position = 1, a.backlog // 2 do
+      for position = 1, room do
         held[position] = calls.launch(t, w, a.queue, {})
       end
       for _, event in ipairs(held) do
@@ -261,17 +264,21 @@ troubles.stalled_at_the_limit = {
     end
     local _ <close> = calls.lagging(w, 0)
     local pool <close> = t:event_pool()
-    local queue, groups = pool:queue({ order = "out" }), {}
-    for index, count in ipairs({ a.older, a.ended, a.newer }) do
-      groups[index] = events.stalls.independent(t, queue, count)
-    end
+    local queue, middle = pool:queue({ order = "out" }), {}
+    local older = events.stalls.independent(t, queue, a.older)
+    local room = events.left_by(t, a.ended, function()
+      middle = events.stalls.independent(t, queue, a.ended)
+    end)
+    local newer = events.stalls.independent(t, queue, a.newer)
     w.simulator:set({ max_events = t:live("events") })
-    events.release(groups[2])
-    -- A backend may take a second event for a launch.
-    events.release(events.take(queue, a.ended // 2))
+    -- Where a queue is a few ordered lists, a command behind a stalled one does not end.
+    local pending = w.simulator:counts().pending
+    events.release(middle)
+    local ended = pending - w.simulator:counts().pending
+    events.release(events.take(queue, math.min(room, ended // 2)))
     calls.relent(w)
-    events.release(groups[1])
-    events.release(groups[3])
+    events.release(older)
+    events.release(newer)
   end,
 }
 
