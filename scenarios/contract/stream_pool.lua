@@ -141,8 +141,9 @@ return {
     needs = { "stream_pool" },
     text = "Each owned stream is destroyed once, before its context. Its pending work completes: "
       .. "before destroy returns, if the library says that it drains and the driver lets it wait. "
-      .. "A Level Zero list that cannot be waited for is kept, and destroyed later: at the "
-      .. "latest when the next registry has been used and destroyed.",
+      .. "After one refused wait it tries again or gives the error. A Level Zero list that is not "
+      .. "waited for is kept, and destroyed later: at the latest when the next registry has been "
+      .. "used and destroyed.",
     reports = {
       "https://github.com/NVIDIA/TransformerEngine/pull/1979",
       "https://github.com/NVIDIA/cccl/pull/8919",

@@ -118,9 +118,9 @@ pp.scenario("a launch costs the same behind a long backlog", {
       end
       return most
     end
-    -- Long enough to include the making of a slab.
-    local early = dearest(300)
-    local late = dearest(t:size({ quick = 4200, nightly = 40000 }))
+    local window = events.slab_window(t)
+    local early = dearest(window)
+    local late = dearest(math.max(6 * window, t:size({ quick = 4200, nightly = 40000 })))
     t:at_most(late, 2 * early + 64, "driver calls in one launch")
   end,
 })

@@ -25,7 +25,7 @@ end
 
 -- With every event held, a backend at the limit may wait for ever.
 local function may_hold(d)
-  return not d.room or d.room >= 32 and d.runs <= 2
+  return not d.room or d.room >= draws.ROOM_TO_HOLD and d.runs <= 2
 end
 
 local function chosen(a)

@@ -250,7 +250,7 @@ end
 ---@param queue? pp.LoggedQueue for a finish
 ---@param event? pp.LoggedEvent for the others
 ---@return boolean learnt
-function calls.await(t, w, by, queue, event)
+local function await(t, w, by, queue, event)
   if by ~= "polling" then
     local handle = (by == "wait" and event or queue --[[@as table]]).handle
     local entry = { call = by, event = event and event.id, queue = queue and queue.id }
@@ -263,11 +263,17 @@ function calls.await(t, w, by, queue, event)
   end
   ---@cast event -nil
   local answered, complete = query(t, w, event)
+  -- A command with no number may be held back until it is waited for.
+  local polls = event.command and math.huge or 1000
   while answered and not complete do
-    answered, complete = attempt(t, w, event.handle.complete, event.handle)
+    if polls == 0 then
+      return await(t, w, "wait", queue, event)
+    end
+    polls, answered, complete = polls - 1, attempt(t, w, event.handle.complete, event.handle)
   end
   return answered and (query(t, w, event))
 end
+calls.await = await
 
 ---Checks the time between two complete kernels or fills of a profiling queue against the device's.
 ---@param t pp.Context

@@ -5,6 +5,9 @@ local events = require("lib.event_pool")
 
 local draws = {}
 
+---The least backlog at the driver's limit with which steps may hold events.
+draws.ROOM_TO_HOLD = 32
+
 ---@param d pp.Drawer
 ---@return integer
 function draws.slack(d)

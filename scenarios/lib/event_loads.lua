@@ -268,9 +268,9 @@ loads.backlog = {
       end
       return most
     end
-    -- Long enough to include the making of a slab.
-    local early = dearest(300)
-    t:at_most(dearest(1800), 2 * early + 64, "driver calls in one launch")
+    local window = events.slab_window(t)
+    local early = dearest(window)
+    t:at_most(dearest(6 * window), 2 * early + 64, "driver calls in one launch")
   end,
 }
 

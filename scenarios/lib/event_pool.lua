@@ -14,6 +14,13 @@ function events.slack(t)
   return t:bound("event_pool.slack") or 256
 end
 
+---Returns a number of launches, with none ended, that includes the making of a slab.
+---@param t pp.Context
+---@return integer
+function events.slab_window(t)
+  return math.max(300, events.slack(t) + 2)
+end
+
 ---Returns a number of launches after which any event that is going to be reused has been.
 ---@param t pp.Context
 ---@return integer
@@ -152,7 +159,9 @@ events.stalls = {
     local holds = {}
     for index = 1, count do
       holds[index] = t:simulator():hold_next()
-      queue:send({ events = "released" })
+      if not queue:send({ events = "released" }) then
+        t:skip("the backend holds commands back, so they cannot be stalled one by one")
+      end
     end
     return holds
   end,

@@ -210,6 +210,13 @@ troubles.refusing_each = {
   end,
 }
 
+-- Steps that hold events count on one for each command of the backlog. A backend that reuses a
+-- released event at once has fewer, and is given room for the rest.
+local function limit_for_steps(t, w, before, backlog)
+  local wanted = backlog >= draws.ROOM_TO_HOLD and before + backlog or 0
+  w.simulator:set({ max_events = math.max(t:live("events"), wanted) })
+end
+
 -- The driver has room for nothing more. Once a backlog has ended its events must be reclaimed,
 -- from whichever queue. Until then, and in the steps, a launch may wait or fail.
 troubles.at_the_limit = {
@@ -227,12 +234,11 @@ troubles.at_the_limit = {
     local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
     local other = a.elsewhere and calls.neighbour(t, w, a.queue, a.queue)
     local _ <close> = other and other.handle
+    local before = t:live("events")
     local room = events.left_by(t, a.backlog, function()
       calls.send(t, w, other or a.queue, { events = "released" }, a.backlog)
     end)
-    -- The steps count on an event for each command of the backlog.
-    local most = math.max(t:live(a.of), a.of == "events" and a.backlog or 0)
-    w.simulator:set({ ["max_" .. a.of] = most })
+    w.simulator:set({ ["max_" .. a.of] = t:live(a.of) })
     if a.ended then
       events.lag(t, 0)
       local held = {}
@@ -243,6 +249,9 @@ troubles.at_the_limit = {
         calls.release(t, w, event)
       end
       t:reached("a backlog was reclaimed at the limit")
+    end
+    if a.of == "events" then
+      limit_for_steps(t, w, before, a.backlog)
     end
     with_trouble(w, calls.LIMITED, a.steps)
   end,
@@ -322,8 +331,11 @@ troubles.capture = {
   run = function(t, a, w)
     local _ <close> = calls.lagging(w, events.UNTIL_AWAITED)
     local earlier = calls.launch(t, w, a.queue, {})
+    local before = t:live("events")
     calls.send(t, w, a.queue, { events = "released" }, a.backlog)
-    w.simulator:set({ max_events = a.at_limit and t:live("events") })
+    if a.at_limit then
+      limit_for_steps(t, w, before, a.backlog)
+    end
     in_capture(t, w, "event.capture", a, function()
       calls.query(t, w, earlier)
       calls.release(t, w, earlier)

@@ -273,11 +273,17 @@ function calls.close(t, registry, w, refusal)
   local may_give_up = t:injected() - injected > 1 and w.driver:api() ~= "cuda"
     or refusal and refusal.always
   local drains = t:has("stream_pool.drains") and not may_give_up
-  for _, stream in ipairs(t:has("stream_pool.registry") and read_life(w, shared) or {}) do
+  local streams = t:has("stream_pool.registry") and read_life(w, shared) or {}
+  -- A list cannot be destroyed under its work, so a library that does not wait must keep it.
+  local may_keep, given_work = not t:has("stream_pool.drains") and w.driver:api() ~= "cuda", {}
+  for _, stream in ipairs(streams) do
+    given_work[stream.id] = given_work[stream.id] or stream.command
+  end
+  for _, stream in ipairs(streams) do
     if stream.command and drains and not stream.command:done() then
       t:fail("destroy returned with work pending")
     elseif calls.is_alive(w, stream) and t:injected() == 0 and not refusal then
-      t:fail("a stream outlived its registry")
+      t:check(may_keep and given_work[stream.id], "a stream outlived its registry")
     end
   end
 end

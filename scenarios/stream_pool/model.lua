@@ -269,6 +269,8 @@ operations.plateau = {
   run = function(t, a, w)
     local registry, request = { handle = a.registry.handle, shared = a.registry.shared }, a.request
     local rounds, loans, steps = draws.WARM_UP, a.loans or 0, a.steps
+    -- A pool that does not rotate may give each new thread the next of its streams.
+    local warming = t:has("stream_pool.rotation") and WARMING_THREADS or rounds
     local function round()
       calls.ask(t, w, "pick", registry, request, 1)
       if loans > 0 then
@@ -279,7 +281,7 @@ operations.plateau = {
     if w.limited:get() == 0 then
       t:plateau("streams", a.rounds, function()
         for left = rounds, 1, -1 do
-          if a.threads and left <= WARMING_THREADS then
+          if a.threads and left <= warming then
             t:spawn(round):join()
           else
             round()

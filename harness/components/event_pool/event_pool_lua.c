@@ -34,6 +34,9 @@ typedef struct request {
     void *waits[MOST_WAITS + 1]; /* with room for a chain's previous event */
     pp_handle *handles[MOST_WAITS + 1];
     size_t handle_count;
+    uint64_t number;     /* of the latest launch, in the simulator; or 0 */
+    void *unreleased[2]; /* events that the backend refused to take back */
+    size_t unreleased_count;
 } request;
 
 static const pp_handle_type pool_type, queue_type, event_type;
@@ -144,6 +147,7 @@ static void read_request(lua_State *L, int index, const char *const *fields, req
                                            .waits = launch->waits};
     launch->handles[0] = &launch->queue->handle;
     launch->handle_count = 1;
+    launch->number = launch->unreleased_count = 0;
     read_waits(L, index, launch);
     if (launch->command.kind == PP_BACKEND_COMMAND_WAIT && launch->command.wait_count == 0)
         pp_raise(L, "a wait needs at least one event in 'after'");
@@ -171,30 +175,48 @@ static pp_backend_status launch_checked(const request *launch, void **output) {
     return status;
 }
 
-static pp_backend_status launch_once(const request *launch, void **output) {
-    return PP_CALL_AS(PP_OWNER_EVENT_POOL, launch_checked(launch, output));
+/* Of the launch that this thread has just made. What a barrier or a wait becomes differs from one
+ * library and API to the next, so those have none. Nor has any, once a library has held a kernel
+ * back: what it submits in a later launch may be that one. */
+static uint64_t command_number(pp_backend_command_kind kind) {
+    static _Atomic bool holds_back;
+    pp_simulator_launches made = pp_simulator_take_launches();
+    if (kind == PP_BACKEND_COMMAND_KERNEL && !made.kernel)
+        atomic_store_explicit(&holds_back, true, memory_order_relaxed);
+    if (atomic_load_explicit(&holds_back, memory_order_relaxed))
+        return 0;
+    if (kind == PP_BACKEND_COMMAND_KERNEL)
+        return made.kernel;
+    return kind == PP_BACKEND_COMMAND_FILL ? made.fill : 0;
 }
 
-/* Of the launch that this thread has just made. What a barrier or a wait becomes differs from one
- * library and API to the next, so those have none. */
-static uint64_t command_number(const request *launch) {
-    pp_simulator_launches made = pp_simulator_take_launches();
-    if (launch->command.kind == PP_BACKEND_COMMAND_KERNEL)
-        return made.kernel;
-    return launch->command.kind == PP_BACKEND_COMMAND_FILL ? made.fill : 0;
+static pp_backend_status launch_once(request *launch, void **output) {
+    pp_backend_status status = PP_CALL_AS(PP_OWNER_EVENT_POOL, launch_checked(launch, output));
+    if (status == PP_BACKEND_OK)
+        launch->number = command_number(launch->command.kind);
+    return status;
+}
+
+static event *new_event(lua_State *L, const queue *from) {
+    event *made = pp_handle_new(L, &event_type, sizeof *made);
+    made->queue = from;
+    return made;
+}
+
+static void open_event(event *made) {
+    bool outlives = pp_loader_has("event_pool.outlives");
+    pp_handle_open(&made->handle, outlives ? NULL : &made->queue->pool->handle);
 }
 
 static int queue_launch(lua_State *L) {
     request launch;
     read_request(L, 2, (const char *const[]){"kind", "after", NULL}, &launch);
-    event *output = pp_handle_new(L, &event_type, sizeof *output);
-    output->queue = launch.queue;
-    pp_handle *parent = pp_loader_has("event_pool.outlives") ? NULL : &launch.queue->pool->handle;
+    event *output = new_event(L, launch.queue);
     pp_handle_use_all(L, launch.handles, launch.handle_count);
     pp_backend_status status = launch_once(&launch, &output->object);
-    output->command = command_number(&launch);
+    output->command = launch.number;
     if (status == PP_BACKEND_OK)
-        pp_handle_open(&output->handle, parent);
+        open_event(output);
     end_request(L, &launch, status);
     return 1;
 }
@@ -204,6 +226,13 @@ typedef enum event_use {
     EVENTS_RELEASED,
     EVENTS_CHAINED
 } event_use;
+
+static pp_backend_status discard(request *launch, void *unwanted) {
+    pp_backend_status status = unwanted ? release(unwanted) : PP_BACKEND_OK;
+    if (status != PP_BACKEND_OK)
+        launch->unreleased[launch->unreleased_count++] = unwanted;
+    return status;
+}
 
 static pp_backend_status launch_many(request *launch, lua_Integer count, event_use use) {
     const uint32_t given = launch->command.wait_count;
@@ -216,11 +245,11 @@ static pp_backend_status launch_many(request *launch, lua_Integer count, event_u
         status = launch_once(launch, use == EVENTS_NONE ? NULL : &output);
         void *unwanted = use == EVENTS_CHAINED ? previous : output;
         previous = use == EVENTS_CHAINED ? output : NULL;
-        pp_backend_status released = unwanted ? release(unwanted) : PP_BACKEND_OK;
+        pp_backend_status released = discard(launch, unwanted);
         if (status == PP_BACKEND_OK)
             status = released;
     }
-    pp_backend_status released = previous ? release(previous) : PP_BACKEND_OK;
+    pp_backend_status released = discard(launch, previous);
     return status == PP_BACKEND_OK ? released : status;
 }
 
@@ -231,8 +260,15 @@ static int queue_send(lua_State *L) {
     lua_Integer count = pp_field_integer(L, 2, "count", 1, 0, LUA_MAXINTEGER);
     event_use use = pp_field_choice(L, 2, "events", EVENTS_NONE, uses);
     pp_handle_use_all(L, launch.handles, launch.handle_count);
-    end_request(L, &launch, launch_many(&launch, count, use));
-    return push_number(L, count > 0 ? command_number(&launch) : 0);
+    pp_backend_status status = launch_many(&launch, count, use);
+    /* They are still ours, and are released again as the run or their pool ends. */
+    for (size_t index = 0; index < launch.unreleased_count; index++) {
+        event *kept = new_event(L, launch.queue);
+        kept->object = launch.unreleased[index];
+        open_event(kept);
+    }
+    end_request(L, &launch, status);
+    return push_number(L, launch.number);
 }
 
 static int queue_finish(lua_State *L) {
