@@ -124,6 +124,9 @@ operations.age = {
     return a
   end,
   run = function(t, a)
+    if table.concat(a.endings):find("refusal") then
+      t:charge("cache.failure")
+    end
     local cache, number = watched.open(t, { scope = a.scope, budget = 3200, max_entries = 20 }), 0
     local _ <close> = t:cache({ scope = a.scope, budget = a.other, max_entries = a.other })
     if a.then_sandboxed then

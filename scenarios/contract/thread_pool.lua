@@ -119,8 +119,9 @@ return {
     id = "pool.wait",
     level = "must",
     needs = { "thread_pool", "thread_pool.submit", "thread_pool.wait" },
-    text = "Wait returns only after the queued and running tasks have ended, and it does return, "
-      .. "for every waiter. A signal that interrupts it changes neither.",
+    text = "Wait returns only after the queued and running tasks have ended, with those that they "
+      .. "submit, and it does return, for every waiter. A signal that interrupts it changes "
+      .. "neither.",
     reports = { "https://github.com/libretro/libretro-common/pull/208" },
   },
   {

@@ -77,7 +77,17 @@ function age.wear(t, w, times, batch, round)
   if times >= 10 and t:has("heap_ledger") then
     -- Each thread may keep a cache of the blocks that a batch needs.
     local slack = (8 * batch + 16) * (t:live("threads") + 4)
-    t:clause(w.leak_clause):plateau("blocks", times // 10, run, slack)
+    local allowed
+    t:clause(w.leak_clause):plateau("blocks", times // 10, function(rounds)
+      run(rounds)
+      allowed = allowed or t:peak("blocks") + slack
+      -- Workers that outlive their pool may free it a little after its destroy.
+      for _ = 1, t:has("thread_pool.shared_workers") and 50 or 0 do
+        if t:live("blocks") > allowed then
+          t:gate():wait(0.01)
+        end
+      end
+    end, slack)
   end
   run(times - done)
   if done * batch > 1 << 16 then

@@ -106,7 +106,7 @@ creation.half_manager = {
   clause = "pool.manager",
   weight = 0.2,
   when = function(d)
-    return nesting.may_start_threads(d) and not nesting.is_racing(d)
+    return nesting.may_use_new_pool(d) and not nesting.is_racing(d)
   end,
   draw = function(d)
     return { threads = d:count(1, 3), lacks = d:pick({ "create", "join" }) }
@@ -123,7 +123,7 @@ creation.null_handle = {
   weight = 0.3,
   when = function(d)
     -- An end would pass, and leave the rest of the program untried.
-    return nesting.may_start_threads(d) and not d.faults and not d:has("ends_on_no_thread")
+    return nesting.may_use_new_pool(d) and not d.faults and not d:has("ends_on_no_thread")
   end,
   draw = function(d)
     local threads = d:count(2, d.scheduled and 4 or 6)

@@ -7,11 +7,12 @@
 -- intra-op one. A pool whose loops do not nest may hold its one lock for the whole of a loop.
 --
 -- Steps see these fields of the blocks around them:
---   inside   the pool or session whose work they are, and `level`, the highest rank of lane so far
---   looping  that work is in one of its loops
---   busy     some workers are being held
---   blocked  the pool or session whose workers are held until these steps end
---   locked   they are held in a loop
+--   inside     the pool or session whose work they are; `level` is the highest rank of lane so far
+--   looping    that work is in one of its loops
+--   in_a_loop  it is, or may run, inside a loop of any pool
+--   busy       some workers are being held
+--   blocked    the pool or session whose workers are held until these steps end
+--   locked     they are held in a loop
 local nesting = {}
 
 ---The rank of the global pools.
@@ -62,11 +63,25 @@ function nesting.may_start_threads(d)
   return d.runs <= (d.scheduled and 2 or 4) and d.fuel >= 4
 end
 
+---Whether the step may make a pool and run a loop on it.
+---@param d pp.Drawer
+---@return boolean
+function nesting.may_use_new_pool(d)
+  return nesting.may_start_threads(d) and nesting.may_loop(d)
+end
+
 ---Whether the program is one of races, whose few schedules are wasted on what has none.
 ---@param d pp.Drawer
 ---@return boolean
 function nesting.is_racing(d)
   return d.scheduled and not d.faults
+end
+
+---Whether a loop may start here, on a pool that nothing around it uses.
+---@param d pp.Drawer
+---@return boolean
+function nesting.may_loop(d)
+  return not d.in_a_loop or d:has("thread_pool.nested")
 end
 
 local function level_of(host, lane)
@@ -79,6 +94,8 @@ end
 
 local function may_use(d, host, lane, use)
   if shares_pools(host, d.blocked) and (host ~= d.blocked or use ~= "queue" or d.locked) then
+    return false
+  elseif use ~= "queue" and not nesting.may_loop(d) then
     return false
   elseif not d.inside or host._rank > d.inside._rank then
     return true
@@ -130,6 +147,7 @@ function nesting.work(d, a, fields)
     return nil
   end
   fields.inside, fields.level = a.on, math.max(d.level or 0, level_of(a.on, a.lane))
+  fields.in_a_loop = fields.looping or d.in_a_loop
   fields.looping = fields.looping or d.looping and shares_pools(a.on, d.inside) or false
   return d:steps(fields)
 end

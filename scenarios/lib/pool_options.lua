@@ -5,6 +5,9 @@ local pools = require("lib.thread_pool")
 
 local options = {}
 
+---What a pool is entitled to where only its threads at work are limited.
+options.ANY_THREADS = 1 << 16
+
 -- A library may refuse a pool of more threads than this.
 local LARGE = 16
 
@@ -23,6 +26,7 @@ local LARGE = 16
 ---@field inherited string its creator's CPUs, each between commas
 ---@field confinements integer the world's, when it was made
 ---@field creator_flushed boolean
+---@field lazy? boolean some of its workers were not started with it
 
 local function draw_size(d)
   if d.scheduled then
@@ -129,12 +133,21 @@ function options.create(t, w, a, make)
   if a.inter_op_threads then
     owner.inter_op = new_crew(t, w, a.inter_op_threads, given, creator)
     owner.entitled = owner.entitled + owner.inter_op.workers
-  elseif not t:has("thread_pool.caller") then
+  end
+  if not t:has("thread_pool.caller") then
     -- Only how many work at once is limited, so it may have a supervisor or spares.
-    owner.entitled = 1 << 16
+    owner.entitled = options.ANY_THREADS
   end
   w.granted:add(owner.entitled)
+  if given.affinity then
+    w.pinned:open()
+  end
+  local started = t:made("threads")
   local made, handle = options.try(t, make, given)
+  for _, crew in ipairs({ owner.intra_op, owner.inter_op }) do
+    crew.lazy = t:made("threads") - started < owner.intra_op.workers
+      + (owner.inter_op and owner.inter_op.workers or 0)
+  end
   if not made then
     (a.threads > LARGE and t.skip or t.fail)(t, handle.message)
   end
@@ -192,6 +205,7 @@ function options.check_workers(t, w, crew, workers)
   end
   -- A worker that starts late, or belongs to the process, may have inherited another mask.
   local inherits = crew.confinements == w.confinements:get()
+    and not (crew.lazy and w.pinned:is_open())
     and not t:has("thread_pool.shared_workers")
   -- Without the option, a worker may keep the mode of the thread that started it.
   local may_flush = crew.flush or crew.creator_flushed or w.flushed:is_open()

@@ -140,7 +140,9 @@ work.wait = {
   needs = { "thread_pool.submit", "thread_pool.wait" },
   weight = 2,
   draw = function(d)
-    return calls.draw_relay(d, nesting.target(d, "wait"), 0)
+    local a = calls.draw_relay(d, nesting.target(d, "wait"), 0)
+    a.generations = d:has("thread_pool.wait_drains") and a.generations or nil
+    return a
   end,
   run = function(t, a, w)
     local own, accepted = calls.relay(t, w, a), a.on.accepted:get()

@@ -22,6 +22,7 @@ local THREADS_FOLLOWED = 512
 ---@field serials pp.Counter numbers the pools
 ---@field employers pp.Tally the pool that each worker was seen in
 ---@field confinements pp.Counter changes of the main thread's mask
+---@field pinned pp.Gate open once a pool has been given an affinity
 ---@field flushed pp.Gate open once the program has made a thread flush denormals
 
 ---The deep states that the shared operations reach.
@@ -85,6 +86,7 @@ function world.setup(kind)
         employers = t:tally(THREADS_FOLLOWED),
         confinements = t:counter(),
         flushed = t:gate(),
+        pinned = t:gate(),
       }
     end,
   }

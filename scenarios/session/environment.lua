@@ -21,7 +21,10 @@ pp.scenario("sessions share the global pool and start no threads", {
       t:check(next(sessions.workers(t, environment:session(), 3)), "a worker takes part")
     end
     t:equal(t:made("threads"), started, "threads ever started")
-    t:at_most(t:live("threads"), pools.workers(t, 3) + pools.workers(t, 2), "threads")
+    -- Where the caller is not one of the threads, a pool may have a supervisor or spares.
+    if t:has("thread_pool.caller") then
+      t:at_most(t:live("threads"), pools.workers(t, 3) + pools.workers(t, 2), "threads")
+    end
   end,
 })
 

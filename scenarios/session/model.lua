@@ -108,7 +108,7 @@ operations.brief_session = {
   clause = "session.own",
   weight = 0.4,
   anywhere = true,
-  when = may_start_threads,
+  when = nesting.may_use_new_pool,
   draw = function(d)
     local a = sessions.draw(d, true)
     a.retains = d:has("session.retain") and d:chance(0.5) or nil
@@ -191,7 +191,7 @@ operations.neighbours = {
     end)
     local tokens = second.callbacks and second.callbacks:counts().enqueued or 0
     t:clause("callbacks.scope"):equal(tokens, 0, "an idle session's tokens")
-    if a.second.own then
+    if a.second.own and t:has("thread_pool.nested") then
       -- Work that one session's work gives to the other is the other's.
       local use, both = sessions.use, calls.meeting(t, w, math.min(calls.crew(one).threads, 2))
       local function use_second()
@@ -276,7 +276,9 @@ operations.refused_session = {
       and { threads = 3, inter_op_threads = 2, affinity = a.affinity, manager = manager }
     local callbacks, environment =
       a.version and t:work_callbacks({ version = a.version }), a.environment.handle
-    local entitled = a.own and pools.workers(t, 3) + pools.workers(t, 2) or 0
+    local entitled = not t:has("thread_pool.caller") and options.ANY_THREADS
+      or a.own and pools.workers(t, 3) + pools.workers(t, 2)
+      or 0
     w.granted:add(entitled)
     local made, session =
       t:try(environment.session, environment, { own_pools = own_pools, callbacks = callbacks })

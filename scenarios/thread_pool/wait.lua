@@ -71,6 +71,7 @@ pp.scenario("threads that submit and wait at once each see their own tasks end",
 
 pp.scenario("wait covers what tasks submit", {
   covers = { "pool.wait" },
+  needs = { "thread_pool.wait_drains" },
   tags = { "concurrency" },
   explore = true,
   run = function(t)

@@ -18,6 +18,6 @@ target_compile_definitions(pp-onnxruntime-pool INTERFACE
 poolproof_add_backend(onnxruntime-pool SOURCES adapter.cpp LIBRARIES pp-onnxruntime-pool)
 pp_add_fault_programs(onnxruntime-pool pp-onnxruntime-pool)
 if(BUILD_TESTING AND NOT POOLPROOF_SANITIZE)
-  target_compile_options(onnxruntime-pool-races PRIVATE -fsanitize=thread)
-  target_link_options(onnxruntime-pool-races PRIVATE -fsanitize=thread)
+  target_compile_options(onnxruntime-pool-race PRIVATE -fsanitize=thread)
+  target_link_options(onnxruntime-pool-race PRIVATE -fsanitize=thread)
 endif()

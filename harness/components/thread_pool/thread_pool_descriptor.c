@@ -29,6 +29,8 @@ static const pp_design designs[] = {
     {"thread_pool.no_default_size", "has no default size", "thread_pool",
      "thread_pool.default_size"},
     {"thread_pool.drain_refuses", "refuses new work while it drains", "thread_pool.drains", NULL},
+    {"thread_pool.wait_flushes", "waits only for the tasks submitted before the call",
+     "thread_pool.wait", "thread_pool.wait_drains"},
     {0},
 };
 

@@ -1,4 +1,4 @@
-/* The reference's thread pool behind the limits that `--set has=...` names, which it enforces. It
+/* The reference behind the limits that `--set has=...` names, which it enforces. It
  * declares only those of `--set declares=...`. Both are lists with commas. */
 #include "../../backends/reference/adapter.h"
 
@@ -78,9 +78,30 @@ static pp_backend_status destroy(void *object) {
     return status;
 }
 
+typedef struct loop {
+    pp_backend_loop_body body;
+    void *context;
+} loop;
+
+static _Thread_local bool in_a_loop;
+
+static void run_flat(void *context, size_t index) {
+    const loop *outer = context;
+    in_a_loop = true;
+    outer->body(outer->context, index);
+    in_a_loop = false;
+}
+
 static pp_backend_status parallel_for(void *object, size_t count, pp_backend_loop_body body,
                                       void *context) {
     limited_pool *pool = object;
+    loop flat = {body, context};
+    if (in_a_loop)
+        abort();
+    if (has("flat")) {
+        body = run_flat;
+        context = &flat;
+    }
     enter(pool);
     return leave(pool, pool->closing ? PP_BACKEND_INVALID
                                      : inner->parallel_for(pool->inner, count, body, context));
@@ -109,6 +130,16 @@ static const char *const *split(const char *list) {
     return words;
 }
 
+static pp_backend_status release_at_second_try(void *event) {
+    static _Thread_local void *refused;
+    if (refused == event) {
+        refused = NULL;
+        return reference_event_pool.release(event);
+    }
+    refused = refused ? refused : event;
+    return refused == event ? PP_BACKEND_FAILED : reference_event_pool.release(event);
+}
+
 pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend **backend) {
     static const char *capabilities[] = {"thread_pool.caller", "thread_pool.drains",
                                          "thread_pool.spin",   "thread_pool.manager",
@@ -122,8 +153,14 @@ pp_backend_status pp_backend_open(const pp_backend_host *host, const pp_backend 
     limits = host->option("has");
     self.designs = split(host->option("declares"));
     pools.component.bounds = inner->component.bounds;
-    if (has("one_caller"))
+    if (has("one_caller") || has("flat"))
         capabilities[4] = NULL;
+    static pp_backend_event_pool events;
+    if (has("refuses_a_release")) {
+        events = reference_event_pool;
+        events.release = release_at_second_try;
+        self.event_pool = &events;
+    }
     *backend = &self;
     return PP_BACKEND_OK;
 }

@@ -32,6 +32,27 @@ limited() {
     says "0 skipped"
 }
 
+@test "a wait that leaves out later tasks is not asked to cover them" {
+    limited 0 '' thread_pool.wait_flushes --no-explore --filter '*/wait covers what*' \
+        --filter '*/wait returns after*'
+    same "$(status_of 'wait covers what') $(status_of 'wait returns after')" "skip pass"
+}
+
+@test "where loops do not nest, no generated loop starts inside one of another pool" {
+    limited 0 flat '' --filter 'thread_pool/model/programs*'
+}
+
+@test "an event that send could not release is released again, and is no leak" {
+    scenario send.lua <<'LUA'
+pp.scenario("send", { needs = { "event_pool" }, matrix = { use = { "released", "chained" } },
+  run = function(t, p)
+    local queue = t:event_pool():queue()
+    t:check(not t:try(queue.send, queue, { count = 3, events = p.use }))
+  end })
+LUA
+    limited 0 refuses_a_release '' send.lua
+}
+
 @test "generated programs respect each limit" {
     limited 0 drain_refuses thread_pool.drain_refuses --filter 'thread_pool/model/programs[style=long]'
     limited 0 one_caller,no_default_size,ends \

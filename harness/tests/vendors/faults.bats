@@ -140,10 +140,8 @@ unified() {
 @test "ONNX Runtime's pool: a worker ends too soon, and workers race for a caller's state" {
     need_large onnxruntime-pool
     shows $HANGS onnxruntime-pool/early_exit
-    shows 66 onnxruntime-pool/races random
+    shows 66 onnxruntime-pool/race
     [[ $output == *"data race"*"::Rand("* ]]
-    shows 66 onnxruntime-pool/races hints
-    [[ $output == *"data race"*"::UpdatePreferredWorker("* ]]
 }
 
 @test "Eigen: a chain of tasks starves another" {

@@ -2,7 +2,7 @@
  *
  * Capabilities that an adapter declares:
  *   thread_pool.caller          the caller counts as one of the N threads, so there are N-1 workers
- *   thread_pool.nested          a loop may start inside a loop or a task
+ *   thread_pool.nested          a loop may start inside any loop, or a task of its own pool
  *   thread_pool.rebalances      any index of a loop that has not begun can pass to an idle thread,
  *                               even one that is waiting for an outer loop
  *   thread_pool.drains          destroy runs the queued tasks, and those that they submit
@@ -21,8 +21,9 @@
  *   thread_pool.no_default_size  `threads` must not be 0
  *   thread_pool.drain_refuses    under thread_pool.drains, a task or a loop may be refused once
  *                                destroy has begun
- * Without the first, a pool has the capability thread_pool.many_callers, and without the second
- * thread_pool.default_size.
+ *   thread_pool.wait_flushes     `wait` does not cover tasks that are submitted after it began
+ * Without the first, a pool has the capability thread_pool.many_callers, without the second
+ * thread_pool.default_size, and without the last thread_pool.wait_drains.
  *
  * Bounds:
  *   thread_pool.spin_microseconds  how long an idle worker spins by default before it sleeps
@@ -73,7 +74,7 @@ typedef struct pp_backend_thread_pool {
                                       void *context);
     /* Has `task` called once, perhaps before it returns. After an error the task never runs. */
     pp_backend_status (*submit)(void *pool, pp_backend_task task, void *context);
-    /* Returns when the tasks submitted before the call have finished. */
+    /* Returns when the tasks submitted before the call, and those that they submit, have ended. */
     pp_backend_status (*wait)(void *pool);
 } pp_backend_thread_pool;
 
