@@ -83,11 +83,17 @@ static _Noreturn void report_growth(lua_State *L, int measure, const pp_series *
     pp_failure_end(L);
 }
 
+static uint64_t read_slack(lua_State *L) {
+    return lua_isnil(L, 5) ? 0 : (uint64_t)pp_check_range(L, 5, 0, LUA_MAXINTEGER);
+}
+
 static int plateau(lua_State *L) {
     int measure = check_measure(L);
     lua_Integer operations = pp_check_range(L, 3, 1, LUA_MAXINTEGER / ROUNDS);
     luaL_checktype(L, 4, LUA_TFUNCTION);
-    lua_Integer slack = lua_isnoneornil(L, 5) ? 0 : pp_check_range(L, 5, 0, LUA_MAXINTEGER);
+    lua_settop(L, 5);
+    if (!lua_isfunction(L, 5))
+        read_slack(L);
     pp_series series = {.length = ROUNDS};
     snprintf(series.name, sizeof series.name, "%s", resource_names[measure]);
     uint64_t allowed = 0;
@@ -101,8 +107,11 @@ static int plateau(lua_State *L) {
         series.points[round].live = count.live;
         /* The peak, because a library that reclaims in batches may be anywhere in its cycle. */
         if (round == 0)
-            allowed = count.peak + (uint64_t)slack;
+            allowed = count.peak;
     }
+    if (lua_isfunction(L, 5))
+        lua_call(L, 0, 1);
+    allowed += read_slack(L);
     publish(&series);
     if (series.points[ROUNDS - 1].live > allowed)
         report_growth(L, measure, &series);

@@ -75,15 +75,17 @@ function age.wear(t, w, times, batch, round)
     end
   end
   if times >= 10 and t:has("heap_ledger") then
-    -- Each thread may keep a cache of the blocks that a batch needs.
-    local slack = (8 * batch + 16) * (t:live("threads") + 4)
-    local allowed
+    local shared, threads, peak = t:has("thread_pool.shared_workers"), t:live("threads"), nil
+    -- Each thread may keep a cache of the blocks that a batch needs. Workers that belong to the
+    -- process may become more at any time, and may free a pool a little after its destroy.
+    local function slack()
+      return (8 * batch + 16) * (math.max(threads, shared and t:live("threads") or 0) + 4)
+    end
     t:clause(w.leak_clause):plateau("blocks", times // 10, function(rounds)
       run(rounds)
-      allowed = allowed or t:peak("blocks") + slack
-      -- Workers that outlive their pool may free it a little after its destroy.
-      for _ = 1, t:has("thread_pool.shared_workers") and 50 or 0 do
-        if t:live("blocks") > allowed then
+      peak = peak or t:peak("blocks")
+      for _ = 1, shared and 50 or 0 do
+        if t:live("blocks") > peak + slack() then
           t:gate():wait(0.01)
         end
       end

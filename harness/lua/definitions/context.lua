@@ -109,7 +109,7 @@ function Context:made(resource) end
 ---@param resource pp.Resource
 ---@param operations integer
 ---@param work fun(operations: integer)
----@param slack? integer
+---@param slack? integer|fun(): integer a function is asked after the last call
 function Context:plateau(resource, operations, work, slack) end
 
 ---@class pp.Work

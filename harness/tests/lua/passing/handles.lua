@@ -110,5 +110,9 @@ pp.scenario("the ledger counts the backend's threads and not the scenario's", { 
   pool:close()
   t:equal({ t:live("threads"), t:peak("threads"), t:made("threads") - before }, { 0, 2, 2 })
   t:plateau("threads", 1, function() t:thread_pool({ threads = 2 }):close() end)
+  local pools = {}
+  t:plateau("threads", 1, function()
+    pools[#pools + 1] = t:thread_pool({ threads = 2 })
+  end, function() return #pools end)
   gate:open()
 end })
