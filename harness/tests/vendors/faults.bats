@@ -249,6 +249,12 @@ unified() {
     done
 }
 
+@test "Unified Runtime: v1 aborts on a held event that later barriers shared" {
+    unified v1 $ABORTS shared_barrier
+    says "must not be called for an internal event"
+    unified v2 0 shared_barrier
+}
+
 @test "Unified Runtime: leaks" {
     unified v1 0 barrier_leak
     [[ $output =~ [1-9][0-9]+\ bytes\ a\ round ]]
