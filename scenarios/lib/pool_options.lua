@@ -129,24 +129,23 @@ function options.create(t, w, a, make)
   }
   local creator = t:this_thread()
   local owner = { intra_op = new_crew(t, w, a.threads, given, creator) }
-  owner.intra_op.affinity, owner.entitled = given.affinity, owner.intra_op.workers
+  owner.intra_op.affinity = given.affinity
+  local workers = owner.intra_op.workers
   if a.inter_op_threads then
     owner.inter_op = new_crew(t, w, a.inter_op_threads, given, creator)
-    owner.entitled = owner.entitled + owner.inter_op.workers
+    workers = workers + owner.inter_op.workers
   end
-  if not t:has("thread_pool.caller") then
-    -- Only how many work at once is limited, so it may have a supervisor or spares.
-    owner.entitled = options.ANY_THREADS
-  end
+  -- Without the caller, only how many work at once is limited: it may have a supervisor or spares.
+  owner.entitled = t:has("thread_pool.caller") and workers or options.ANY_THREADS
   w.granted:add(owner.entitled)
   if given.affinity then
     w.pinned:open()
   end
   local started = t:made("threads")
   local made, handle = options.try(t, make, given)
+  local lazy = t:made("threads") - started < workers
   for _, crew in ipairs({ owner.intra_op, owner.inter_op }) do
-    crew.lazy = t:made("threads") - started < owner.intra_op.workers
-      + (owner.inter_op and owner.inter_op.workers or 0)
+    crew.lazy = lazy
   end
   if not made then
     (a.threads > LARGE and t.skip or t.fail)(t, handle.message)
