@@ -26,8 +26,8 @@ target_link_libraries(pp-call-kind PUBLIC pp-harness)
 
 add_library(poolproof-simulator SHARED model/call.c model/capture.c model/command.c
   model/completion.c model/graph.c model/hardware.c model/host_function.c model/memory.c
-  model/model.c model/object.c model/outage.c model/references.c model/stream.c model/timeline.c
-  model/user_object.c)
+  model/model.c model/news.c model/object.c model/outage.c model/references.c model/stream.c
+  model/timeline.c model/user_object.c)
 target_link_libraries(poolproof-simulator PUBLIC poolproof-probe pp-call-kind)
 target_compile_options(poolproof-simulator PRIVATE -fno-semantic-interposition)
 target_link_options(poolproof-simulator PRIVATE LINKER:-Bsymbolic-functions)

@@ -46,23 +46,25 @@ static bool sweep_fails(const pp_sim_call *call, const pp_sim_function *function
     return fires;
 }
 
-static void count(pp_sim_function *function) {
-    if (!function->known) {
-        function->known = true;
-        function->kind = pp_call_kind_of(function->name);
-        function->next = functions;
-        functions = function;
-    }
-    function->calls++;
-    pp_sim_counts.late_calls += pp_sim_is_shut_down;
+static void enlist(pp_sim_function *function) {
+    function->known = true;
+    function->kind = pp_call_kind_of(function->name);
+    function->news = pp_sim_news_of(function->name, function->kind);
+    function->next = functions;
+    functions = function;
 }
 
 void pp_sim_enter(pp_sim_call *call, pp_sim_function *function) {
     pp_sim_open(call, function->name);
     if (pp_sim_in_host_function())
         pp_sim_violation("a host function must not call the driver");
-    if (call->caller != PP_OWNER_HARNESS)
-        count(function);
+    if (!function->known)
+        enlist(function);
+    pp_sim_current.news = function->news;
+    if (call->caller != PP_OWNER_HARNESS) {
+        function->calls++;
+        pp_sim_counts.late_calls += pp_sim_is_shut_down;
+    }
     if (pp_call_kind_is_swept(function->kind))
         pp_shortfall_take_function(); /* it has done without */
     if (pp_sim_is_shut_down) {

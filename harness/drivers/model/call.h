@@ -10,6 +10,7 @@
 typedef struct pp_sim_function {
     const char *name;
     pp_call_kind kind;
+    pp_sim_news news;
     bool known;
     uint64_t calls;
     struct pp_sim_function *next;

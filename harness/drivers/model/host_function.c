@@ -79,6 +79,7 @@ static void run_one(pp_sim_command *command) {
 
 static void *run_host_functions(void *argument) {
     PP_SIM_CONTROL();
+    pp_sim_current.news = (pp_sim_news){PP_SIM_NEWS_WORK, PP_SIM_NEWS_ALL};
     host_thread *self = argument;
     self->id = pthread_self();
     while (!stopping || !TAILQ_EMPTY(&queued)) {

@@ -53,7 +53,6 @@ __attribute__((constructor)) static void guard_fork(void) {
 
 void pp_sim_lock(pp_sim_call call) {
     pp_lock_acquire(&lock);
-    pp_schedule_acquire(&lock);
     pp_sim_current = call;
 }
 
@@ -65,7 +64,7 @@ pp_sim_call pp_sim_unlock(void) {
     changed = false;
     if (wake)
         generation++;
-    pp_schedule_release(&lock);
+    pp_sim_news_exchange(call.news);
     pp_lock_release(&lock);
     if (wake) {
         pthread_mutex_lock(&sleep_mutex);

@@ -2,11 +2,12 @@
  * scheduler cannot see that lock, so it is dropped before anything that blocks. Every pp_sim_
  * function needs it held unless it says otherwise.
  *
- * Each of these uses only those before it: model, hardware, timeline, object, command, memory,
+ * Each of these uses only those before it: news, model, hardware, timeline, object, command, memory,
  * host_function, completion, stream, outage, user_object, graph, capture, call. */
 #ifndef POOLPROOF_DRIVERS_MODEL_MODEL_H
 #define POOLPROOF_DRIVERS_MODEL_MODEL_H
 
+#include "drivers/model/news.h"
 #include "drivers/model/simulator.h"
 #include "probe/owner.h"
 #include "probe/stack.h"
@@ -27,6 +28,7 @@ typedef struct pp_sim_call {
     pp_owner caller;
     bool failing; /* a wait or a destroy that is to fail, which it does at its end */
     pp_sim_status status;
+    pp_sim_news news; /* exchanged whenever it drops the lock */
 } pp_sim_call;
 
 /* The call that holds the lock. */

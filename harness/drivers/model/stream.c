@@ -111,6 +111,7 @@ static pp_sim_status status_of(const pp_sim_flag *flag) {
 }
 
 pp_sim_status pp_sim_await(pp_sim_flag *flag, uint64_t nanoseconds) {
+    pp_sim_current.news.learns |= PP_SIM_NEWS_WORK;
     pp_sim_flag_keep(flag);
     if (!flag->set && nanoseconds == 0)
         poll_once(flag);
@@ -149,6 +150,7 @@ void pp_simulator_await_blocked(uint64_t threads) {
 
 bool pp_simulator_signalled(uintptr_t event) {
     PP_SIM_CONTROL();
+    pp_sim_current.news.learns = PP_SIM_NEWS_WORK;
     const pp_sim_event *found = pp_sim_find(PP_SIM_EVENT, (void *)event);
     return found && found->flag->set;
 }

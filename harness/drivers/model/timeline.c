@@ -50,6 +50,7 @@ void pp_sim_timeline_end(uint64_t number, bool dropped) {
 
 bool pp_simulator_describe(uint64_t number, pp_simulator_command *command) {
     PP_SIM_CONTROL();
+    pp_sim_current.news.learns = PP_SIM_NEWS_WORK;
     const pp_simulator_command *found = find(number);
     if (found)
         *command = *found;

@@ -12,6 +12,14 @@ endif()
 add_routes(cuda cuda_routes.c pp-cuda-headers -L${drivers} -l:libcuda.so.1 ${CMAKE_DL_LIBS})
 add_dependencies(cuda-routes-backend pp-simulated-cuda)
 
+if(NOT POOLPROOF_SANITIZE)
+  add_executable(cuda-orders cuda_orders.c)
+  target_compile_options(cuda-orders PRIVATE -fsanitize=thread)
+  target_link_libraries(cuda-orders PRIVATE pp-cuda-headers poolproof-probe -L${drivers}
+    -l:libcuda.so.1)
+  add_dependencies(cuda-orders pp-simulated-cuda)
+endif()
+
 add_library(greedy-driver MODULE greedy_driver.c)
 target_link_libraries(greedy-driver PRIVATE pp-cuda-headers Threads::Threads)
 target_link_options(greedy-driver PRIVATE LINKER:-Bsymbolic)

@@ -37,3 +37,24 @@ t:equal(driver:was_current(1), false)
 EOF
     run -0 on sim case.lua --strict
 }
+
+# orders CODE FIRST SECOND
+orders() {
+    needs_scheduler
+    run "-$1" poolproof check --out out --seed 1 --schedules 20 -- "$BUILD/tests/cuda-orders" "${@:2}"
+}
+
+@test "two calls order their threads where one can see what the other did" {
+    for calls in "record query" "fill wait" "fill copy" "fill host-function" "destroy create"; do
+        # shellcheck disable=SC2086 # two words
+        orders 0 $calls
+    done
+}
+
+@test "other calls hide no data race" {
+    for calls in "context context" "fill fill" "record create" "query wait" "create destroy"; do
+        # shellcheck disable=SC2086 # two words
+        orders 1 $calls
+        says "data race"
+    done
+}
