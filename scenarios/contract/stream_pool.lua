@@ -120,7 +120,8 @@ return {
     needs = { "stream_pool" },
     text = "A registry that outlives a reset, of which nobody told it, passes no dead handle to "
       .. "the driver or to its caller, even when handle values are reused. On Level Zero a hang "
-      .. "counts as a reset. The streams of other devices live on.",
+      .. "counts as a reset. The streams of other devices live on. It may give errors, unless the "
+      .. "library says that it recovers and the device is back.",
     reports = {
       "https://github.com/Cytnx-dev/Cytnx/issues/1161",
       "https://github.com/DigitalHolography/Holovibes/pull/113",

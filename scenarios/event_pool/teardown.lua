@@ -173,12 +173,14 @@ pp.scenario("every call returns once the device is lost", {
   matrix = {
     api = { "level-zero" },
     cause = { "hang", "reset" },
-    first = { "query", "wait", "launch", "finish" },
+    first = { "query", "wait", "launch", "finish", "queue", "elapsed" },
   },
   run = function(t, p)
     events.lag(t, events.UNTIL_AWAITED)
     local pool <close> = t:event_pool()
-    local queue = pool:queue()
+    local queue = pool:queue({ profiling = t:has("event_pool.profiling") })
+    local timed = events.take(queue, 2)
+    queue:finish()
     queue:send({ count = 20, events = "released" })
     local held = events.take(queue, 2)
     if p.cause == "hang" then
@@ -191,8 +193,10 @@ pp.scenario("every call returns once the device is lost", {
       wait = function() held[2]:wait() end,
       launch = function() queue:launch({ after = held }):close() end,
       finish = function() queue:finish() end,
+      queue = function() pool:queue():close() end,
+      elapsed = function() return t:has("event_pool.profiling") and timed[2]:since(timed[1]) end,
     }
-    for _, name in ipairs({ p.first, "query", "wait", "launch", "finish" }) do
+    for _, name in ipairs({ p.first, "query", "wait", "launch", "finish", "queue", "elapsed" }) do
       t:try(steps[name])
     end
     t:try(queue.send, queue, { count = 20 })

@@ -366,11 +366,12 @@ troubles.capture_waits = {
   end,
 }
 
--- As the program ends, the device is reset or the driver shut down with these objects still open.
+-- As the program ends, the device or the driver goes away with these objects still open.
 troubles.doom = {
   makes = "loss", needs = { "simulator" }, weight = 0.4, when = draws.undisturbed,
   draw = function(d)
-    return { queue = draws.queue(d), cause = d:pick({ "reset", "shutdown" }),
+    local hang = d.parameters.api == "level-zero" and "hang" or nil
+    return { queue = draws.queue(d), cause = d:pick({ "reset", "shutdown", hang }),
       oldest_first = d:chance(0.5) or nil }
   end,
   run = function(_, a)
@@ -390,6 +391,8 @@ local loss = {
     w.trouble:set(calls.GONE)
     if a.cause == "shutdown" then
       w.simulator:shut_down()
+    elseif a.cause == "hang" then
+      w.simulator:stop_device(a.device, "hung")
     else
       events.reset(t, a.device)
     end

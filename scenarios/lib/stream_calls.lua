@@ -387,7 +387,8 @@ function calls.ask(t, w, how, registry, request, times, unlogged_laps)
     local native_request, device
     native_request, device, call.pool = resolve(t, w, registry, request, current)
     -- A library may lend only a device's streams, and need not guess a caller's device.
-    local may_fail = call.hurt or w.resets:get(device + 1) > shared.born
+    local may_fail = call.hurt
+      or w.resets:get(device + 1) > shared.born and not t:has("stream_pool.recovers")
       or how == "lend" and call.pool.place ~= "device" or request.host and not current
     for turn = 1, times do
       local made = t:made("streams")

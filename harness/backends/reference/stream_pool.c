@@ -71,13 +71,11 @@ static pp_backend_status give_back(void *registry, void *loan) {
 }
 
 static const char *const capabilities[] = {
-    "stream_pool.cuda",        "stream_pool.level_zero",
-    "stream_pool.registry",    "stream_pool.lazy",
-    "stream_pool.rotation",    "stream_pool.kinds",
-    "stream_pool.drains",      "stream_pool.sized",
-    "stream_pool.flags",       "stream_pool.priority",
-    "stream_pool.host",        "stream_pool.green",
-    "stream_pool.user_stream", NULL,
+    "stream_pool.cuda",        "stream_pool.level_zero", "stream_pool.registry",
+    "stream_pool.lazy",        "stream_pool.rotation",   "stream_pool.kinds",
+    "stream_pool.drains",      "stream_pool.sized",      "stream_pool.flags",
+    "stream_pool.priority",    "stream_pool.host",       "stream_pool.green",
+    "stream_pool.user_stream", "stream_pool.recovers",   NULL,
 };
 
 const pp_backend_stream_pool reference_stream_pool = {

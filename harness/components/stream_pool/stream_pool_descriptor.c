@@ -14,10 +14,19 @@ static const pp_component_function functions[] = {
     {0},
 };
 
-static const char *const capabilities[] = {
-    "stream_pool.registry", "stream_pool.lazy",  "stream_pool.rotation",    "stream_pool.kinds",
-    "stream_pool.drains",   "stream_pool.sized", "stream_pool.flags",       "stream_pool.priority",
-    "stream_pool.host",     "stream_pool.green", "stream_pool.user_stream", NULL};
+static const char *const capabilities[] = {"stream_pool.registry",
+                                           "stream_pool.lazy",
+                                           "stream_pool.rotation",
+                                           "stream_pool.kinds",
+                                           "stream_pool.drains",
+                                           "stream_pool.sized",
+                                           "stream_pool.flags",
+                                           "stream_pool.priority",
+                                           "stream_pool.host",
+                                           "stream_pool.green",
+                                           "stream_pool.user_stream",
+                                           "stream_pool.recovers",
+                                           NULL};
 
 static const pp_component_object objects[] = {{"stream_registry", true, false}, {0}};
 

@@ -2,8 +2,8 @@
  * scheduler cannot see that lock, so it is dropped before anything that blocks. Every pp_sim_
  * function needs it held unless it says otherwise.
  *
- * Each of these uses only those before it: news, model, hardware, timeline, object, command, memory,
- * host_function, completion, stream, outage, user_object, graph, capture, call. */
+ * Each of these uses only those before it: news, model, hardware, timeline, object, command,
+ * memory, host_function, completion, stream, outage, user_object, graph, capture, call. */
 #ifndef POOLPROOF_DRIVERS_MODEL_MODEL_H
 #define POOLPROOF_DRIVERS_MODEL_MODEL_H
 

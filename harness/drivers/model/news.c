@@ -5,12 +5,16 @@
 #include <string.h>
 
 /* Calls that only read, or that change only the calling thread or what it alone may use. */
-static const char *const unobservable[] = {
-    "cuInit",      "cuDriverGet",        "cuDeviceGet",  "cuDevicePrimaryCtxGetState",
-    "cuCtxGet",    "cuCtxSetCurrent",    "cuCtxPush",    "cuCtxPop",
-    "cuCtxFrom",   "cuThreadExchange",   "cuStreamGet",  "cuStreamIsCapturing",
-    "cuGet",       "zeInit",             "zeDriverGet",  "zeDeviceGet",
-    "zeKernelSet", "zeContextGetStatus", NULL};
+static const char *const unobservable[] = {"cuInit",      "cuDriverGet",
+                                           "cuDeviceGet", "cuDevicePrimaryCtxGetState",
+                                           "cuCtxGet",    "cuCtxSetCurrent",
+                                           "cuCtxPush",   "cuCtxPop",
+                                           "cuCtxFrom",   "cuThreadExchange",
+                                           "cuStreamGet", "cuStreamIsCapturing",
+                                           "cuGet",       "zeInit",
+                                           "zeDriverGet", "zeDeviceGet",
+                                           "zeKernelSet", "zeContextGetStatus",
+                                           NULL};
 
 static bool begins_with(const char *function, const char *prefix) {
     return strncmp(function, prefix, strlen(prefix)) == 0;

@@ -1,6 +1,6 @@
 /* What one thread can learn of another through the driver, for the memory model. A real driver's
- * locks are its own affair, so two calls order their threads only if one can see the other's effect.
- * Neither function needs the model's lock. */
+ * locks are its own affair, so two calls order their threads only if one can see the other's
+ * effect. Neither function needs the model's lock. */
 #ifndef POOLPROOF_DRIVERS_MODEL_NEWS_H
 #define POOLPROOF_DRIVERS_MODEL_NEWS_H
 

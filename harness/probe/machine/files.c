@@ -95,6 +95,8 @@ static void cpuinfo(FILE *text, unsigned unused) {
     }
 }
 
+/* As in Docker on a host that has both versions: other controllers are listed on either side of
+ * the one that matters, and version 2 has a line but none of them. */
 static void membership(FILE *text, unsigned unused) {
     (void)unused;
     const pp_cgroup *cgroup = pp_machine_cgroup();
@@ -102,7 +104,29 @@ static void membership(FILE *text, unsigned unused) {
     if (cgroup->version == 2)
         fprintf(text, "0::%s\n", *own ? own : "/");
     else
-        fprintf(text, "2:cpu,cpuacct:" CONTAINER "%s\n1:name=systemd:" CONTAINER "\n", own);
+        fprintf(text,
+                "4:cpuset:" CONTAINER "\n3:cpu,cpuacct:" CONTAINER "%s\n2:memory:" CONTAINER
+                "\n1:name=systemd:" CONTAINER "\n0::/system.slice/containerd.service\n",
+                own);
+}
+
+static void write_mount(FILE *text, bool in_full, unsigned id, const char *top, const char *point,
+                        const char *type, const char *options) {
+    if (in_full)
+        fprintf(text, "%u %u 0:%u %s %s ro shared:9 - %s %s rw%s\n", id, id > 23 ? 23 : 22, id, top,
+                point, type, type, options);
+    else
+        fprintf(text, "%s %s %s ro%s 0 0\n", type, point, type, options);
+}
+
+static void write_cgroup_mounts(FILE *text, bool in_full) {
+    bool is_v2 = pp_machine_cgroup()->version == 2;
+    write_mount(text, in_full, 23, "/", CGROUPS, is_v2 ? "cgroup2" : "tmpfs", "");
+    if (is_v2)
+        return;
+    write_mount(text, in_full, 24, CONTAINER, CGROUPS "/cpuset", "cgroup", ",cpuset");
+    write_mount(text, in_full, 25, CONTAINER, CGROUPS "/cpu,cpuacct", "cgroup", ",cpu,cpuacct");
+    write_mount(text, in_full, 26, CONTAINER, CGROUPS "/memory", "cgroup", ",memory");
 }
 
 static void mountinfo(FILE *text, unsigned unused) {
@@ -111,24 +135,13 @@ static void mountinfo(FILE *text, unsigned unused) {
           "21 20 0:21 / /proc rw - proc proc rw\n"
           "22 20 0:22 / /sys ro - sysfs sysfs ro\n",
           text);
-    if (pp_machine_cgroup()->version == 2)
-        fputs("23 22 0:23 / " CGROUPS " ro shared:9 - cgroup2 cgroup2 rw\n", text);
-    else
-        fputs("23 22 0:23 / " CGROUPS " ro - tmpfs tmpfs rw\n"
-              "24 23 0:24 " CONTAINER " " CGROUPS
-              "/cpu,cpuacct ro master:9 - cgroup cgroup rw,cpu,cpuacct\n",
-              text);
+    write_cgroup_mounts(text, true);
 }
 
 static void mounts(FILE *text, unsigned unused) {
     (void)unused;
     fputs("/dev/root / ext4 rw 0 0\nproc /proc proc rw 0 0\nsysfs /sys sysfs ro 0 0\n", text);
-    if (pp_machine_cgroup()->version == 2)
-        fputs("cgroup2 " CGROUPS " cgroup2 ro 0 0\n", text);
-    else
-        fputs("tmpfs " CGROUPS " tmpfs ro 0 0\n"
-              "cgroup " CGROUPS "/cpu,cpuacct cgroup ro,cpu,cpuacct 0 0\n",
-              text);
+    write_cgroup_mounts(text, false);
 }
 
 static void period(FILE *text, unsigned depth) {

@@ -1,4 +1,4 @@
-/* Usage: cuda-orders FIRST SECOND. One thread writes a variable and makes the first call; afterwards
+/* Usage: cuda-orders FIRST SECOND. One thread writes a variable and makes the first call. Then
  * another makes the second, and writes it too. Only the driver can order the two writes. */
 #include <cuda.h>
 #include <pthread.h>
