@@ -167,3 +167,36 @@ pp.scenario("a finish says nothing of a command that is launched meanwhile", {
     finisher:join()
   end,
 })
+
+-- The paths that recover from an error touch what all queues share, and are the least travelled.
+pp.scenario("threads meet a refusal at once", {
+  covers = { "event.concurrent", "event.failure" },
+  tags = { "concurrency" },
+  needs = { "simulator" },
+  matrix = { call = { "create_stream", "create_event", "launch", "synchronize", "query" } },
+  explore = 20,
+  run = function(t, p)
+    events.lag(t, events.UNTIL_AWAITED)
+    local pool <close> = t:event_pool()
+    local shared = events.warm_queue(pool)
+    shared:send({ count = 2, events = "released" })
+    local function use(queue)
+      local launched, event = t:try(queue.launch, queue)
+      t:try(queue.send, queue, { events = "released" })
+      if launched then
+        t:try(event.complete, event)
+        t:try(event.wait, event)
+      end
+      t:try(queue.finish, queue)
+    end
+    t:simulator():fail(p.call, { times = 3 })
+    local newcomer = t:spawn(function()
+      local made, own = t:try(pool.queue, pool, { profiling = t:has("event_pool.profiling") })
+      use(made and own or shared)
+    end)
+    use(shared)
+    newcomer:join()
+    t:simulator():fail(p.call, { times = 0 })
+    shared:launch():wait()
+  end,
+})
