@@ -7,10 +7,17 @@
 #include "lua/state.h"
 #include "lua/state_pool.h"
 #include "probe/coverage.h"
+#include "probe/fault.h"
 #include "probe/schedule.h"
 #include "text/suggest.h"
 
 #include <string.h>
+
+/* A persistent fault ends with the step in which it has failed so many. A backend may try again for
+ * a while and then go on with no error, and a loop of such steps would pass for a hang. */
+enum {
+    MOST_FAILED_CALLS = 512
+};
 
 /* An operation, a hook or a state. */
 typedef struct slot {
@@ -207,6 +214,7 @@ static int enter(lua_State *L) {
 static int leave(lua_State *L) {
     atomic_fetch_sub_explicit(&current->slots[innermost - 1].running, 1, memory_order_relaxed);
     innermost = lua_tointeger(L, 1);
+    pp_fault_limit(MOST_FAILED_CALLS);
     return 0;
 }
 

@@ -57,6 +57,11 @@ bool pp_fault_sweeping(void) {
     return atomic_load_explicit(&sweeping, memory_order_relaxed);
 }
 
+void pp_fault_limit(uint64_t most) {
+    if (armed && !pp_fault_sweeping() && calls >= plan.point + most)
+        armed = 0;
+}
+
 bool pp_fault_concerns(pp_fault_kind kind) {
     return atomic_load_explicit(&armed, memory_order_acquire) == kind + 1 &&
            pp_owner_get() != PP_OWNER_HARNESS;

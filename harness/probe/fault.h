@@ -24,6 +24,9 @@ void pp_fault_inject(pp_fault_kind kind, uint64_t point, bool persistent);
 void pp_fault_arm(pp_fault_kind kind, uint64_t point, bool persistent);
 void pp_fault_disarm(void);
 
+/* Ends a persistent fault that has failed `most` calls, unless it is a sweep's. */
+void pp_fault_limit(uint64_t most);
+
 /* Counts a call to the function named `call`, and says whether it must fail. Always false while the
  * calling thread's owner is the harness. */
 bool pp_fault_fires(pp_fault_kind kind, const char *call);
