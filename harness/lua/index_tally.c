@@ -17,6 +17,7 @@ static _Atomic int32_t *count_at(lua_State *L, int index) {
 
 static int32_t add_to(_Atomic int32_t *count, int32_t amount) {
     pp_schedule_point((void *)count, true, "adds to a tally");
+    pp_schedule_write_result((void *)count, sizeof *count);
     return (int32_t)((uint32_t)atomic_fetch_add_explicit(count, amount, memory_order_relaxed) +
                      (uint32_t)amount);
 }
@@ -56,6 +57,13 @@ static int expect(lua_State *L) {
     return 0;
 }
 
+static int collect(lua_State *L) {
+    tally *self = pp_handle_check(L, 1, NULL);
+    if (self->size)
+        pp_schedule_read_results((void *)self->counts, self->size * sizeof *self->counts);
+    return 0;
+}
+
 static void visit(pp_handle *handle, uint64_t index) {
     tally *self = (tally *)handle;
     /* A task has no index, and counts as the first. */
@@ -68,7 +76,8 @@ static void visit(pp_handle *handle, uint64_t index) {
 
 static const pp_handle_type tally_type = {
     .name = "tally",
-    .methods = PP_METHODS({"add", add, 2}, {"get", get, 1}, {"expect", expect, 2}),
+    .methods = PP_METHODS({"add", add, 2}, {"get", get, 1}, {"expect", expect, 2},
+                          {"collect", collect, 0}),
     .run = visit,
 };
 

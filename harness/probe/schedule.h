@@ -39,6 +39,11 @@ void pp_schedule_release(const void *object);
 void pp_schedule_acquire(const void *object);
 void pp_schedule_witness(const void *object);
 
+/* Work that instrumented code is running has written a result; and whoever waited for that work
+ * reads such results, which is a data race unless the library has ordered the two. */
+void pp_schedule_write_result(const void *result, size_t size);
+void pp_schedule_read_results(const void *results, size_t size);
+
 /* Returns a number below `choices` that is part of the schedule, and so replays. 0 outside one. */
 uint32_t pp_schedule_choose(uint32_t choices);
 

@@ -58,11 +58,12 @@ static pp_status create_loan(pp_stream_pool *pool, pp_stream_loan **created) {
 }
 
 /* Spares are checked now rather than on return, since work left on one can still break it. One that
- * is still being captured would put the borrower's work into someone else's graph. */
+ * is still being captured would put the borrower's work into someone else's graph, and one that the
+ * driver has refused to speak of may be such. */
 static pp_stream_loan *take_working_spare(pp_stream_pool *pool) {
     for (pp_stream_loan **link = &pool->spares, *spare; (spare = *link);) {
         pp_status status = pp_device_stream_check(spare->stream);
-        if (status == PP_BUSY) {
+        if (status == PP_BUSY || status == PP_EXHAUSTED) {
             link = &spare->next;
             continue;
         }

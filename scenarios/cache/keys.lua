@@ -158,24 +158,38 @@ pp.scenario("contents that fool a weak hash are told apart", {
   end,
 })
 
+-- Among 200,000 keys, any 32-bit hash has a collision 99 times in 100.
+local function flood(t, weights, change)
+  local cache <close> = t:cache()
+  local convolution = t:convolution({
+    input_channels = weights,
+    output_channels = 1,
+    kernel_height = 1,
+    kernel_width = 1,
+    tile = 1,
+  })
+  for seed = 1, t:size({ quick = 200000, nightly = 600000 }) do
+    change(convolution, seed)
+    cache:weights(convolution):close()
+  end
+end
+
 pp.scenario("keys whose hashes collide are told apart", {
   covers = { "cache.key" },
   tags = { "leak" },
   timeout = 120,
   run = function(t)
-    -- Among 200,000 keys, any 32-bit hash has a collision 99 times in 100.
-    local cache <close> = t:cache()
-    local convolution = t:convolution({
-      input_channels = 3,
-      output_channels = 1,
-      kernel_height = 1,
-      kernel_width = 1,
-      tile = 1,
-    })
-    for seed = 1, t:size({ quick = 200000, nightly = 600000 }) do
-      convolution:fill("weights", seed)
-      cache:weights(convolution):close()
-    end
+    flood(t, 3, function(convolution, seed) convolution:fill("weights", seed) end)
+  end,
+})
+
+pp.scenario("longer keys whose hashes collide are told apart by either end", {
+  covers = { "cache.key" },
+  tags = { "leak" },
+  matrix = { place = { 1, 17 } },
+  timeout = 120,
+  run = function(t, p)
+    flood(t, 17, function(convolution, seed) convolution:set("weights", p.place, seed) end)
   end,
 })
 

@@ -99,6 +99,29 @@ pp.scenario("threads exit while the cache is destroyed", {
   end,
 })
 
+pp.scenario("a thread exits while two of its caches are destroyed", {
+  covers = { "cache.teardown" },
+  tags = { "concurrency", "teardown" },
+  matrix = { scope = caches.scopes },
+  explore = 100,
+  run = function(t, p)
+    local layer, used = t:convolution(), t:gate()
+    local one, two = t:cache({ scope = p.scope }), t:cache({ scope = p.scope })
+    local user = t:spawn(function()
+      caches.use(one, "weights", layer)
+      caches.use(two, "weights", layer)
+      used:open()
+    end)
+    local closer = t:spawn(function()
+      used:wait()
+      two:close()
+    end)
+    used:wait()
+    one:close()
+    caches.join({ user, closer })
+  end,
+})
+
 pp.scenario("threads that come and go leave nothing in the cache", {
   covers = { "cache.teardown" },
   tags = { "leak" },

@@ -19,7 +19,7 @@ return {
   { id = "event.slabs.shrink", level = "should", needs = { "event_pool" },
     text = "Once a burst has finished, its events are released and lighter work has followed, "
       .. "most of the driver's events and event pools are given back. For a pool's first two "
-      .. "bursts, 100 launches and a finish are enough lighter work.",
+      .. "bursts, 100 launches and a finish on the burst's queue are enough lighter work.",
     reports = { "https://github.com/intel/llvm/pull/21340" } },
   { id = "event.stalled", level = "should", needs = { "event_pool" },
     text = "Stalled commands, however many, do not stop the reclaiming of the events of others, "
@@ -99,6 +99,7 @@ return {
     reports = { "https://github.com/intel/llvm/pull/2838" } },
   { id = "event.late", level = "should", needs = { "event_pool" },
     text = "Teardown after a device reset or the driver's shutdown succeeds, and passes the driver "
-      .. "no dead handle. On Level Zero, every other call returns too once the device is lost.",
+      .. "no dead handle. On Level Zero a hang counts as a reset, and every other call returns too "
+      .. "once the device is lost.",
     reports = { "https://github.com/MrNeRF/LichtFeld-Studio/pull/1632" } },
 }

@@ -144,7 +144,7 @@ return {
       .. "before destroy returns, if the library says that it drains and the driver lets it wait. "
       .. "After one refused wait it tries again or gives the error. A Level Zero list that is not "
       .. "waited for is kept, and destroyed later: at the latest when the next registry has been "
-      .. "used and destroyed.",
+      .. "used on that device and destroyed.",
     reports = {
       "https://github.com/NVIDIA/TransformerEngine/pull/1979",
       "https://github.com/NVIDIA/cccl/pull/8919",

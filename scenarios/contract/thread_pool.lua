@@ -120,8 +120,8 @@ return {
     level = "must",
     needs = { "thread_pool", "thread_pool.submit", "thread_pool.wait" },
     text = "Wait returns only after the queued and running tasks have ended, with those that they "
-      .. "submit, and it does return, for every waiter. A signal that interrupts it changes "
-      .. "neither.",
+      .. "submit, and their writes are visible. It does return, for every waiter. A signal that "
+      .. "interrupts it changes none of that.",
     reports = { "https://github.com/libretro/libretro-common/pull/208" },
   },
   {

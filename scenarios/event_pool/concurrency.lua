@@ -16,7 +16,7 @@ pp.scenario("racing launches get different events", {
   covers = { "event.concurrent", "event.unique" },
   tags = { "concurrency" },
   matrix = { queues = { "shared", "own" } },
-  explore = true,
+  explore = 150,
   run = function(t, p)
     local pool = t:event_pool()
     local shared, count = pool:queue(), t:size({ quick = 300, controlled = 2 })
@@ -40,7 +40,7 @@ pp.scenario("one thread releases while another launches", {
   covers = { "event.concurrent" },
   tags = { "concurrency" },
   matrix = { finished = { false, true } },
-  explore = true,
+  explore = 150,
   run = function(t, p)
     local queue = t:event_pool():queue({ order = events.loosest_order(t) })
     local count, start = t:size({ quick = 500, controlled = 2 }), t:barrier(2)
@@ -67,7 +67,7 @@ pp.scenario("one thread releases while another launches", {
 pp.scenario("several threads wait for, query and depend on one event", {
   covers = { "event.concurrent", "event.pending" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local pool = t:event_pool()
     local producer, consumer = pool:queue(), pool:queue()

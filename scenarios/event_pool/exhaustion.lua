@@ -94,7 +94,7 @@ pp.scenario("threads share the last few events", {
   covers = { "event.exhaustion", "event.concurrent" },
   tags = { "concurrency" },
   needs = { "simulator" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local queue = t:event_pool():queue()
     events.release(events.take(queue, 2))

@@ -29,6 +29,22 @@ pp.scenario("every step of a queue's life may fail", {
   end,
 })
 
+pp.scenario("a recycled event may fail to take a longer wait list", {
+  covers = { "event.failure" },
+  tags = { "leak" },
+  sweep = { "malloc" },
+  run = function(t)
+    local pool <close> = t:event_pool()
+    local queue <close> = pool:queue()
+    local held = events.take(queue, 9)
+    for _, length in ipairs({ 1, 2, 9 }) do
+      queue:launch({ after = table.move(held, 1, length, 1, {}) }):close()
+      queue:finish()
+    end
+    events.release(held)
+  end,
+})
+
 pp.scenario("a pool for two devices may fail half made", {
   covers = { "event.failure" },
   tags = { "teardown", "leak" },

@@ -33,23 +33,26 @@ pp.scenario("the slack does not grow with the lag", {
   end,
 })
 
-pp.scenario("a backlog is reclaimed by the launches that follow it", {
-  covers = { "event.bounded" },
-  tags = { "leak" },
-  needs = { "simulator" },
-  matrix = { order = events.ORDERS, events = { "none", "released" } },
-  run = function(t, p)
-    local queue = t:event_pool():queue({ order = p.order })
-    local backlog = events.turnover(t)
-    events.lag(t, backlog)
-    queue:send({ count = backlog, events = "released" })
-    events.lag(t, 0)
-    queue:send({ count = 4 * backlog, events = p.events })
-    -- Keeping the backlog's events for reuse breaks only the clause on shrinking.
-    t:at_most(t:peak("events"), backlog + 1 + events.slack(t), "live driver events")
-    t:clause("event.slabs.shrink"):at_most(t:live("events"), events.slack(t), "live driver events")
-  end,
-})
+for _, profiling in ipairs({ false, true }) do
+  local backlog_of = profiling and "a timed backlog" or "a backlog"
+  pp.scenario(backlog_of .. " is reclaimed by the launches that follow it", {
+    covers = { "event.bounded" },
+    tags = { "leak" },
+    needs = { "simulator" },
+    matrix = { order = events.ORDERS, events = { "none", "released" } },
+    run = function(t, p)
+      local queue = t:event_pool():queue({ order = p.order, profiling = profiling })
+      local backlog, slack = events.turnover(t), events.slack(t)
+      events.lag(t, backlog)
+      queue:send({ count = backlog, events = "released" })
+      events.lag(t, 0)
+      queue:send({ count = 4 * backlog, events = p.events })
+      -- Keeping the backlog's events for reuse breaks only the clause on shrinking.
+      t:at_most(t:peak("events"), backlog + 1 + slack, "live driver events")
+      t:clause("event.slabs.shrink"):at_most(t:live("events"), slack, "live driver events")
+    end,
+  })
+end
 
 pp.scenario("waiting for one event now and then is enough", {
   covers = { "event.bounded" },

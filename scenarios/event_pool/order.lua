@@ -292,7 +292,7 @@ pp.scenario("finish waits for earlier work though the last command is known to h
 pp.scenario("each of several finishers waits for its own work", {
   covers = { "event.finish", "event.concurrent" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 150,
   run = function(t)
     events.lag(t, events.UNTIL_AWAITED)
     local queue = t:event_pool():queue({ order = events.loosest_order(t) })

@@ -102,7 +102,7 @@ pp.scenario("an event outlives its pool", {
 pp.scenario("events are awaited and released while their owner is destroyed", {
   covers = { "event.teardown", "event.outlives", "event.concurrent" },
   tags = { "teardown", "concurrency" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local pool = t:event_pool()
     local queue = pool:queue()
@@ -122,7 +122,7 @@ pp.scenario("events are awaited and released while their owner is destroyed", {
 pp.scenario("a queue is destroyed while another waits for its event", {
   covers = { "event.teardown", "event.pending" },
   tags = { "teardown", "concurrency" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local pool = t:event_pool()
     local producer, consumer = pool:queue(), pool:queue()

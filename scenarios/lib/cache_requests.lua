@@ -131,7 +131,7 @@ function requests.make(t, fields, input)
     convolution = convolution, fields = fields }
 end
 
-local OUTPUTS, CHANNELS = { 1, 2, 1, 3, 1, 20, 40 }, { 1, 3, 17, 70, 300 }
+local OUTPUTS, CHANNELS = { 1, 2, 1, 3, 1, 20, 40 }, { 1, 3, 17, 70, 512 }
 local DEVICES = { 0, 1, 0, 2, 0, 1, 17, 256, LARGEST_FIELD - 1 }
 
 ---One of a series of requests of both kinds, many sizes and devices. None equals a drawn one.

@@ -113,7 +113,7 @@ operations.refuse_streams = {
 }
 
 -- Nobody is told of a reset, and the user's new streams may take over the dead ones' handles. New
--- registries work; old ones work or give an error, and touch nothing that is dead.
+-- registries work; old ones touch nothing that is dead, and may give errors unless they recover.
 operations.reset = {
   clause = "stream.reset", needs = { "simulator" }, weight = 0.7,
   when = draws.has_driver,

@@ -65,7 +65,7 @@ pp.scenario("a lent stream is not picked", {
 pp.scenario("racing borrowers never hold the same stream", {
   covers = { "stream.exclusive" },
   tags = { "concurrency" },
-  explore = true,
+  explore = 150,
   run = function(t)
     local count = t:size({ quick = 4, controlled = 2 })
     local registry <close> = streams.registry(t, count)

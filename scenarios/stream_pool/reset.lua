@@ -21,6 +21,15 @@ local function reset_and_occupy(t, device)
   return own
 end
 
+---As `t:try`, for a registry that has outlived a reset. An honest error will do, unless the library
+---says that it recovers.
+local function ask_stale(t, action, ...)
+  if t:has("stream_pool.recovers") then
+    return true, action(...)
+  end
+  return t:try(action, ...)
+end
+
 pp.scenario("a new registry works for whole rotations after a reset", {
   covers = { "stream.reset" },
   tags = { "teardown" },
@@ -129,8 +138,7 @@ pp.scenario("a registry is used after resets that it never saw", {
       local spared, untouched = t:try(streams.lap, registry, { place = last - device })
       untouched = spared and last > 0 and untouched or {}
       local own = reset_and_occupy(t, device)
-      -- An honest error will do.
-      local served, picked = t:try(streams.everything, t, registry)
+      local served, picked = ask_stale(t, streams.everything, t, registry)
       if served then
         streams.expect_disjoint(t, picked, own)
         streams.expect_working(t, picked)
@@ -190,7 +198,7 @@ pp.scenario("a loan comes back after a reset", {
       stale:close()
     end
     for _ = 1, 3 do
-      local served, loan = t:try(registry.lend, registry)
+      local served, loan = ask_stale(t, registry.lend, registry)
       if served then
         streams.expect_disjoint(t, { loan:native() }, own)
         streams.expect_working(t, { loan:native() })
@@ -213,8 +221,8 @@ pp.scenario("threads race to notice a reset", {
       or { quick = 3, nightly = 12, controlled = 1 }
     for _ = 1, t:size(resets) do
       t:driver():reset(0)
-      local other = t:spawn(function() return t:try(streams.lap, registry) end)
-      local served, mine = t:try(streams.lap, registry)
+      local other = t:spawn(function() return ask_stale(t, streams.lap, registry) end)
+      local served, mine = ask_stale(t, streams.lap, registry)
       local also_served, theirs = other:join()
       if served and also_served then
         t:at_most(streams.distinct(mine, theirs), registry:size(), "distinct streams")

@@ -78,7 +78,7 @@ pp.scenario("racing first picks create one pool and share it evenly", {
   covers = { "stream.concurrent" },
   tags = { "concurrency" },
   matrix = { size = { 1, 3 } },
-  explore = true,
+  explore = 150,
   run = function(t, p)
     local count = t:size({ quick = 4, controlled = 2 })
     local laps = t:size({ quick = 50, controlled = 1 })

@@ -244,11 +244,13 @@ pp.scenario("threads race for the streams that a teardown had to keep", {
     simulator:fail("launch", { times = 0 })
     one:close()
     two:close()
-    simulator:set({ completion = 0 })
     local function succeed()
       local successor <close> = t:stream_registry()
       successor:pick()
     end
+    -- The first finds their work still pending.
+    succeed()
+    simulator:set({ completion = 0 })
     local other = t:spawn(succeed)
     succeed()
     other:join()

@@ -87,9 +87,19 @@ pp.scenario("no call changes the caller's mode", {
     end
     pools.check_works(t, pool)
     check("a task")
+    -- Whoever waits for a backlog may help with it.
+    local function leave_backlog()
+      for _ = 1, pools.room(t, 8) do
+        pools.offer(t, pool, t:burn(3e-4))
+      end
+    end
     if t:has("thread_pool.wait") then
+      leave_backlog()
       pool:wait()
       check("wait")
+    end
+    if t:has("thread_pool.drains") then
+      leave_backlog()
     end
     pool:close()
     check("destroy")

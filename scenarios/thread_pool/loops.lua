@@ -272,3 +272,19 @@ pp.scenario("loops leave nothing behind", {
     end, 20)
   end,
 })
+
+pp.scenario("a loop's writes are ordered before its return", {
+  covers = { "pool.for.complete" },
+  tags = { "concurrency" },
+  matrix = { spin = pools.spins },
+  explore = 30,
+  run = function(t, p)
+    local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
+    for _, count in ipairs({ 2, 5 }) do
+      local results = t:tally(count)
+      pool:parallel_for(count, results)
+      results:expect(1)
+      results:collect()
+    end
+  end,
+})

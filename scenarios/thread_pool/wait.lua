@@ -121,3 +121,24 @@ pp.scenario("wait returns although the last work to end is a loop", {
     end
   end,
 })
+
+pp.scenario("tasks' writes are ordered before the return of wait", {
+  covers = { "pool.wait" },
+  tags = { "concurrency" },
+  matrix = { late = { false, true } },
+  explore = 30,
+  run = function(t, p)
+    local pool <close> = pools.open_sleepy(t, 3)
+    local results, tasks = t:tally(1), pools.room(t, 2)
+    for _ = 1, tasks do
+      pool:submit(results)
+    end
+    -- A wait that finds nothing left to do may have a path of its own.
+    if p.late then
+      pools.let_sleep(t)
+    end
+    pool:wait()
+    results:expect(tasks)
+    results:collect()
+  end,
+})

@@ -243,6 +243,7 @@ void pp_simulator_pause(void) {
 
 void pp_simulator_resume(void) {
     PP_SIM_CONTROL();
+    pp_sim_current.news.tells = PP_SIM_NEWS_WORK;
     pauses--;
     reconsider_ready();
 }
@@ -262,6 +263,7 @@ static pp_sim_command *next_to_step(void) {
 /* Markers are not counted, so the event of a command that has been stepped over is signalled. */
 uint64_t pp_simulator_step(uint64_t count) {
     PP_SIM_CONTROL();
+    pp_sim_current.news.tells = PP_SIM_NEWS_WORK;
     uint64_t done = 0;
     for (pp_sim_command *command; (command = next_to_step()); run(command)) {
         if (pp_sim_is_work(command) && done == count)
@@ -282,6 +284,7 @@ void *pp_simulator_hold_next(void) {
 
 void pp_simulator_release(void *hold) {
     PP_SIM_CONTROL();
+    pp_sim_current.news.tells = PP_SIM_NEWS_WORK;
     pp_sim_flag_set(hold);
     pp_sim_flag_drop(hold);
     pp_sim_settle();

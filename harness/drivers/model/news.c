@@ -4,29 +4,32 @@
 
 #include <string.h>
 
-/* Calls that only read, or that change only the calling thread or what it alone may use. */
-static const char *const unobservable[] = {"cuInit",      "cuDriverGet",
-                                           "cuDeviceGet", "cuDevicePrimaryCtxGetState",
-                                           "cuCtxGet",    "cuCtxSetCurrent",
-                                           "cuCtxPush",   "cuCtxPop",
-                                           "cuCtxFrom",   "cuThreadExchange",
-                                           "cuStreamGet", "cuStreamIsCapturing",
-                                           "cuGet",       "zeInit",
-                                           "zeDriverGet", "zeDeviceGet",
-                                           "zeKernelSet", "zeContextGetStatus",
-                                           NULL};
+enum {
+    WORK = PP_SIM_NEWS_WORK,
+    HANDLES = PP_SIM_NEWS_HANDLES,
+    STATE = PP_SIM_NEWS_STATE,
+};
 
-static bool begins_with(const char *function, const char *prefix) {
-    return strncmp(function, prefix, strlen(prefix)) == 0;
-}
+/* The first rule that has a part of the name decides. */
+static const struct {
+    pp_sim_news news;
+    const char *parts[16];
+} rules[] = {
+    {{HANDLES | WORK, STATE}, {"EventDestroy", "PoolDestroy", "StreamDestroy", "ListDestroy"}},
+    {{WORK, STATE}, {"zeEventHost"}},
+    {{0, STATE | WORK}, {"IsCapturing", "GetCaptureInfo"}},
+    /* These only read, or change only the calling thread or what it alone may use. */
+    {{0, STATE},
+     {"cuInit", "zeInit", "DriverGet", "DeviceGet", "CtxGet", "zeContextGetStatus", "Current",
+      "cuCtxFrom", "cuThreadExchange", "cuStreamGet", "cuGet", "zeKernelSet"}},
+};
 
 /* A call that is not known to order less orders everything. */
-static pp_sim_news news_of_other(const char *function) {
-    for (const char *const *prefix = unobservable; *prefix; prefix++)
-        if (begins_with(function, *prefix))
-            return (pp_sim_news){0, PP_SIM_NEWS_STATE};
-    if (begins_with(function, "zeEventHost"))
-        return (pp_sim_news){PP_SIM_NEWS_WORK, PP_SIM_NEWS_STATE};
+static pp_sim_news news_by_name(const char *function) {
+    for (size_t rule = 0; rule < sizeof rules / sizeof *rules; rule++)
+        for (const char *const *part = rules[rule].parts; *part; part++)
+            if (strstr(function, *part))
+                return rules[rule].news;
     return (pp_sim_news){PP_SIM_NEWS_ALL, PP_SIM_NEWS_ALL};
 }
 
@@ -35,17 +38,15 @@ pp_sim_news pp_sim_news_of(const char *function, pp_call_kind kind) {
     case PP_CALL_CREATE_STREAM:
     case PP_CALL_CREATE_EVENT_POOL:
     case PP_CALL_CREATE_EVENT:
-        return (pp_sim_news){0, PP_SIM_NEWS_STATE | PP_SIM_NEWS_HANDLES};
+        return (pp_sim_news){0, STATE | HANDLES};
     case PP_CALL_LAUNCH:
     case PP_CALL_ORDER:
-        return (pp_sim_news){PP_SIM_NEWS_WORK, PP_SIM_NEWS_STATE};
+        return (pp_sim_news){WORK, STATE};
     case PP_CALL_SYNCHRONIZE:
     case PP_CALL_QUERY:
-        return (pp_sim_news){0, PP_SIM_NEWS_STATE | PP_SIM_NEWS_WORK};
-    case PP_CALL_DESTROY: /* which may start a user object's destructor, as a host function */
-        return (pp_sim_news){PP_SIM_NEWS_HANDLES | PP_SIM_NEWS_WORK, PP_SIM_NEWS_STATE};
+        return (pp_sim_news){0, STATE | WORK};
     default:
-        return news_of_other(function);
+        return news_by_name(function);
     }
 }
 

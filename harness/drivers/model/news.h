@@ -18,7 +18,7 @@ typedef struct pp_sim_news {
     unsigned tells, learns;
 } pp_sim_news;
 
-/* Leaves out that a call learns of work by waiting or asking, which pp_sim_await adds. */
+/* Any call that blocks, such as a copy, also learns of work: pp_sim_await adds that. */
 pp_sim_news pp_sim_news_of(const char *function, pp_call_kind kind);
 
 void pp_sim_news_exchange(pp_sim_news news);

@@ -90,6 +90,10 @@ function Tally:get(index) end
 ---@param clause? string
 function Tally:expect(count, clause) end
 
+---Reads the counts as a user reads the results of work. In instrumented code that is a data race,
+---unless every addition so far happens before it and every later one after it.
+function Tally:collect() end
+
 ---@param size integer
 ---@return pp.Tally
 function Context:tally(size) end

@@ -105,7 +105,7 @@ static void membership(FILE *text, unsigned unused) {
         fprintf(text, "0::%s\n", *own ? own : "/");
     else
         fprintf(text,
-                "4:cpuset:" CONTAINER "\n3:cpu,cpuacct:" CONTAINER "%s\n2:memory:" CONTAINER
+                "4:net_cls:" CONTAINER "\n3:cpu,cpuacct:" CONTAINER "%s\n2:pids:" CONTAINER
                 "\n1:name=systemd:" CONTAINER "\n0::/system.slice/containerd.service\n",
                 own);
 }
@@ -124,9 +124,9 @@ static void write_cgroup_mounts(FILE *text, bool in_full) {
     write_mount(text, in_full, 23, "/", CGROUPS, is_v2 ? "cgroup2" : "tmpfs", "");
     if (is_v2)
         return;
-    write_mount(text, in_full, 24, CONTAINER, CGROUPS "/cpuset", "cgroup", ",cpuset");
+    write_mount(text, in_full, 24, CONTAINER, CGROUPS "/net_cls", "cgroup", ",net_cls");
     write_mount(text, in_full, 25, CONTAINER, CGROUPS "/cpu,cpuacct", "cgroup", ",cpu,cpuacct");
-    write_mount(text, in_full, 26, CONTAINER, CGROUPS "/memory", "cgroup", ",memory");
+    write_mount(text, in_full, 26, CONTAINER, CGROUPS "/pids", "cgroup", ",pids");
 }
 
 static void mountinfo(FILE *text, unsigned unused) {
@@ -210,6 +210,8 @@ static const file files[] = {
     GROUPS(GROUP_2, ""),
     GROUPS(GROUP_1, "/cpu,cpuacct"),
     GROUPS(GROUP_1, "/cpu"),
+    {CGROUPS "/net_cls/net_cls.classid", .constant = "0\n", .version = 1},
+    {CGROUPS "/pids/pids.max", .constant = "max\n", .version = 1},
     {.path = NULL},
 };
 

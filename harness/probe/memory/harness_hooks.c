@@ -32,6 +32,26 @@ void pp_schedule_witness(const void *object) {
     tell(witness, object);
 }
 
+static void check_result(pp_access access) {
+    pp_thread *self = enter();
+    if (!self)
+        return;
+    if (!access.writes || self->view.calls.depth > 0)
+        pp_races_check(self, &access);
+    pp_turn_leave(self);
+}
+
+/* Atomic, so that pieces of work do not race with each other. */
+void pp_schedule_write_result(const void *result, size_t size) {
+    uintptr_t start = (uintptr_t)result, caller = (uintptr_t)__builtin_return_address(0);
+    check_result((pp_access){start, start + size, caller, .writes = true, .atomic = true});
+}
+
+void pp_schedule_read_results(const void *results, size_t size) {
+    uintptr_t start = (uintptr_t)results, caller = (uintptr_t)__builtin_return_address(0);
+    check_result((pp_access){start, start + size, caller, .collects = true});
+}
+
 /* Code that is not instrumented may have learnt unseen that the block is out of use. */
 void pp_schedule_note_free(const void *block, size_t size, uintptr_t caller) {
     pp_thread *self = enter();

@@ -41,11 +41,16 @@ void pp_race_report(const pp_thread *self, const pp_access *later, const pp_acce
                      "data race: nothing orders %s and %s of the same memory", first, second);
     pp_finding_current()->race_sites[0] = (uint16_t)sites[0];
     pp_finding_current()->race_sites[1] = (uint16_t)sites[1];
-    pp_finding_note(pp_stack_here(), "%s by thread %u at", second, self->number);
+    if (later->collects)
+        pp_finding_note(NULL, "thread %u reads the results of work that it has waited for",
+                        self->number);
+    else
+        pp_finding_note(pp_stack_here(), "%s by thread %u at", second, self->number);
     pp_stack stack = pp_path_stack(&(pp_path){earlier->place, earlier->calls, NULL});
     pp_finding_note(&stack, "earlier, %s by thread %u at", first,
                     pp_order_thread_at(earlier->slot, earlier->tick)->number);
     uint8_t shared = earlier->bytes & pp_cell_bytes(address, later->end);
-    note_memory(address - address % PP_CELL_BYTES + (uintptr_t)__builtin_ctz(shared));
+    if (!later->collects)
+        note_memory(address - address % PP_CELL_BYTES + (uintptr_t)__builtin_ctz(shared));
     pp_finding_end();
 }

@@ -11,7 +11,8 @@ typedef struct pp_access {
     uintptr_t caller;
     bool writes, atomic;
     bool frees;
-    bool fenced; /* a release fence before it stands for it */
+    bool collects; /* a scenario reads the results of work */
+    bool fenced;   /* a release fence before it stands for it */
 } pp_access;
 
 /* Whether the thread has already made this plain access, or a stronger one, in its present tick. It

@@ -31,6 +31,8 @@ int pp_schedule_thread_number(long id) {
 void pp_schedule_release(const void *object) {}
 void pp_schedule_acquire(const void *object) {}
 void pp_schedule_witness(const void *object) {}
+void pp_schedule_write_result(const void *result, size_t size) {}
+void pp_schedule_read_results(const void *results, size_t size) {}
 void pp_schedule_note_free(const void *block, size_t size, uintptr_t caller) {}
 void pp_schedule_note_fresh(const void *memory, size_t size) {}
 void pp_schedule_note_signal(int number) {}

@@ -45,7 +45,8 @@ orders() {
 }
 
 @test "two calls order their threads where one can see what the other did" {
-    for calls in "record query" "fill wait" "fill copy" "fill host-function" "destroy create"; do
+    for calls in "record query" "fill wait" "fill copy" "fill free" "fill host-function" \
+        "destroy create"; do
         # shellcheck disable=SC2086 # two words
         orders 0 $calls
     done

@@ -36,6 +36,8 @@ static int call(const char *name) {
         return cuStreamSynchronize(stream);
     if (strcmp(name, "copy") == 0)
         return cuMemcpyDtoH(&copy, memory, sizeof copy);
+    if (strcmp(name, "free") == 0)
+        return cuMemFree(memory);
     if (strcmp(name, "host-function") == 0)
         return cuLaunchHostFunc(stream, write_variable, NULL) || cuStreamSynchronize(stream);
     if (strcmp(name, "destroy") == 0)

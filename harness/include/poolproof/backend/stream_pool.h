@@ -7,7 +7,7 @@
  *   stream_pool.rotation     picks go round a pool's streams in turn
  *   stream_pool.kinds        a device's compute and transfer pools are disjoint
  *   stream_pool.drains       destroy waits for the work on the streams that it destroys
- *   stream_pool.recovers     a registry that outlives a device's reset makes new streams
+ *   stream_pool.recovers     once a device is back from a reset, an old registry gives no error
  *   stream_pool.sized        it honours the options `compute_streams` and `transfer_streams`
  *   stream_pool.flags        ... `blocking`, whether true or false
  *   stream_pool.priority     it honours a request's `priority`
