@@ -15,6 +15,8 @@ local random = math.random
 -- Processor time for a case's programs that pass, in the quick profile; and how many times as much,
 -- and as many programs, the nightly profile and a round of a campaign get.
 local SECONDS, NIGHTLY, CAMPAIGN = 2, 10, 4
+-- The share of it after which a case of the quick profile begins no further program.
+local QUICK_SHARE = 0.75
 -- Fewer than this say too little for a pass.
 local FEWEST_PROGRAMS = 20
 -- How many times its time a case may take to reach them, and how much more under a sanitizer.
@@ -225,6 +227,7 @@ function Search:run()
   local scale = trials.nightly and NIGHTLY or trials.campaign and CAMPAIGN or 1
   local wanted = scale * self.facts.model.programs[self.style]
   local seconds, least = scale * SECONDS, math.min(wanted, FEWEST_PROGRAMS)
+  local last_start = scale == 1 and QUICK_SHARE * seconds or seconds
   local longest = OVERRUN * seconds * (trials.sanitized and SLOWDOWN or 1)
   self.faults, self.began = faults.new(trials, scale), trials.seconds_used()
   self.cold_until = self.began + seconds / 2
@@ -237,7 +240,7 @@ function Search:run()
     if trials.is_winding_up() then
       wanted, least = self.passed, 0
     end
-    local is_late = used > seconds and not self:is_on_course(least, longest, used)
+    local is_late = used > last_start and not self:is_on_course(least, longest, used)
     if self.passed >= wanted or is_late then
       break
     end

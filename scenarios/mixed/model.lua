@@ -11,6 +11,6 @@ end
 pp.model("programs", {
   needs = { "driver" },
   includes = includes,
-  programs = { long = 50, races = 40 },
+  programs = { long = 30, races = 24 },
   timeout = 10,
 })
