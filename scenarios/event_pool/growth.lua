@@ -21,6 +21,21 @@ pp.scenario("events are reclaimed with no finish", {
   end,
 })
 
+pp.scenario("dependents of an event that nobody asks about are reclaimed", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local queue = t:event_pool():queue({ order = p.order })
+    local load = { queue = queue, order = p.order, lag = LAG, count = launches(t) }
+    local held = { queue:launch() }
+    events.send_lagging(t, load, function(count)
+      queue:send({ count = count, after = held, events = "released" })
+    end)
+    t:at_most(t:peak("events"), LAG + 2 + events.slack(t), "live driver events")
+  end,
+})
+
 pp.scenario("the slack does not grow with the lag", {
   covers = { "event.bounded" },
   tags = { "leak" },

@@ -200,8 +200,8 @@ events.USES = { "none", "dependent", "released", "chained" }
 ---@return fun(count: integer)
 function events.load(queue, kind, use)
   local after = (use == "dependent" or kind == "wait") and { queue:launch() } or nil
-  if after and (kind == "wait" or kind == "barrier") then
-    -- The simulator counts neither as a command on CUDA, so they alone would never see it end.
+  if after then
+    -- The simulator counts no CUDA wait as a command, so waits alone would never see it end.
     after[1]:wait()
   end
   local output = use == "dependent" and "none" or use

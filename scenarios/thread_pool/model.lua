@@ -153,10 +153,13 @@ operations.destroy_from_task = {
     end))
     submitted:open()
     returned:wait()
-    -- A deferred destroy gives no sign of its end, so its threads are left to the leak check.
+    -- A deferred destroy gives no sign of its end, so its threads are left to the leak check, and
+    -- may go wrong during any later step.
     if not deferred:is_open() then
       pools.check_works(t, handle)
       close(t, a.on, w)
+    else
+      t:charge("pool.destroy.self")
     end
   end,
 }
