@@ -88,9 +88,10 @@ pp.scenario("no call changes the caller's mode", {
     pools.check_works(t, pool)
     check("a task")
     -- Whoever waits for a backlog may help with it.
+    local never = t:gate()
     local function leave_backlog()
       for _ = 1, pools.room(t, 8) do
-        pools.offer(t, pool, t:burn(3e-4))
+        pools.offer(t, pool, function() never:wait(1e-3) end)
       end
     end
     if t:has("thread_pool.wait") then
