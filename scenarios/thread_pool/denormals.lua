@@ -93,6 +93,7 @@ pp.scenario("no call changes the caller's mode", {
       for _ = 1, pools.room(t, 8) do
         pools.offer(t, pool, function() never:wait(1e-3) end)
       end
+      never:wait(3e-4)
     end
     if t:has("thread_pool.wait") then
       leave_backlog()
