@@ -3,7 +3,8 @@ return {
   { id = "event.bounded", level = "must", needs = { "event_pool" },
     text = "Live driver events stay within the work in flight plus a declared slack, with no "
       .. "output event kept and no finish, on in-order and out-of-order queues, for every kind of "
-      .. "command. `event.reuse` allows for the events of a load that repeats.",
+      .. "command. A command on a profiling queue may have three. `event.reuse` allows for the "
+      .. "events of a load that repeats.",
     reports = {
       "https://github.com/CHIP-SPV/chipStar/pull/449",
       "https://github.com/intel/llvm/pull/19827",

@@ -63,7 +63,8 @@ for _, profiling in ipairs({ false, true }) do
       events.lag(t, 0)
       queue:send({ count = 4 * backlog, events = p.events })
       -- Keeping the backlog's events for reuse breaks only the clause on shrinking.
-      t:at_most(t:peak("events"), backlog + 1 + slack, "live driver events")
+      local in_flight = (backlog + 1) * events.per_command(profiling)
+      t:at_most(t:peak("events"), in_flight + slack, "live driver events")
       t:clause("event.slabs.shrink"):at_most(t:live("events"), slack, "live driver events")
     end,
   })
@@ -82,7 +83,8 @@ pp.scenario("waiting for one event now and then is enough", {
       local last <close> = queue:launch({ kind = p.order == "out" and "barrier" or "kernel" })
       last:wait()
     end
-    t:at_most(t:peak("events"), batch + 2 + events.slack(t), "live driver events")
+    local in_flight = (batch + 2) * events.per_command(p.profiling)
+    t:at_most(t:peak("events"), in_flight + events.slack(t), "live driver events")
   end,
 })
 

@@ -78,7 +78,7 @@ pp.scenario("every other command waits for one that is stalled on another queue"
     calls_for(backlog(t))
     t:clause("event.cost"):at_most(calls_for(300), 2 * early, "driver calls in 600 launches")
     -- Each queue has a slack.
-    expect_within_slack(t, pending(t) + events.slack(t))
+    expect_within_slack(t, pending(t) * events.per_command(p.profiling) + events.slack(t))
   end,
 })
 

@@ -48,7 +48,9 @@ loads.load = {
     local command <close> = command_of(t, w, a.queue, a)
     local allowed = { before = t:live("events"), slack = events.slack(t), lag = a.lag }
     events.lag(t, a.lag)
-    check_bounded(t, w, a.queue, command, allowed, function() return a.lag end)
+    check_bounded(t, w, a.queue, command, allowed, function()
+      return a.lag * events.per_command(a.queue.profiling)
+    end)
   end,
 }
 
@@ -72,7 +74,8 @@ loads.load_beside_stall = {
     allowed.slack = allowed.slack * (a.slow.id == a.queue.id and 1 or 2)
     events.lag(t, a.lag)
     check_bounded(t, w, a.queue, command, allowed, function()
-      return w.simulator:counts().pending
+      local profiling = a.queue.profiling or a.slow.profiling
+      return w.simulator:counts().pending * events.per_command(profiling)
     end)
     events.release(holds)
   end,

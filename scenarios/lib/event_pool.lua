@@ -14,6 +14,14 @@ function events.slack(t)
   return t:bound("event_pool.slack") or 256
 end
 
+---Returns how many driver events one command in flight may have. To time it, a library may
+---also mark when it was queued and when it began.
+---@param profiling? boolean
+---@return integer
+function events.per_command(profiling)
+  return profiling and 3 or 1
+end
+
 ---Returns a number of launches, with none ended, that includes the making of a slab.
 ---@param t pp.Context
 ---@return integer

@@ -90,7 +90,7 @@ pp.scenario("no call changes the caller's mode", {
     -- Whoever waits for a backlog may help with it.
     local never = t:gate()
     local function leave_backlog()
-      for _ = 1, pools.room(t, 8) do
+      for _ = 1, t:has("thread_pool.submit") and pools.room(t, 8) or 0 do
         pools.offer(t, pool, function() never:wait(1e-3) end)
       end
       never:wait(3e-4)

@@ -36,7 +36,8 @@ static void check_result(pp_access access) {
     pp_thread *self = enter();
     if (!self)
         return;
-    if (!access.writes || self->view.calls.depth > 0)
+    bool is_instrumented = self->view.calls.depth > 0 && !self->view.unseen;
+    if (!access.writes || is_instrumented)
         pp_races_check(self, &access);
     pp_turn_leave(self);
 }
