@@ -66,19 +66,21 @@ pp.scenario("every other command waits for one that is stalled on another queue"
     local simulator, pool = t:simulator(), t:event_pool()
     local queue = events.warm_queue(pool, { order = "out", profiling = p.profiling })
     local _ <close>, stalled = events.stall(t, events.warm_queue(pool))
-    local function calls_for(pairs_of_commands)
+    -- Those that end must outnumber the events that the stalled ones may have.
+    local per_command = events.per_command(p.profiling)
+    local function calls_for(rounds)
       local before = simulator:calls()
-      for _ = 1, pairs_of_commands do
+      for _ = 1, rounds do
         queue:send({ after = { stalled }, events = "released" })
-        queue:send({ events = "released" })
+        queue:send({ count = 2 * per_command - 1, events = "released" })
       end
       return simulator:calls() - before
     end
     local early = calls_for(300)
     calls_for(backlog(t))
-    t:clause("event.cost"):at_most(calls_for(300), 2 * early, "driver calls in 600 launches")
+    t:clause("event.cost"):at_most(calls_for(300), 2 * early, "driver calls in 300 rounds")
     -- Each queue has a slack.
-    expect_within_slack(t, pending(t) * events.per_command(p.profiling) + events.slack(t))
+    expect_within_slack(t, pending(t) * per_command + events.slack(t))
   end,
 })
 
