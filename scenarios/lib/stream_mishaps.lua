@@ -137,11 +137,15 @@ operations.reset_in_use = {
   draw = function(d)
     local registry = d:one("registry")
     return { registry = registry, request = d:one("request"), user_streams = d:count(0, 3),
-      times = d:count(1, d.fuel // 2, registry._sizes) }
+      times = d:count(1, d.fuel // 2, registry._sizes),
+      lend = d:has("stream_pool.lend") and d:chance(0.4) or nil }
   end,
   run = function(t, a, w)
     local first = calls.ask(t, w, "pick", a.registry, a.request, a.times)[1]
     reset(t, w, first and first.device or 0, a.user_streams)
+    if a.lend then
+      calls.give_back(t, calls.lend(t, w, a.registry, a.request, 1), w)
+    end
     use(t, w, a.registry, a.request, 2)
   end,
 }

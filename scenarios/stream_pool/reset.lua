@@ -209,6 +209,21 @@ pp.scenario("a loan comes back after a reset", {
   end,
 })
 
+pp.scenario("a registry that recovers serves the first request to an idle device", {
+  covers = { "stream.reset.held" },
+  needs = { "stream_pool.recovers" },
+  tags = { "teardown" },
+  matrix = { by = { "pick", "lend" } },
+  run = function(t, p)
+    local registry <close> = streams.registry(t, 2)
+    for _ = 1, 2 do
+      local loan <close> = p.by == "lend" and registry:lend() or nil
+      streams.expect_working(t, { loan and loan:native() or registry:pick() })
+      t:driver():reset(0)
+    end
+  end,
+})
+
 pp.scenario("threads race to notice a reset", {
   covers = { "stream.reset.held" },
   tags = { "concurrency" },
