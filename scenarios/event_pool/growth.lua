@@ -62,8 +62,8 @@ for _, profiling in ipairs({ false, true }) do
       queue:send({ count = backlog, events = "released" })
       events.lag(t, 0)
       queue:send({ count = 4 * backlog, events = p.events })
-      -- Keeping the backlog's events for reuse breaks only the clause on shrinking.
       local in_flight = (backlog + 1) * events.per_command(profiling)
+      -- Keeping the backlog's events for reuse breaks only the clause on shrinking.
       t:at_most(t:peak("events"), in_flight + slack, "live driver events")
       t:clause("event.slabs.shrink"):at_most(t:live("events"), slack, "live driver events")
     end,

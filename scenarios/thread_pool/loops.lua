@@ -5,6 +5,7 @@ local function check_loop(t, pool, count)
   local visits = t:tally(count)
   pool:parallel_for(count, visits)
   visits:expect(1)
+  return visits
 end
 
 pp.scenario("every count visits each index once", {
@@ -281,10 +282,7 @@ pp.scenario("a loop's writes are ordered before its return", {
   run = function(t, p)
     local pool <close> = pools.open(t, { threads = 3, spin = p.spin })
     for _, count in ipairs({ 2, 5 }) do
-      local results = t:tally(count)
-      pool:parallel_for(count, results)
-      results:expect(1)
-      results:collect()
+      check_loop(t, pool, count):collect()
     end
   end,
 })
