@@ -200,6 +200,13 @@ return {
     },
   },
   {
+    id = "pool.affinity.denied",
+    level = "should",
+    needs = { "thread_pool", "thread_pool.affinity" },
+    text = "A group that the process's cpuset does not wholly allow is refused. No worker is left "
+      .. "on other processors without an error.",
+  },
+  {
     id = "pool.denormal.workers",
     level = "must",
     needs = { "thread_pool", "thread_pool.denormal" },

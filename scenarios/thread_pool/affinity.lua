@@ -191,3 +191,19 @@ pp.scenario("a pool's masks owe nothing to earlier pools", {
     end
   end,
 })
+
+pp.scenario("a group that the cpuset does not allow is refused", {
+  covers = { "pool.affinity.denied" },
+  tags = { "teardown", "leak" },
+  matrix = { outside = { "wholly", "partly" } },
+  run = function(t, p)
+    if t:machine({ cpus = 6, cpuset = 4 }).cpuset ~= 4 then
+      t:skip("the backend cannot be shown other CPUs")
+    end
+    local denied = p.outside == "wholly" and "5" or "4-5"
+    for _, pattern in ipairs({ "D;1;2", "1;D;2", "1;2;D" }) do
+      check_refused(t, 3, (pattern:gsub("D", denied)))
+    end
+    check_pinned(t, { { text = "3-4", cpus = { 2, 3 } } })
+  end,
+})

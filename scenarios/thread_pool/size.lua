@@ -77,18 +77,31 @@ local QUOTAS = {
   between = { 5, 2.5, math.huge },
 }
 
+local function check_quota(t, wanted)
+  local machine = t:machine(wanted)
+  if not machine.quota then
+    t:skip("the backend has already read the real quota")
+  end
+  default_size.check(t, machine, 0.02)
+end
+
 pp.scenario("the default size follows the tightest quota", {
   covers = { "pool.size.default" },
   tags = { "concurrency" },
   matrix = { cgroup = { "v1", "v2" }, tightest = { "none", "own", "outer", "between" } },
   timeout = 5,
   run = function(t, p)
-    local quota = QUOTAS[p.tightest]
-    local machine = t:machine({ cpus = 7, cgroup = p.cgroup, quota = quota, period = 50000 })
-    if not machine.quota then
-      t:skip("the backend has already read the real quota")
-    end
-    default_size.check(t, machine, 0.02)
+    check_quota(t, { cpus = 7, cgroup = p.cgroup, quota = QUOTAS[p.tightest], period = 50000 })
+  end,
+})
+
+pp.scenario("the quota is found however its cgroup is mounted", {
+  covers = { "pool.size.default" },
+  tags = { "concurrency" },
+  matrix = { cgroup = { "v1", "v2" }, mount = { "escaped", "moved", "beside another" } },
+  timeout = 5,
+  run = function(t, p)
+    check_quota(t, { cpus = 7, cgroup = p.cgroup, mount = p.mount, quota = { 5, 3 } })
   end,
 })
 

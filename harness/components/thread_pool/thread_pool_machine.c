@@ -75,11 +75,14 @@ static pp_processors read_processors(lua_State *L) {
     unsigned cores = (unsigned)pp_field_integer(L, 2, "cores", count, 1, PP_MACHINE_MOST_CPUS);
     if (cores > count || 2 * cores < count)
         pp_raise(L, "'cores' must be from half of 'cpus' to all of them");
+    unsigned cpuset = (unsigned)pp_field_integer(L, 2, "cpuset", count, 1, PP_MACHINE_MOST_CPUS);
+    if (cpuset > count)
+        pp_raise(L, "'cpuset' must not be more than 'cpus'");
 #ifdef PP_SANITIZED
     /* The probe leaves the affinity calls to the sanitizer. */
-    count = cores = 0;
+    count = cores = cpuset = 0;
 #endif
-    return (pp_processors){count, cores};
+    return (pp_processors){count, cores, cpuset};
 }
 
 /* Pops a number of CPUs, and adds a group with that limit. */
@@ -97,6 +100,9 @@ static pp_cgroup read_cgroup(lua_State *L) {
     pp_cgroup cgroup = {
         .version = 1 + (unsigned)pp_field_choice(L, 2, "cgroup", 1,
                                                  (const char *const[]){"v1", "v2", NULL}),
+        .mount = (pp_cgroup_mount)pp_field_choice(
+            L, 2, "mount", PP_MOUNT_USUAL,
+            (const char *const[]){"usual", "escaped", "moved", "beside another", NULL}),
         .period =
             (uint64_t)pp_field_integer(L, 2, "period", 100000, SHORTEST_PERIOD, LONGEST_PERIOD)};
     if (!pp_field_push(L, 2, "quota", LUA_TNONE))
@@ -121,6 +127,8 @@ static void push_machine(lua_State *L, const pp_machine *shown) {
         pp_field_set_integer(L, "cpus", shown->processors.count);
         pp_field_set_integer(L, "cores", shown->processors.cores);
     }
+    if (shown->processors.allowed < shown->processors.count)
+        pp_field_set_integer(L, "cpuset", shown->processors.allowed);
     const pp_cgroup *cgroup = &shown->cgroup;
     if (!cgroup->version)
         return;
@@ -135,7 +143,8 @@ static void push_machine(lua_State *L, const pp_machine *shown) {
 static int machine(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     pp_fields_check(L, 2, "machine field",
-                    (const char *const[]){"cpus", "cores", "quota", "period", "cgroup", NULL});
+                    (const char *const[]){"cpus", "cores", "cpuset", "quota", "period", "cgroup",
+                                          "mount", NULL});
     if (original.saved)
         pp_raise(L, "t:machine must come before t:set_cpus");
     pp_machine shown = pp_machine_show((pp_machine){read_processors(L), read_cgroup(L)});

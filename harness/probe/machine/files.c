@@ -11,7 +11,8 @@
 
 #define CPUS "/sys/devices/system/cpu"
 #define CGROUPS "/sys/fs/cgroup"
-#define CONTAINER "/docker/0123456789ab" /* version 1 has no namespace to hide this */
+#define MOVED "/sys/fs/control groups"
+#define BESIDE "/sys/fs/neighbour"
 
 /* `number` is that of the file's CPU, or the depth of its group. */
 typedef void writer(FILE *text, unsigned number);
@@ -95,38 +96,72 @@ static void cpuinfo(FILE *text, unsigned unused) {
     }
 }
 
+/* The group that is mounted. Version 2 usually has a namespace, which hides it. */
+static const char *container(void) {
+    const pp_cgroup *cgroup = pp_machine_cgroup();
+    if (cgroup->mount == PP_MOUNT_ESCAPED)
+        return "/machine.slice/machine-web\\x2d1.scope";
+    return cgroup->version == 1 || cgroup->mount == PP_MOUNT_BESIDE ? "/docker/0123456789ab" : "";
+}
+
 /* As in Docker on a host that has both versions: other controllers are listed on either side of
  * the one that matters, and version 2 has a line but none of them. */
 static void membership(FILE *text, unsigned unused) {
     (void)unused;
     const pp_cgroup *cgroup = pp_machine_cgroup();
+    const char *top = container();
     const char *own = (const char *[]){"", "/outer", "/outer/inner"}[cgroup->groups - 1];
     if (cgroup->version == 2)
-        fprintf(text, "0::%s\n", *own ? own : "/");
+        fprintf(text, "0::%s%s\n", top, *top || *own ? own : "/");
     else
         fprintf(text,
-                "4:net_cls:" CONTAINER "\n3:cpu,cpuacct:" CONTAINER "%s\n2:pids:" CONTAINER
-                "\n1:name=systemd:" CONTAINER "\n0::/system.slice/containerd.service\n",
-                own);
+                "4:net_cls:%s\n3:cpu,cpuacct:%s%s\n2:pids:%s\n1:name=systemd:%s\n"
+                "0::/system.slice/containerd.service\n",
+                top, top, own, top, top);
 }
 
-static void write_mount(FILE *text, bool in_full, unsigned id, const char *top, const char *point,
-                        const char *type, const char *options) {
+typedef struct mount {
+    const char *top, *point, *below; /* it is mounted at the last two together */
+    const char *type, *options;
+} mount;
+
+static void write_escaped(FILE *text, const char *path) {
+    for (; *path; path++)
+        strchr(" \\", *path) ? fprintf(text, "\\%03o", (unsigned)*path) : fputc(*path, text);
+}
+
+static void write_mount(FILE *text, bool in_full, unsigned id, mount shown) {
+    if (in_full) {
+        fprintf(text, "%u %u 0:%u ", id, id > 23 ? 23 : 22, id);
+        write_escaped(text, *shown.top ? shown.top : "/");
+    } else {
+        fputs(shown.type, text);
+    }
+    fputc(' ', text);
+    write_escaped(text, shown.point);
     if (in_full)
-        fprintf(text, "%u %u 0:%u %s %s ro shared:9 - %s %s rw%s\n", id, id > 23 ? 23 : 22, id, top,
-                point, type, type, options);
+        fprintf(text, "%s ro shared:9 - %s %s rw%s\n", shown.below, shown.type, shown.type,
+                shown.options);
     else
-        fprintf(text, "%s %s %s ro%s 0 0\n", type, point, type, options);
+        fprintf(text, "%s %s ro%s 0 0\n", shown.below, shown.type, shown.options);
 }
 
 static void write_cgroup_mounts(FILE *text, bool in_full) {
-    bool is_v2 = pp_machine_cgroup()->version == 2;
-    write_mount(text, in_full, 23, "/", CGROUPS, is_v2 ? "cgroup2" : "tmpfs", "");
-    if (is_v2)
-        return;
-    write_mount(text, in_full, 24, CONTAINER, CGROUPS "/net_cls", "cgroup", ",net_cls");
-    write_mount(text, in_full, 25, CONTAINER, CGROUPS "/cpu,cpuacct", "cgroup", ",cpu,cpuacct");
-    write_mount(text, in_full, 26, CONTAINER, CGROUPS "/pids", "cgroup", ",pids");
+    const pp_cgroup *cgroup = pp_machine_cgroup();
+    const char *top = container(), *point = cgroup->mount == PP_MOUNT_MOVED ? MOVED : CGROUPS;
+    mount cpu = {top, point, "", "cgroup2", ""};
+    if (cgroup->version == 2) {
+        write_mount(text, in_full, 23, cpu);
+    } else {
+        cpu = (mount){top, point, "/cpu,cpuacct", "cgroup", ",cpu,cpuacct"};
+        write_mount(text, in_full, 23, (mount){"", point, "", "tmpfs", ""});
+        write_mount(text, in_full, 24, (mount){top, point, "/net_cls", "cgroup", ",net_cls"});
+        write_mount(text, in_full, 25, cpu);
+        write_mount(text, in_full, 26, (mount){top, point, "/pids", "cgroup", ",pids"});
+    }
+    if (cgroup->mount == PP_MOUNT_BESIDE)
+        write_mount(text, in_full, 27,
+                    (mount){"/docker/ba9876543210", BESIDE, "", cpu.type, cpu.options});
 }
 
 static void mountinfo(FILE *text, unsigned unused) {
@@ -212,6 +247,9 @@ static const file files[] = {
     GROUPS(GROUP_1, "/cpu"),
     {CGROUPS "/net_cls/net_cls.classid", .constant = "0\n", .version = 1},
     {CGROUPS "/pids/pids.max", .constant = "max\n", .version = 1},
+    {BESIDE "/cpu.max", .constant = "100000 100000\n", .version = 2},
+    {BESIDE "/cpu.cfs_period_us", .constant = "100000\n", .version = 1},
+    {BESIDE "/cpu.cfs_quota_us", .constant = "100000\n", .version = 1},
     {.path = NULL},
 };
 
@@ -232,12 +270,23 @@ static const char *match(const char *pattern, const char *path, unsigned *cpu) {
     return *pattern == '\0' || *pattern == '/' ? pattern : NULL;
 }
 
+static bool lies_in(const char *path, const char *top) {
+    size_t length = strlen(top);
+    return strncmp(path, top, length) == 0 && (path[length] == '\0' || path[length] == '/');
+}
+
 static const char *match_existing(const file *candidate, const char *path, unsigned *number) {
     *number = candidate->depth;
-    const char *rest = match(candidate->path, path, number);
+    const char *pattern = candidate->path;
+    bool is_moved = lies_in(path, MOVED) && lies_in(pattern, CGROUPS);
+    const char *rest = is_moved ? match(pattern + strlen(CGROUPS), path + strlen(MOVED), number)
+                                : match(pattern, path, number);
     if (!rest || !candidate->version)
         return rest;
     const pp_cgroup *cgroup = pp_machine_cgroup();
+    if (lies_in(pattern, BESIDE) ? cgroup->mount != PP_MOUNT_BESIDE
+                                 : is_moved != (cgroup->mount == PP_MOUNT_MOVED))
+        return NULL;
     /* An outermost group with no limit is the host's root, which in version 2 lacks that file. */
     bool is_root = candidate->depth == 0 && cgroup->groups > 1 && !cgroup->quotas[0];
     if (is_root && candidate->write == quota_and_period)
@@ -245,13 +294,10 @@ static const char *match_existing(const file *candidate, const char *path, unsig
     return candidate->version == cgroup->version && candidate->depth < cgroup->groups ? rest : NULL;
 }
 
-static bool lies_in(const char *path, const char *const *tops) {
-    for (; *tops; tops++) {
-        size_t length = strlen(*tops);
-        if (strncmp(path, *tops, length) == 0 && (path[length] == '\0' || path[length] == '/'))
-            return true;
-    }
-    return false;
+static bool lies_in_any(const char *path, const char *const *tops) {
+    while (*tops && !lies_in(path, *tops))
+        tops++;
+    return *tops != NULL;
 }
 
 /* What is in these and not in `files` is absent, as on a kernel without NUMA or cpusets. */
@@ -259,15 +305,17 @@ static bool is_made_up(const char *path) {
     static const char *const of_processors[] = {
         "/proc/cpuinfo", CPUS, "/sys/devices/system/node", "/sys/bus/cpu", "/sys/bus/node", NULL};
     static const char *const of_cgroup[] = {CGROUPS,
+                                            MOVED,
+                                            BESIDE,
                                             "/proc/self/cgroup",
                                             "/proc/self/cpuset",
                                             "/proc/self/mountinfo",
                                             "/proc/self/mounts",
                                             "/proc/mounts",
                                             NULL};
-    if (lies_in(path, of_processors))
+    if (lies_in_any(path, of_processors))
         return pp_machine_cpus() > 0;
-    return lies_in(path, of_cgroup) && pp_machine_cgroup()->version > 0;
+    return lies_in_any(path, of_cgroup) && pp_machine_cgroup()->version > 0;
 }
 
 pp_path_kind pp_machine_file(const char *path, FILE *text) {

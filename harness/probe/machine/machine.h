@@ -16,13 +16,22 @@ enum {
 };
 
 typedef struct pp_processors {
-    unsigned count; /* 0 for the real ones */
-    unsigned cores; /* CPU n is on core n % cores */
+    unsigned count;   /* 0 for the real ones */
+    unsigned cores;   /* CPU n is on core n % cores */
+    unsigned allowed; /* the cpuset is the first so many */
 } pp_processors;
+
+typedef enum pp_cgroup_mount {
+    PP_MOUNT_USUAL,
+    PP_MOUNT_ESCAPED, /* the group that is mounted has a backslash in its name */
+    PP_MOUNT_MOVED,   /* at an unusual place, which has a space in its name */
+    PP_MOUNT_BESIDE,  /* another container's group is mounted too, with a quota of one CPU */
+} pp_cgroup_mount;
 
 typedef struct pp_cgroup {
     unsigned version; /* 1 or 2; 0 for the real one */
     unsigned groups;  /* from the outermost that the process can see, down to its own */
+    pp_cgroup_mount mount;
     uint64_t period, quotas[PP_MACHINE_GROUPS]; /* microseconds; a quota of 0 is no limit */
 } pp_cgroup;
 

@@ -21,17 +21,17 @@ int pp_mask_get(const pthread_t *handle, pid_t id, size_t size, cpu_set_t *set) 
         return ESRCH;
     bool all = is_empty(&mask);
     memset(set, 0, size);
-    for (unsigned cpu = 0, cpus = pp_machine_cpus(); cpu < cpus; cpu++)
+    for (unsigned cpu = 0, cpus = pp_machine_processors()->allowed; cpu < cpus; cpu++)
         if (all || CPU_ISSET_S(cpu, sizeof mask, mask.sets))
             CPU_SET_S(cpu, size, set);
     pp_mask_note_read(size, set);
     return 0;
 }
 
-/* CPUs that do not exist are dropped without a word, unless that leaves none. */
+/* CPUs outside the cpuset are dropped without a word, unless that leaves none. */
 static int confine(pp_mask *mask, size_t size, const cpu_set_t *set) {
     *mask = (pp_mask){0};
-    for (unsigned cpu = 0, cpus = pp_machine_cpus(); cpu < cpus; cpu++)
+    for (unsigned cpu = 0, cpus = pp_machine_processors()->allowed; cpu < cpus; cpu++)
         if (CPU_ISSET_S(cpu, size, set))
             CPU_SET_S(cpu, sizeof *mask, mask->sets);
     return is_empty(mask) ? EINVAL : 0;

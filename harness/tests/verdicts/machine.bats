@@ -104,6 +104,40 @@ t:thread_pool()
 LUA
 }
 
+@test "a cgroup is mounted as the kernel would write it" {
+    ABOVE='
+#include <fstream>
+static bool holds(const char *path, const char *part) {
+  std::string text;
+  std::getline(std::ifstream(path), text, char(0));
+  return text.find(part) != text.npos;
+}' backend c++ <<'C'
+const char *mounts = "/proc/self/mountinfo";
+bool escaped = holds(mounts, " /machine.slice/machine-web\\134x2d1.scope /sys/fs/cgroup ");
+bool moved = holds(mounts, " / /sys/fs/control\\040groups ");
+bool beside = holds(mounts, " /sys/fs/neighbour ");
+CHECK(escaped + moved + beside == 1);
+CHECK(escaped == holds("/proc/self/cgroup", "0::/machine.slice/machine-web\\x2d1.scope\n"));
+CHECK(moved == holds("/sys/fs/control groups/cpu.max", "300000 "));
+CHECK(moved != holds("/sys/fs/cgroup/cpu.max", "300000 "));
+CHECK(beside == holds("/sys/fs/neighbour/cpu.max", "100000 "));
+C
+    passes "matrix = { mount = { 'escaped', 'moved', 'beside another' } }," --backend ./step.so <<'LUA'
+t:machine({ quota = 3, mount = p.mount })
+t:thread_pool()
+LUA
+}
+
+@test "a mask is kept within the cpuset" {
+    passes "" <<'LUA'
+t:equal(t:machine({ cpus = 6, cpuset = 3 }).cpuset, 3)
+t:equal(t:this_thread().cpus, { 0, 1, 2 })
+t:set_cpus({ 2, 3 })
+t:equal(t:this_thread().cpus, { 2 })
+t:equal((pcall(t.set_cpus, t, { 3 })), false)
+LUA
+}
+
 @test "what a backend has seen, even as it loaded, does not change under it" {
     ABOVE='__attribute__((constructor)) static void look(void) { sysconf(_SC_NPROCESSORS_ONLN); }' \
         backend c <<<'fclose(fopen("/proc/self/cgroup", "r"));'
@@ -127,6 +161,7 @@ LUA
 
 @test "a machine that cannot be is an error" {
     body_gives error "'cores'" <<<'t:machine({ cpus = 8, cores = 3 })'
+    body_gives error "'cpuset'" <<<'t:machine({ cpus = 8, cpuset = 9 })'
     body_gives error "from 0.01 to" <<<'t:machine({ quota = 0 })'
     body_gives error "from 1 to 3" <<<'t:machine({ quota = { 1, 2, 3, 4 } })'
     body_gives error "before t:set_cpus" <<<'t:set_cpus(t:this_thread().cpus) t:machine({})'

@@ -64,17 +64,22 @@ function Context:thread_manager(options) end
 ---@class pp.MachineOptions
 ---@field cpus? integer from 1 to 2,048; absent for the real ones
 ---@field cores? integer from half of `cpus` to all, the default. CPU n is on core n % cores
+---@field cpuset? integer only the first so many CPUs may be used; default all
 ---The cgroup's limit in CPUs, or up to three limits of nested groups, from the outermost that the
 ---process can see to its own. `math.huge` is no limit; as the first of several it is the host's
 ---root, which has no `cpu.max`.
 ---@field quota? number|number[]
 ---@field period? integer the quota's, in microseconds; default 100,000
 ---@field cgroup? "v1"|"v2" whose files hold the quota; default "v2"
+---How the group that holds the quota is mounted: with a backslash in its name, as systemd gives
+---one; at another place, with a space in its name; or beside another container's tighter group.
+---@field mount? "usual"|"escaped"|"moved"|"beside another"
 
 ---A field is absent where the real machine is shown.
 ---@class pp.Machine
 ---@field cpus? integer
 ---@field cores? integer
+---@field cpuset? integer absent if it has all the CPUs
 ---@field quota? number the tightest limit, or `math.huge`
 
 ---Shows the process another machine, and returns the one that it now sees. Call it first, while
