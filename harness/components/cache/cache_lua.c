@@ -3,6 +3,7 @@
 #include "components/cache/cache_convolution.h"
 #include "components/cache/cache_values.h"
 #include "lua/binding.h"
+#include "probe/interpose/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -265,4 +266,16 @@ static int new_cache(lua_State *L) {
     return 1;
 }
 
-PP_LUA_EXTENSION(.methods = PP_METHODS({"cache", new_cache, 1}, {"convolve", convolve, 3}))
+static int let_thread_keys_fail(lua_State *L) {
+    (void)L;
+    pp_threads_let_keys_allocate(true);
+    return 0;
+}
+
+static void restore(void) {
+    pp_threads_let_keys_allocate(false);
+}
+
+PP_LUA_EXTENSION(.methods = PP_METHODS({"cache", new_cache, 1}, {"convolve", convolve, 3},
+                                       {"let_thread_keys_fail", let_thread_keys_fail, 0}),
+                 .end = restore)

@@ -46,6 +46,10 @@ PP_INTERPOSER int tss_create(tss_t *key, tss_dtor_t destructor) {
     return pp_c11_status(pthread_key_create(key, destructor));
 }
 
+PP_INTERPOSER int tss_set(tss_t key, void *value) {
+    return pp_c11_status(pthread_setspecific(key, value));
+}
+
 PP_INTERPOSER void tss_delete(tss_t key) {
     pthread_key_delete(key);
 }

@@ -30,7 +30,7 @@
     X(clock_gettime) X(clock_nanosleep) X(sched_yield)                                             \
     X(sched_getcpu) X(sched_getaffinity) X(sched_setaffinity)                                      \
     X(pthread_getaffinity_np) X(pthread_setaffinity_np) X(exit) X(read) X(write)            \
-    X(access) X(fstatat)
+    X(access) X(fstatat) X(pthread_setspecific)
 /* clang-format on */
 
 #define PP_REAL_INDEX(name) PP_REAL_##name,

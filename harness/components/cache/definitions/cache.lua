@@ -78,6 +78,10 @@ function Context:convolve(convolution, weights, table) end
 ---@return pp.Cache
 function Context:cache(options) end
 
+---Until the body ends, making a thread key and setting a thread's first value for one count as
+---allocations, which a `malloc` fault can fail. It does nothing in a sanitizer build.
+function Context:let_thread_keys_fail() end
+
 ---@class pp.Cache
 local Cache = {}
 
