@@ -274,3 +274,43 @@ pp.scenario("dropped keys leave nothing behind", {
     end, 16384)
   end,
 })
+
+-- What a library charges for an entry is its own affair, so every budget near one entry is tried.
+pp.scenario("a budget that an entry fills exactly is kept", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  run = function(t)
+    local layers = {}
+    for seed = 1, 2 do
+      layers[seed] = t:convolution({ weights = seed, kernel_height = 1, kernel_width = 1 })
+    end
+    local bytes = layers[1]:bytes("weights")
+    for budget = bytes - 1, bytes + 512 do
+      local cache <close> = t:cache({ budget = budget, max_entries = math.max(budget // bytes, 1) })
+      for _, layer in ipairs(layers) do
+        caches.use(cache, "weights", layer)
+        t:at_most(cache:counts().live_bytes, math.max(budget, bytes), "bytes of unpinned values")
+      end
+    end
+  end,
+})
+
+pp.scenario("evicted tables leave no padding behind", {
+  covers = { "cache.bounded" },
+  tags = { "leak" },
+  matrix = { channels = { 100, 256 } },
+  run = function(t, p)
+    local stride = 0
+    local function next_layer()
+      stride = stride + 1
+      return t:convolution({ input_channels = p.channels, output_channels = 1, kernel_height = 1,
+        kernel_width = 1, input_height = 1, input_width = 1, stride_width = 2 + stride })
+    end
+    local cache <close> = t:cache({ budget = 16 * next_layer():bytes("table"), max_entries = 16 })
+    t:plateau("bytes", 40, function(tables)
+      for _ = 1, tables do
+        caches.use(cache, "table", next_layer())
+      end
+    end, 16384)
+  end,
+})

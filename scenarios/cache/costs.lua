@@ -128,6 +128,34 @@ pp.scenario("a hit costs the same however many pins are held", {
   end,
 })
 
+-- With an entry for each pin, a hash that ignores the keys of some size makes each hit a search.
+pp.scenario("a hit costs the same however many entries are pinned", {
+  covers = { "cache.hit.cost" },
+  tags = { "concurrency" },
+  matrix = { weights = { 1, 8 } },
+  explore = 1,
+  run = function(t, p)
+    local function work_among(count)
+      local cache <close> = t:cache()
+      local layers, pins = {}, {}
+      for index = 1, count do
+        layers[index] = t:convolution({ weights = index, input_channels = p.weights,
+          output_channels = 1, tile = 1, kernel_height = 1, kernel_width = 1 })
+        pins[index] = cache:weights(layers[index])
+      end
+      local function hit()
+        for index = count, 1, -count // FEW do
+          caches.use(cache, "weights", layers[index])
+        end
+      end
+      hit()
+      return t:work(hit)
+    end
+    local usual = work_among(FEW)
+    expect_like(t, work_among(MANY // 4), usual, "for hits among many pinned entries")
+  end,
+})
+
 pp.scenario("eviction costs the same however many pins are or were held", {
   covers = { "cache.removal.cost" },
   tags = { "concurrency" },

@@ -113,3 +113,25 @@ pp.scenario("any allocation may fail as threads come and go", {
     caches.infer(t, cache, small)
   end,
 })
+
+-- A process may have run out of keys, and glibc allocates for the values of all but the first 32.
+pp.scenario("any allocation may fail, a thread key's too", {
+  covers = { "cache.failure" },
+  tags = { "leak", "teardown" },
+  matrix = { scope = caches.scopes },
+  sweep = { "malloc" },
+  run = function(t, p)
+    t:let_thread_keys_fail()
+    local cache <close> = t:cache({ scope = p.scope })
+    local layer = t:convolution()
+    for _ = 1, 2 do
+      t:spawn(function()
+        local _ <close> = cache:weights(layer)
+        caches.use(cache, "weights", layer)
+      end):join()
+      if p.scope == "thread" then
+        t:equal(cache:counts().live, 0, "values left by the exited thread")
+      end
+    end
+  end,
+})

@@ -172,3 +172,28 @@ pp.scenario("the budget is not used up by failed builds or threads that have gon
     expect_resident(t, cache, layers[1])
   end,
 })
+
+-- Eviction in order of arrival never lets an entry outlast a whole cache of others. The entry has
+-- many tries, so a library that admits late, or evicts by chance or by samples, passes.
+pp.scenario("an entry in constant use outlasts keys that are used once", {
+  covers = { "cache.retains" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes },
+  run = function(t, p)
+    local hot, cold, entries = t:convolution(), t:convolution(), 100
+    local cache <close> = caches.bounded(t, p.scope, entries, hot)
+    local build, built_at, most_live = nil, 0, 1
+    for key = 1, 200 * entries do
+      cold:fill("weights", key + 1)
+      caches.use(cache, "weights", cold)
+      most_live = math.max(most_live, cache:counts().live)
+      local latest = caches.use(cache, "weights", hot)
+      if latest ~= build then
+        build, built_at = latest, key
+      elseif key - built_at > 2 * math.min(most_live, entries) then
+        return
+      end
+    end
+    t:fail("the entry was built again and again, though it was used after every other key")
+  end,
+})

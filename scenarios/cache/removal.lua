@@ -59,6 +59,21 @@ for _, removal in ipairs(removals) do
     end,
   })
 
+  pp.scenario("no held entry comes back as the cache grows after " .. removal.name, {
+    covers = { removal.clause },
+    tags = { "teardown" },
+    matrix = { scope = caches.scopes },
+    run = function(t, p)
+      local cache <close> = t:cache({ scope = p.scope })
+      local layers = caches.layers(t, 100)
+      local stale <close> = cache:weights(layers[1])
+      remove(cache, 0)
+      for index = #layers, 1, -1 do
+        t:not_equal(caches.use(cache, "weights", layers[index]), stale:id(), "the build")
+      end
+    end,
+  })
+
   pp.scenario(removal.name .. " reaches other threads", {
     covers = { removal.clause },
     tags = { "concurrency" },

@@ -163,3 +163,40 @@ pp.scenario("a thread that has lost entries leaves none when it exits", {
     end
   end,
 })
+
+-- More than a table of threads is likely to have places for. Then the first gives up its place.
+-- Threads are dear, so the same ones use both scopes.
+pp.scenario("hundreds of threads use a cache at once", {
+  covers = { "cache.concurrent" },
+  tags = { "concurrency", "teardown" },
+  run = function(t)
+    local all, layer, served = {}, t:convolution(), t:counter()
+    for _, scope in ipairs(caches.scopes) do
+      all[scope] = t:has("cache." .. scope) and t:cache({ scope = scope }) or nil
+    end
+    local function hold(gate)
+      local _ <close> = all.shared and all.shared:weights(layer)
+      local _ <close> = all.thread and all.thread:weights(layer)
+      served:add()
+      gate:wait()
+    end
+    local leave_early, leave, crowd = t:gate(), t:gate(), {}
+    local first = t:spawn(hold, leave_early)
+    served:wait(1)
+    for index = 1, 270 do
+      crowd[index] = t:spawn(hold, leave)
+    end
+    served:wait(#crowd + 1)
+    leave_early:open()
+    first:join()
+    t:spawn(hold, leave_early):join()
+    if all.shared and t:has("cache.clear") then
+      all.shared:clear()
+    end
+    leave:open()
+    caches.join(crowd)
+    if all.thread then
+      t:clause("cache.thread"):equal(all.thread:counts().live, 0, "values left by exited threads")
+    end
+  end,
+})

@@ -63,12 +63,18 @@ static pp_backend_status destroy(void *cache) {
     return PP_BACKEND_OK;
 }
 
+/* What it finds becomes the newest. */
 static node *find(map *self, const pp_backend_cache_request *request) {
     size_t compared = request->key_size - (has_fault("short-key") ? sizeof(float) : 0);
-    node *entry = self->newest;
-    while (entry && (entry->key_size != request->key_size ||
-                     memcmp(entry->key, request->key, compared) != 0))
-        entry = entry->next;
+    node **link = &self->newest, *entry;
+    while ((entry = *link) && (entry->key_size != request->key_size ||
+                               memcmp(entry->key, request->key, compared) != 0))
+        link = &entry->next;
+    if (entry) {
+        *link = entry->next;
+        entry->next = self->newest;
+        self->newest = entry;
+    }
     return entry;
 }
 
