@@ -124,3 +124,67 @@ pp.scenario("a launch costs the same behind a long backlog", {
     t:at_most(late, 2 * early + 64, "driver calls in one launch")
   end,
 })
+
+pp.scenario("a burst whose events were released before it ended is given back", {
+  covers = { "event.slabs.shrink" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  run = function(t)
+    events.lag(t, events.UNTIL_AWAITED)
+    local queue, burst = t:event_pool():queue(), math.max(4000, 6 * events.slack(t))
+    for _, use in ipairs({ "released", "chained" }) do
+      queue:send({ count = burst, events = use })
+      queue:finish()
+      queue:send({ count = 100, events = "released" })
+      queue:finish()
+      t:at_most(t:live("events"), burst // 4, "live driver events")
+    end
+  end,
+})
+
+pp.scenario("the bursts of queues that have gone quiet are given back as another works", {
+  covers = { "event.slabs.shrink" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { events = { "none", "released" } },
+  run = function(t, p)
+    local pool, burst = t:event_pool(), math.max(800, 8 * events.slack(t))
+    local busy, slow = events.warm_queue(pool), events.warm_queue(pool)
+    local quiet = { pool:queue(), pool:queue({ profiling = t:has("event_pool.profiling") }) }
+    -- A pool that looks at its queues in turn must get past this one.
+    local _ <close> = events.stalls.independent(t, slow, 1)[1]
+    events.lag(t, events.UNTIL_AWAITED)
+    for _, queue in ipairs(quiet) do
+      queue:send({ count = burst, events = "released" })
+    end
+    events.lag(t, 0)
+    for _ = 1, burst // 8 do
+      busy:send({ count = 100, events = p.events })
+      busy:finish()
+    end
+    -- That leaves each of the four queues a slack.
+    t:at_most(t:live("events"), burst // 2 + 1, "live driver events")
+  end,
+})
+
+pp.scenario("a stalled command hides no earlier events, in whatever order they are released", {
+  covers = { "event.stalled" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local pool, count = t:event_pool(), events.turnover(t)
+    for _, release in ipairs({ "newest_first", "scattered" }) do
+      local queue <close> = events.warm_queue(pool, { order = p.order })
+      events.lag(t, events.UNTIL_AWAITED)
+      local held = events.take(queue, count)
+      local _ <close> = events.stalls.independent(t, queue, 1)[1]
+      for position = 1, count do
+        held[release_orders[release](position, count)]:close()
+      end
+      events.lag(t, 0)
+      events.release(events.take(queue, count))
+      t:at_most(t:peak("events"), count + 1 + events.slack(t), "live driver events")
+    end
+  end,
+})

@@ -200,3 +200,22 @@ pp.scenario("threads meet a refusal at once", {
     shared:launch():wait()
   end,
 })
+
+-- A pool may tidy up only once in so many launches, which shorter races never reach.
+pp.scenario("a run of launches races with the use of another queue", {
+  covers = { "event.concurrent" },
+  tags = { "concurrency" },
+  matrix = { events = { "none", "released" } },
+  explore = 4,
+  run = function(t, p)
+    local pool = t:event_pool()
+    local busy, other = events.warm_queue(pool), events.warm_queue(pool)
+    local launcher = t:spawn(function()
+      busy:send({ count = 33, events = p.events })
+    end)
+    local first <close> = other:launch()
+    other:launch({ after = { first } }):close()
+    other:finish()
+    launcher:join()
+  end,
+})

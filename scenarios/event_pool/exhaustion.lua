@@ -3,11 +3,11 @@ local events = require("lib.event_pool")
 local pp = require("poolproof")
 
 -- Fills the driver with the events of a backlog that then ends, and needs them again.
-local function reuse_a_backlog(t, from, to)
+local function reuse_a_backlog(t, from, to, profiling)
   events.lag(t, events.UNTIL_AWAITED)
   local room = events.left_by(t, 60, function() from:send({ count = 60, events = "released" }) end)
   t:simulator():set({ completion = 0, max_events = t:live("events") })
-  events.check_distinct(t, events.take(to, room))
+  events.check_distinct(t, events.take(to, room // events.per_command(profiling)))
 end
 
 pp.scenario("launches go on with room for 64 events", {
@@ -119,5 +119,41 @@ pp.scenario("an idle queue's ended backlog is reclaimed at the limit", {
   run = function(t, p)
     local pool = t:event_pool()
     reuse_a_backlog(t, events.warm_queue(pool, { order = p.order }), events.warm_queue(pool))
+  end,
+})
+
+pp.scenario("at the limit, ended events of one kind make room for another", {
+  covers = { "event.exhaustion" },
+  tags = { "leak" },
+  needs = { "simulator", "event_pool.profiling" },
+  matrix = { wanted = { "plain", "profiling" } },
+  run = function(t, p)
+    local pool, profiling = t:event_pool(), p.wanted == "profiling"
+    local from = events.warm_queue(pool, { profiling = not profiling })
+    reuse_a_backlog(t, from, events.warm_queue(pool, { profiling = profiling }), profiling)
+  end,
+})
+
+pp.scenario("at the limit, an ended backlog is found among many stalled queues", {
+  covers = { "event.stalled", "event.exhaustion" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { backlog = { "profiling", "behind_a_chain" } },
+  run = function(t, p)
+    local pool, holds, chain = t:event_pool(), {}, {}
+    local options = { profiling = p.backlog == "profiling" and t:has("event_pool.profiling") }
+    local pair = { events.warm_queue(pool, options), events.warm_queue(pool, options) }
+    local to = events.warm_queue(pool)
+    -- More than a pool is likely to look at while the driver still has room.
+    for index = 1, 24 do
+      holds[index] = events.stalls.independent(t, events.warm_queue(pool), 1)[1]
+    end
+    events.lag(t, events.UNTIL_AWAITED)
+    -- These stay held, so a pool that learns of their end has gained nothing yet.
+    for link = 1, p.backlog == "behind_a_chain" and 20 or 0 do
+      chain[link] = pair[link % 2 + 1]:launch({ after = { chain[link - 1] } })
+    end
+    reuse_a_backlog(t, pair[1], to)
+    events.release(holds)
   end,
 })

@@ -185,3 +185,24 @@ pp.scenario("a failed wait or finish can be repeated", {
     t:at_most(t:peak("events"), batch + 1 + events.slack(t), "live driver events")
   end,
 })
+
+-- A launch that is tried again would use whatever the failed one had left half made.
+pp.scenario("a program may give up when a new slab fails to be made", {
+  covers = { "event.failure" },
+  tags = { "teardown", "leak" },
+  needs = { "simulator" },
+  matrix = { call = { "create_event_pool", "create_event" } },
+  run = function(t, p)
+    -- None, and the usual sizes of a slab.
+    for _, count in ipairs({ 0, 64, 256 }) do
+      local pool <close> = t:event_pool()
+      local queue <close> = pool:queue()
+      local held = events.take(queue, count)
+      t:simulator():fail(p.call, { times = math.maxinteger })
+      local launched, event = t:try(queue.launch, queue)
+      t:simulator():fail(p.call, { times = 0 })
+      held[count + 1] = launched and event or nil
+      events.release(held)
+    end
+  end,
+})

@@ -222,3 +222,22 @@ pp.scenario("events come back from mixed commands with long wait lists", {
     t:at_most(t:peak("events"), longest + #events.KINDS + events.slack(t), "live driver events")
   end,
 })
+
+pp.scenario("held events do not keep the released ones that they waited for", {
+  covers = { "event.bounded" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  matrix = { order = events.ORDERS },
+  run = function(t, p)
+    local queue, inputs, held = t:event_pool():queue({ order = p.order }), 8, {}
+    events.lag(t, LAG)
+    for round = 1, events.turnover(t) // 2 do
+      local after = events.take(queue, inputs)
+      held[round] = queue:launch({ after = after })
+      events.release(after)
+    end
+    -- Each command in flight may keep its wait list.
+    local needed = #held + (LAG + 1) * (inputs + 1)
+    t:at_most(t:peak("events"), needed + events.slack(t), "live driver events")
+  end,
+})

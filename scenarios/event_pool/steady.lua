@@ -122,3 +122,25 @@ pp.scenario("a burst is given back under a steady load of a third of its size", 
     t:at_most(t:live("events"), 2 * size, "live driver events")
   end,
 })
+
+pp.scenario("an old pool gives a steady load's events back as a new one does", {
+  covers = { "event.slabs.shrink" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  run = function(t)
+    local queue, size = t:event_pool():queue(), math.max(600, 6 * events.slack(t))
+    local function light_work(launches)
+      for _ = 1, launches // 100 do
+        queue:send({ count = 100, events = "released" })
+        queue:finish()
+      end
+    end
+    light_work(20 * size)
+    for _ = 1, WARM_ROUNDS do
+      events.step(queue, size)
+      events.step(queue, 1)
+    end
+    light_work(20 * size)
+    t:at_most(t:live("events"), size // 3, "live driver events")
+  end,
+})

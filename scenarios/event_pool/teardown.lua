@@ -165,6 +165,34 @@ pp.scenario("teardown is quiet once the device has gone", {
 })
 
 -- An application hears of a loss from whichever call it makes next, and goes on for a while.
+local function go_on_after_a_loss(t, p, profiling)
+  events.lag(t, events.UNTIL_AWAITED)
+  local pool <close> = t:event_pool()
+  local queue = pool:queue({ profiling = profiling })
+  local timed = events.take(queue, 2)
+  queue:finish()
+  queue:send({ count = 20, events = "released" })
+  local held = events.take(queue, 2)
+  if p.cause == "hang" then
+    t:simulator():stop_device(0, "hung")
+  else
+    events.reset(t, 0)
+  end
+  local steps = {
+    query = function() held[1]:complete() end,
+    wait = function() held[2]:wait() end,
+    launch = function() queue:launch({ after = held }):close() end,
+    finish = function() queue:finish() end,
+    queue = function() pool:queue():close() end,
+    elapsed = function() return profiling and timed[2]:since(timed[1]) end,
+  }
+  for _, name in ipairs({ p.first, "query", "wait", "launch", "finish", "queue", "elapsed" }) do
+    t:try(steps[name])
+  end
+  t:try(queue.send, queue, { count = 20 })
+  events.release(held)
+end
+
 pp.scenario("every call returns once the device is lost", {
   covers = { "event.late" },
   tags = { "teardown" },
@@ -175,33 +203,20 @@ pp.scenario("every call returns once the device is lost", {
     cause = { "hang", "reset" },
     first = { "query", "wait", "launch", "finish", "queue", "elapsed" },
   },
-  run = function(t, p)
-    events.lag(t, events.UNTIL_AWAITED)
-    local pool <close> = t:event_pool()
-    local queue = pool:queue({ profiling = t:has("event_pool.profiling") })
-    local timed = events.take(queue, 2)
-    queue:finish()
-    queue:send({ count = 20, events = "released" })
-    local held = events.take(queue, 2)
-    if p.cause == "hang" then
-      t:simulator():stop_device(0, "hung")
-    else
-      events.reset(t, 0)
-    end
-    local steps = {
-      query = function() held[1]:complete() end,
-      wait = function() held[2]:wait() end,
-      launch = function() queue:launch({ after = held }):close() end,
-      finish = function() queue:finish() end,
-      queue = function() pool:queue():close() end,
-      elapsed = function() return t:has("event_pool.profiling") and timed[2]:since(timed[1]) end,
-    }
-    for _, name in ipairs({ p.first, "query", "wait", "launch", "finish", "queue", "elapsed" }) do
-      t:try(steps[name])
-    end
-    t:try(queue.send, queue, { count = 20 })
-    events.release(held)
-  end,
+  run = function(t, p) go_on_after_a_loss(t, p, t:has("event_pool.profiling")) end,
+})
+
+pp.scenario("every call on a plain queue returns once the device is lost", {
+  covers = { "event.late" },
+  tags = { "teardown" },
+  -- Without profiling, the scenario above has a plain queue.
+  needs = { "simulator", "event_pool.profiling" },
+  matrix = {
+    api = { "level-zero" },
+    cause = { "hang", "reset" },
+    first = { "query", "wait", "launch", "finish" },
+  },
+  run = function(t, p) go_on_after_a_loss(t, p, false) end,
 })
 
 -- Returns a pool, two queues that wait for each other's pending work, and events of that work.
