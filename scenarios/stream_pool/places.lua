@@ -1,3 +1,4 @@
+local hardware = require("lib.stream_hardware")
 local pp = require("poolproof")
 local streams = require("lib.stream_pool")
 
@@ -139,5 +140,21 @@ pp.scenario("a green context inherits nothing from an earlier one with its handl
       local registry <close> = streams.registry(t, 2)
       streams.expect_working(t, streams.lap(registry, { place = green }))
     end
+  end,
+})
+
+pp.scenario("other Level Zero hardware serves every use", {
+  covers = { "stream.place" },
+  needs = { "simulator" },
+  tags = { "leak" },
+  matrix = hardware.MATRIX,
+  run = function(t, p)
+    t:simulator():set({ check_types = true })
+    local registry <close> = hardware.open(t, p.hardware, function()
+      local opened = streams.registry(t, 1)
+      opened:pick()
+      return opened
+    end)
+    streams.expect_working(t, streams.everything(t, registry))
   end,
 })

@@ -226,6 +226,33 @@ pp.scenario("the driver refuses calls in a teardown with work pending", {
   end,
 })
 
+pp.scenario("destroy outlasts slow work after one refused wait", {
+  covers = { "stream.teardown" },
+  needs = { "simulator", "stream_pool.drains", "stream_pool.registry" },
+  tags = { "concurrency", "teardown" },
+  explore = 1,
+  run = function(t)
+    local driver, simulator = t:driver(), t:simulator()
+    simulator:set({ completion = "immediate" })
+    local registry = streams.registry(t, 1)
+    local stream = registry:pick()
+    local hold <close> = driver:hold(stream)
+    local command, closed = driver:launch(stream), t:gate()
+    simulator:fail("synchronize", { at_once = true })
+    local closer = t:spawn(function()
+      if t:try(registry.close, registry) then
+        t:check(command:done(), "the command must have run when destroy returns")
+      end
+      closed:open()
+    end)
+    -- A schedule's time is virtual, so there a library that polls has time to lose patience.
+    closed:wait(t:size({ quick = 1, controlled = 50 }) / 1000)
+    hold:release()
+    closer:join()
+    simulator:fail("synchronize", { times = 0 })
+  end,
+})
+
 pp.scenario("threads race for the streams that a teardown had to keep", {
   covers = { "stream.teardown" },
   needs = { "simulator", "stream_pool.registry" },

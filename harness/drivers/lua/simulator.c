@@ -23,17 +23,20 @@ static const struct {
 static bool has_refitted;
 
 static int hardware(lua_State *L) {
-    static const char *const names[] = {[PP_TRAIT_DEVICES] = "devices",
-                                        [PP_TRAIT_PRIORITIES] = "priorities",
-                                        [PP_TRAIT_CLOCK_BITS] = "clock_bits",
-                                        [PP_TRAIT_TICK] = "tick",
-                                        NULL};
+    static const char *const names[] = {
+        [PP_TRAIT_DEVICES] = "devices",           [PP_TRAIT_PRIORITIES] = "priorities",
+        [PP_TRAIT_CLOCK_BITS] = "clock_bits",     [PP_TRAIT_TICK] = "tick",
+        [PP_TRAIT_QUEUE_GROUPS] = "queue_groups", [PP_TRAIT_COMPUTE_GROUPS] = "compute_groups",
+        [PP_TRAIT_OLD_VERSION] = "old_version",   NULL};
     static const struct {
         lua_Integer least, most;
     } ranges[] = {[PP_TRAIT_DEVICES] = {1, PP_SIMULATOR_MOST_DEVICES},
                   [PP_TRAIT_PRIORITIES] = {1, 16},
                   [PP_TRAIT_CLOCK_BITS] = {16, 64},
-                  [PP_TRAIT_TICK] = {1, 10000}};
+                  [PP_TRAIT_TICK] = {1, 10000},
+                  [PP_TRAIT_QUEUE_GROUPS] = {1, 8},
+                  [PP_TRAIT_COMPUTE_GROUPS] = {1, 255},
+                  [PP_TRAIT_OLD_VERSION] = {0, 5}};
     lua_settop(L, 2);
     pp_fields_check(L, 2, "hardware trait", names);
     const pp_driver_face *face = pp_driver_face_get(L);
@@ -81,12 +84,14 @@ static int set(lua_State *L) {
     pp_fields_check(L, 2, "simulator setting",
                     (const char *const[]){"completion", "reuse_handles", "max_streams",
                                           "max_event_pools", "max_events", "clock", "command_ticks",
-                                          NULL});
+                                          "check_types", NULL});
     set_clock(L);
     if (pp_field_push(L, 2, "completion", LUA_TNONE))
         set_completion(L);
     if (pp_field_push(L, 2, "reuse_handles", LUA_TBOOLEAN))
         pp_simulator_reuse_handles(lua_toboolean(L, -1));
+    if (pp_field_push(L, 2, "check_types", LUA_TBOOLEAN))
+        pp_simulator_check_types(lua_toboolean(L, -1));
     for (size_t index = 0; index < sizeof objects / sizeof *objects; index++) {
         lua_Integer room = pp_field_integer(L, 2, objects[index].limit, -1, 0, LUA_MAXINTEGER);
         if (room >= 0)

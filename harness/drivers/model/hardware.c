@@ -5,6 +5,8 @@ static const uint32_t usual[PP_TRAIT_COUNT] = {
     [PP_TRAIT_PRIORITIES] = 6,
     [PP_TRAIT_CLOCK_BITS] = 32,
     [PP_TRAIT_TICK] = 1000,
+    [PP_TRAIT_QUEUE_GROUPS] = 2,
+    [PP_TRAIT_COMPUTE_GROUPS] = 1,
 };
 
 static struct {

@@ -18,9 +18,12 @@ enum {
 /* What is built into the devices, so that a library may read it once and keep it. */
 typedef enum pp_simulator_trait {
     PP_TRAIT_DEVICES,
-    PP_TRAIT_PRIORITIES, /* how many a CUDA stream can have */
-    PP_TRAIT_CLOCK_BITS, /* of a Level Zero kernel timestamp */
-    PP_TRAIT_TICK,       /* in nanoseconds */
+    PP_TRAIT_PRIORITIES,     /* how many a CUDA stream can have */
+    PP_TRAIT_CLOCK_BITS,     /* of a Level Zero kernel timestamp */
+    PP_TRAIT_TICK,           /* in nanoseconds */
+    PP_TRAIT_QUEUE_GROUPS,   /* of a Level Zero device */
+    PP_TRAIT_COMPUTE_GROUPS, /* a bit for each of those that runs kernels */
+    PP_TRAIT_OLD_VERSION,    /* the minor version of an older Level Zero driver, or 0 */
     PP_TRAIT_COUNT
 } pp_simulator_trait;
 
@@ -68,6 +71,9 @@ void pp_simulator_lag(uint64_t lag);
 void pp_simulator_choose(uint64_t seed);
 
 void pp_simulator_reuse_handles(bool reuse);
+
+/* Makes a Level Zero structure with the wrong `stype` a violation. */
+void pp_simulator_check_types(bool check);
 
 /* Refuses to create a stream, event pool or event while `room` are alive. */
 void pp_simulator_limit(pp_resource resource, uint64_t room);

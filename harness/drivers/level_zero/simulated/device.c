@@ -13,6 +13,7 @@ enum {
     INTEL = 0x8086 /* runtimes written for Level Zero ignore other vendors' devices */
 };
 
+/* An old driver has only the first. */
 static const ze_driver_extension_properties_t extensions[] = {
     {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
 #if PP_ZE_RECENT
@@ -111,6 +112,8 @@ ze_result_t zeDriverGetApiVersion(ze_driver_handle_t driver, ze_api_version_t *v
     check_driver(driver);
     PP_ZE_REQUIRE(version, INVALID_NULL_POINTER);
     *version = PP_ZE_RECENT ? ZE_API_VERSION_CURRENT : ZE_API_VERSION_1_4;
+    if (pp_ze_is_old())
+        *version = (ze_api_version_t)ZE_MAKE_VERSION(1, pp_sim_trait(PP_TRAIT_OLD_VERSION));
     return ZE_RESULT_SUCCESS;
 }
 
@@ -129,7 +132,8 @@ ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t driver, uint32_t *
     PP_ZE_CALL();
     check_driver(driver);
     PP_ZE_REQUIRE(count, INVALID_NULL_POINTER);
-    uint32_t wanted = enumerate(count, properties, sizeof extensions / sizeof *extensions);
+    uint32_t total = pp_ze_is_old() ? 1 : sizeof extensions / sizeof *extensions;
+    uint32_t wanted = enumerate(count, properties, total);
     for (uint32_t index = 0; index < wanted; index++)
         properties[index] = extensions[index];
     return ZE_RESULT_SUCCESS;
@@ -211,11 +215,12 @@ ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, ui
     PP_ZE_CALL();
     pp_ze_device(device);
     PP_ZE_REQUIRE(count, INVALID_NULL_POINTER);
-    uint32_t wanted = enumerate(count, groups, PP_ZE_QUEUE_GROUPS);
+    uint32_t wanted = enumerate(count, groups, pp_sim_trait(PP_TRAIT_QUEUE_GROUPS));
     for (uint32_t index = 0; index < wanted; index++) {
+        PP_ZE_CHECK_TYPE(&groups[index], COMMAND_QUEUE_GROUP_PROPERTIES);
         groups[index].flags =
             ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
-            (index == PP_ZE_COMPUTE_GROUP ? ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE : 0);
+            (pp_ze_group_computes(index) ? ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE : 0);
         groups[index].maxMemoryFillPatternSize = 128;
         groups[index].numQueues = PP_ZE_QUEUES;
     }
@@ -238,6 +243,7 @@ static ze_result_t create_context(ze_driver_handle_t driver, const ze_context_de
                                   uint32_t devices, ze_context_handle_t *handle) {
     check_driver(driver);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
+    PP_ZE_CHECK_TYPE(description, CONTEXT_DESC);
     if (!devices)
         devices = UINT32_MAX >> (32 - pp_sim_trait(PP_TRAIT_DEVICES));
     PP_ZE_REQUIRE(!((pp_sim_outage.hung | pp_sim_outage.resetting) & devices), DEVICE_LOST);

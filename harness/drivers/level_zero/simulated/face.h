@@ -18,10 +18,17 @@
 #endif
 
 enum {
-    PP_ZE_COMPUTE_GROUP = 0,
-    PP_ZE_QUEUE_GROUPS = 2, /* the other only copies */
-    PP_ZE_QUEUES = 4        /* in each group */
+    PP_ZE_QUEUES = 4 /* in each group */
 };
+
+static inline bool pp_ze_group_computes(uint32_t ordinal) {
+    return pp_sim_trait(PP_TRAIT_COMPUTE_GROUPS) >> ordinal & 1;
+}
+
+/* Whether a scenario has asked for a driver with none of what PP_ZE_RECENT stands for. */
+static inline bool pp_ze_is_old(void) {
+    return pp_sim_trait(PP_TRAIT_OLD_VERSION) > 0;
+}
 
 typedef struct pp_ze_event_pool {
     pp_sim_object object;
@@ -39,6 +46,14 @@ ze_result_t pp_ze_result(pp_sim_status status);
     do {                                                                                           \
         if (!(condition))                                                                          \
             return ZE_RESULT_ERROR_##error;                                                        \
+    } while (0)
+
+/* The specification asks for every structure's type. The validation layer checks it, but a driver
+ * need not, so this does only if a scenario asks. */
+#define PP_ZE_CHECK_TYPE(structure, type)                                                          \
+    do {                                                                                           \
+        if (pp_sim_checks_types && (structure)->stype != ZE_STRUCTURE_TYPE_##type)                 \
+            pp_sim_violation("the structure's stype is not ZE_STRUCTURE_TYPE_" #type);             \
     } while (0)
 
 /* Returns the device's number. Any other handle is a violation. */

@@ -26,16 +26,19 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context_handle,
     pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, context_handle);
     int device = pp_ze_device_in(context, device_handle);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
+    PP_ZE_CHECK_TYPE(description, COMMAND_QUEUE_DESC);
     PP_ZE_REQUIRE(description->priority <= ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH &&
                       description->mode <= ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
                   INVALID_ENUMERATION);
-    PP_ZE_REQUIRE(description->ordinal < PP_ZE_QUEUE_GROUPS && description->index < PP_ZE_QUEUES,
+    PP_ZE_REQUIRE(!(description->flags & IN_ORDER_FLAG && pp_ze_is_old()), INVALID_ENUMERATION);
+    PP_ZE_REQUIRE(description->ordinal < pp_sim_trait(PP_TRAIT_QUEUE_GROUPS) &&
+                      description->index < PP_ZE_QUEUES,
                   INVALID_ARGUMENT);
     PP_ZE_REQUIRE(!(context->lost_devices & 1U << device), DEVICE_LOST);
     pp_sim_stream *list = pp_sim_stream_create(context, false);
     PP_ZE_REQUIRE(list, OUT_OF_DEVICE_MEMORY);
     list->synchronous = description->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
-    list->copies_only = description->ordinal != PP_ZE_COMPUTE_GROUP;
+    list->copies_only = !pp_ze_group_computes(description->ordinal);
     pp_driver_facts *facts = &list->object.facts;
     facts->device = device;
     facts->non_blocking = true;
@@ -73,6 +76,7 @@ ze_result_t zeCommandListReset(ze_command_list_handle_t handle) {
 #if PP_ZE_RECENT
 ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t handle, uint64_t nanoseconds) {
     PP_ZE_CALL();
+    PP_ZE_REQUIRE(!pp_ze_is_old(), UNSUPPORTED_FEATURE);
     return pp_ze_result(pp_sim_await_stream(pp_sim_get(PP_SIM_STREAM, handle), nanoseconds));
 }
 #endif

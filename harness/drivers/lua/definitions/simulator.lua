@@ -17,6 +17,7 @@ local Simulator = {}
 ---A host wait, or persistent polling, completes a late command. Nothing completes a held one.
 ---@field completion? "immediate"|"chosen"|integer
 ---@field reuse_handles? boolean give a new object the handle of the last one of its kind to die
+---@field check_types? boolean a Level Zero descriptor with the wrong `stype` is a violation
 ---@field max_streams? integer room for the backend's live streams
 ---@field max_event_pools? integer
 ---@field max_events? integer
@@ -34,6 +35,11 @@ function Simulator:set(settings) end
 ---@field priorities? integer how many a CUDA stream can have, from 1 (no choice) to 16; default 6
 ---@field clock_bits? integer valid bits of a Level Zero timestamp, from 16 to 64; default 32
 ---@field tick? integer nanoseconds in a tick of the clock, from 1 to 10,000; default 1,000
+---@field queue_groups? integer of a Level Zero device, from 1 to 8; default 2. All of them copy
+---@field compute_groups? integer a bit for each group that also runs kernels; default 1, the first
+---With N from 1 to 5 the Level Zero driver is of version 1.N, and refuses in-order lists,
+---counter-based events and `zeCommandListHostSynchronize`. The default, 0, is the build's version.
+---@field old_version? integer
 
 ---Asks for other devices, and returns all the traits as they now are. Call it first, while there is
 ---one thread, and go by what it returns: a library may read a trait once and keep it, even as it
