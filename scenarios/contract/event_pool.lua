@@ -3,8 +3,9 @@ return {
   { id = "event.bounded", level = "must", needs = { "event_pool" },
     text = "Live driver events stay within the work in flight plus a declared slack, with no "
       .. "output event kept and no finish, on in-order and out-of-order queues, for every kind of "
-      .. "command. A command on a profiling queue may have three. `event.reuse` allows for the "
-      .. "events of a load that repeats.",
+      .. "command. A command on a profiling queue may have three. An output event that is kept "
+      .. "counts as in flight, but its wait list does not once its command has ended. "
+      .. "`event.reuse` allows for the events of a load that repeats.",
     reports = {
       "https://github.com/CHIP-SPV/chipStar/pull/449",
       "https://github.com/intel/llvm/pull/19827",
@@ -27,8 +28,9 @@ return {
       .. "and a thread that waits for one holds up no call on another queue.",
     reports = { "https://github.com/CHIP-SPV/chipStar/issues/1258" } },
   { id = "event.exhaustion", level = "must", needs = { "event_pool" },
-    text = "At the driver's limit a launch reclaims completed events and tries again. With nothing "
-      .. "to reclaim it waits or gives an error, and works again afterwards.",
+    text = "At the driver's limit a launch reclaims completed events, of whichever queue or kind, "
+      .. "and tries again. With nothing to reclaim it waits or gives an error, and works again "
+      .. "afterwards.",
     reports = { "https://github.com/intel/llvm/pull/7773" } },
   { id = "event.unique", level = "must", needs = { "event_pool" },
     text = "No driver event, and no slot of a driver's event pool, has two owners at once.",

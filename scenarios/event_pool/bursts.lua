@@ -146,8 +146,7 @@ pp.scenario("the bursts of queues that have gone quiet are given back as another
   covers = { "event.slabs.shrink" },
   tags = { "leak" },
   needs = { "simulator" },
-  matrix = { events = { "none", "released" } },
-  run = function(t, p)
+  run = function(t)
     local pool, burst = t:event_pool(), math.max(800, 8 * events.slack(t))
     local busy, slow = events.warm_queue(pool), events.warm_queue(pool)
     local quiet = { pool:queue(), pool:queue({ profiling = t:has("event_pool.profiling") }) }
@@ -159,7 +158,7 @@ pp.scenario("the bursts of queues that have gone quiet are given back as another
     end
     events.lag(t, 0)
     for _ = 1, burst // 8 do
-      busy:send({ count = 100, events = p.events })
+      busy:send({ count = 100, events = "released" })
       busy:finish()
     end
     -- That leaves each of the four queues a slack.

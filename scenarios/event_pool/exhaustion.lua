@@ -157,3 +157,33 @@ pp.scenario("at the limit, an ended backlog is found among many stalled queues",
     events.release(holds)
   end,
 })
+
+pp.scenario("at the limit, events are reclaimed among stalled commands that others have passed", {
+  covers = { "event.stalled", "event.exhaustion" },
+  tags = { "leak" },
+  needs = { "simulator", "event_pool.out_of_order" },
+  -- On CUDA, whatever shares a stream with a stalled command is stalled too.
+  matrix = { api = { "level-zero" } },
+  run = function(t)
+    local simulator, queue = t:simulator(), events.warm_queue(t:event_pool(), { order = "out" })
+    local lasting, brief, room = {}, {}, 0
+    for group = 1, 6 do
+      lasting[group] = events.stalls.independent(t, queue, 50)
+      room = room + events.left_by(t, 4, function()
+        brief[group] = events.stalls.independent(t, queue, 4)
+      end)
+    end
+    queue:send({ count = 20, events = "released" })
+    simulator:set({ max_events = t:live("events") })
+    -- Where a queue is a few ordered lists, a command behind a stalled one does not end.
+    local pending = simulator:counts().pending
+    for _, holds in ipairs(brief) do
+      events.release(holds)
+    end
+    local ended = pending - simulator:counts().pending
+    events.check_distinct(t, events.take(queue, math.min(room, ended // 2)))
+    for _, holds in ipairs(lasting) do
+      events.release(holds)
+    end
+  end,
+})

@@ -206,3 +206,30 @@ pp.scenario("a program may give up when a new slab fails to be made", {
     end
   end,
 })
+
+pp.scenario("a queue whose first launch fails is as good as new", {
+  covers = { "event.failure" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  run = function(t)
+    local simulator, pool, batch = t:simulator(), t:event_pool(), 20
+    -- The first queue's failed launch has a new event, and the second's a much used one.
+    for _ = 1, 2 do
+      local queue <close> = pool:queue()
+      simulator:fail("launch")
+      t:try(queue.send, queue, { events = "released" })
+      simulator:fail("launch", { times = 0 })
+      events.lag(t, events.UNTIL_AWAITED)
+      local held = events.take(queue, batch)
+      for _, event in ipairs(held) do
+        local complete, command = event:complete(), event:command()
+        t:check(not (complete and command) or simulator:command(command).ended,
+          "an event is complete before its command has ended")
+      end
+      events.release(held)
+      events.lag(t, 0)
+      queue:send({ count = events.turnover(t), events = "released" })
+      t:at_most(t:peak("events"), batch + 1 + events.slack(t), "live driver events")
+    end
+  end,
+})

@@ -144,3 +144,29 @@ pp.scenario("an old pool gives a steady load's events back as a new one does", {
     t:at_most(t:live("events"), size // 3, "live driver events")
   end,
 })
+
+pp.scenario("a load may come back while its events are being given back", {
+  covers = { "event.pending", "event.unique" },
+  tags = { "leak" },
+  needs = { "simulator" },
+  run = function(t)
+    local queue, size = t:event_pool():queue(), 800
+    for _ = 1, WARM_ROUNDS do
+      events.step(queue, size)
+      events.step(queue, 1)
+    end
+    local kept = t:live("events")
+    for _ = 1, 2 * size do
+      queue:send({ count = 10, events = "released" })
+      if t:live("events") < kept then
+        break
+      end
+    end
+    local held = events.take(queue, size // 8)
+    queue:finish()
+    for _, event in ipairs(held) do
+      t:check(event:complete(), "an event is incomplete after finish")
+    end
+    events.check_distinct(t, held)
+  end,
+})
