@@ -236,3 +236,35 @@ pp.scenario("a release with a backlog leaves the tasks that are queued among its
     t:equal(kept:get(), drained:get(), "the other session's tasks that ran")
   end,
 })
+
+pp.scenario("a task may try to release the session that owns its pool", {
+  covers = { "pool.destroy.self", "session.own" },
+  tags = { "teardown", "leak" },
+  needs = { "session.submit", "session.drains" },
+  matrix = { lane = sessions.lanes },
+  run = function(t, p)
+    local environment <close> = sessions.environment(t, 1)
+    local before = t:live("threads")
+    local session = environment:session({ own_pools = { threads = 2, inter_op_threads = 2 } })
+    local submitted, refused, returned = t:gate(), t:gate(), t:gate()
+    session:submit(function()
+      submitted:wait()
+      if not t:try(session.close, session) then
+        refused:open()
+      end
+      returned:open()
+    end, p.lane)
+    submitted:open()
+    returned:wait()
+    for _, lane in ipairs(refused:is_open() and sessions.lanes or {}) do
+      if lane == "intra_op" or t:has("session.inter_op") then
+        sessions.check_works(t, session, lane)
+      end
+    end
+    session:close()
+    -- A deferred release gives no sign of its end but this.
+    while not t:has("thread_pool.shared_workers") and t:live("threads") > before do
+      pools.let_sleep(t)
+    end
+  end,
+})

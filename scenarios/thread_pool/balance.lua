@@ -58,3 +58,42 @@ pp.scenario("a caller that waits for its loop joins one inside it", {
     end))
   end,
 })
+
+pp.scenario("a caller that waits for its loop joins those at any depth inside it", {
+  covers = { "pool.for.balanced" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.rebalances", "thread_pool.nested", "thread_pool.caller" },
+  matrix = { deeper = { "helper", "caller" } },
+  run = function(t, p)
+    local pool <close> = pools.open_sleepy(t, 2)
+    local both = t:barrier(2)
+    -- Each loop needs both threads. One goes deeper, so the other must come from its wait.
+    local function descend(depth, by_caller)
+      local caller = t:this_thread().id
+      pool:parallel_for(2, t:steps(both, function()
+        if depth > 1 and (t:this_thread().id == caller) == by_caller then
+          descend(depth - 1, p.deeper == "caller")
+          pool:parallel_for(2, both)
+        end
+      end))
+    end
+    descend(4, false)
+  end,
+})
+
+pp.scenario("a thread that runs out of work as another takes costly indexes gets some", {
+  covers = { "pool.for.balanced" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.rebalances" },
+  explore = 160,
+  run = function(t)
+    local pool <close> = pools.open_sleepy(t, 2)
+    -- So short a run is fair only in virtual time, where the other thread cannot be late.
+    for _ = 1, t:size({ quick = 0, controlled = 3 }) do
+      local never = t:gate()
+      local costly = t:recorder(function() never:wait(0.1) end)
+      pool:parallel_for(64, t:among(2, 5, costly))
+      t:equal(#costly:threads(), 2, "threads that ran the costly indexes")
+    end
+  end,
+})

@@ -78,3 +78,31 @@ pp.scenario("a fork reaches every pool that is alive, and a child can make its o
     end)
   end,
 })
+
+pp.scenario("a pool that a child makes is as good as any, even across another fork", {
+  covers = { "pool.fork" },
+  tags = { "teardown" },
+  needs = { "threads_after_fork" },
+  run = function(t)
+    local inherited <close> = t:thread_pool({ threads = 2 })
+    pools.check_works(t, inherited)
+    t:fork(function()
+      local before = t:live("threads")
+      local made, own = t:try(t.thread_pool, t, { threads = 3 })
+      if not made then
+        return
+      end
+      pools.use_in_child(t, own, 20)
+      -- A library may start no thread in a child, and leave all the work to its callers.
+      if t:live("threads") > before then
+        pools.sight_workers(t, own, 3)
+        t:fork(function()
+          pools.use_in_child(t, inherited, 20)
+          pools.use_in_child(t, own, 20)
+        end)
+        own:close()
+        pools.check_threads_gone(t, before, "threads after destroy")
+      end
+    end)
+  end,
+})

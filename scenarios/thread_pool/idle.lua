@@ -27,28 +27,45 @@ pp.scenario("with spinning off an idle pool uses no CPU", {
   end,
 })
 
+---Checks that the pool stops using CPU within its spinning time after `use`.
+local function check_settles(t, threads, use)
+  local declared = t:bound("thread_pool.spin_microseconds")
+  local spin = threads == 2 and t:has("thread_pool.spin") and "on" or nil
+  -- The declared time is the default's, so a library that then does not spin has declared none.
+  if spin and declared == 0 then
+    declared = nil
+  end
+  local allowed = threads * (declared and 2e-6 * declared or 2) + pools.idle_slack
+  local pool <close> = pools.open(t, { threads = threads, spin = spin })
+  if use then
+    use(t, pool, threads)
+  end
+  local total = 0
+  repeat
+    local used = t:idle_cpu(0.05)
+    total = total + used
+    t:at_most(total, allowed, "CPU seconds while idle")
+  until used < 0.0005
+end
+
 pp.scenario("a spinning pool settles in its declared time", {
   covers = { "pool.idle" },
   tags = { "concurrency" },
   matrix = { threads = { 2, 4 }, after = { "creation", "burst" } },
   timeout = 60,
-  run = function(t, p)
-    local declared = t:bound("thread_pool.spin_microseconds")
-    local spin = p.threads == 2 and t:has("thread_pool.spin") and "on" or nil
-    -- The declared time is the default's, so a library that then does not spin has declared none.
-    if spin and declared == 0 then
-      declared = nil
-    end
-    local allowed = p.threads * (declared and 2e-6 * declared or 2) + pools.idle_slack
-    local pool <close> = pools.open(t, { threads = p.threads, spin = spin })
-    if p.after == "burst" then
-      burst(t, pool, p.threads)
-    end
-    local total = 0
-    repeat
-      local used = t:idle_cpu(0.05)
-      total = total + used
-      t:at_most(total, allowed, "CPU seconds while idle")
-    until used < 0.0005
+  run = function(t, p) check_settles(t, p.threads, p.after == "burst" and burst or nil) end,
+})
+
+-- Wake-ups that were not needed may pile up, each to cost another spin.
+pp.scenario("a spinning pool settles no later for having been busy", {
+  covers = { "pool.idle" },
+  tags = { "concurrency" },
+  timeout = 60,
+  run = function(t)
+    check_settles(t, 2, function(_, pool, threads)
+      for _ in pools.rounds(t, { quick = 200, nightly = 20000 }) do
+        pools.on_every_thread(t, pool, threads, t:counter())
+      end
+    end)
   end,
 })

@@ -142,3 +142,32 @@ pp.scenario("tasks' writes are ordered before the return of wait", {
     results:collect()
   end,
 })
+
+pp.scenario("waiters add no threads to another caller's tasks", {
+  covers = { "pool.size" },
+  tags = { "concurrency" },
+  needs = { "thread_pool.submit", "thread_pool.wait", "thread_pool.many_callers" },
+  run = function(t)
+    local pool <close> = t:thread_pool({ threads = 2 })
+    local begun, release, waiting, waiters = t:counter(), t:gate(), t:counter(), {}
+    local running = t:recorder(t:steps(begun, release))
+    for _ = 1, pools.room(t, 6) do
+      pool:submit(running)
+    end
+    begun:wait(1)
+    -- Each finds the workers busy and tasks queued, and may be tempted to help.
+    for number = 1, 3 do
+      waiters[number] = t:spawn(function()
+        waiting:add()
+        pool:wait()
+      end)
+    end
+    waiting:wait(#waiters)
+    begun:wait(3, 0.01)
+    release:open()
+    for _, waiter in ipairs(waiters) do
+      waiter:join()
+    end
+    t:at_most(running:peak(), 2, "tasks running at once")
+  end,
+})
