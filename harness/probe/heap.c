@@ -20,11 +20,13 @@
 
 #define LIVE UINT64_C(0x6c69766520626c6b)
 #define FREED UINT64_C(0x667265656420626c)
-#define GUARD UINT64_C(0xabababababababab)
 
-/* A new block's beginning is filled, so that code which counts on zeros fails, and always alike. */
 enum {
-    JUNK_BYTES = 4 << 10
+    /* A new block's beginning is filled, so that code which counts on zeros fails, and always
+     * alike. */
+    JUNK_BYTES = 4 << 10,
+    /* A guard reaches the tag, except in a block that has pages of its own. */
+    LONGEST_GUARD = 64,
 };
 
 #define LARGEST_SEARCHED (UINT64_C(1) << 30)
@@ -120,6 +122,23 @@ const pp_block *pp_block_around(const void *address) {
     return tag && tag->site && (uintptr_t)address - (uintptr_t)tag->start < tag->size ? tag : NULL;
 }
 
+static size_t guard_size(const pp_block *block) {
+    return MIN((size_t)((const char *)&block->start - block->start) - block->size, LONGEST_GUARD);
+}
+
+void pp_heap_search_guard(const void *address, bool writes) {
+    uintptr_t from = (uintptr_t)address & ~(uintptr_t)7, page = (uintptr_t)getpagesize();
+    uintptr_t end = from + LONGEST_GUARD + sizeof(pp_block);
+    if (from / page != (end - 1) / page && !is_readable((void *)(end - 1)))
+        end = end / page * page;
+    const pp_block *block = search_tags(from, end, false);
+    /* What is on a stack may be a copy of a tag, but it is not this close to the block. */
+    if (block && block->site &&
+        (uintptr_t)address - (uintptr_t)(block->start + block->size) < guard_size(block))
+        pp_block_report(block, writes ? "was written past its end" : "was read past its end",
+                        writes ? "written" : "read");
+}
+
 bool pp_block_is_in_place(const pp_block *tag) {
     return tag->start + tag->size <= (const char *)tag && tag_place(tag->start) == tag;
 }
@@ -173,10 +192,11 @@ void *pp_allocation_make(pp_allocation wanted) {
     }
     if (!atomic_load_explicit(&any_tagged, memory_order_relaxed))
         any_tagged = true;
-    *tag_place(memory) = (pp_block){0, memory, wanted.size, site, NULL, seal(memory, LIVE)};
+    pp_block *block = tag_place(memory);
+    *block = (pp_block){0, memory, wanted.size, site, NULL, seal(memory, LIVE)};
     if (!wanted.zeroed)
         memset(memory, PP_HEAP_JUNK & 0xff, wanted.size < JUNK_BYTES ? wanted.size : JUNK_BYTES);
-    memcpy(memory + wanted.size, &(uint64_t){GUARD}, sizeof(uint64_t));
+    memset(memory + wanted.size, PP_HEAP_GUARD, guard_size(block));
     pp_site_charge(site, wanted.size);
     return memory;
 }
@@ -196,7 +216,8 @@ static void retire(char *memory, pp_block *block) {
         pp_finding_note(pp_stack_here(), "found on freeing it at");
         pp_finding_end();
     }
-    if (memcmp(memory + block->size, &(uint64_t){GUARD}, sizeof(uint64_t)) != 0)
+    const unsigned char *guard = (unsigned char *)memory + block->size;
+    if (*guard != PP_HEAP_GUARD || memcmp(guard, guard + 1, guard_size(block) - 1) != 0)
         pp_block_report(block, "was written past its end", "found on freeing it");
     block->freed_at = pp_stack_here();
     if (read_freed)

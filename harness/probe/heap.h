@@ -11,15 +11,23 @@
 #define PP_HEAP_JUNK UINT64_C(0xcdcdcdcdcdcdcdcd)
 #define PP_HEAP_POISON UINT64_C(0xdfdfdfdfdfdfdfdf)
 
+/* Each byte of the guard that follows a block. */
+#define PP_HEAP_GUARD 0xab
+
 /* Ends the process with a violation if `address` lies in a block that is held back. The address
  * must be readable, and no other thread may be freeing, as under the scheduler. */
 void pp_heap_search_freed(const void *address, bool writes);
 
-/* The same, at the cost of one load unless the memory looks freed. */
+/* The same if it lies in the guard of a live block. */
+void pp_heap_search_guard(const void *address, bool writes);
+
+/* Both, at the cost of two loads unless the memory looks freed or like a guard. */
 static inline void pp_heap_check_access(const void *address, bool writes) {
     typedef uint64_t __attribute__((may_alias)) any_word;
     if (*(const volatile any_word *)((uintptr_t)address & ~(uintptr_t)7) == PP_HEAP_POISON)
         pp_heap_search_freed(address, writes);
+    else if (*(const volatile unsigned char *)address == PP_HEAP_GUARD)
+        pp_heap_search_guard(address, writes);
 }
 
 /* Ends the process with a violation if a block that is held back has been written to. Thread-safe.

@@ -188,6 +188,22 @@ PP_TEST(an_instrumented_read_after_free_shows_at_once) {
     assert_violation(read_after_free, "read after it was freed");
 }
 
+static size_t block_size;
+
+static void read_past_end(void) {
+    unsigned char *bytes = hide(malloc(block_size));
+    memset(bytes, PP_HEAP_GUARD, block_size);
+    for (size_t index = 0; index < block_size; index++)
+        pp_heap_check_access(bytes + index, true);
+    pp_heap_check_access(bytes + block_size + block_size % 8, false);
+    free(bytes);
+}
+
+PP_TEST(an_instrumented_read_past_the_end_shows_at_once_and_no_use_of_the_block_does) {
+    for (block_size = 0; block_size <= 32; block_size++)
+        CU_ASSERT(is_finding(run_body(read_past_end), PP_FINDING_VIOLATION, "read past its end"));
+}
+
 static void follow_freed_pointer(void) {
     make_block();
     free_block();
