@@ -83,6 +83,9 @@ return {
       .. "finish nothing is leaked, no pending command counts as ended, and the queue can be used "
       .. "and destroyed.",
     reports = { "https://github.com/llvm/llvm-project/pull/186927" } },
+  { id = "event.caller", level = "should", needs = { "event_pool" },
+    text = "CUDA: no call changes the caller's current context, even when it fails. A caller that "
+      .. "had none may be left with one." },
   { id = "event.capture", level = "must", needs = { "event_pool" },
     text = "CUDA: a launch, a query, a release or the reclaiming of events neither breaks nor adds "
       .. "to the capture of another stream, on this thread or another, and leaves the thread's "

@@ -1,4 +1,4 @@
-local hardware = require("lib.stream_hardware")
+local hardware = require("lib.hardware")
 local pp = require("poolproof")
 local streams = require("lib.stream_pool")
 

@@ -1,7 +1,7 @@
 -- The driver refuses to answer a question. That says nothing of what was asked about.
 local capture = require("lib.capture")
 local pp = require("poolproof")
-local refusals = require("lib.stream_refusals")
+local refusals = require("lib.refusals")
 local streams = require("lib.stream_pool")
 
 pp.scenario("any question to the driver may fail", {

@@ -1,8 +1,8 @@
--- What only an event pool's queues can show of the streams and contexts under them.
+-- Queues on other hardware, in another context, and on a driver that refuses to answer a question.
 local events = require("lib.event_pool")
-local hardware = require("lib.stream_hardware")
+local hardware = require("lib.hardware")
 local pp = require("poolproof")
-local refusals = require("lib.stream_refusals")
+local refusals = require("lib.refusals")
 
 pp.scenario("a queue runs kernels in turn on other Level Zero hardware", {
   covers = { "event.order" },
@@ -57,5 +57,40 @@ pp.scenario("a failed question gives no wrong time", {
       queue:finish()
       t:near(attempt(second.since, second, first), ticks * tick, 100 * tick, "nanoseconds")
     end)
+  end,
+})
+
+pp.scenario("no call changes the caller's context", {
+  covers = { "event.caller" },
+  needs = { "simulator" },
+  tags = { "teardown" },
+  matrix = { api = { "cuda" }, current = { "the pool's", "another" } },
+  run = function(t, p)
+    local driver, profiling = t:driver(), t:has("event_pool.profiling")
+    driver:set_current(p.current == "another" and 1 or 0)
+    local before = { driver:current() }
+    refusals.sweep(t, function(attempt)
+      local function call(name, action, ...)
+        local result = attempt(action, ...)
+        t:equal({ driver:current() }, before, "the device and context after " .. name)
+        return result
+      end
+      local pool = call("making a pool", t.event_pool, t)
+      local queue = call("making a queue", pool.queue, pool, { profiling = profiling })
+      local first = call("a launch", queue.launch, queue)
+      local second = call("a fill", queue.launch, queue, { kind = "fill", after = { first } })
+      call("a query", second.complete, second)
+      call("a wait", second.wait, second)
+      call("a finish", queue.finish, queue)
+      if profiling then
+        call("asking the time", second.since, second, first)
+      end
+      -- No question is refused here, since a teardown that cannot ask has clauses of its own.
+      for _, object in ipairs({ first, second, queue, pool }) do
+        object:close()
+        t:equal({ driver:current() }, before, "the device and context after a release")
+      end
+    end)
+    driver:set_current(nil)
   end,
 })
