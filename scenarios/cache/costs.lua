@@ -149,7 +149,11 @@ pp.scenario("a hit costs the same however many entries are pinned", {
         end
       end
       hit()
-      return t:work(hit)
+      local work = t:work(hit)
+      for _, pin in ipairs(pins) do
+        pin:close()
+      end
+      return work
     end
     local usual = work_among(FEW)
     expect_like(t, work_among(MANY // 4), usual, "for hits among many pinned entries")

@@ -252,3 +252,14 @@ t:equal(simulator:hardware({ devices = 3 }).devices, p.devices, "once it has bee
 EOF
     run -0 on sim case.lua --strict
 }
+
+@test "a Level Zero device can have one queue group, and an older driver" {
+    body "matrix = { api = { 'level-zero' } }," <<'EOF'
+t:simulator():hardware({ queue_groups = 1, old_version = 3 })
+local stream = t:stream_registry():pick({ use = "transfer" })
+t:equal(driver:inspect_stream(stream).in_order, false)
+driver:launch(stream)
+driver:synchronize(stream)
+EOF
+    run -0 on sim case.lua --strict
+}
