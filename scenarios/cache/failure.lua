@@ -114,7 +114,7 @@ pp.scenario("any allocation may fail as threads come and go", {
   end,
 })
 
--- A process may have run out of keys, and glibc allocates for the values of all but the first 32.
+-- glibc allocates for the values of all keys but the first 32.
 pp.scenario("any allocation may fail, a thread key's too", {
   covers = { "cache.failure" },
   tags = { "leak", "teardown" },
@@ -129,6 +129,24 @@ pp.scenario("any allocation may fail, a thread key's too", {
         local _ <close> = cache:weights(layer)
         caches.use(cache, "weights", layer)
       end):join()
+      if p.scope == "thread" then
+        t:equal(cache:counts().live, 0, "values left by the exited thread")
+      end
+    end
+  end,
+})
+
+-- No retry is asked for, since a library may try only once to make its key.
+pp.scenario("the process may have run out of thread keys", {
+  covers = { "cache.failure" },
+  tags = { "leak" },
+  matrix = { scope = caches.scopes },
+  run = function(t, p)
+    t:use_up_thread_keys()
+    local made, cache = t:try(t.cache, t, { scope = p.scope })
+    local layer = t:convolution()
+    for _ = 1, made and 2 or 0 do
+      t:spawn(function() t:try(caches.use, cache, "weights", layer) end):join()
       if p.scope == "thread" then
         t:equal(cache:counts().live, 0, "values left by the exited thread")
       end

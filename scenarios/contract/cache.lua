@@ -37,8 +37,8 @@ return {
     id = "cache.hit.cost",
     level = "should",
     needs = { "cache" },
-    text = "A warm hit does about the same work however many caches its thread uses and however "
-      .. "many pins are held, and takes no more locks for one size of key than for another.",
+    text = "A warm hit does about the same work however many caches its thread uses, entries are "
+      .. "resident or pins are held, and takes no more locks for one size of key than for another.",
   },
   {
     id = "cache.retains",
@@ -106,7 +106,8 @@ return {
     level = "must",
     needs = { "cache" },
     text = "A failed build or allocation is an error that leaves no entry, and can be retried. "
-      .. "Each waiter gets the error or builds again.",
+      .. "Each waiter gets the error or builds again. A cache that can get no thread key works "
+      .. "without one or gives an error.",
     reports = { "https://github.com/google/XNNPACK/issues/11165" },
   },
   {

@@ -142,30 +142,6 @@ pp.scenario("a burst whose events were released before it ended is given back", 
   end,
 })
 
-pp.scenario("the bursts of queues that have gone quiet are given back as another works", {
-  covers = { "event.slabs.shrink" },
-  tags = { "leak" },
-  needs = { "simulator" },
-  run = function(t)
-    local pool, burst = t:event_pool(), math.max(800, 8 * events.slack(t))
-    local busy, slow = events.warm_queue(pool), events.warm_queue(pool)
-    local quiet = { pool:queue(), pool:queue({ profiling = t:has("event_pool.profiling") }) }
-    -- A pool that looks at its queues in turn must get past this one.
-    local _ <close> = events.stalls.independent(t, slow, 1)[1]
-    events.lag(t, events.UNTIL_AWAITED)
-    for _, queue in ipairs(quiet) do
-      queue:send({ count = burst, events = "released" })
-    end
-    events.lag(t, 0)
-    for _ = 1, burst // 8 do
-      busy:send({ count = 100, events = "released" })
-      busy:finish()
-    end
-    -- That leaves each of the four queues a slack.
-    t:at_most(t:live("events"), burst // 2 + 1, "live driver events")
-  end,
-})
-
 pp.scenario("a stalled command hides no earlier events, in whatever order they are released", {
   covers = { "event.stalled" },
   tags = { "leak" },

@@ -78,7 +78,8 @@ pp.scenario("no call changes the caller's context", {
       local pool = call("making a pool", t.event_pool, t)
       local queue = call("making a queue", pool.queue, pool, { profiling = profiling })
       local first = call("a launch", queue.launch, queue)
-      local second = call("a fill", queue.launch, queue, { kind = "fill", after = { first } })
+      local kind = t:has("event_pool.fill") and "fill" or "kernel"
+      local second = call("a launch", queue.launch, queue, { kind = kind, after = { first } })
       call("a query", second.complete, second)
       call("a wait", second.wait, second)
       call("a finish", queue.finish, queue)

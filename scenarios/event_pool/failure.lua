@@ -199,10 +199,17 @@ pp.scenario("a program may give up when a new slab fails to be made", {
       local queue <close> = pool:queue()
       local held = events.take(queue, count)
       t:simulator():fail(p.call, { times = math.maxinteger })
-      local launched, event = t:try(queue.launch, queue)
+      local returned = t:gate()
+      local launcher = t:spawn(function()
+        local launched, event = t:try(queue.launch, queue)
+        returned:open()
+        return launched and event
+      end)
+      -- The time runs out only for a backend that waits for an event to come free.
+      returned:wait(0.5)
       t:simulator():fail(p.call, { times = 0 })
-      held[count + 1] = launched and event or nil
       events.release(held)
+      events.release({ launcher:join() or nil })
     end
   end,
 })

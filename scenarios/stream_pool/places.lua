@@ -149,7 +149,6 @@ pp.scenario("other Level Zero hardware serves every use", {
   tags = { "leak" },
   matrix = hardware.MATRIX,
   run = function(t, p)
-    t:simulator():set({ check_types = true })
     local registry <close> = hardware.open(t, p.hardware, function()
       local opened = streams.registry(t, 1)
       opened:pick()

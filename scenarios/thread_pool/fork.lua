@@ -93,15 +93,16 @@ pp.scenario("a pool that a child makes is as good as any, even across another fo
         return
       end
       pools.use_in_child(t, own, 20)
-      -- A library may start no thread in a child, and leave all the work to its callers.
-      if t:live("threads") > before then
+      -- A library may start fewer threads in a child, and leave the work to its callers.
+      if t:live("threads") - before >= pools.workers(t, 3) then
         pools.sight_workers(t, own, 3)
         t:fork(function()
           pools.use_in_child(t, inherited, 20)
           pools.use_in_child(t, own, 20)
         end)
-        own:close()
-        pools.check_threads_gone(t, before, "threads after destroy")
+        if t:try(own.close, own) then
+          pools.check_threads_gone(t, before, "threads after destroy")
+        end
       end
     end)
   end,

@@ -268,14 +268,21 @@ static int new_cache(lua_State *L) {
 
 static int let_thread_keys_fail(lua_State *L) {
     (void)L;
-    pp_threads_let_keys_allocate(true);
+    pp_threads_values_allocate = true;
+    return 0;
+}
+
+static int use_up_thread_keys(lua_State *L) {
+    (void)L;
+    pp_threads_keys_used_up = true;
     return 0;
 }
 
 static void restore(void) {
-    pp_threads_let_keys_allocate(false);
+    pp_threads_values_allocate = pp_threads_keys_used_up = false;
 }
 
 PP_LUA_EXTENSION(.methods = PP_METHODS({"cache", new_cache, 1}, {"convolve", convolve, 3},
-                                       {"let_thread_keys_fail", let_thread_keys_fail, 0}),
+                                       {"let_thread_keys_fail", let_thread_keys_fail, 0},
+                                       {"use_up_thread_keys", use_up_thread_keys, 0}),
                  .end = restore)

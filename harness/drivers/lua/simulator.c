@@ -84,14 +84,12 @@ static int set(lua_State *L) {
     pp_fields_check(L, 2, "simulator setting",
                     (const char *const[]){"completion", "reuse_handles", "max_streams",
                                           "max_event_pools", "max_events", "clock", "command_ticks",
-                                          "check_types", NULL});
+                                          NULL});
     set_clock(L);
     if (pp_field_push(L, 2, "completion", LUA_TNONE))
         set_completion(L);
     if (pp_field_push(L, 2, "reuse_handles", LUA_TBOOLEAN))
         pp_simulator_reuse_handles(lua_toboolean(L, -1));
-    if (pp_field_push(L, 2, "check_types", LUA_TBOOLEAN))
-        pp_simulator_check_types(lua_toboolean(L, -1));
     for (size_t index = 0; index < sizeof objects / sizeof *objects; index++) {
         lua_Integer room = pp_field_integer(L, 2, objects[index].limit, -1, 0, LUA_MAXINTEGER);
         if (room >= 0)

@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-bool pp_sim_checks_types;
-
 static pp_sim_function *functions;
 
 static struct {
@@ -104,11 +102,6 @@ void pp_simulator_fail(const char *call, uint64_t after, uint64_t times, bool at
     failure.at_once = at_once;
 }
 
-void pp_simulator_check_types(bool check) {
-    PP_SIM_CONTROL();
-    pp_sim_checks_types = check;
-}
-
 uint64_t pp_simulator_calls(const char *call) {
     PP_SIM_CONTROL();
     uint64_t calls = 0;
@@ -132,7 +125,6 @@ void pp_simulator_restore(void) {
         return;
     PP_SIM_CONTROL();
     pp_sim_is_shut_down = false;
-    pp_sim_checks_types = false;
     failure.times = 0;
     pp_sim_outage = (pp_sim_outages){0};
     pp_sim_restore_captures();

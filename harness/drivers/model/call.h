@@ -16,8 +16,6 @@ typedef struct pp_sim_function {
     struct pp_sim_function *next;
 } pp_sim_function;
 
-extern bool pp_sim_checks_types;
-
 /* Begins a driver call: a schedule point, then the lock, then any failure that is due. Needs no
  * lock. pp_sim_leave follows whatever the status. */
 void pp_sim_enter(pp_sim_call *call, pp_sim_function *function);

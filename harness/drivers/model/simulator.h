@@ -72,9 +72,6 @@ void pp_simulator_choose(uint64_t seed);
 
 void pp_simulator_reuse_handles(bool reuse);
 
-/* Makes a Level Zero structure with the wrong `stype` a violation. */
-void pp_simulator_check_types(bool check);
-
 /* Refuses to create a stream, event pool or event while `room` are alive. */
 void pp_simulator_limit(pp_resource resource, uint64_t room);
 

@@ -297,20 +297,10 @@ static uintptr_t key_id(pthread_key_t key) {
     return (uintptr_t)key + 1;
 }
 
-static _Atomic bool keys_allocate;
-
-void pp_threads_let_keys_allocate(bool allocate) {
-    if (keys_allocate != allocate)
-        keys_allocate = allocate;
-}
-
-static bool key_lacks_memory(const char *call) {
-    return atomic_load_explicit(&keys_allocate, memory_order_relaxed) &&
-           pp_fault_fires(PP_FAULT_MALLOC, call);
-}
+_Atomic bool pp_threads_keys_used_up, pp_threads_values_allocate;
 
 PP_INTERPOSER int pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
-    if (key_lacks_memory("pthread_key_create"))
+    if (pp_threads_keys_used_up && pp_owner_get() != PP_OWNER_HARNESS)
         return EAGAIN;
     int error = PP_REAL(pthread_key_create)(key, destructor);
     /* A sanitizer makes its key before any instrumented code may run. */
@@ -325,13 +315,13 @@ PP_INTERPOSER int pthread_key_delete(pthread_key_t key) {
 }
 
 #ifndef PP_SANITIZED
-/* Once a thread has had a value for a key, it has room for any other. Keys that share a bit only
- * fail less often. The probe's own get their first values while the owner is the harness. */
+/* Once a thread has had a value for a key, it has room for any later value. Keys that share a bit
+ * only fail less often. The probe's own get their first values while the owner is the harness. */
 PP_INTERPOSER int pthread_setspecific(pthread_key_t key, const void *value) {
     static _Thread_local uint64_t have_room;
     uint64_t bit = UINT64_C(1) << key % 64;
     if (value && !(have_room & bit)) {
-        if (key_lacks_memory("pthread_setspecific"))
+        if (pp_threads_values_allocate && pp_fault_fires(PP_FAULT_MALLOC, "pthread_setspecific"))
             return ENOMEM;
         have_room |= bit;
     }

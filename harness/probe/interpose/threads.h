@@ -21,8 +21,9 @@ typedef struct pp_thread_state {
 /* Visits each thread that has not been given back. All other threads must have been stopped. */
 void pp_threads_each(void (*visit)(const pp_thread_state *state));
 
-/* Whether making a key, and a thread's first value for one, count as allocations that can fail. */
-void pp_threads_let_keys_allocate(bool allocate);
+/* While the first is set, a backend can make no thread key. While the second is, a thread's first
+ * value for a key counts as an allocation, which can fail. */
+extern _Atomic bool pp_threads_keys_used_up, pp_threads_values_allocate;
 
 /* A thread's affinity where the CPUs are made up. An empty one stands for all of them. */
 typedef struct pp_mask {

@@ -179,6 +179,20 @@ static void mounts(FILE *text, unsigned unused) {
     write_cgroup_mounts(text, false);
 }
 
+static bool has_cpuset(void) {
+    return pp_machine_processors()->allowed < pp_machine_cpus();
+}
+
+static void controllers(FILE *text, unsigned depth) {
+    (void)depth;
+    fputs(has_cpuset() ? "cpuset cpu\n" : "cpu\n", text);
+}
+
+static void cpuset(FILE *text, unsigned depth) {
+    (void)depth;
+    fprintf(text, "0-%u\n", pp_machine_processors()->allowed - 1);
+}
+
 static void period(FILE *text, unsigned depth) {
     (void)depth;
     fprintf(text, "%" PRIu64 "\n", pp_machine_cgroup()->period);
@@ -211,7 +225,10 @@ typedef struct file {
 #define TOPOLOGY(name, ...)                                                                        \
     { CPUS "/cpu#/topology/" name, __VA_ARGS__ }
 #define GROUP_2(folder, level)                                                                     \
-    {CGROUPS folder "/cgroup.controllers", .constant = "cpu\n", .version = 2, .depth = (level)}, { \
+    {CGROUPS folder "/cgroup.controllers", .write = controllers, .version = 2, .depth = (level)},  \
+        {CGROUPS folder "/cpuset.cpus.effective", .write = cpuset, .version = 2,                   \
+         .depth = (level)},                                                                        \
+    {                                                                                              \
         CGROUPS folder "/cpu.max", .write = quota_and_period, .version = 2, .depth = (level)       \
     }
 #define GROUP_1(folder, level)                                                                     \
@@ -289,7 +306,8 @@ static const char *match_existing(const file *candidate, const char *path, unsig
         return NULL;
     /* An outermost group with no limit is the host's root, which in version 2 lacks that file. */
     bool is_root = candidate->depth == 0 && cgroup->groups > 1 && !cgroup->quotas[0];
-    if (is_root && candidate->write == quota_and_period)
+    if ((is_root && candidate->write == quota_and_period) ||
+        (candidate->write == cpuset && !has_cpuset()))
         return NULL;
     return candidate->version == cgroup->version && candidate->depth < cgroup->groups ? rest : NULL;
 }
@@ -300,7 +318,7 @@ static bool lies_in_any(const char *path, const char *const *tops) {
     return *tops != NULL;
 }
 
-/* What is in these and not in `files` is absent, as on a kernel without NUMA or cpusets. */
+/* What is in these and not in `files` is absent, as on a kernel without NUMA. */
 static bool is_made_up(const char *path) {
     static const char *const of_processors[] = {
         "/proc/cpuinfo", CPUS, "/sys/devices/system/node", "/sys/bus/cpu", "/sys/bus/node", NULL};

@@ -132,6 +132,7 @@ LUA
     passes "" <<'LUA'
 t:equal(t:machine({ cpus = 6, cpuset = 3 }).cpuset, 3)
 t:equal(t:this_thread().cpus, { 0, 1, 2 })
+t:equal(io.open("/sys/fs/cgroup/cpuset.cpus.effective"):read(), "0-2")
 t:set_cpus({ 2, 3 })
 t:equal(t:this_thread().cpus, { 2 })
 t:equal((pcall(t.set_cpus, t, { 3 })), false)

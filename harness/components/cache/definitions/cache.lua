@@ -78,9 +78,12 @@ function Context:convolve(convolution, weights, table) end
 ---@return pp.Cache
 function Context:cache(options) end
 
----Until the body ends, making a thread key and setting a thread's first value for one count as
----allocations, which a `malloc` fault can fail. It does nothing in a sanitizer build.
+---Until the body ends, setting a thread's first value for a thread key counts as an allocation,
+---which a `malloc` fault can fail. It does nothing in a sanitizer build.
 function Context:let_thread_keys_fail() end
+
+---Until the body ends, the backend's `pthread_key_create` and `tss_create` fail.
+function Context:use_up_thread_keys() end
 
 ---@class pp.Cache
 local Cache = {}

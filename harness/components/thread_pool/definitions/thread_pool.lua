@@ -64,7 +64,8 @@ function Context:thread_manager(options) end
 ---@class pp.MachineOptions
 ---@field cpus? integer from 1 to 2,048; absent for the real ones
 ---@field cores? integer from half of `cpus` to all, the default. CPU n is on core n % cores
----@field cpuset? integer only the first so many CPUs may be used; default all
+---@field cpuset? integer only the first so many CPUs may be used; default all. A version 1
+---cgroup has no file for it
 ---The cgroup's limit in CPUs, or up to three limits of nested groups, from the outermost that the
 ---process can see to its own. `math.huge` is no limit; as the first of several it is the host's
 ---root, which has no `cpu.max`.

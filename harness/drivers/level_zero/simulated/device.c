@@ -217,7 +217,6 @@ ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, ui
     PP_ZE_REQUIRE(count, INVALID_NULL_POINTER);
     uint32_t wanted = enumerate(count, groups, pp_sim_trait(PP_TRAIT_QUEUE_GROUPS));
     for (uint32_t index = 0; index < wanted; index++) {
-        PP_ZE_CHECK_TYPE(&groups[index], COMMAND_QUEUE_GROUP_PROPERTIES);
         groups[index].flags =
             ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
             (pp_ze_group_computes(index) ? ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE : 0);
@@ -243,7 +242,6 @@ static ze_result_t create_context(ze_driver_handle_t driver, const ze_context_de
                                   uint32_t devices, ze_context_handle_t *handle) {
     check_driver(driver);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
-    PP_ZE_CHECK_TYPE(description, CONTEXT_DESC);
     if (!devices)
         devices = UINT32_MAX >> (32 - pp_sim_trait(PP_TRAIT_DEVICES));
     PP_ZE_REQUIRE(!((pp_sim_outage.hung | pp_sim_outage.resetting) & devices), DEVICE_LOST);

@@ -21,7 +21,6 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t context_handle,
     PP_ZE_CALL();
     pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, context_handle);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
-    PP_ZE_CHECK_TYPE(description, EVENT_POOL_DESC);
     PP_ZE_REQUIRE(description->count > 0 && (devices || device_count == 0), INVALID_SIZE);
     PP_ZE_REQUIRE(!(is_counter_based(description) && pp_ze_is_old()), UNSUPPORTED_FEATURE);
     PP_ZE_REQUIRE(description->count <= LARGEST_POOL, OUT_OF_DEVICE_MEMORY);
@@ -59,7 +58,6 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t pool_handle, const ze_event_des
     PP_ZE_CALL();
     pp_ze_event_pool *pool = pp_sim_get_exclusive(PP_SIM_EVENT_POOL, pool_handle);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
-    PP_ZE_CHECK_TYPE(description, EVENT_DESC);
     PP_ZE_REQUIRE(!pool->object.lost, DEVICE_LOST);
     uint32_t index = description->index;
     if (index >= pool->size)

@@ -48,14 +48,6 @@ ze_result_t pp_ze_result(pp_sim_status status);
             return ZE_RESULT_ERROR_##error;                                                        \
     } while (0)
 
-/* The specification asks for every structure's type. The validation layer checks it, but a driver
- * need not, so this does only if a scenario asks. */
-#define PP_ZE_CHECK_TYPE(structure, type)                                                          \
-    do {                                                                                           \
-        if (pp_sim_checks_types && (structure)->stype != ZE_STRUCTURE_TYPE_##type)                 \
-            pp_sim_violation("the structure's stype is not ZE_STRUCTURE_TYPE_" #type);             \
-    } while (0)
-
 /* Returns the device's number. Any other handle is a violation. */
 int pp_ze_device(ze_device_handle_t handle);
 ze_device_handle_t pp_ze_device_handle(int device);

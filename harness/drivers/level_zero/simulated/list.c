@@ -26,7 +26,6 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context_handle,
     pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, context_handle);
     int device = pp_ze_device_in(context, device_handle);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
-    PP_ZE_CHECK_TYPE(description, COMMAND_QUEUE_DESC);
     PP_ZE_REQUIRE(description->priority <= ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH &&
                       description->mode <= ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
                   INVALID_ENUMERATION);

@@ -8,7 +8,6 @@ ze_result_t zeModuleCreate(ze_context_handle_t context_handle, ze_device_handle_
     pp_sim_object *context = pp_sim_get(PP_SIM_CONTEXT, context_handle);
     int device = pp_ze_device_in(context, device_handle);
     PP_ZE_REQUIRE(description && handle, INVALID_NULL_POINTER);
-    PP_ZE_CHECK_TYPE(description, MODULE_DESC);
     PP_ZE_REQUIRE(!(context->lost_devices & 1U << device), DEVICE_LOST);
     pp_sim_object *module = pp_sim_create(PP_SIM_MODULE, sizeof *module, context);
     PP_ZE_REQUIRE(module, OUT_OF_DEVICE_MEMORY);
@@ -60,7 +59,6 @@ ze_result_t zeKernelCreate(ze_module_handle_t module_handle, const ze_kernel_des
     PP_ZE_CALL();
     pp_sim_object *module = pp_sim_get(PP_SIM_MODULE, module_handle);
     PP_ZE_REQUIRE(description && description->pKernelName && handle, INVALID_NULL_POINTER);
-    PP_ZE_CHECK_TYPE(description, KERNEL_DESC);
     PP_ZE_REQUIRE(!module->lost, DEVICE_LOST);
     const pp_sim_object *kernel = pp_sim_create(PP_SIM_KERNEL, sizeof *kernel, module);
     PP_ZE_REQUIRE(kernel, OUT_OF_DEVICE_MEMORY);

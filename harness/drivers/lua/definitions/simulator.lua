@@ -17,7 +17,6 @@ local Simulator = {}
 ---A host wait, or persistent polling, completes a late command. Nothing completes a held one.
 ---@field completion? "immediate"|"chosen"|integer
 ---@field reuse_handles? boolean give a new object the handle of the last one of its kind to die
----@field check_types? boolean a Level Zero descriptor with the wrong `stype` is a violation
 ---@field max_streams? integer room for the backend's live streams
 ---@field max_event_pools? integer
 ---@field max_events? integer
