@@ -5,6 +5,7 @@
 #include "tiny_pool.h"
 
 #include <errno.h>
+#include <mntent.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -49,11 +50,26 @@ static void *work(void *argument) {
     return NULL;
 }
 
+/* Finds where the CPU controller is mounted: by itself in version 1, or else with all the rest. */
+static void find_cgroups(char *top, size_t size) {
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    if (!mounts)
+        return;
+    struct mntent mount;
+    for (char line[1024]; getmntent_r(mounts, &mount, line, sizeof line);) {
+        bool is_own = strcmp(mount.mnt_type, "cgroup") == 0 && hasmntopt(&mount, "cpu");
+        if (is_own || (!*top && strcmp(mount.mnt_type, "cgroup2") == 0))
+            snprintf(top, size, "%s", mount.mnt_dir);
+        if (is_own)
+            break;
+    }
+    endmntent(mounts);
+}
+
 /* Returns the number at `position` in a cgroup's file, or 0 if there is none. */
-static long read_setting(const char *group, int length, const char *file, int position) {
+static long read_setting(const char *folder, const char *file, int position) {
     char path[1024], text[64] = "", *next = text;
-    snprintf(path, sizeof path, "/sys/fs/cgroup%s%.*s/%s", strstr(file, "cfs") ? "/cpu" : "",
-             length, group, file);
+    snprintf(path, sizeof path, "%s/%s", folder, file);
     FILE *stream = fopen(path, "re");
     if (!stream)
         return 0;
@@ -65,14 +81,16 @@ static long read_setting(const char *group, int length, const char *file, int po
 }
 
 /* Lowers `cpus` to the quota of a cgroup, of version 2 or 1, and of each that it is inside. */
-static unsigned within_quota(unsigned cpus, const char *group) {
+static unsigned within_quota(unsigned cpus, const char *top, const char *group) {
     for (int length = 0; length <= (int)strlen(group); length++) {
         if (group[length] != '/' && group[length] != '\n')
             continue;
-        long quota = read_setting(group, length, "cpu.max", 0) +
-                     read_setting(group, length, "cpu.cfs_quota_us", 0);
-        long period = read_setting(group, length, "cpu.max", 1) +
-                      read_setting(group, length, "cpu.cfs_period_us", 0);
+        char folder[768];
+        snprintf(folder, sizeof folder, "%s%.*s", top, length, group);
+        long quota =
+            read_setting(folder, "cpu.max", 0) + read_setting(folder, "cpu.cfs_quota_us", 0);
+        long period =
+            read_setting(folder, "cpu.max", 1) + read_setting(folder, "cpu.cfs_period_us", 0);
         if (quota > 0 && period > 0 && (quota - 1) / period < cpus)
             cpus = (unsigned)((quota - 1) / period + 1);
     }
@@ -82,11 +100,13 @@ static unsigned within_quota(unsigned cpus, const char *group) {
 static unsigned usable_cpus(void) {
     cpu_set_t mask;
     unsigned cpus = sched_getaffinity(0, sizeof mask, &mask) == 0 ? (unsigned)CPU_COUNT(&mask) : 1;
+    char top[256] = "";
+    find_cgroups(top, sizeof top);
     FILE *groups = fopen("/proc/self/cgroup", "re");
     /* A container sees only the end of its group's path, so each ending is tried. */
     for (char line[512]; groups && fgets(line, sizeof line, groups);)
         for (const char *group = strchr(line, '/'); group; group = strchr(group + 1, '/'))
-            cpus = within_quota(cpus, group);
+            cpus = within_quota(cpus, top, group);
     if (groups)
         fclose(groups);
     return cpus;
