@@ -33,7 +33,7 @@ libraries_from_outside() {
 }
 
 @test "it runs the device cases on the system's driver, with only the machine's run-times" {
-    run -0 bare run --shard 1/40 --no-explore
+    run -0 bare run --tag teardown --no-explore
     says "driver system"
     says "PASS stream_pool/"
     never_says "thread_pool/"
