@@ -83,6 +83,13 @@ pp.scenario("a warm load creates nothing", {
   end,
 })
 
+local function light_work(queue, finishes)
+  for _ = 1, finishes do
+    queue:send({ count = 20, events = "released" })
+    queue:finish()
+  end
+end
+
 pp.scenario("a steady load's events are given back when it has ended", {
   covers = { "event.slabs.shrink" },
   tags = { "leak" },
@@ -94,10 +101,7 @@ pp.scenario("a steady load's events are given back when it has ended", {
       events.step(queue, p.load == "even" and size or 1)
     end
     -- Many times longer than the load ever stayed away.
-    for _ = 1, size do
-      queue:send({ count = 20, events = "released" })
-      queue:finish()
-    end
+    light_work(queue, size)
     t:at_most(t:live("events"), size // 3, "live driver events")
   end,
 })
@@ -129,18 +133,12 @@ pp.scenario("an old pool gives a steady load's events back as a new one does", {
   needs = { "simulator" },
   run = function(t)
     local queue, size = t:event_pool():queue(), math.max(600, 6 * events.slack(t))
-    local function light_work(launches)
-      for _ = 1, launches // 100 do
-        queue:send({ count = 100, events = "released" })
-        queue:finish()
-      end
-    end
-    light_work(20 * size)
+    light_work(queue, size)
     for _ = 1, WARM_ROUNDS do
       events.step(queue, size)
       events.step(queue, 1)
     end
-    light_work(20 * size)
+    light_work(queue, size)
     t:at_most(t:live("events"), size // 3, "live driver events")
   end,
 })

@@ -243,8 +243,8 @@ pp.scenario("a task may try to release the session that owns its pool", {
   needs = { "session.submit", "session.drains" },
   matrix = { lane = sessions.lanes },
   run = function(t, p)
-    local before = t:live("threads")
     local environment = sessions.environment(t, 1)
+    local before = t:live("threads")
     local session = environment:session({ own_pools = { threads = 2, inter_op_threads = 2 } })
     local submitted, refused, returned = t:gate(), t:gate(), t:gate()
     session:submit(function()
@@ -262,10 +262,10 @@ pp.scenario("a task may try to release the session that owns its pool", {
       end
     end
     session:close()
-    environment:close()
-    -- A deferred release gives no sign of its end but this.
+    -- A deferred release gives no sign of its end but this, and may need the environment.
     while not t:has("thread_pool.shared_workers") and t:live("threads") > before do
       pools.let_sleep(t)
     end
+    environment:close()
   end,
 })

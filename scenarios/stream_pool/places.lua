@@ -150,9 +150,11 @@ pp.scenario("other Level Zero hardware serves every use", {
   matrix = hardware.MATRIX,
   run = function(t, p)
     local registry <close> = hardware.open(t, p.hardware, function()
-      local opened = streams.registry(t, 1)
-      opened:pick()
-      return opened
+      -- A library may first need a newer driver for another use, or to drain.
+      local first = streams.registry(t, 1)
+      streams.everything(t, first)
+      first:close()
+      return streams.registry(t, 1)
     end)
     streams.expect_working(t, streams.everything(t, registry))
   end,

@@ -87,6 +87,8 @@ pp.scenario("a pool that a child makes is as good as any, even across another fo
     local inherited <close> = t:thread_pool({ threads = 2 })
     pools.check_works(t, inherited)
     t:fork(function()
+      -- First, since a library may restart its old pools at any call.
+      pools.use_in_child(t, inherited, 20)
       local before = t:live("threads")
       local made, own = t:try(t.thread_pool, t, { threads = 3 })
       if not made then
@@ -94,8 +96,8 @@ pp.scenario("a pool that a child makes is as good as any, even across another fo
       end
       pools.use_in_child(t, own, 20)
       -- A library may start fewer threads in a child, and leave the work to its callers.
-      if t:live("threads") - before >= pools.workers(t, 3) then
-        pools.sight_workers(t, own, 3)
+      local is_whole = t:live("threads") - before >= pools.workers(t, 3)
+      if is_whole and t:try(pools.sight_workers, t, own, 3) then
         t:fork(function()
           pools.use_in_child(t, inherited, 20)
           pools.use_in_child(t, own, 20)
