@@ -195,10 +195,11 @@ pp.scenario("a pool's masks owe nothing to earlier pools", {
 pp.scenario("a group that the cpuset does not allow is refused", {
   covers = { "pool.affinity.denied" },
   tags = { "teardown", "leak" },
+  needs = { "other_cpus" },
   matrix = { outside = { "wholly", "partly" } },
   run = function(t, p)
     if t:machine({ cpus = 6, cpuset = 4 }).cpuset ~= 4 then
-      t:skip("the backend cannot be shown other CPUs")
+      t:skip("the backend has already read the real CPUs")
     end
     local denied = p.outside == "wholly" and "5" or "4-5"
     for _, pattern in ipairs({ "D;1;2", "1;D;2", "1;2;D" }) do

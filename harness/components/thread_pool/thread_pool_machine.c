@@ -79,7 +79,6 @@ static pp_processors read_processors(lua_State *L) {
     if (cpuset > count)
         pp_raise(L, "'cpuset' must not be more than 'cpus'");
 #ifdef PP_SANITIZED
-    /* The probe leaves the affinity calls to the sanitizer. */
     count = cores = cpuset = 0;
 #endif
     return (pp_processors){count, cores, cpuset};
@@ -168,8 +167,19 @@ static void restore(void) {
     original.saved = is_made_up = false;
 }
 
+static const char *lacks(const char *capability) {
+    (void)capability;
+#ifdef PP_SANITIZED
+    return "this build's sanitizer takes the affinity calls";
+#else
+    return NULL;
+#endif
+}
+
+static const char *const capabilities[] = {"other_cpus", NULL};
+
 PP_LUA_EXTENSION(.methods = PP_METHODS({"set_cpus", set_cpus, 1},
                                        {"start_on_cpus", start_on_cpus, 1},
                                        {"first_cpus", first_cpus, 0}, {"machine", machine, 1},
                                        {"refuse_membarrier", refuse_membarrier, 0}),
-                 .end = restore)
+                 .capabilities = capabilities, .lacks = lacks, .end = restore)
