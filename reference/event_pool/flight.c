@@ -255,17 +255,27 @@ static pp_queue *next_watcher(pp_event_pool *pool) {
     return next;
 }
 
-static void sweep(pp_queue *queue) {
+/* Or a queue that has more to give would wait behind every stalled one, while the pool grows. */
+static void keep_turn(pp_queue *queue) {
+    if (TAILQ_EMPTY(&queue->watched))
+        return;
+    TAILQ_REMOVE(&queue->pool->watchers, queue, link);
+    TAILQ_INSERT_HEAD(&queue->pool->watchers, queue, link);
+}
+
+/* Returns whether it stopped at its limit. */
+static bool sweep(pp_queue *queue) {
     for (unsigned landed = 0; landed < LANDINGS_A_SWEEP; landed++)
         if (!land_one(queue, OVERTAKEN_POLLS_A_SWEEP))
-            return;
+            return false;
+    return true;
 }
 
 void pp_flight_sweep(pp_queue *queue) {
     sweep(queue);
     pp_queue *other = next_watcher(queue->pool);
-    if (other && other != queue)
-        sweep(other);
+    if (other && other != queue && sweep(other))
+        keep_turn(other);
 }
 
 /* Returns whether it landed any. */
@@ -283,9 +293,11 @@ void pp_flight_reclaim(pp_queue *queue) {
     size_t turns = MIN(queue->pool->watcher_count, MOST_QUEUES_A_SEARCH);
     for (; turns > 0 && supply->idle_count == 0; turns--) {
         pp_queue *other = next_watcher(queue->pool);
-        /* What lands there may have had followers here. */
-        if (other && other != queue && search(other, supply, LANDINGS_A_SWEEP))
+        if (other && other != queue && search(other, supply, LANDINGS_A_SWEEP)) {
+            keep_turn(other);
+            /* What lands there may have had followers here. */
             search(queue, supply, SIZE_MAX);
+        }
     }
 }
 

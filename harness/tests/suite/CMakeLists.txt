@@ -1,4 +1,4 @@
-pp_add_bats_tests(contract.bats examples.bats)
+pp_add_bats_tests(contract.bats examples.bats reference_events.bats)
 
 add_test(NAME reference-conforms
   COMMAND ${BATS} --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/reference.bats)
